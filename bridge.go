@@ -5,6 +5,7 @@ import (
 
 	sdk "dagger.io/dagger"
 
+	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/dagger"
 	"dagger/kiln/internal/request"
 	"dagger/kiln/pipelines"
@@ -25,6 +26,10 @@ func connect[Result any](ctx context.Context, k *Kiln, do func(pipelines.Pipelin
 		return none, err
 	}
 	if p.GitCredentials, err = toSDK[*sdk.Secret](ctx, client, k.GitCredentials); err != nil {
+		return none, err
+	}
+	p.Ccache = ccache.Settings{Remote: k.CcacheRemote, ReadOnly: k.CcacheReadOnly, Size: k.CcacheSize}
+	if p.CcacheCredentials, err = toSDK[*sdk.Secret](ctx, client, k.CcacheCredentials); err != nil {
 		return none, err
 	}
 	return do(p)

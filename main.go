@@ -14,6 +14,14 @@ type Kiln struct {
 	Base *dagger.Container
 	// +private
 	GitCredentials *dagger.Secret
+	// +private
+	CcacheRemote string
+	// +private
+	CcacheCredentials *dagger.Secret
+	// +private
+	CcacheReadOnly bool
+	// +private
+	CcacheSize string
 }
 
 // New takes the settings that hold for every function.
@@ -24,6 +32,21 @@ func New(
 	// Logins for private repositories and package indexes, a line each as in ~/.git-credentials: https://user:token@host
 	// +optional
 	gitCredentials *dagger.Secret,
+	// A server that shares compiled objects between machines: redis://HOST or http://HOST/PATH. If it fails, the build goes on without it.
+	// +optional
+	ccacheRemote string,
+	// The login for that server: user:password, or only a password for Redis or a bearer token for HTTP.
+	// +optional
+	ccacheCredentials *dagger.Secret,
+	// Take objects from the remote and give it none, as a pull request should.
+	// +optional
+	ccacheReadOnly bool,
+	// The limit for compiled objects on this machine. Default: 20GB
+	// +optional
+	ccacheSize string,
 ) *Kiln {
-	return &Kiln{Base: base, GitCredentials: gitCredentials}
+	return &Kiln{
+		Base: base, GitCredentials: gitCredentials,
+		CcacheRemote: ccacheRemote, CcacheCredentials: ccacheCredentials, CcacheReadOnly: ccacheReadOnly, CcacheSize: ccacheSize,
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"dagger.io/dagger"
@@ -27,7 +28,7 @@ type Source struct {
 
 // Build validates a request, runs its stages and returns the tree. sources is by engine.
 func (p Pipeline) Build(ctx context.Context, options request.Options, sources map[string]Source) (*dagger.Directory, error) {
-	r, err := validate(ctx, options, sources, request.Validate)
+	r, err := p.validate(ctx, options, sources, request.Validate)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +116,7 @@ func addStage(s stage.Stage, container *dagger.Container, mounts map[string]dagg
 }
 
 // validate shows the folders to check, which is request.Validate or its like.
-func validate(
+func (p Pipeline) validate(
 	ctx context.Context, options request.Options, sources map[string]Source, check func(request.Options) (*request.Request, request.Problems),
 ) (*request.Request, error) {
 	var lookups []error
@@ -140,6 +141,9 @@ func validate(
 			problems.Addf(s.Recipe.Title, "a container cannot reach a repository on your disk: give its URL, or pass the folder as the source")
 		}
 	}
+	if err := p.checkCcache(); err != nil {
+		problems = append(problems, strings.Split(err.Error(), "\n")...)
+	}
 	return r, problems.Err()
 }
 
@@ -156,21 +160,21 @@ func (p Pipeline) container(r *request.Request, s stage.Stage, credentials *dagg
 	}
 	if s.Compile != nil || s.HostTools != nil || s.Wheels != nil || s.Assemble != nil {
 		container = container.
-			With(p.volume(cacheDir.Ccache(), dagger.CacheSharingModeShared)).
+			With(p.withCcache).
 			With(p.volume(inWork(stage.Slots), dagger.CacheSharingModeShared)).
 			WithVolatileVariable(stage.JobsVariable, strconv.Itoa(r.Jobs))
 	}
 	downloads := s.Download != nil || s.Wheels != nil && r.Command == request.SGLang
 	if downloads {
 		// Not the toolchains' volume, which would stay locked for the whole compile.
-		container = container.WithMountedCache(cacheDir.Packages(), p.Client.CacheVolume("kiln-python-packages"))
+		container = container.WithMountedCache(cacheDir.Packages(), p.cacheVolume(cacheDir.PythonPackages()))
 	}
 	if credentials != nil && (downloads || s.Resolve != nil || s.Checkout != nil) {
 		container = container.WithSecretVariable(source.CredentialsVariable, credentials)
 	}
 	if s.Resolve != nil && s.Resolve.Moves() {
 		// Never from the cache. The stages after it see only its answer, and are cached while that stays the same.
-		container = container.WithEnvVariable("KILN_RESOLVED_AT", time.Now().Format(time.RFC3339Nano))
+		container = container.With(uncached)
 	}
 	return container
 }
@@ -197,6 +201,9 @@ func explain(err error) error {
 		stderr := "\n" + exec.Stderr
 		if i := strings.LastIndex(stderr, "\nkiln: "); i >= 0 {
 			return errors.New(strings.TrimSpace(stderr[i+len("\nkiln: "):]))
+		}
+		if exec.ExitCode == 128+int(syscall.SIGKILL) {
+			return errors.New("the stage was killed, as when the engine runs out of memory: give it more, or run again with a lower --jobs")
 		}
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/cache"
+	"dagger/kiln/internal/ccache"
 )
 
 const (
@@ -27,6 +28,9 @@ type Pipeline struct {
 	Base *dagger.Container
 	// GitCredentials is optional, and in the format of source.CredentialsVariable.
 	GitCredentials *dagger.Secret
+	// Ccache holds no login. CcacheCredentials is optional, and in the format of ccache.CredentialsVariable.
+	Ccache            ccache.Settings
+	CcacheCredentials *dagger.Secret
 
 	// rocm, if set, takes the base's place under the toolchain.
 	rocm *dagger.Container
@@ -64,8 +68,12 @@ func (p Pipeline) install(command ...string) dagger.WithContainerFunc {
 // volume mounts the cache volume that is named after the folder.
 func (p Pipeline) volume(folder string, sharing dagger.CacheSharingMode) dagger.WithContainerFunc {
 	return func(c *dagger.Container) *dagger.Container {
-		return c.WithMountedCache(folder, p.Client.CacheVolume("kiln-"+path.Base(folder)), dagger.ContainerWithMountedCacheOpts{Sharing: sharing})
+		return c.WithMountedCache(folder, p.cacheVolume(folder), dagger.ContainerWithMountedCacheOpts{Sharing: sharing})
 	}
+}
+
+func (p Pipeline) cacheVolume(folder string) *dagger.CacheVolume {
+	return p.Client.CacheVolume("kiln-" + path.Base(folder))
 }
 
 func onPath(folder string) dagger.WithContainerFunc {

@@ -15,7 +15,7 @@ import (
 // Toolchain returns a container with a toolchain installed and its compilers selected. macOSSDK is optional.
 func (p Pipeline) Toolchain(ctx context.Context, options request.Options, macOSSDK *dagger.Directory) (*dagger.Container, error) {
 	options.Command = "toolchain"
-	r, err := validate(ctx, options, map[string]Source{stage.MacOSSDK: {Folder: macOSSDK}}, request.Validate)
+	r, err := p.validate(ctx, options, map[string]Source{stage.MacOSSDK: {Folder: macOSSDK}}, request.Validate)
 	if err != nil {
 		return nil, err
 	}

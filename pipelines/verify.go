@@ -42,7 +42,7 @@ func (p Pipeline) Verify(ctx context.Context, tree *dagger.Directory, json, run 
 	}
 	var locks []string
 	if options, why := request.ConsumerOptions(m, request.Locked); run && why == "" {
-		r, err := validate(ctx, options, nil, request.Validate)
+		r, err := p.validate(ctx, options, nil, request.Validate)
 		if err != nil {
 			return "", err
 		}
@@ -72,7 +72,7 @@ func (p Pipeline) Reproduce(ctx context.Context, file *dagger.File, given reques
 			byEngine[request.EngineOf(key, original)] = source
 		}
 	}
-	r, err := validate(ctx, given, byEngine, func(o request.Options) (*request.Request, request.Problems) {
+	r, err := p.validate(ctx, given, byEngine, func(o request.Options) (*request.Request, request.Problems) {
 		r, problems := request.Replay(original, o)
 		if original.Toolchain.Name == request.System {
 			problems.Addf("manifest", "the original was built with a machine's own compilers: use `kiln reproduce` on such a machine")

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
+	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/outdir"
 	"dagger/kiln/internal/proc"
@@ -23,13 +24,17 @@ import (
 
 // build is one build command with its flags.
 type build struct {
-	options         request.Options
-	sources         []*sourceFlags
-	output          string
-	dryRun, fromEnv bool
+	options              request.Options
+	sources              []*sourceFlags
+	output               string
+	ccache               ccache.Settings
+	dryRun, fromEnv, key bool
 }
 
 func (b *build) run(cmd *cobra.Command, args []string) error {
+	if b.key {
+		return b.printKey()
+	}
 	r, env, err := b.validate(cmd.Context(), cmd.Flags(), args)
 	if err != nil {
 		return err
@@ -56,6 +61,11 @@ func (b *build) execute(ctx context.Context, r *request.Request, env stage.Env, 
 	}
 	defer func() { err = errors.Join(err, release()) }()
 	env.Work = work
+	dismiss, err := proc.Guard(env.Self)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, dismiss()) }()
 	if err := b.linkSources(work); err != nil {
 		return err
 	}
@@ -150,6 +160,9 @@ func (b *build) checkMachine(ctx context.Context, r *request.Request, problems *
 	problems.Add("cache", err)
 	if err == nil && !b.dryRun {
 		problems.Add("toolchain", checkToolchain(ctx, r, env))
+	}
+	if env.Ccache, err = ccacheEnv(b.ccache); err != nil {
+		*problems = append(*problems, strings.Split(err.Error(), "\n")...)
 	}
 	env.Jobs, env.Credentials = r.Jobs, append(r.Credentials, env.Credentials...)
 	return env

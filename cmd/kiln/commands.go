@@ -93,5 +93,8 @@ func buildCommand(name string, engines []*recipe.Recipe, cmd *cobra.Command) *co
 	flags.StringVar(&b.options.Toolchain, "toolchain", request.Locked, "Whose compilers to use: locked for kiln's pinned ones, or system for those on PATH.")
 	flags.BoolVar(&b.fromEnv, "from-env", false, "Read the variables of the scripts that kiln replaces, and print the flags that they stand for.")
 	flags.BoolVar(&b.dryRun, "dry-run", false, "Print the commands of the build, and touch nothing.")
+	addCcacheFlags(flags, &b.ccache)
+	flags.BoolVar(&b.key, keyFlag, false, "")
+	flags.Lookup(keyFlag).Hidden = true
 	return cmd
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/recipe"
 	"dagger/kiln/internal/request"
@@ -99,6 +100,13 @@ func addCommonFlags(flags *pflag.FlagSet, o *request.Options) {
 
 func addJobsFlag(flags *pflag.FlagSet, o *request.Options) {
 	flags.IntVar(&o.Jobs, "jobs", 0, "How many compilers run at once. Default: as many as fit the cores and the free memory")
+}
+
+// addCcacheFlags adds those that Dagger takes before the function's name.
+func addCcacheFlags(flags *pflag.FlagSet, s *ccache.Settings) {
+	flags.StringVar(&s.Remote, "ccache-remote", "", "A server that shares compiled objects between machines: redis://HOST or http://HOST/PATH. If it fails, the build goes on without it.")
+	flags.BoolVar(&s.ReadOnly, "ccache-read-only", false, "Take objects from the remote and give it none, as a pull request should.")
+	flags.StringVar(&s.Size, "ccache-size", "", "The limit for compiled objects on this machine. Default: "+ccache.DefaultSize)
 }
 
 func addEngineFlags(flags *pflag.FlagSet, engines []*recipe.Recipe, o *request.Options) {

@@ -23,14 +23,17 @@ type parameter struct{ Type, Default, Help string }
 
 var (
 	commandLineOnly = []string{"output", "toolchain", "from-env", "dry-run"}
-	// The command line takes these without a flag.
-	positional = []string{"tree", "manifest"}
-	flagTypes  = map[string]string{"[]string": "stringSlice", "*dagger.Directory": "string", "*dagger.File": "string", "string": "string", "bool": "bool", "int": "int"}
+	// The command line takes these as arguments or from the environment, or has no use for them.
+	noFlag    = []string{"ctx", "tree", "manifest", "base", "gitCredentials", "ccacheCredentials"}
+	flagTypes = map[string]string{"[]string": "stringSlice", "*dagger.Directory": "string", "*dagger.File": "string", "string": "string", "bool": "bool", "int": "int"}
 )
 
 func kebab(name string) string {
 	return strings.ToLower(regexp.MustCompile(`([a-z])([A-Z])`).ReplaceAllString(name, "$1-$2"))
 }
+
+// constructor is the name under which daggerFunctions gives the flags that come before a function.
+const constructor = "new"
 
 // daggerFunctions reads the module's functions as the engine does: from their parameters and comments.
 func daggerFunctions(t *testing.T) map[string]map[string]parameter {
@@ -44,17 +47,20 @@ func daggerFunctions(t *testing.T) map[string]map[string]parameter {
 		for _, declaration := range file.Decls {
 			function, ok := declaration.(*ast.FuncDecl)
 			// The command line has no counterpart of a container.
-			if !ok || function.Recv == nil || !function.Name.IsExported() || function.Name.Name == "Runtime" {
+			if !ok || !function.Name.IsExported() || function.Name.Name == "Runtime" {
 				continue
 			}
 			name, parameters := kebab(function.Name.Name), map[string]parameter{}
+			if function.Recv != nil && types.ExprString(function.Recv.List[0].Type) == "*Cache" {
+				name = "cache " + name
+			}
 			if strings.HasPrefix(name, "build-") {
 				assert.Contains(t, function.Doc.Text(), `+cache="session"`, "%s may resolve a branch", name)
 			}
 			used := identifiers(function.Body)
-			for _, field := range function.Type.Params.List[1:] {
+			for _, field := range function.Type.Params.List {
 				assert.Contains(t, used, field.Names[0].Name, "%s drops a parameter", name)
-				if slices.Contains(positional, field.Names[0].Name) {
+				if slices.Contains(noFlag, field.Names[0].Name) {
 					continue
 				}
 				// `dagger call` has a --json of its own.
@@ -88,8 +94,12 @@ func readParameter(t *testing.T, goType, comment string) parameter {
 }
 
 func TestCommandsAndDaggerFunctionsHaveTheSameFlags(t *testing.T) {
-	commands := map[string]map[string]parameter{}
-	for _, command := range rootCommand().Commands() {
+	commands := map[string]map[string]parameter{constructor: {}}
+	all := rootCommand().Commands()
+	for _, command := range all {
+		all = append(all, command.Commands()...)
+	}
+	for _, command := range all {
 		if command.Hidden {
 			continue
 		}
@@ -99,11 +109,13 @@ func TestCommandsAndDaggerFunctionsHaveTheSameFlags(t *testing.T) {
 			if p.Type == "string" {
 				p.Default = flag.DefValue
 			}
-			if !slices.Contains(commandLineOnly, flag.Name) {
+			if strings.HasPrefix(flag.Name, "ccache-") {
+				commands[constructor][flag.Name] = p
+			} else if !flag.Hidden && !slices.Contains(commandLineOnly, flag.Name) {
 				parameters[flag.Name] = p
 			}
 		})
-		commands[command.Name()] = parameters
+		commands[strings.TrimPrefix(command.CommandPath(), "kiln ")] = parameters
 	}
 	assert.Equal(t, commands, daggerFunctions(t))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dagger/kiln/internal/cache"
+	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/launcher"
 	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/source"
@@ -32,6 +33,13 @@ func stageCommand() *cobra.Command {
 				return err
 			}
 			if env.Jobs, err = strconv.Atoi(cmp.Or(os.Getenv(stage.JobsVariable), "0")); err != nil {
+				return err
+			}
+			var settings ccache.Settings
+			if err := json.Unmarshal([]byte(cmp.Or(os.Getenv(stage.CcacheVariable), "{}")), &settings); err != nil {
+				return err
+			}
+			if env.Ccache, err = ccacheEnv(settings); err != nil {
 				return err
 			}
 			return s.RunPacked(cmd.Context(), env)
@@ -79,6 +87,19 @@ func launchCommand() *cobra.Command {
 		Use: launcher.Command + " LANGUAGE COMPILER...", Hidden: true, DisableFlagParsing: true, Args: cobra.MinimumNArgs(2),
 		RunE: func(_ *cobra.Command, args []string) error { return launcher.Run(args[0], args[1:]) },
 	}
+}
+
+// guardCommand is what stops a build's compilers when kiln is killed.
+func guardCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: proc.GuardCommand + " MARK", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return proc.Watch(os.Stdin, args[0]) },
+	}
+}
+
+func ccacheEnv(settings ccache.Settings) ([]string, error) {
+	settings.Credentials = os.Getenv(ccache.CredentialsVariable)
+	return settings.Env()
 }
 
 // stageEnv describes this machine to the stages, with the first work folder.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -29,11 +30,20 @@ func main() {
 		os.Exit(130)
 	}
 	fmt.Fprintln(os.Stderr, "kiln:", err)
-	if _, badRequest := errors.AsType[request.Problems](err); badRequest {
+	// By its words, since it may come from a compiler, git or micromamba.
+	if strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()) {
+		fmt.Fprintln(os.Stderr, "the disk is full: free some space, as `cache prune` does, and run the command again")
+	}
+	if errors.As(err, new(request.Problems)) || errors.As(err, new(misuse)) {
 		os.Exit(2)
 	}
 	os.Exit(1)
 }
+
+// misuse is request.Problems for a command that builds nothing.
+type misuse []string
+
+func (m misuse) Error() string { return strings.Join(m, "\n  ") }
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -51,13 +61,13 @@ Toolchains, sources and compiled objects are cached in $KILN_CACHE_DIR
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return request.Problems{fmt.Sprintf("%v: see `%s --help`", err, cmd.CommandPath())}
+		return misuse{fmt.Sprintf("%v: see `%s --help`", err, cmd.CommandPath())}
 	})
 	root.AddCommand(engineCommand(recipe.GGML), rocshmemCommand(), sglangCommand(), pytorchCommand(), libtorchCommand())
 	for _, engine := range recipe.Engines {
 		root.AddCommand(engineCommand(engine))
 	}
-	root.AddCommand(stackCommand(), verifyCommand(), reproduceCommand(), toolchainCommand(),
-		stageCommand(), installCommand(), envCommand(), launchCommand())
+	root.AddCommand(stackCommand(), verifyCommand(), reproduceCommand(), toolchainCommand(), cacheCommand(),
+		stageCommand(), installCommand(), envCommand(), launchCommand(), guardCommand())
 	return root
 }

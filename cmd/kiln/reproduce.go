@@ -49,6 +49,7 @@ func reproduceCommand() *cobra.Command {
 	addROCmPathFlag(flags, &r.options)
 	flags.StringVar(&r.options.MPI, "mpi", "", "The builder's folder with Open MPI, if the original linked one.")
 	addJobsFlag(flags, &r.options)
+	addCcacheFlags(flags, &r.ccache)
 	return cmd
 }
 

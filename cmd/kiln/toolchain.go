@@ -37,8 +37,12 @@ func toolchainCommand() *cobra.Command {
 			if err := problems.Err(); err != nil {
 				return err
 			}
-			variables, err := installToolchain(cmd.Context(), r.Toolchain)
+			dismiss, err := proc.Guard(env.Self)
 			if err != nil {
+				return err
+			}
+			variables, err := installToolchain(cmd.Context(), r.Toolchain)
+			if err := errors.Join(err, dismiss()); err != nil {
 				return err
 			}
 			if sdk.folder != "" {

@@ -56,6 +56,12 @@ func (d Dir) Toolchains() string { return filepath.Join(string(d), "toolchains")
 // Packages holds micromamba's downloads.
 func (d Dir) Packages() string { return filepath.Join(string(d), "packages") }
 
+// Installing is what to hold, with Locked, while micromamba runs. All toolchains share it, as they do the downloads.
+func (d Dir) Installing() string { return filepath.Join(d.Packages(), "install") }
+
+// PythonPackages is where Dagger shows the volume that SGLang's stages have as their Packages.
+func (d Dir) PythonPackages() string { return filepath.Join(string(d), "python-packages") }
+
 // Git holds one bare repository for each remote.
 func (d Dir) Git() string { return filepath.Join(string(d), "git") }
 
@@ -71,54 +77,80 @@ func (d Dir) WorkRoot() string { return filepath.Join(string(d), "work") }
 // Work is the nth work folder.
 func (d Dir) Work(n int) string { return filepath.Join(d.WorkRoot(), strconv.Itoa(n)) }
 
+// usersLock is shared by all who use the cache, and held alone by Prune.
+func (d Dir) usersLock() string { return filepath.Join(d.WorkRoot(), "users.lock") }
+
+// Use keeps Prune away until the returned function is called.
+func (d Dir) Use() (func() error, error) {
+	if err := d.adopt(); err != nil {
+		return nil, unusable(err)
+	}
+	lock := flock.New(d.usersLock(), flock.SetFlag(os.O_CREATE|os.O_RDWR))
+	return lock.Unlock, lock.RLock()
+}
+
+func unusable(err error) error {
+	return fmt.Errorf("the cache folder cannot be used: %w; set %s to a folder of kiln's own", err, Variable)
+}
+
 // Claim takes the first work folder that no other build holds, and empties it. What a killed build left there
 // goes with that. The returned function removes the folder and gives it back.
 func (d Dir) Claim() (string, func() error, error) {
-	if err := d.adopt(); err != nil {
-		return "", nil, fmt.Errorf("the cache folder cannot be used: %w; set %s to a folder of kiln's own", err, Variable)
+	leave, err := d.Use()
+	if err != nil {
+		return "", nil, err
 	}
 	for n := 0; ; n++ {
 		work := d.Work(n)
 		lock := flock.New(work + ".lock")
 		held, err := lock.TryLock()
 		if err != nil {
-			return "", nil, err
+			return "", nil, errors.Join(err, leave())
 		}
 		if !held {
 			continue
 		}
-		release := func() error { return errors.Join(os.RemoveAll(work), lock.Unlock()) }
+		release := func() error { return errors.Join(os.RemoveAll(work), lock.Unlock(), leave()) }
 		if err := errors.Join(os.RemoveAll(work), os.Mkdir(work, 0o755)); err != nil {
-			return "", nil, errors.Join(err, lock.Unlock())
+			return "", nil, errors.Join(err, release())
 		}
 		return work, release, nil
 	}
 }
 
 // adopt tags the folder as a cache, which keeps backup tools out, and kiln itself when it lies inside a --source.
-// A folder with someone's own files in it must not be tagged, nor its work/ emptied.
 func (d Dir) adopt() error {
-	const tag = "CACHEDIR.TAG"
-	entries, err := os.ReadDir(string(d))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := d.checkOurs(); err != nil {
 		return err
 	}
-	if !files.Exists(os.DirFS(string(d)), tag) {
-		for _, entry := range entries {
-			if path := filepath.Join(string(d), entry.Name()); !slices.Contains(d.kept(), path) {
-				return fmt.Errorf("kiln did not write %s", path)
-			}
-		}
-		if err := files.Write(filepath.Join(string(d), tag), []byte("Signature: 8a477f597d28d172789f06886806bc55\n")); err != nil {
+	if !d.tagged() {
+		if err := files.TagAsCache(string(d)); err != nil {
 			return err
 		}
 	}
 	return os.MkdirAll(d.WorkRoot(), 0o755)
 }
 
-// kept lists what may be there before the first build: restored by CI, or installed by `kiln toolchain`.
+func (d Dir) tagged() bool { return files.Exists(os.DirFS(string(d)), files.CacheTag) }
+
+// checkOurs refuses a folder with someone's own files in it, which must not be tagged, nor its work/ emptied.
+func (d Dir) checkOurs() error {
+	entries, err := os.ReadDir(string(d))
+	// The tag is looked for last, since another build may be writing it.
+	if errors.Is(err, fs.ErrNotExist) || d.tagged() {
+		return nil
+	}
+	for _, entry := range entries {
+		if path := filepath.Join(string(d), entry.Name()); !slices.Contains(d.kept(), path) {
+			return fmt.Errorf("kiln did not write %s", path)
+		}
+	}
+	return err
+}
+
+// kept lists what may be there before the first build: restored by CI, or mounted by Dagger.
 func (d Dir) kept() []string {
-	return []string{d.Toolchains(), d.Packages(), d.Git(), d.Ccache(), filepath.Join(string(d), "lost+found")}
+	return []string{d.Toolchains(), d.Packages(), d.PythonPackages(), d.Git(), d.Ccache(), filepath.Join(string(d), "lost+found")}
 }
 
 // Locked runs do while no other kiln process works on path.

@@ -1,10 +1,13 @@
 package cmake
 
 import (
+	"errors"
 	"fmt"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // Failure is a failed configure or compile, reduced to what a person needs first.
@@ -12,6 +15,8 @@ type Failure struct {
 	Command string
 	// First is the first real error. Later ones mostly follow from it.
 	First string
+	// OutOfMemory says that a program was refused memory, or got the signal with which the kernel frees some.
+	OutOfMemory bool
 }
 
 func (f *Failure) Error() string {
@@ -28,7 +33,7 @@ func diagnose(command, output string, cause error) *Failure {
 		return slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, prefix) })
 	}
 	if i := at("CMake Error"); i >= 0 {
-		return &Failure{command, cmakeMessage(lines[i:])}
+		return &Failure{Command: command, First: cmakeMessage(lines[i:])}
 	}
 	// Ninja prints FAILED:, then the command, then the command's output, then its own next line.
 	if i := at("FAILED: "); i >= 0 && i+1 < len(lines) {
@@ -39,11 +44,32 @@ func diagnose(command, output string, cause error) *Failure {
 		}
 		lines = append([]string{failed}, lines...)
 	}
-	if i := slices.IndexFunc(lines, realError.MatchString); i >= 0 {
-		return &Failure{command, lines[i]}
+	// Whatever else a starved compiler says follows from that.
+	if i := slices.IndexFunc(lines, noSpace.MatchString); i >= 0 {
+		return &Failure{Command: command, First: lines[i]}
 	}
-	return &Failure{command, fmt.Sprintf("%s (%v)", lines[len(lines)-1], cause)}
+	if i := slices.IndexFunc(lines, noMemory.MatchString); i >= 0 {
+		return &Failure{Command: command, First: lines[i], OutOfMemory: true}
+	}
+	if i := slices.IndexFunc(lines, realError.MatchString); i >= 0 {
+		return &Failure{Command: command, First: lines[i]}
+	}
+	return &Failure{Command: command, First: fmt.Sprintf("%s (%v)", lines[len(lines)-1], cause), OutOfMemory: killed(cause)}
 }
+
+func killed(cause error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](cause)
+	return ok && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL
+}
+
+// These start at a program's name, since a line of source that a compiler quotes can hold any words.
+var (
+	noSpace  = regexp.MustCompile(`^\S.*No space left on device`)
+	noMemory = regexp.MustCompile(`^(FAILED: \[code=137\]|(\S+: )?(line \d+: +\d+ )?Killed\b|virtual memory exhausted|LLVM ERROR: out of memory|` +
+		`\S+: out of memory allocating|\S+ *(fatal )?(error)? *: (fatal error: |error: |internal compiler error: )?` +
+		`(Killed|unable to execute command: Killed|\S+ (died due to|terminated with) signal 9\b|[Oo]ut of memory|Memory allocation failure)|` +
+		`Catastrophic error: out of memory|terminate called after throwing an instance of 'std::bad_alloc')`)
+)
 
 var ninjaLine = regexp.MustCompile(`^(\[\d+/\d+\] |ninja: )`)
 

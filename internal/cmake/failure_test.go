@@ -25,19 +25,19 @@ func TestDiagnoseFindsTheFirstRealError(t *testing.T) {
 			"a.cpp:9:1: error: expected ';'", "a.c:1:10: fatal error: b.h: No such file or directory",
 			"k.cu(33): error: identifier \"x\" is undefined", "k.cu(4): error #20: no", "nvcc fatal   : Unsupported gpu architecture 'compute_1'",
 			"ptxas k.ptx, line 9; error   : Feature requires .target sm_80", "a.cpp:(.text+0x5): undefined reference to `f()'",
-			"x86_64-conda-linux-gnu-ld: cannot find -lnccl", "g++: fatal error: Killed signal terminated program cc1plus",
+			"x86_64-conda-linux-gnu-ld: cannot find -lnccl",
 		}).Draw(t, "first")
 		lines := append(noise("earlier"), "[2/9] Building CXX object a.o", "FAILED: [code=1] a.o", "g++ -c a.cpp")
 		lines = append(append(lines, noise("before")...), first, "a.cpp:10:1: error: a later one", "collect2: error: ld returned 1 exit status")
 		lines = append(lines, "[3/9] Building CXX object b.o", "FAILED: b.o", "g++ -c b.cpp", "b.cpp:1:1: error: another file's")
-		assert.Equal(t, &Failure{"g++ -c a.cpp", first}, diagnose("ninja", strings.Join(lines, "\n"), errExit))
+		assert.Equal(t, &Failure{Command: "g++ -c a.cpp", First: first}, diagnose("ninja", strings.Join(lines, "\n"), errExit))
 	})
 }
 
 func TestDiagnoseOtherFailures(t *testing.T) {
-	assert.Equal(t, &Failure{"cmake", "CMake Error at a.txt:3 (message):\n  No toolkit.\n  Install one."},
+	assert.Equal(t, &Failure{Command: "cmake", First: "CMake Error at a.txt:3 (message):\n  No toolkit.\n  Install one."},
 		diagnose("cmake", "-- Looking\nCMake Error at a.txt:3 (message):\n  No toolkit.\n\n  Install one.\nCall Stack:\nCMake Error: later", errExit))
-	assert.Equal(t, &Failure{"gen x", "gen: no input (exit status 1)"},
+	assert.Equal(t, &Failure{Command: "gen x", First: "gen: no input (exit status 1)"},
 		diagnose("ninja", "FAILED: x\ngen x\ngen: no input\nninja: build stopped: subcommand failed.", errExit))
-	assert.Equal(t, &Failure{"ninja", "ninja: error: unknown target 'x'"}, diagnose("ninja", "ninja: error: unknown target 'x'", errExit))
+	assert.Equal(t, &Failure{Command: "ninja", First: "ninja: error: unknown target 'x'"}, diagnose("ninja", "ninja: error: unknown target 'x'", errExit))
 }

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"dagger/kiln/internal/files"
@@ -54,9 +53,13 @@ func checkOurs(path, out string) error {
 	} else if err != nil {
 		return fmt.Errorf("cannot tell whether kiln wrote %s (%w): name another folder, or empty it", path, err)
 	}
+	listed := map[string]bool{manifest.Path: true}
+	for _, file := range m.Files {
+		listed[file.Path] = true
+	}
 	names, err := files.List(os.DirFS(out))
 	for _, name := range names {
-		if name != manifest.Path && !slices.ContainsFunc(m.Files, func(f manifest.File) bool { return f.Path == name }) {
+		if !listed[name] {
 			return fmt.Errorf("%s holds %s, which kiln did not write and would delete: move it away, or name another folder", path, name)
 		}
 	}
@@ -87,15 +90,13 @@ func Replace(path, tree string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(out), 0o755); err != nil {
-		return err
-	}
 	// Beside out, since a rename cannot leave its file system.
-	next, err := os.MkdirTemp(filepath.Dir(out), "."+filepath.Base(out)+".kiln-")
+	scratch, done, err := files.Scratch(out)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(next)
+	defer done()
+	next := filepath.Join(scratch, "tree")
 	if err := copyTree(next, tree); err != nil {
 		return err
 	}
@@ -115,7 +116,7 @@ func Replace(path, tree string) error {
 
 // replaceInTwoSteps is for NFS and other file systems that cannot exchange. For a moment there is no tree.
 func replaceInTwoSteps(next, out string) error {
-	old := next + ".old"
+	old := filepath.Dir(next) + ".old"
 	if err := os.Rename(out, old); err != nil {
 		return err
 	}

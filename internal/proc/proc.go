@@ -3,7 +3,9 @@ package proc
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -48,12 +50,19 @@ func (c Command) run(ctx context.Context, stdout, stderr io.Writer) error {
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = c.Env, c.Dir, stdout, stderr
 	cmd.Stdin = strings.NewReader(c.Stdin)
-	// On SIGTERM Ninja stops its compilers and git removes its lock files; SIGKILL would leave both behind.
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay = 10 * time.Second
-	err := cmd.Run()
-	if ctx.Err() != nil {
-		return ctx.Err()
+	mark := newMark()
+	cmd.Env = append(cmd.Environ(), mark)
+	// SIGTERM comes first, so that git and the compilers can remove their files.
+	cmd.Cancel = func() error {
+		signalMarked(mark, syscall.SIGTERM)
+		return cmd.Process.Signal(syscall.SIGTERM)
 	}
-	return err
+	cmd.WaitDelay = 3 * time.Second
+	err := cmd.Run()
+	if errors.Is(err, exec.ErrWaitDelay) {
+		err = nil // it succeeded, and left a daemon with its output, as ssh can
+	} else if err != nil {
+		killMarked(mark)
+	}
+	return cmp.Or(ctx.Err(), err)
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -133,8 +134,7 @@ func (g Git) fetch(ctx context.Context, repo, commit string) error {
 	if _, err := local(ctx, nil, "--git-dir", bare, "rev-parse", "--verify", fetched(commit)); err == nil {
 		return nil
 	}
-	// This process holds the repository, so a lock file of git's is one that a killed fetch left.
-	if err := os.RemoveAll(filepath.Join(bare, "shallow.lock")); err != nil {
+	if err := clearLeftovers(bare); err != nil {
 		return err
 	}
 	if _, err := local(ctx, nil, "init", "--quiet", "--bare", "--template=", bare); err != nil {
@@ -151,4 +151,18 @@ func (g Git) fetch(ctx context.Context, repo, commit string) error {
 		return fmt.Errorf("could not fetch %s from %s: %w\ncheck that this repository has the commit and can be reached", commit, repo, err)
 	}
 	return nil
+}
+
+// clearLeftovers removes the locks and unfinished packs of a git that was killed. The caller holds the repository.
+func clearLeftovers(bare string) error {
+	names, err := files.List(os.DirFS(bare))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, name := range names {
+		if strings.HasSuffix(name, ".lock") || strings.HasPrefix(filepath.Base(name), "tmp_") {
+			err = errors.Join(err, os.Remove(filepath.Join(bare, name)))
+		}
+	}
+	return err
 }

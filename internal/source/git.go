@@ -46,7 +46,7 @@ func localCommand(env []string, args ...string) proc.Command {
 }
 
 // Answers that another try will not change.
-var finalFailure = regexp.MustCompile(`(?i)not our ref|authentication failed|could not read (username|password)|` +
+var finalFailure = regexp.MustCompile(`(?i)no space left|not our ref|authentication failed|could not read (username|password)|` +
 	`repository .*not found|does not appear to be a git repository|permission denied \(publickey|cannot run ssh|returned error: 40[134]`)
 
 // remote runs git with the user's settings, for their proxies, mirrors and logins, and tries again if it fails.

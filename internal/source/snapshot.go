@@ -20,7 +20,7 @@ import (
 var Ignored = []string{"**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*"}
 
 // A folder that holds one of these was made by CMake, by a cache or by kiln, and is no part of the source.
-var generatedMarks = []string{"CMakeCache.txt", "CACHEDIR.TAG", "share/kiln/manifest.json"}
+var generatedMarks = []string{"CMakeCache.txt", files.CacheTag, "share/kiln/manifest.json"}
 
 // Snapshot copies the source in src to dst, and returns a hash of what it copied. It only reads src.
 func Snapshot(src, dst string) (string, error) { return snapshot(src, dst, ".") }

@@ -10,10 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"dagger/kiln/internal/cmake"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/launcher"
 	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/recipe"
 	"dagger/kiln/internal/source"
@@ -63,15 +61,7 @@ func (c *Compile) run(ctx context.Context, env Env, log *proc.Log) error {
 		return err
 	}
 	// The build folder is no output, and would fill Dagger's cache.
-	return errors.Join(stripLauncher(b.build(ctx, log)), os.RemoveAll(b.folder))
-}
-
-// stripLauncher leaves, in a failed compile's error, the command as a person would run it.
-func stripLauncher(err error) error {
-	if failure, ok := errors.AsType[*cmake.Failure](err); ok {
-		failure.Command = launcher.Strip(failure.Command)
-	}
-	return err
+	return errors.Join(b.explain(b.build(ctx, log)), os.RemoveAll(b.folder))
 }
 
 // prepare reads what the earlier stages found, and makes the private source ready to configure.
@@ -138,7 +128,7 @@ func (b *compilation) gpuLanguage() string {
 
 func (b *compilation) build(ctx context.Context, log *proc.Log) error {
 	start, build := time.Now(), b.cmake()
-	if err := os.MkdirAll(b.temp(), 0o755); err != nil {
+	if err := b.open(ctx); err != nil {
 		return err
 	}
 	project, err := build.Configure(ctx, log)

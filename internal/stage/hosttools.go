@@ -46,7 +46,7 @@ func (h HostTools) run(ctx context.Context, env Env, log *proc.Log) error {
 	for i := 0; i < len(recipe.PyTorchHostTools) && err == nil; i++ {
 		err = buildHostTool(ctx, w, recipe.PyTorchHostTools[i], log)
 	}
-	return errors.Join(stripLauncher(err), os.RemoveAll(w.folder))
+	return errors.Join(w.explain(err), os.RemoveAll(w.folder))
 }
 
 func hostBuild(w workshop, tool recipe.HostTool, folder string) cmake.Build {

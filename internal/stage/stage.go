@@ -28,8 +28,11 @@ const (
 	EnvCommand     = "env"
 )
 
-// JobsVariable passes --jobs to that command, outside the stage's key.
-const JobsVariable = "KILN_JOBS"
+// These pass --jobs, and ccache.Settings as JSON, to that command, outside the stage's key.
+const (
+	JobsVariable   = "KILN_JOBS"
+	CcacheVariable = "KILN_CCACHE"
+)
 
 // Folders of the work folder through which the stages hand on their results.
 const (
@@ -107,7 +110,9 @@ type Env struct {
 	// Self is the path of this program.
 	Self string
 	// Jobs is the number of compilers to run at once, or 0 for as many as fit.
-	Jobs        int
+	Jobs int
+	// Ccache is what ccache.Settings.Env returned.
+	Ccache      []string
 	Credentials []string
 	Log         io.Writer
 }

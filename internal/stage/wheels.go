@@ -112,7 +112,7 @@ func (w *Wheels) run(ctx context.Context, env Env, log *proc.Log) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(stripLauncher(b.buildAll(ctx, log)), os.RemoveAll(b.folder))
+	return errors.Join(b.explain(b.buildAll(ctx, log)), os.RemoveAll(b.folder))
 }
 
 func (b *wheelBuild) buildAll(ctx context.Context, log *proc.Log) error {
@@ -126,6 +126,9 @@ func (b *wheelBuild) buildAll(ctx context.Context, log *proc.Log) error {
 		return err
 	}
 	if err := b.prepare(ctx, packages, log); err != nil {
+		return err
+	}
+	if err := b.open(ctx); err != nil {
 		return err
 	}
 	start := time.Now()

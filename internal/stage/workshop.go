@@ -2,12 +2,14 @@ package stage
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/launcher"
 	"dagger/kiln/internal/proc"
@@ -56,14 +58,14 @@ func (w workshop) environment(march string) []string {
 	if w.sideBySide {
 		config.Slots, config.Jobs = w.env.path(Slots), w.jobs
 	}
-	env := slices.Concat(w.tools.SearchEnv, w.tools.CompilerEnv(), []string{
+	env := slices.Concat(w.tools.SearchEnv, w.tools.CompilerEnv(), w.env.Ccache, []string{
 		"HOME=" + w.temp(), "TMPDIR=" + w.temp(), "LC_ALL=C", "TZ=UTC", "SOURCE_DATE_EPOCH=315532800", "ZERO_AR_DATE=1", config.Env(),
 		"ZIG_LOCAL_CACHE_DIR=" + w.temp(),
 		// The projects ask git for their version, and must not hear from a repository that the cache lies in.
 		"GIT_CEILING_DIRECTORIES=" + w.env.Work,
 
 		"CCACHE_DIR=" + w.env.Cache.Ccache(), "CCACHE_BASEDIR=" + string(w.env.Cache), "CCACHE_NOHASHDIR=1",
-		"CCACHE_TEMPDIR=" + w.temp(), "CCACHE_STATSLOG=" + w.statsLog(), "CCACHE_MAXSIZE=20G",
+		"CCACHE_TEMPDIR=" + w.temp(), "CCACHE_STATSLOG=" + w.statsLog(),
 		// Every source is a fresh copy, which ccache would otherwise take for a file that is being edited.
 		"CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime",
 	})
@@ -77,11 +79,19 @@ func (w workshop) environment(march string) []string {
 	return env
 }
 
+// open makes the workshop ready to compile in.
+func (w workshop) open(ctx context.Context) error {
+	if err := os.MkdirAll(w.temp(), 0o755); err != nil || w.tools.Ccache == "" {
+		return err
+	}
+	return ccache.Store(w.env.Cache.Ccache()).Recount(ctx, w.tools.Ccache, w.environment(""))
+}
+
 // report logs the time since start and ccache's hits, and notes those. gpu is the language of the GPU's sources.
 func (w workshop) report(log *proc.Log, start time.Time, gpu string) error {
 	// There is no log if the user's ccache.conf turns statistics off.
 	stats, _ := os.ReadFile(w.statsLog())
-	hits := cmp.Or(launcher.Hits(string(stats), gpu), "not counted")
+	hits := cmp.Or(ccache.Hits(string(stats), gpu), "not counted")
 	log.Printf("built in %.1f s; ccache hits: %s", time.Since(start).Seconds(), hits)
 	return files.Write(w.env.path(notePath(log.Label())), []byte("ccache   "+log.Label()+": "+hits+"\n"))
 }

@@ -41,6 +41,17 @@ func Find(dir cache.Dir, refs ...string) ([]Packages, error) {
 	return sets, nil
 }
 
+// Current lists the folders of the whole installs of this kiln's own locks.
+func Current(dir cache.Dir) (prefixes []string) {
+	for _, own := range images.All {
+		p := Packages{Lock: new(own.Lock())}
+		if p.Prefix = filepath.Join(dir.Toolchains(), p.id()); p.Installed() {
+			prefixes = append(prefixes, p.Prefix)
+		}
+	}
+	return prefixes
+}
+
 func (s Spec) recorded(name string) *images.Lock {
 	if i := slices.IndexFunc(s.Recorded, func(lock images.Lock) bool { return lock.Name == name }); i >= 0 {
 		return &s.Recorded[i]
@@ -96,8 +107,7 @@ func (p Packages) install(ctx context.Context, dir cache.Dir, log *proc.Log) err
 	if _, err := proc.Find("micromamba"); err != nil {
 		return err
 	}
-	// One lock for all toolchains, since they share the package cache.
-	return cache.Locked(ctx, filepath.Join(dir.Packages(), "install"), log, func() error {
+	return cache.Locked(ctx, dir.Installing(), log, func() error {
 		if p.Installed() {
 			return nil
 		}

@@ -2,7 +2,6 @@ package toolchain
 
 import (
 	"context"
-	"path/filepath"
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/cache"
@@ -17,7 +16,7 @@ func (s Spec) InstallSolved(ctx context.Context, wanted images.Toolchain, prefix
 		return p, p.install(ctx, dir, log)
 	}
 	p.Lock = new(images.Lock)
-	if err := cache.Locked(ctx, filepath.Join(dir.Packages(), "install"), log, func() (err error) {
+	if err := cache.Locked(ctx, dir.Installing(), log, func() (err error) {
 		*p.Lock, err = wanted.Solve(ctx, micromambaEnv(dir))
 		return err
 	}); err != nil {

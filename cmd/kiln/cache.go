@@ -1,0 +1,203 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"dagger/kiln/internal/cache"
+	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/recipe"
+	"dagger/kiln/internal/request"
+	"dagger/kiln/internal/toolchain"
+)
+
+func cacheCommand() *cobra.Command {
+	cmd := withCache(&cobra.Command{
+		Use: "cache", Short: "Show and prune the cache, and move compiled objects between machines",
+		Example: `  kiln cache
+  kiln cache prune --max-days 30
+  kiln cache export -o saved
+  kiln cache import --from saved`,
+	}, showCache)
+	cmd.AddCommand(withCache(&cobra.Command{Use: "show", Short: "Show what the cache holds"}, showCache),
+		pruneCommand(), exportCommand(), importCommand(), keyCommand())
+	return cmd
+}
+
+func withCache(cmd *cobra.Command, run func(*cobra.Command, cache.Dir) error) *cobra.Command {
+	cmd.Args, cmd.Flags().SortFlags = cobra.NoArgs, false
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		dir, err := cache.Locate()
+		if err != nil {
+			return err
+		}
+		return run(cmd, dir)
+	}
+	return cmd
+}
+
+func showCache(_ *cobra.Command, dir cache.Dir) error {
+	areas, total := dir.Usage()
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, area := range areas {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", filepath.Base(area.Path), size(area.Size), area.Holds)
+	}
+	fmt.Fprintf(table, "total\t%s\tin %s\n", size(total), dir)
+	return table.Flush()
+}
+
+func size(bytes int64) string { return humanize.Bytes(uint64(max(0, bytes))) }
+
+func count(entries []ccache.Entry) string {
+	var total int64
+	for _, entry := range entries {
+		total += entry.Size
+	}
+	return fmt.Sprintf("%d entries, %s", len(entries), size(total))
+}
+
+// addLimitFlags returns the function that reads them, and notes their problems.
+func addLimitFlags(flags *pflag.FlagSet) func(*request.Problems) ccache.Limits {
+	maxSize := flags.String("max-size", "", "Keep only the most recently used compiled objects, up to this size, such as 2GB.")
+	maxDays := flags.Int("max-days", 0, "Keep only the compiled objects that a build has used within this many days.")
+	return func(problems *request.Problems) (limits ccache.Limits) {
+		if *maxSize != "" {
+			var err error
+			limits.Size, err = ccache.ParseSize(*maxSize)
+			problems.Add("--max-size", err)
+		}
+		if *maxDays < 0 || *maxDays > 36500 {
+			problems.Addf("--max-days", "give a count of days from 1 to 36500")
+		}
+		limits.Age = time.Duration(*maxDays) * 24 * time.Hour
+		return limits
+	}
+}
+
+func pruneCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "prune", Short: "Remove downloads, outdated toolchains and what killed builds left"}
+	readLimits := addLimitFlags(cmd.Flags())
+	all := cmd.Flags().Bool("all", false, "Empty the cache.")
+	return withCache(cmd, func(_ *cobra.Command, dir cache.Dir) error {
+		var problems request.Problems
+		limits := readLimits(&problems)
+		if *all && limits != (ccache.Limits{}) {
+			problems.Addf("--all", "it keeps nothing: drop it, or drop --max-size and --max-days")
+		}
+		if len(problems) > 0 {
+			return misuse(problems)
+		}
+		_, before := dir.Usage()
+		if err := dir.Prune(toolchain.Current(dir), *all); err != nil {
+			return err
+		}
+		if err := ccache.Store(dir.Ccache()).Trim(limits); err != nil {
+			return err
+		}
+		_, after := dir.Usage()
+		fmt.Printf("freed %s; %s is left\n", size(before-after), size(after))
+		return nil
+	})
+}
+
+func exportCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "export -o DIR", Short: "Write the compiled objects to a folder, for CI's cache or another machine"}
+	output := cmd.Flags().StringP("output", "o", "", "The folder to write to. An earlier export in it is replaced, and other files stay.")
+	readLimits := addLimitFlags(cmd.Flags())
+	return withCache(cmd, func(cmd *cobra.Command, dir cache.Dir) error {
+		var problems request.Problems
+		limits := readLimits(&problems)
+		if info, err := os.Stat(*output); *output == "" || err == nil && !info.IsDir() {
+			problems.Addf("-o", "name a folder to write to, as in -o saved")
+		}
+		if len(problems) > 0 {
+			return misuse(problems)
+		}
+		entries, err := ccache.Store(dir.Ccache()).Export(cmd.Context(), *output, limits)
+		if err == nil {
+			fmt.Println("exported", count(entries))
+		}
+		return err
+	})
+}
+
+func importCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "import --from DIR", Short: "Add the compiled objects of an export to the cache"}
+	from := cmd.Flags().String("from", "", "The folder that export wrote. An empty one, as on CI's first run, adds nothing.")
+	return withCache(cmd, func(cmd *cobra.Command, dir cache.Dir) error {
+		if *from == "" {
+			return misuse{"--from: name the folder that `kiln cache export` wrote"}
+		}
+		if content, err := os.ReadDir(*from); errors.Is(err, fs.ErrNotExist) || err == nil && len(content) == 0 {
+			fmt.Println("imported nothing: there is no export in", *from)
+			return nil
+		}
+		if _, err := os.Stat(filepath.Join(*from, ccache.Archive)); err != nil {
+			return misuse{fmt.Sprintf("--from: %s is no folder with a %s: name the one that `kiln cache export` wrote", *from, ccache.Archive)}
+		}
+		release, err := dir.Use()
+		if err != nil {
+			return err
+		}
+		entries, err := ccache.Store(dir.Ccache()).Import(cmd.Context(), *from)
+		// CI would restore the same damaged export on every run, and never get to write a new one.
+		if errors.Is(err, ccache.ErrDamaged) {
+			fmt.Printf("imported only %s: %v, so the next build compiles the rest\n", count(entries), err)
+			err = nil
+		} else if err == nil {
+			fmt.Println("imported", count(entries))
+		}
+		return errors.Join(err, release())
+	})
+}
+
+func keyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "key --build COMMAND", Short: "Print the key under which CI should keep a build's export", Args: cobra.NoArgs,
+		Example: `  kiln cache key --build "build-llama --cuda --gpu-archs 86"`,
+	}
+	line := cmd.Flags().String("build", "", "The build's command and flags, as one string with a shell's quoting. Its sources are not read.")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		words, err := shellquote.Split(*line)
+		if err != nil || len(words) == 0 || !strings.HasPrefix(words[0], "build-") {
+			return misuse{`--build: give a build command with its quotes closed, as in --build "build-llama --cuda"`}
+		}
+		root := rootCommand()
+		root.SetArgs(append([]string{words[0], "--" + keyFlag}, words[1:]...))
+		return root.ExecuteContext(cmd.Context())
+	}
+	return cmd
+}
+
+// keyFlag, which is hidden, makes a build command print its key.
+const keyFlag = "print-cache-key"
+
+// printKey reads none of the user's folders, which CI may not have made yet, and Dagger does not upload for it.
+func (b *build) printKey() error {
+	options := onThisMachine(b.options, b.sources...)
+	options.Commit = ""
+	for name, source := range options.Sources {
+		if source.Folder != nil && recipe.Get(name) == nil {
+			source.Folder = func(string) bool { return true }
+		} else {
+			source.Folder = nil
+		}
+		options.Sources[name] = source
+	}
+	r, problems := request.Validate(options)
+	if len(problems) == 0 {
+		fmt.Println(r.CacheKey())
+	}
+	return problems.Err()
+}

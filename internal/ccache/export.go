@@ -1,0 +1,163 @@
+package ccache
+
+import (
+	"archive/tar"
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"dagger/kiln/internal/files"
+)
+
+// Format is the version of an export's layout.
+const Format = 1
+
+// An export is a folder with two files. One archive keeps the entries' times through any copy or upload,
+// and is replaced in one step.
+const (
+	// Archive starts with formatMember, and then has the entries under their own names.
+	Archive      = "kiln-ccache.tar"
+	formatMember = "format"
+	// IDFile holds a hash of the entries' names, so that CI need not upload the same ones again.
+	IDFile = "kiln-ccache.id"
+)
+
+// Export writes the entries within the limits to folder, and returns them. It leaves the folder's other files alone.
+func (s Store) Export(ctx context.Context, folder string, limits Limits) ([]Entry, error) {
+	entries, err := s.Entries()
+	if err != nil {
+		return nil, err
+	}
+	entries, _ = limits.split(entries)
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	temp, done, err := files.Scratch(filepath.Join(folder, Archive))
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	if err := s.pack(ctx, filepath.Join(temp, Archive), entries); err != nil {
+		return nil, err
+	}
+	id := sha256.New()
+	for _, entry := range entries {
+		fmt.Fprintln(id, entry.Name)
+	}
+	if err := files.Write(filepath.Join(temp, IDFile), fmt.Appendf(nil, "%.8x\n", id.Sum(nil))); err != nil {
+		return nil, err
+	}
+	for _, name := range []string{Archive, IDFile} {
+		if err := os.Rename(filepath.Join(temp, name), filepath.Join(folder, name)); err != nil {
+			return nil, err
+		}
+	}
+	return entries, nil
+}
+
+func (s Store) pack(ctx context.Context, archive string, entries []Entry) (err error) {
+	out, err := os.Create(archive)
+	if err != nil {
+		return err
+	}
+	w := tar.NewWriter(out)
+	defer func() { err = cmp.Or(err, w.Close(), out.Close()) }()
+	format := strconv.Itoa(Format)
+	if err := w.WriteHeader(&tar.Header{Name: formatMember, Size: int64(len(format)), Mode: 0o644}); err != nil {
+		return err
+	}
+	if _, err := io.WriteString(w, format); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := cmp.Or(ctx.Err(), unlessGone(s.packEntry(w, entry))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s Store) packEntry(w *tar.Writer, entry Entry) error {
+	in, err := os.Open(s.path(entry.Name))
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	// A build may have replaced it since it was listed.
+	info, err := in.Stat()
+	if err != nil {
+		return err
+	}
+	if err := w.WriteHeader(&tar.Header{Name: entry.Name, Size: info.Size(), Mode: 0o644, ModTime: entry.Used}); err != nil {
+		return err
+	}
+	_, err = io.Copy(w, in)
+	return err
+}
+
+// ErrDamaged is Import's error for an export that was cut off or spoiled. The entries before the damage are in the store.
+var ErrDamaged = errors.New("the export is damaged")
+
+// Import adds an export's entries, but for those of which the store has a newer one, and returns all that it read.
+func (s Store) Import(ctx context.Context, folder string) (entries []Entry, err error) {
+	in, err := os.Open(filepath.Join(folder, Archive))
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	r := tar.NewReader(bufio.NewReader(in))
+	if err := checkFormat(r); err != nil {
+		return nil, err
+	}
+	temp, done, err := files.Scratch(s.path("import"))
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	for err = s.markChanged(); err == nil; err = ctx.Err() {
+		header, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			return entries, nil
+		} else if err != nil || header.Typeflag != tar.TypeReg || !entryName.MatchString(header.Name) {
+			return entries, ErrDamaged
+		}
+		entry := Entry{header.Name, header.Size, header.ModTime}
+		if err := s.add(entry, r, filepath.Join(temp, "entry")); errors.Is(err, io.ErrUnexpectedEOF) {
+			return entries, ErrDamaged
+		} else if err != nil {
+			return entries, err
+		}
+		entries = append(entries, entry)
+	}
+	return entries, err
+}
+
+func checkFormat(r *tar.Reader) error {
+	var format int
+	if header, err := r.Next(); err != nil || header.Name != formatMember {
+		return ErrDamaged
+	} else if _, err := fmt.Fscan(r, &format); err != nil {
+		return ErrDamaged
+	} else if format > Format {
+		return fmt.Errorf("the export has format %d, and this kiln reads up to %d: use a newer kiln, or build without it", format, Format)
+	}
+	return nil
+}
+
+func (s Store) add(entry Entry, content io.Reader, temp string) error {
+	path := s.path(entry.Name)
+	if own, err := os.Stat(path); err == nil && !own.ModTime().Before(entry.Used) {
+		return nil
+	}
+	if err := files.Create(temp, content, 0o644); err != nil {
+		return err
+	}
+	return cmp.Or(os.Chtimes(temp, entry.Used, entry.Used), os.MkdirAll(filepath.Dir(path), 0o755), os.Rename(temp, path))
+}
