@@ -1,9 +1,11 @@
 package cache
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
+	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -39,4 +41,18 @@ func TestLocateRefusesAPathThatCompilersCannotUse(t *testing.T) {
 	t.Setenv(Variable, filepath.Join(t.TempDir(), "my cache"))
 	_, err := Locate()
 	assert.ErrorContains(t, err, "set KILN_CACHE_DIR to another folder")
+}
+
+func TestPruneWaitsForABuildThatHoldsOnlyItsWorkFolder(t *testing.T) {
+	dir := Dir(t.TempDir())
+	require.NoError(t, dir.adopt())
+	require.NoError(t, os.Mkdir(dir.Work(0), 0o755))
+	lock := flock.New(dir.Work(0) + ".lock")
+	require.NoError(t, lock.Lock())
+	require.ErrorIs(t, dir.Prune(nil, true), ErrInUse)
+	assert.DirExists(t, dir.Work(0))
+
+	require.NoError(t, lock.Unlock())
+	require.NoError(t, dir.Prune(nil, true))
+	assert.NoDirExists(t, dir.Work(0))
 }

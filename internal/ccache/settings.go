@@ -13,6 +13,12 @@ import (
 // CredentialsVariable holds the login for the remote: user:password, or only a password for Redis or a bearer token for HTTP.
 const CredentialsVariable = "KILN_CCACHE_CREDENTIALS"
 
+// These are ccache's own. Without Reshare, a machine that hits in its own cache would never fill the remote.
+const (
+	RemoteVariable = "CCACHE_REMOTE_STORAGE"
+	Reshare        = "CCACHE_RESHARE=1"
+)
+
 // DefaultSize is the limit of the local cache.
 const DefaultSize = "20GB"
 
@@ -39,8 +45,7 @@ func (s Settings) Env() ([]string, error) {
 	if bad != nil {
 		bad = fmt.Errorf("--ccache-remote: %w", bad)
 	}
-	// Without resharing, a machine whose own cache is full would never fill the remote.
-	return append(env, "CCACHE_REMOTE_STORAGE="+storage, "CCACHE_RESHARE=1"), errors.Join(err, bad)
+	return append(env, RemoteVariable+"="+storage, Reshare), errors.Join(err, bad)
 }
 
 // ParseSize reads a size such as 500MB or 2GiB. A bare number is refused: ccache reads it as gigabytes, and others as bytes.

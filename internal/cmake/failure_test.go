@@ -41,3 +41,24 @@ func TestDiagnoseOtherFailures(t *testing.T) {
 		diagnose("ninja", "FAILED: x\ngen x\ngen: no input\nninja: build stopped: subcommand failed.", errExit))
 	assert.Equal(t, &Failure{Command: "ninja", First: "ninja: error: unknown target 'x'"}, diagnose("ninja", "ninja: error: unknown target 'x'", errExit))
 }
+
+func TestDiagnoseTellsALackOfMemory(t *testing.T) {
+	for line, want := range map[string]bool{
+		"x86_64-conda-linux-gnu-g++: fatal error: Killed signal terminated program cc1plus": true,
+		"clang++: error: unable to execute command: Killed":                                 true,
+		"nvcc error   : '\"$CICC_PATH/cicc\"' died due to signal 9 (Kill signal)":           true,
+		"collect2: fatal error: ld terminated with signal 9 [Killed]":                       true,
+		"cc1plus: out of memory allocating 65536 bytes after a total of 1048576 bytes":      true,
+		"virtual memory exhausted: Cannot allocate memory":                                  true,
+		"ptxas fatal   : Memory allocation failure":                                         true,
+		"LLVM ERROR: out of memory":                                                         true,
+		"Killed":                                                                            true,
+
+		`   12 |     fail("error: Killed: out of memory");`:                       false,
+		"a.cpp:3:1: error: 'Killed' does not name a type":                         false,
+		"a.cpp:3:1: error: #error out of memory":                                  false,
+		"nvcc error   : 'ptxas' died due to signal 11 (Invalid memory reference)": false,
+	} {
+		assert.Equal(t, want, diagnose("ninja", "FAILED: a.o\ng++ -c a.cpp\n"+line+"\nninja: build stopped", errExit).OutOfMemory, line)
+	}
+}

@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"syscall"
+
+	"dagger/kiln/internal/ccache"
 )
 
 // Command is the hidden command of kiln that Run serves.
@@ -61,7 +64,7 @@ func Strip(command string) string {
 	return command
 }
 
-// Run replaces this process with ccache. It returns only if that fails.
+// Run compiles through ccache, which mostly takes the place of this process.
 func Run(language string, compile []string) error {
 	var config Config
 	if err := json.Unmarshal([]byte(os.Getenv(variable)), &config); err != nil {
@@ -91,7 +94,7 @@ func Run(language string, compile []string) error {
 		args = append(args, "-cuid="+after(compile, "-o"))
 	}
 	if language != "CUDA" {
-		return syscall.Exec(config.Ccache, append(args, maps...), env)
+		return handOver(append(args, maps...), env)
 	}
 	// ccache keys on the text of -ccbin=PATH, but on the compiler itself for -ccbin PATH.
 	if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-ccbin=") }); i >= 0 {
@@ -104,7 +107,24 @@ func Run(language string, compile []string) error {
 		path := "--orig_src_path_name=" + relative(folder, after(compile, "-c"))
 		args = append(args, "--objdir-as-tempdir", "--frandom-seed="+after(compile, "-o"), "-Xcudafe="+path, "-Xcicc="+path)
 	}
-	return syscall.Exec(config.Ccache, args, env)
+	return handOver(args, env)
+}
+
+// handOver runs ccache. With a remote, a compile that fails gets a second try without it, since ccache takes some
+// of a remote's faults, such as a garbled entry, for its own errors.
+func handOver(args, env []string) error {
+	if os.Getenv(ccache.RemoteVariable) != "" {
+		first := exec.Command(args[0], args[1:]...)
+		first.Env = env
+		if output, err := first.CombinedOutput(); err == nil {
+			_, err = os.Stderr.Write(output)
+			return err
+		}
+		env = slices.DeleteFunc(env, func(entry string) bool {
+			return strings.HasPrefix(entry, ccache.RemoteVariable+"=") || entry == ccache.Reshare
+		})
+	}
+	return syscall.Exec(args[0], args, env)
 }
 
 var tunesCPU = regexp.MustCompile(`^-m(arch=.*|(tune|cpu)=native)$`)

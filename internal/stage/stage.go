@@ -148,7 +148,7 @@ func (s Stage) Run(ctx context.Context, env Env) error {
 		err = errors.New("it has no action")
 	}
 	if err != nil {
-		return &Error{Stage: s.Name, Err: err}
+		return &Error{Stage: s.Name, Err: env.blameDisk(err)}
 	}
 	return nil
 }

@@ -1,0 +1,133 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dagger/kiln/internal/cache"
+	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/testkit"
+)
+
+// hitRate adds up the hits of every stage that compiled.
+func hitRate(t testing.TB, log string) float64 {
+	t.Helper()
+	var hits, total int
+	for _, line := range regexp.MustCompile(`ccache hits: .*`).FindAllString(log, -1) {
+		for _, pair := range regexp.MustCompile(`(\d+)/(\d+)`).FindAllStringSubmatch(line, -1) {
+			hit, _ := strconv.Atoi(pair[1])
+			all, _ := strconv.Atoi(pair[2])
+			hits, total = hits+hit, total+all
+		}
+	}
+	require.Positive(t, total, log)
+	t.Logf("%d hits in %d compiles", hits, total)
+	return float64(hits) / float64(total)
+}
+
+func TestEmptyCacheHitsFromAnExportAndFromRedis(t *testing.T) {
+	t.Parallel()
+	server, saved := startRedis(t, loopback(t)), filepath.Join(t.TempDir(), "saved objects")
+	login := ccache.CredentialsVariable + "=" + awkwardPassword
+	// The source is in a new folder each time.
+	build := func(flags ...string) command {
+		return kiln(append([]string{"build-llama", "--source", llamaSource(t, "2026", realGGML(t, "1.1.1"))}, flags...)...).with(login)
+	}
+	first, _ := build("--ccache-remote", server.url()).build(t)
+	kiln("cache", "export", "-o", saved, "--max-days", "1").run(t)
+
+	setting, dir := newCache(t)
+	assert.Regexp(t, `^imported [1-9]\d+ entries`, kiln("cache", "import", "--from", saved).with(setting).run(t))
+	tree, log := build().with(setting).build(t)
+	assert.Greater(t, hitRate(t, log), 0.95)
+	assert.Equal(t, readManifest(t, first), readManifest(t, tree))
+
+	require.NoError(t, os.RemoveAll(dir.Ccache()))
+	tree, log = build("--ccache-remote", server.url(), "--ccache-read-only").with(setting).build(t)
+	assert.Greater(t, hitRate(t, log), 0.95)
+	assert.Equal(t, readManifest(t, first), readManifest(t, tree))
+}
+
+func TestExportKeepsWhatWasUsedAndImportBearsWithCI(t *testing.T) {
+	t.Parallel()
+	s, saved := newSite(t), testkit.Write(t, t.TempDir(), map[string]string{"notes.txt": "mine"})
+	require.NoError(t, os.Remove(s.cache.Packages()), "the downloads of the other tests are not to be pruned")
+	assert.Contains(t, s.kiln("cache", "import", "--from", t.TempDir()).run(t), "imported nothing")
+	assert.Contains(t, s.kiln("cache", "import", "--from", saved).fail(t), "is no folder with a kiln-ccache.tar")
+	export := func(flags ...string) string {
+		return s.kiln(append([]string{"cache", "export", "-o", saved}, flags...)...).run(t)
+	}
+
+	s.fromFolder("--shared").run(t)
+	for _, name := range testkit.List(t, s.cache.Ccache()) {
+		require.NoError(t, os.Chtimes(filepath.Join(s.cache.Ccache(), name), time.Time{}, time.Now().AddDate(0, 0, -3)))
+	}
+	s.fromFolder().run(t)
+	assert.Contains(t, export(), "exported 12 entries")
+	all := testkit.Read(t, saved, ccache.IDFile)
+	s.kiln("cache", "prune", "--all").run(t)
+	assert.Contains(t, s.kiln("cache", "import", "--from", saved).run(t), "imported 12 entries")
+
+	assert.InDelta(t, 1, hitRate(t, s.fromFolder().run(t)), 0)
+	assert.Regexp(t, `files_in_cache\t12\n`, cmd("ccache", "--print-stats").with("CCACHE_DIR="+s.cache.Ccache()).run(t), "ccache knows what it holds")
+	export()
+	assert.Equal(t, all, testkit.Read(t, saved, ccache.IDFile))
+	assert.Contains(t, export("--max-days", "2"), "exported 6 entries")
+	assert.NotEqual(t, all, testkit.Read(t, saved, ccache.IDFile))
+	assert.Equal(t, []string{ccache.IDFile, ccache.Archive, "notes.txt"}, testkit.List(t, saved))
+
+	s.kiln("cache", "prune", "--max-days", "2").run(t)
+	assert.Contains(t, export(), "exported 6 entries")
+	require.NoError(t, os.Truncate(filepath.Join(saved, ccache.Archive), 4000))
+	s.kiln("cache", "prune", "--all").run(t)
+	assert.Contains(t, s.kiln("cache", "import", "--from", saved).run(t), "the export is damaged")
+	assert.Less(t, hitRate(t, s.fromFolder().run(t)), 1.0)
+}
+
+func TestCacheShowsAndPrunes(t *testing.T) {
+	t.Parallel()
+	kiln("toolchain").run(t)
+	dir, current := t.TempDir(), filepath.Base(locked(t, "cpu"))
+	setting := cache.Variable + "=" + testkit.Write(t, dir, map[string]string{
+		"ccache/zig/x": "12345", "git/a.git/HEAD": "", "packages/a.conda": strings.Repeat("x", 3000), "work/0/left": "", "thesis.tex": "mine",
+		"toolchains/" + current + "/kiln-installed": "", "toolchains/cpu-outdated/kiln-installed": "", "toolchains/cuda12-cut-off/x": "",
+	})
+	require.NoError(t, os.Link(filepath.Join(dir, "packages", "a.conda"), filepath.Join(dir, "toolchains", "cpu-outdated", "a")))
+	assert.Regexp(t, `(?s)^ccache +5 B +compiled objects\n.*toolchains +3.0 kB.*packages +0 B.*total +3.0 kB +in /`, kiln("cache").with(setting).run(t))
+	assert.Contains(t, kiln("cache", "prune", "--all").with(setting).fail(t), "kiln did not write "+filepath.Join(dir, "thesis.tex"))
+	assert.Len(t, testkit.List(t, dir), 9)
+
+	testkit.Write(t, dir, map[string]string{"CACHEDIR.TAG": ""})
+	assert.Equal(t, "freed 3.0 kB; 5 B is left\n", kiln("cache", "prune").with(setting).run(t))
+	assert.Equal(t, []string{"CACHEDIR.TAG", "ccache/zig/x", "git/a.git/HEAD", "thesis.tex", "toolchains/" + current + "/kiln-installed"}, testkit.List(t, dir))
+	kiln("cache", "prune", "--all").with(setting).run(t)
+	assert.Equal(t, []string{"CACHEDIR.TAG", "thesis.tex"}, testkit.List(t, dir))
+}
+
+func TestCacheKeyFollowsTheTargetAndNotTheSource(t *testing.T) {
+	t.Parallel()
+	key := func(build string) string { return kiln("cache", "key", "--build", build).run(t) }
+	base := key("build-llama --cuda")
+	assert.Regexp(t, `^kiln-1-llama-cuda12-[0-9a-f]{12}\n$`, base)
+	for _, same := range []string{"--ref b9000", "--source 'not made yet'", "--jobs 3 -o out", "--cuda-version 12 --cpu avx2"} {
+		assert.Equal(t, base, key("build-llama --cuda "+same), same)
+	}
+	keys := map[string]bool{base: true}
+	for _, other := range []string{
+		"build-llama", "build-llama --cuda --gpu-archs 86", "build-llama --cuda --cuda-version 13", "build-stack --cuda", "build-stack --rocm",
+		"build-llama --platform darwin/arm64 --macos-sdk sdk", "build-pytorch --source pytorch", "build-pytorch --python 3.10", "build-sglang",
+	} {
+		require.NotContains(t, keys, key(other), other)
+		keys[key(other)] = true
+	}
+	assert.Contains(t, kiln("cache", "key", "--build", "build-llama --cpu avx3").fail(t), `--cpu: unknown value "avx3"`)
+	assert.Contains(t, kiln("cache", "key", "--build", "cache prune --all").fail(t), "give a build command")
+}

@@ -1,0 +1,139 @@
+package e2e
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/testkit"
+)
+
+// awkwardPassword has all that a URL or ccache's settings give a meaning to.
+const awkwardPassword = `p@ss w|o/r%d+#?"$`
+
+type redis struct{ host, port string }
+
+// startRedis runs a real server at the listener's address, in its place.
+func startRedis(t *testing.T, listener net.Listener) redis {
+	t.Helper()
+	host, port, err := net.SplitHostPort(listener.Addr().String())
+	require.NoError(t, err)
+	require.NoError(t, listener.Close())
+	server := cmd("redis-server", "--bind", host, "--port", port, "--save", "", "--requirepass", awkwardPassword).in(t.TempDir()).start(t)
+	server.await(t, func() bool { return strings.Contains(server.log(t), "Ready to accept connections") })
+	return redis{host, port}
+}
+
+func (r redis) url() string { return "redis://" + net.JoinHostPort(r.host, r.port) }
+
+func (r redis) keys(t *testing.T) string {
+	return strings.TrimSpace(cmd("redis-cli", "-h", r.host, "-p", r.port, "dbsize").with("REDISCLI_AUTH=" + awkwardPassword).run(t))
+}
+
+func loopback(t *testing.T) net.Listener {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { listener.Close() })
+	return listener
+}
+
+// httpStore is what ccache needs of a server, behind a bearer token.
+func httpStore(t *testing.T, token string) *httptest.Server {
+	var entries sync.Map
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch entry, found := entries.Load(r.URL.Path); {
+		case r.Header.Get("Authorization") != "Bearer "+token:
+			w.WriteHeader(http.StatusUnauthorized)
+		case r.Method == http.MethodPut:
+			body, _ := io.ReadAll(r.Body)
+			entries.Store(r.URL.Path, body)
+		case found:
+			_, _ = w.Write(entry.([]byte))
+		default:
+			w.WriteHeader(http.StatusNotFound)
+		}
+	}))
+	t.Cleanup(server.Close)
+	return server
+}
+
+// remoteBuild builds the small ggml with the locked ccache, from an empty local cache unless warm is set.
+func (s site) remoteBuild(t *testing.T, warm bool, login string, flags ...string) (tree, log string) {
+	t.Helper()
+	if !warm {
+		require.NoError(t, os.RemoveAll(s.cache.Ccache()))
+	}
+	tree, log = kiln(append([]string{"build-ggml", "--source", s.source}, flags...)...).with(s.setting, ccache.CredentialsVariable+"="+login).build(t)
+	assert.NotContains(t, log, "p@ss")
+	return tree, log
+}
+
+func TestRemotes(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	plain, _ := s.remoteBuild(t, false, "")
+
+	t.Run("a read-only one is not written", func(t *testing.T) {
+		server := startRedis(t, loopback(t))
+		_, log := s.remoteBuild(t, false, ":"+awkwardPassword, "--ccache-remote", server.url(), "--ccache-read-only")
+		assert.Contains(t, log, "C 0/2, C++ 0/1; 0 from the remote\n")
+		assert.Equal(t, "0", server.keys(t))
+
+		s.remoteBuild(t, true, "default:"+awkwardPassword, "--ccache-remote", server.url())
+		_, log = s.remoteBuild(t, false, awkwardPassword, "--ccache-remote", server.url(), "--ccache-read-only")
+		assert.Contains(t, log, "C 2/2, C++ 1/1; 3 from the remote\n")
+
+		_, log = s.remoteBuild(t, false, "wrong", "--ccache-remote", server.url())
+		assert.Contains(t, log, "which failed 3 times: check its address and credentials")
+	})
+	t.Run("HTTP", func(t *testing.T) {
+		address := httpStore(t, awkwardPassword).URL + "/cache|layout=bazel"
+		s.remoteBuild(t, false, awkwardPassword, "--ccache-remote", address)
+		tree, log := s.remoteBuild(t, false, awkwardPassword, "--ccache-remote", address)
+		assert.Contains(t, log, "C 2/2, C++ 1/1; 3 from the remote\n")
+		assert.Equal(t, readManifest(t, plain), readManifest(t, tree))
+	})
+	t.Run("a broken one fails no build", func(t *testing.T) {
+		closed := loopback(t)
+		require.NoError(t, closed.Close())
+		page := strings.Repeat("<p>Sign in to use this network.</p>", 9)
+		portal := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, page) }))
+		defer portal.Close()
+		for _, address := range []string{"redis://" + closed.Addr().String(), "redis://" + loopback(t).Addr().String() + "|operation-timeout=100"} {
+			tree, log := s.remoteBuild(t, false, "", "--ccache-remote", address)
+			assert.Contains(t, log, "0 from the remote, which failed", address)
+			assert.Equal(t, readManifest(t, plain), readManifest(t, tree))
+		}
+		tree, _ := s.remoteBuild(t, false, "", "--ccache-remote", portal.URL)
+		assert.Equal(t, readManifest(t, plain), readManifest(t, tree))
+
+		// ccache keeps such an answer until the compile ends, so a stopped build leaves it in the local cache.
+		entries, err := ccache.Store(s.cache.Ccache()).Entries()
+		require.NoError(t, err)
+		require.NotEmpty(t, entries)
+		for _, entry := range entries {
+			testkit.Write(t, s.cache.Ccache(), map[string]string{entry.Name: page})
+		}
+		tree, _ = s.remoteBuild(t, true, "", "--ccache-remote", portal.URL)
+		assert.Equal(t, readManifest(t, plain), readManifest(t, tree))
+	})
+}
+
+func TestBadRemoteIsRefusedWithoutRepeatingItsPassword(t *testing.T) {
+	t.Parallel()
+	log := kiln("build-ggml", "--ccache-remote", "rediss://:s3cret@127.0.0.1", "--ccache-size", "5", "-o", t.TempDir()).fail(t)
+	assert.Equal(t, `kiln: this request cannot be built
+  --ccache-size: "5" is no size: give one of 1kB or more with its unit, such as 500MB or 5GB
+  --ccache-remote: ccache has no TLS: reach the server over a private network or a tunnel, with redis:// or http://
+`, log)
+}
