@@ -1,10 +1,10 @@
 # Downloads, linters and the tests' own kiln cache. Outside the checkout, which Dagger uploads.
 export KILN_DEV_DIR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kiln-dev
 
-LINTERS := $(KILN_DEV_DIR)/linters-1
+LINTERS := $(KILN_DEV_DIR)/linters-2
 GENERATED := dagger.gen.go internal/dagger/dagger.gen.go
 
-.PHONY: test test-all test-inputs bench lint lock ggml
+.PHONY: test test-all test-dagger test-inputs bench lint lock ggml
 
 # More tests at once than a runner has cores, since installs and CMake keep only one busy.
 test: test-inputs
@@ -14,6 +14,11 @@ test-all: test-inputs
 	scripts/test-tools.sh libvulkan-dev mesa-vulkan-drivers ocl-icd-opencl-dev bubblewrap mmdebstrap
 	scripts/rocm-root.sh "$(KILN_DEV_DIR)/rocm-root"
 	go test -count=1 -timeout=8h -tags=slow $(TESTFLAGS) ./...
+
+# Fails where there is no engine, on which `make test` skips these.
+test-dagger: test-inputs
+	dagger core version
+	go test -count=1 -timeout=2h -run=Dagger $(TESTFLAGS) ./e2e
 
 bench: test-inputs
 	cd e2e && go test -count=1 -timeout=1h -tags=bench -run=TestBench
@@ -25,12 +30,14 @@ test-inputs: $(GENERATED)
 
 lint: $(GENERATED)
 	test -x "$(LINTERS)/bin/shellcheck" || \
-	  micromamba create -y -q -p "$(LINTERS)" --override-channels -c conda-forge golangci-lint=2.12.2 shellcheck=0.11.0
+	  micromamba create -y -q -p "$(LINTERS)" --override-channels -c conda-forge golangci-lint=2.12.2 shellcheck=0.11.0 actionlint=1.7.12
 	go vet -tags=slow,bench ./...
 	GOOS=darwin GOARCH=arm64 go vet ./cmd/kiln
 	"$(LINTERS)/bin/golangci-lint" run
 	"$(LINTERS)/bin/shellcheck" .ci/run scripts/*.sh internal/toolchain/extras/*/*.sh
 	"$(LINTERS)/bin/shellcheck" --shell=bash internal/stage/sglang.env
+	"$(LINTERS)/bin/actionlint" -shellcheck "$(LINTERS)/bin/shellcheck" -config-file .github/actionlint.yaml .github/workflows/*.yml
+	gofmt -d examples
 
 lock:
 	go run ./images/relock $(LOCKS)

@@ -46,11 +46,11 @@ func engineListener(t *testing.T, port string) net.Listener {
 		require.NotEmpty(t, addresses)
 		listener, err := net.Listen("tcp", net.JoinHostPort(addresses[0].(*net.IPNet).IP.String(), port))
 		if err != nil {
-			t.Skipf("cannot serve git to the engine: %v", err)
+			t.Skipf("cannot serve the engine: %v", err)
 		}
 		return listener
 	}
-	t.Skip("cannot serve git to the engine: it is on no bridge of this machine")
+	t.Skip("cannot serve the engine: it is on no bridge of this machine")
 	return nil
 }
 

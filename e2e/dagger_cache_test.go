@@ -1,0 +1,140 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/testkit"
+)
+
+// forgetObjects leaves the engine's ccache as empty as a new runner's.
+func forgetObjects(t *testing.T) {
+	t.Helper()
+	daggerCall(t, repo, "cache", "prune", "--max-size", "1kB").run(t)
+}
+
+// unseenGGML is real ggml with a comment that makes Dagger run its stage again.
+func unseenGGML(t *testing.T) string {
+	t.Helper()
+	source := filepath.Join(t.TempDir(), "ggml")
+	require.NoError(t, os.CopyFS(source, os.DirFS(realGGML(t, "1.1.1"))))
+	appendTo(t, source, "CMakeLists.txt", "# "+time.Now().String())
+	return source
+}
+
+func TestDaggerHitsFromAFreshExportAndFromRedis(t *testing.T) {
+	forgetObjects(t)
+	server, saved := startRedis(t, engineListener(t, "0")), t.TempDir()
+	build := func(options ...string) (string, string) {
+		return daggerCall(t, repo, append(options, "build-ggml", "--source", unseenGGML(t))...).with("LOGIN=" + awkwardPassword).build(t)
+	}
+	remote := []string{"--ccache-remote", server.url(), "--ccache-credentials", "env://LOGIN"}
+	export := func() string {
+		daggerCall(t, repo, "cache", "export", "-o", saved).run(t)
+		return testkit.Read(t, saved, ccache.IDFile)
+	}
+
+	before := export()
+	first, log := build(remote...)
+	assert.Less(t, hitRate(t, log), 0.05)
+	assert.NotContains(t, log, "p@ss")
+	assert.NotEqual(t, before, export(), "the same call gives what the volume holds now")
+
+	// Twice, since the second import is the same call as the first.
+	for range 2 {
+		forgetObjects(t)
+		assert.Regexp(t, `imported [1-9]\d+ entries`, daggerCall(t, repo, "cache", "import", "--from", saved).run(t))
+	}
+	tree, log := build()
+	assert.Greater(t, hitRate(t, log), 0.95)
+	assert.Equal(t, testkit.Read(t, first, "lib", "libggml-cpu.a"), testkit.Read(t, tree, "lib", "libggml-cpu.a"))
+	assert.Regexp(t, `ccache +[\d.]+ MB`, daggerCall(t, repo, "cache", "show").run(t))
+
+	forgetObjects(t)
+	_, log = build(append(remote, "--ccache-read-only")...)
+	assert.Greater(t, hitRate(t, log), 0.95)
+
+	setting, _ := newCache(t)
+	kiln("cache", "import", "--from", saved).with(setting).run(t)
+	_, log = kiln("build-ggml", "--source", unseenGGML(t)).with(setting).build(t)
+	assert.Greater(t, hitRate(t, log), 0.95, "the command line reads the engine's export")
+
+	assert.Contains(t, daggerCall(t, repo, "--ccache-remote", "redis://word@127.0.0.1", "build-ggml", "--source", smallGGML()).fail(t), "take the login out")
+}
+
+func TestDaggerRunsTheWorkflowsSteps(t *testing.T) {
+	forgetObjects(t)
+	job := func(source string) runner {
+		options := ""
+		if base := os.Getenv("KILN_TEST_BASE"); base != "" {
+			options = shellquote.Join("--base", base)
+		}
+		r := newRunner(t, source, "NAME=cpu", "MODULE="+repo, "OPTIONS="+options, "BUILD=build-llama --source . --shared")
+		r.step(t, "setup").run(t)
+		return r
+	}
+	first := job(unseenLlama(t))
+	for _, id := range []string{"key", "import", "build", "export", "summary", "pack"} {
+		first.step(t, id).run(t)
+	}
+	key := strings.TrimSpace(kiln("cache", "key", "--build", "build-llama --shared").run(t))
+	assert.Regexp(t, `^prefix=`+key+`-cpu--\nid=\w{16}\n$`, testkit.Read(t, first.temp, "OUTPUT"))
+	assert.Regexp(t, `(?s)^### cpu\n.*\n    \[ggml\] built in .*C 0/2`, testkit.Read(t, first.temp, "STEP_SUMMARY"))
+	t.Log(testkit.Read(t, first.temp, "STEP_SUMMARY"))
+	tree := t.TempDir()
+	cmd("tar", "-xf", filepath.Join(first.temp, "kiln", "cpu.tar"), "-C", tree).run(t)
+	consumer{tree: tree}.expect(t, "square 9", testdata("consumers", "llama.c"), "llama")
+
+	forgetObjects(t)
+	source := unseenLlama(t)
+	appendTo(t, source, "src/llama.cpp", "int broken = undeclared_one;")
+	second := job(source)
+	require.NoError(t, os.CopyFS(filepath.Join(second.temp, "kiln", "objects"), os.DirFS(filepath.Join(first.temp, "kiln", "objects"))))
+	second.step(t, "import").run(t)
+	second.step(t, "build").fail(t)
+	second.step(t, "export").run(t)
+	second.step(t, "summary").run(t)
+	assert.Regexp(t, `(?s)Error: stage llama failed.*undeclared_one.*\[ggml\] built in .*C 2/2`, testkit.Read(t, second.temp, "STEP_SUMMARY"))
+	t.Log(testkit.Read(t, second.temp, "STEP_SUMMARY"))
+}
+
+func TestDaggerStopsItsCompilersOnCtrlC(t *testing.T) {
+	daggerCall(t, repo)
+	// An engine with a bridge here runs on this machine, where the test can see its processes.
+	require.NoError(t, engineListener(t, "0").Close())
+	out, source := filepath.Join(t.TempDir(), "out"), unseenLlama(t)
+	call := daggerCall(t, repo, "build-llama", "--source", source, "-o", out)
+	call.run(t)
+	last, code := scan(t, out), testkit.Read(t, source, "src", "llama.cpp")
+	appendTo(t, source, "src/CMakeLists.txt", "execute_process(COMMAND mkfifo /tmp/stall.h)")
+	appendTo(t, source, "src/llama.cpp", `#include "/tmp/stall.h"`)
+
+	const compiler = "src/llama/src/llama.cpp"
+	stopped := call.start(t)
+	stopped.await(t, func() bool { return len(processesWith(compiler)) > 0 })
+	stopped.stop(t, syscall.SIGINT, true)
+	expectNoneRunning(t, compiler)
+	assert.Equal(t, last, scan(t, out))
+
+	testkit.Write(t, source, map[string]string{"src/llama.cpp": code + "int changed;\n"})
+	call.run(t)
+	assert.NotEqual(t, last, scan(t, out))
+}
+
+func TestDaggerModuleOfAnotherProjectUsesKiln(t *testing.T) {
+	daggerCall(t, repo)
+	args := []string{"dagger", "--progress=plain", "-m", filepath.Join(repo, "examples", "app"), "call", "run", "--ggml", smallGGML()}
+	if base := os.Getenv("KILN_TEST_BASE"); base != "" {
+		args = append(args, "--base", base)
+	}
+	assert.Contains(t, cmd(args...).run(t), "back ends of ggml: 1")
+}

@@ -1,0 +1,130 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gopkg.in/yaml.v3"
+
+	"dagger/kiln/internal/testkit"
+)
+
+type workflowStep struct{ ID, Run string }
+
+func workflowSteps(t *testing.T, path string) (steps []workflowStep) {
+	t.Helper()
+	var workflow struct {
+		Jobs map[string]struct{ Steps []workflowStep }
+	}
+	require.NoError(t, yaml.Unmarshal([]byte(testkit.Read(t, path)), &workflow))
+	for _, job := range workflow.Jobs {
+		steps = append(steps, job.Steps...)
+	}
+	return steps
+}
+
+// runner runs the reusable workflow's scripts with the variables that GitHub would set.
+type runner struct {
+	temp, workspace string
+	env             []string
+}
+
+func newRunner(t *testing.T, workspace string, env ...string) runner {
+	temp := filepath.Join(t.TempDir(), "runner's temp")
+	testkit.Write(t, temp, map[string]string{"OUTPUT": "", "PATH": "", "STEP_SUMMARY": ""})
+	for _, name := range []string{"OUTPUT", "PATH", "STEP_SUMMARY"} {
+		env = append(env, "GITHUB_"+name+"="+filepath.Join(temp, name))
+	}
+	return runner{temp, workspace, append(env, "RUNNER_TEMP="+temp)}
+}
+
+func (r runner) step(t *testing.T, id string) command {
+	t.Helper()
+	for _, step := range workflowSteps(t, filepath.Join(repo, ".github", "workflows", "build.yml")) {
+		if step.ID == id {
+			path := strings.ReplaceAll(testkit.Read(t, r.temp, "PATH"), "\n", ":") + os.Getenv("PATH")
+			return cmd("bash", "-eo", "pipefail", "-c", step.Run).with(r.env...).with("PATH=" + path).in(r.workspace)
+		}
+	}
+	require.FailNow(t, "the workflow has no step "+id)
+	return command{}
+}
+
+func TestNoWorkflowPastesAnExpressionIntoAScript(t *testing.T) {
+	paths, err := filepath.Glob(filepath.Join(repo, ".github", "workflows", "*"))
+	require.NoError(t, err)
+	require.Len(t, paths, 3)
+	for _, path := range paths {
+		for _, step := range workflowSteps(t, path) {
+			assert.NotContains(t, step.Run, "${{", path)
+		}
+	}
+}
+
+func TestWorkflowReadsItsTargets(t *testing.T) {
+	t.Parallel()
+	r := newRunner(t, t.TempDir())
+	r.step(t, "plan").with("TARGETS=# a comment\ncpu: build-llama\n\n  cuda-12.9:  build-stack --cmake-args \"-DA=b: c\"\n").run(t)
+	assert.JSONEq(t, `[{"name": "cpu", "build": "build-llama"}, {"name": "cuda-12.9", "build": "build-stack --cmake-args \"-DA=b: c\""}]`,
+		strings.TrimPrefix(testkit.Read(t, r.temp, "OUTPUT"), "targets="))
+	for targets, want := range map[string]string{
+		"build-llama": "as NAME: build-ENGINE", "../a: build-llama": "as NAME: build-ENGINE", "a: cache prune": "as NAME: build-ENGINE",
+		"a: build-llama\na: build-ggml": "a name of its own", "\n": "give one or more",
+	} {
+		assert.Contains(t, r.step(t, "plan").with("TARGETS="+targets).fail(t), want)
+	}
+}
+
+func TestWorkflowPassesItsInputsOnAsText(t *testing.T) {
+	t.Parallel()
+	r := newRunner(t, t.TempDir(), "NAME=gpu", "MODULE=the/module", "ENGINE=tcp://{name}.test:$PORT", "READ_ONLY=true", "CCACHE_LOGIN=true", "GIT_LOGIN=false",
+		"OPTIONS=--ccache-remote http://cache|layout=flat", `BUILD=build-llama --cmake-args "-DA='b c' -DD=$HOME" --ref a;b --source *`)
+	bin := testkit.Write(t, t.TempDir(), map[string]string{"dagger": "#!/bin/sh\nprintf '<%s>' \"$_EXPERIMENTAL_DAGGER_RUNNER_HOST\" \"$@\"\n"})
+	require.NoError(t, os.Chmod(filepath.Join(bin, "dagger"), 0o755))
+	testkit.Write(t, r.temp, map[string]string{"PATH": bin + "\n"})
+	r.step(t, "setup").run(t)
+	assert.Equal(t, "<tcp://gpu.test:$PORT><--progress=plain><-m><the/module><call><--ccache-remote><http://cache|layout=flat><--ccache-read-only>"+
+		"<--ccache-credentials><env://KILN_CCACHE_CREDENTIALS><build-llama><--cmake-args><-DA='b c' -DD=$HOME><--ref><a;b><--source><*><-o><"+r.temp+"/kiln/out>",
+		r.step(t, "build").run(t))
+	assert.Contains(t, r.step(t, "setup").with(`BUILD=build-llama --ref "open`).fail(t), "unmatched double quote")
+}
+
+func TestUpstreamTargetsAreBuildsOfEachEnginesNewestRelease(t *testing.T) {
+	t.Parallel()
+	upstream := t.TempDir()
+	for name, tags := range map[string]string{
+		"ggml-org/ggml": "v0.9.0 v0.17.0", "ggml-org/llama.cpp": "b999 b10001 gguf-v9.0.0", "ggml-org/whisper.cpp": "v1.8.4 v1.10.0",
+		"leejet/stable-diffusion.cpp": "master-99-ffffff0 master-883-0a1b2c3", "ROCm/rocm-systems": "therock-7.9 therock-7.14.1 rocm-9.0.0",
+		"sgl-project/sglang": "v0.5.21 v0.5.21.post1 gateway-v9.0.0", "pytorch/pytorch": "v2.9.0 v2.14.1 v2.15.0-rc1",
+	} {
+		dir := testkit.Write(t, filepath.Join(upstream, name), map[string]string{"file": ""})
+		testkit.Commit(t, dir)
+		for tag := range strings.FieldsSeq(tags) {
+			testkit.Git(t, dir, "tag", tag)
+		}
+	}
+	list := func(refs string) command {
+		return cmd(filepath.Join(repo, "scripts", "upstream-targets.sh"), refs).with(
+			"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url."+upstream+"/.insteadOf", "GIT_CONFIG_VALUE_0=https://github.com/")
+	}
+	newest := list("newest").run(t)
+	for _, want := range []string{
+		"build-ggml --ref v0.17.0", "build-stack --llama-ref b10001 --whisper-ref v1.10.0 --sd-ref master-883-0a1b2c3",
+		"build-rocshmem --ref therock-7.14.1", "build-sglang --ref v0.5.21.post1", "build-pytorch --ref v2.14.1",
+	} {
+		assert.Contains(t, newest, want+"\n")
+	}
+	for _, targets := range []string{newest, list("pinned").run(t)} {
+		newRunner(t, upstream).step(t, "plan").with("TARGETS=" + targets).run(t)
+		for line := range strings.Lines(targets) {
+			_, build, _ := strings.Cut(line, ": ")
+			kiln("cache", "key", "--build", build).run(t)
+		}
+	}
+	testkit.Git(t, filepath.Join(upstream, "ggml-org", "ggml"), "tag", "--delete", "v0.9.0", "v0.17.0")
+	assert.Contains(t, list("newest").fail(t), "found no tag like")
+}

@@ -1,0 +1,3 @@
+module dagger/app
+
+go 1.26.1
