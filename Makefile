@@ -21,7 +21,7 @@ test-dagger: test-inputs
 	go test -count=1 -timeout=2h -run=Dagger $(TESTFLAGS) ./e2e
 
 bench: test-inputs
-	cd e2e && go test -count=1 -timeout=1h -tags=bench -run=TestBench
+	cd e2e && go test -count=1 -timeout=4h -tags=bench -run=TestBench $(TESTFLAGS)
 
 test-inputs: $(GENERATED)
 	scripts/test-tools.sh

@@ -64,10 +64,12 @@ func (c *Cache) Export(
 	})
 }
 
+// Not Import: Dagger would write that keyword into the code of every Go module that depends on this one.
+
 // Add the compiled objects of an export to the cache
 //
 // +cache="never"
-func (c *Cache) Import(
+func (c *Cache) Load(
 	ctx context.Context,
 	// The folder that export wrote. An empty one, as on CI's first run, adds nothing.
 	from *dagger.Directory,

@@ -4,61 +4,172 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dagger/kiln/internal/cache"
+	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/testkit"
 )
 
-// TestBench times a cold stack beside the three plain builds that it replaces: the same sources, compiler,
-// instruction sets, libraries and job count. Installing the toolchain is timed in neither.
-func TestBench(t *testing.T) {
-	ggml, jobs := realGGML(t, "1.1.1"), strconv.Itoa(runtime.NumCPU())
-	llama, whisper, sd := llamaSource(t, "2026", ggml), fixture(t, ggml, "whisper"), sdSource(t, "650", ggml)
-	setting, _ := newCache(t)
-	kiln("toolchain").with(setting).run(t)
-	timed := func(name string, commands ...command) time.Duration {
-		start := time.Now()
-		for _, c := range commands {
-			c.with(setting).run(t)
-		}
-		fmt.Printf("%-28s %6.1f s\n", name, time.Since(start).Seconds())
-		return time.Since(start)
-	}
-	plain := func(name, source string, options []string, targets ...string) time.Duration {
-		build := t.TempDir()
-		return timed("CMake: "+name,
-			kiln(append([]string{
-				"toolchain", "--", "cmake", "-S", source, "-B", build, "-G", "Ninja", "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_SHARED_LIBS=OFF",
-				"-DCMAKE_POSITION_INDEPENDENT_CODE=ON", "-DGGML_NATIVE=OFF", "-DGGML_CCACHE=OFF",
-			}, options...)...),
-			kiln(append([]string{"toolchain", "--", "ninja", "-C", build, "-j", jobs}, targets...)...))
-	}
+var benchJobs = strconv.Itoa(runtime.NumCPU())
 
-	three := plain("llama.cpp", llama,
-		[]string{"-DLLAMA_BUILD_TESTS=OFF", "-DLLAMA_BUILD_SERVER=OFF", "-DLLAMA_BUILD_APP=OFF", "-DLLAMA_OPENSSL=OFF"}, "llama-common", "mtmd") +
-		plain("whisper.cpp", whisper, []string{"-DWHISPER_BUILD_TESTS=OFF"}, "common") +
-		plain("stable-diffusion.cpp", sd, []string{"-DSD_BUILD_EXAMPLES=OFF", "-DSD_WEBP=OFF", "-DSD_WEBM=OFF"}, "stable-diffusion")
-	stack := timed("kiln build-stack",
-		kiln("build-stack", "--llama-source", llama, "--whisper-source", whisper, "--sd-source", sd, "--jobs", jobs, "-o", t.TempDir()))
-
-	ratio := three.Seconds() / stack.Seconds()
-	fmt.Printf("kiln is %.2f times as fast as the three together, %.1f s, with %s jobs\n", ratio, three.Seconds(), jobs)
-	assert.GreaterOrEqual(t, ratio, 2.3)
+// bench is a cache with the toolchain installed and no compiled object. No install is timed.
+type bench struct {
+	t         *testing.T
+	setting   string
+	cache     cache.Dir
+	toolchain []string
 }
 
-func TestBenchAuditBesideAColdBuild(t *testing.T) {
-	setting, _ := newCache(t)
-	kiln("build-ggml", "--source", smallGGML()).with(setting).build(t) // installs the toolchain
+func newBench(t *testing.T, toolchain ...string) bench {
+	b := bench{t: t, toolchain: toolchain}
+	b.setting, b.cache = newCache(t)
+	b.seconds(b.build("build-ggml", "--source", smallGGML()))
+	b.empty()
+	return b
+}
+
+func (b bench) empty() { require.NoError(b.t, os.RemoveAll(b.cache.Ccache())) }
+
+func (b bench) build(args ...string) command {
+	return kiln(slices.Concat(args, b.toolchain, []string{"--jobs", benchJobs, "-o", b.t.TempDir()})...)
+}
+
+func (b bench) seconds(commands ...command) float64 {
 	start := time.Now()
-	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1")).with(setting).build(t)
-	build := time.Since(start)
-	start = time.Now()
-	kiln("verify", tree, "--run").with(setting).run(t)
-	audit := time.Since(start)
-	share := audit.Seconds() / (build - audit).Seconds()
-	t.Logf("a cold build takes %.1f s, and its audit alone %.2f s: that adds %.1f%%", build.Seconds(), audit.Seconds(), 100*share)
-	assert.Less(t, share, 0.1)
+	for _, c := range commands {
+		c.with(b.setting).run(b.t)
+	}
+	return time.Since(start).Seconds()
+}
+
+// plain times CMake and Ninja on kiln's compiler, instruction sets, libraries and job count.
+func (b bench) plain(source string, options []string, targets ...string) float64 {
+	build := b.t.TempDir()
+	return b.seconds(
+		kiln(append([]string{
+			"toolchain", "--", "cmake", "-S", source, "-B", build, "-G", "Ninja", "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_SHARED_LIBS=OFF",
+			"-DCMAKE_POSITION_INDEPENDENT_CODE=ON", "-DGGML_NATIVE=OFF", "-DGGML_CCACHE=OFF",
+		}, options...)...),
+		kiln(append([]string{"toolchain", "--", "ninja", "-C", build, "-j", benchJobs}, targets...)...))
+}
+
+// rounds holds the times of things that are measured in turns.
+type rounds map[string][]float64
+
+func (r rounds) add(name string, seconds float64) { r[name] = append(r[name], seconds) }
+
+// median also prints it.
+func (r rounds) median(name string) float64 {
+	slices.Sort(r[name])
+	median := r[name][len(r[name])/2]
+	fmt.Printf("%-44s %7.2f s of %.2f\n", name, median, r[name])
+	return median
+}
+
+func row(name string, seconds float64) float64 { return rounds{name: {seconds}}.median(name) }
+
+func TestBenchGGML(t *testing.T) {
+	b, times := newBench(t), rounds{}
+	const plain, cold, unchanged, audit = "CMake and Ninja", "kiln, cold", "kiln, in another folder", "the audit alone"
+	// A back end's interface, the core, and the file that is slowest to compile.
+	edits := []string{"src/ggml-backend.cpp", "src/ggml.c", "src/ggml-cpu/ops.cpp"}
+	for range 3 {
+		times.add(plain, b.plain(realGGML(t, "1.1.1"), []string{"-DGGML_BUILD_TESTS=OFF", "-DGGML_BUILD_EXAMPLES=OFF"}))
+		b.empty()
+		build := b.build("build-ggml", "--source", realGGML(t, "1.1.1"))
+		times.add(cold, b.seconds(build))
+		times.add(audit, b.seconds(kiln("verify", "--run", build.output())))
+		times.add(unchanged, b.seconds(b.build("build-ggml", "--source", unseenGGML(t))))
+		for _, file := range edits {
+			source := unseenGGML(t)
+			appendTo(t, source, file, "int ggml_edited = 1;")
+			times.add("kiln, after an edit of "+file, b.seconds(b.build("build-ggml", "--source", source)))
+		}
+	}
+	plainTime, coldTime := times.median(plain), times.median(cold)
+	fmt.Printf("  %.3f times the plain build\n", coldTime/plainTime)
+	assert.LessOrEqual(t, coldTime/plainTime, 1.1)
+	assert.Less(t, times.median(audit)/coldTime, 0.09)
+	times.median(unchanged)
+	for i, file := range edits {
+		ratio := coldTime / times.median("kiln, after an edit of "+file)
+		fmt.Printf("  %.1f times as fast as cold\n", ratio)
+		// The slowest file alone takes more than an eighth of the build, in any tool.
+		if i < len(edits)-1 {
+			assert.GreaterOrEqual(t, ratio, 8.0, file)
+		}
+	}
+}
+
+func TestBenchStack(t *testing.T) {
+	b, ggml := newBench(t), realGGML(t, "1.1.1")
+	llama, whisper, sd := llamaSource(t, "2026", ggml), fixture(t, ggml, "whisper"), sdSource(t, "650", ggml)
+	three := row("CMake: llama.cpp", b.plain(llama,
+		[]string{"-DLLAMA_BUILD_TESTS=OFF", "-DLLAMA_BUILD_SERVER=OFF", "-DLLAMA_BUILD_APP=OFF", "-DLLAMA_OPENSSL=OFF"}, "llama-common", "mtmd")) +
+		row("CMake: whisper.cpp", b.plain(whisper, []string{"-DWHISPER_BUILD_TESTS=OFF"}, "common")) +
+		row("CMake: stable-diffusion.cpp", b.plain(sd, []string{"-DSD_BUILD_EXAMPLES=OFF", "-DSD_WEBP=OFF", "-DSD_WEBM=OFF"}, "stable-diffusion"))
+	stack := row("kiln build-stack", b.seconds(b.build("build-stack", "--llama-source", llama, "--whisper-source", whisper, "--sd-source", sd)))
+	fmt.Printf("  %.2f times as fast as the three together, %.1f s\n", three/stack, three)
+	assert.GreaterOrEqual(t, three/stack, 2.3)
+}
+
+// TestBenchFiles times builds in which ccache has every object, so that what grows is kiln's own work. A fifth of the
+// files are headers that reach the output, which replaces an earlier one.
+func TestBenchFiles(t *testing.T) {
+	b, times, counts := newBench(t), rounds{}, []int{500, 5000, 50000}
+	var last float64
+	for _, count := range counts {
+		source, name := llamaSource(t, "2026", realGGML(t, "1.1.1")), fmt.Sprintf("kiln, with %d more files", count)
+		for i := range count {
+			folder := []string{"include", "ggml/docs/%d", "docs/%d", "examples/more/%d", "models/%d"}[i%5]
+			folder = strings.ReplaceAll(folder, "%d", strconv.Itoa(i/250))
+			testkit.Write(t, source, map[string]string{fmt.Sprintf("%s/more%d.h", folder, i): strings.Repeat(fmt.Sprintf("// file %d\n", i), 300)})
+		}
+		build := b.build("build-llama", "--source", source)
+		b.seconds(build)
+		for range 3 {
+			appendTo(t, source, "CMakeLists.txt", "# again")
+			times.add(name, b.seconds(build))
+		}
+		seconds := times.median(name)
+		if last > 0 {
+			fmt.Printf("  %.1f times that with a tenth\n", seconds/last)
+			assert.LessOrEqual(t, seconds/last, 10.0)
+		}
+		last = seconds
+	}
+}
+
+func TestBenchCUDA(t *testing.T) {
+	flags, saved := []string{"--cuda", "--cuda-version", "13", "--gpu-archs", "90"}, t.TempDir()
+	first := newBench(t, flags...)
+	built := first.build("build-ggml", "--source", realGGML(t, "1.1.1"))
+	cold := row("CUDA, cold", first.seconds(built))
+	row("export", first.seconds(kiln("cache", "export", "-o", saved)))
+	archive, err := os.Stat(filepath.Join(saved, ccache.Archive))
+	require.NoError(t, err)
+	fmt.Printf("  %.1f MB\n", float64(archive.Size())/1e6)
+
+	second, times := newBench(t, flags...), rounds{}
+	const name = "CUDA, import and build in another cache"
+	for range 3 {
+		second.empty()
+		again := second.build("build-ggml", "--source", unseenGGML(t))
+		times.add(name, second.seconds(kiln("cache", "load", "--from", saved), again))
+		cmd("diff", "--recursive", "--brief", filepath.Join(built.output(), "lib"), filepath.Join(again.output(), "lib")).run(t)
+	}
+	ratio := cold / times.median(name)
+	fmt.Printf("  %.0f times as fast as cold\n", ratio)
+	assert.GreaterOrEqual(t, ratio, 100.0)
 }

@@ -60,8 +60,8 @@ func TestExportKeepsWhatWasUsedAndImportBearsWithCI(t *testing.T) {
 	t.Parallel()
 	s, saved := newSite(t), testkit.Write(t, t.TempDir(), map[string]string{"notes.txt": "mine"})
 	require.NoError(t, os.Remove(s.cache.Packages()), "the downloads of the other tests are not to be pruned")
-	assert.Contains(t, s.kiln("cache", "import", "--from", t.TempDir()).run(t), "imported nothing")
-	assert.Contains(t, s.kiln("cache", "import", "--from", saved).fail(t), "is no folder with a kiln-ccache.tar")
+	assert.Contains(t, s.kiln("cache", "load", "--from", t.TempDir()).run(t), "imported nothing")
+	assert.Contains(t, s.kiln("cache", "load", "--from", saved).fail(t), "is no folder with a kiln-ccache.tar")
 	export := func(flags ...string) string {
 		return s.kiln(append([]string{"cache", "export", "-o", saved}, flags...)...).run(t)
 	}
@@ -74,7 +74,7 @@ func TestExportKeepsWhatWasUsedAndImportBearsWithCI(t *testing.T) {
 	assert.Contains(t, export(), "exported 12 entries")
 	all := testkit.Read(t, saved, ccache.IDFile)
 	s.kiln("cache", "prune", "--all").run(t)
-	assert.Contains(t, s.kiln("cache", "import", "--from", saved).run(t), "imported 12 entries")
+	assert.Contains(t, s.kiln("cache", "load", "--from", saved).run(t), "imported 12 entries")
 
 	assert.InDelta(t, 1, hitRate(t, s.fromFolder().run(t)), 0)
 	assert.Regexp(t, `files_in_cache\t12\n`, cmd("ccache", "--print-stats").with("CCACHE_DIR="+s.cache.Ccache()).run(t), "ccache knows what it holds")
@@ -88,7 +88,7 @@ func TestExportKeepsWhatWasUsedAndImportBearsWithCI(t *testing.T) {
 	assert.Contains(t, export(), "exported 6 entries")
 	require.NoError(t, os.Truncate(filepath.Join(saved, ccache.Archive), 4000))
 	s.kiln("cache", "prune", "--all").run(t)
-	assert.Contains(t, s.kiln("cache", "import", "--from", saved).run(t), "the export is damaged")
+	assert.Contains(t, s.kiln("cache", "load", "--from", saved).run(t), "the export is damaged")
 	assert.Less(t, hitRate(t, s.fromFolder().run(t)), 1.0)
 }
 

@@ -52,7 +52,7 @@ func TestDaggerHitsFromAFreshExportAndFromRedis(t *testing.T) {
 	// Twice, since the second import is the same call as the first.
 	for range 2 {
 		forgetObjects(t)
-		assert.Regexp(t, `imported [1-9]\d+ entries`, daggerCall(t, repo, "cache", "import", "--from", saved).run(t))
+		assert.Regexp(t, `imported [1-9]\d+ entries`, daggerCall(t, repo, "cache", "load", "--from", saved).run(t))
 	}
 	tree, log := build()
 	assert.Greater(t, hitRate(t, log), 0.95)
@@ -64,7 +64,7 @@ func TestDaggerHitsFromAFreshExportAndFromRedis(t *testing.T) {
 	assert.Greater(t, hitRate(t, log), 0.95)
 
 	setting, _ := newCache(t)
-	kiln("cache", "import", "--from", saved).with(setting).run(t)
+	kiln("cache", "load", "--from", saved).with(setting).run(t)
 	_, log = kiln("build-ggml", "--source", unseenGGML(t)).with(setting).build(t)
 	assert.Greater(t, hitRate(t, log), 0.95, "the command line reads the engine's export")
 

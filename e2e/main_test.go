@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -100,6 +101,9 @@ func (c command) build(t testing.TB) (tree, log string) {
 	require.NoError(t, os.Rename(out, tree))
 	return tree, log
 }
+
+// output is the folder after -o.
+func (c command) output() string { return c.args[slices.Index(c.args, "-o")+1] }
 
 func readManifest(t testing.TB, tree string) manifest.Manifest {
 	t.Helper()

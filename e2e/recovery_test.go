@@ -210,7 +210,7 @@ func TestCutOffToolchainInstallIsRedone(t *testing.T) {
 	}
 	assert.Contains(t, build.run(t), "installing cpu-")
 	whole, _ := kiln("build-ggml", "--source", smallGGML()).build(t)
-	assert.Equal(t, scan(t, whole), scan(t, build.args[len(build.args)-1]))
+	assert.Equal(t, scan(t, whole), scan(t, build.output()))
 }
 
 func TestBuildsShareAnEmptyCacheAndAnOutputAtOnce(t *testing.T) {

@@ -44,7 +44,7 @@ func (p Pipeline) ExportCache(ctx context.Context, limits Limits) (*dagger.Direc
 
 // ImportCache adds what ExportCache, or the command line's export, returned.
 func (p Pipeline) ImportCache(ctx context.Context, export *dagger.Directory) (string, error) {
-	return stdout(ctx, p.withObjects().WithMountedDirectory(exportFolder, export).With(cacheCommand("import", "--from", exportFolder)))
+	return stdout(ctx, p.withObjects().WithMountedDirectory(exportFolder, export).With(cacheCommand("load", "--from", exportFolder)))
 }
 
 // CacheKey returns the key for a build's command line, of which cmd/kiln has the only parser.

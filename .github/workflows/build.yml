@@ -141,7 +141,7 @@ jobs:
       - name: Import the compiled objects
         id: import
         if: inputs.cache
-        run: kiln-call cache import --from "$RUNNER_TEMP/kiln/objects"
+        run: kiln-call cache load --from "$RUNNER_TEMP/kiln/objects"
 
       - name: Build
         id: build

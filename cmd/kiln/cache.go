@@ -28,10 +28,10 @@ func cacheCommand() *cobra.Command {
 		Example: `  kiln cache
   kiln cache prune --max-days 30
   kiln cache export -o saved
-  kiln cache import --from saved`,
+  kiln cache load --from saved`,
 	}, showCache)
 	cmd.AddCommand(withCache(&cobra.Command{Use: "show", Short: "Show what the cache holds"}, showCache),
-		pruneCommand(), exportCommand(), importCommand(), keyCommand())
+		pruneCommand(), exportCommand(), loadCommand(), keyCommand())
 	return cmd
 }
 
@@ -132,8 +132,8 @@ func exportCommand() *cobra.Command {
 	})
 }
 
-func importCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "import --from DIR", Short: "Add the compiled objects of an export to the cache"}
+func loadCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "load --from DIR", Aliases: []string{"import"}, Short: "Add the compiled objects of an export to the cache"}
 	from := cmd.Flags().String("from", "", "The folder that export wrote. An empty one, as on CI's first run, adds nothing.")
 	return withCache(cmd, func(cmd *cobra.Command, dir cache.Dir) error {
 		if *from == "" {
