@@ -69,23 +69,22 @@ type rounds map[string][]float64
 
 func (r rounds) add(name string, seconds float64) { r[name] = append(r[name], seconds) }
 
-// median also prints it.
-func (r rounds) median(name string) float64 {
-	slices.Sort(r[name])
-	median := r[name][len(r[name])/2]
-	fmt.Printf("%-44s %7.2f s of %.2f\n", name, median, r[name])
-	return median
+// best prints them, and returns the shortest: whatever else runs on the machine can only add to a time.
+func (r rounds) best(name string) float64 {
+	best := slices.Min(r[name])
+	fmt.Printf("%-44s %7.2f s of %.2f\n", name, best, r[name])
+	return best
 }
 
-func row(name string, seconds float64) float64 { return rounds{name: {seconds}}.median(name) }
+func row(name string, seconds float64) float64 { return rounds{name: {seconds}}.best(name) }
 
 func TestBenchGGML(t *testing.T) {
 	b, times := newBench(t), rounds{}
 	const plain, cold, unchanged, audit = "CMake and Ninja", "kiln, cold", "kiln, in another folder", "the audit alone"
 	// A back end's interface, the core, and the file that is slowest to compile.
 	edits := []string{"src/ggml-backend.cpp", "src/ggml.c", "src/ggml-cpu/ops.cpp"}
-	for range 3 {
-		times.add(plain, b.plain(realGGML(t, "1.1.1"), []string{"-DGGML_BUILD_TESTS=OFF", "-DGGML_BUILD_EXAMPLES=OFF"}))
+	for range 5 {
+		times.add(plain, b.plain(realGGML(t, "1.1.1"), []string{"-DGGML_BUILD_TESTS=OFF", "-DGGML_BUILD_EXAMPLES=OFF", "-DGGML_LLAMAFILE=ON"}))
 		b.empty()
 		build := b.build("build-ggml", "--source", realGGML(t, "1.1.1"))
 		times.add(cold, b.seconds(build))
@@ -97,13 +96,13 @@ func TestBenchGGML(t *testing.T) {
 			times.add("kiln, after an edit of "+file, b.seconds(b.build("build-ggml", "--source", source)))
 		}
 	}
-	plainTime, coldTime := times.median(plain), times.median(cold)
+	plainTime, coldTime := times.best(plain), times.best(cold)
 	fmt.Printf("  %.3f times the plain build\n", coldTime/plainTime)
 	assert.LessOrEqual(t, coldTime/plainTime, 1.1)
-	assert.Less(t, times.median(audit)/coldTime, 0.09)
-	times.median(unchanged)
+	assert.Less(t, times.best(audit)/coldTime, 0.09)
+	times.best(unchanged)
 	for i, file := range edits {
-		ratio := coldTime / times.median("kiln, after an edit of "+file)
+		ratio := coldTime / times.best("kiln, after an edit of "+file)
 		fmt.Printf("  %.1f times as fast as cold\n", ratio)
 		// The slowest file alone takes more than an eighth of the build, in any tool.
 		if i < len(edits)-1 {
@@ -142,7 +141,7 @@ func TestBenchFiles(t *testing.T) {
 			appendTo(t, source, "CMakeLists.txt", "# again")
 			times.add(name, b.seconds(build))
 		}
-		seconds := times.median(name)
+		seconds := times.best(name)
 		if last > 0 {
 			fmt.Printf("  %.1f times that with a tenth\n", seconds/last)
 			assert.LessOrEqual(t, seconds/last, 10.0)
@@ -169,7 +168,7 @@ func TestBenchCUDA(t *testing.T) {
 		times.add(name, second.seconds(kiln("cache", "load", "--from", saved), again))
 		cmd("diff", "--recursive", "--brief", filepath.Join(built.output(), "lib"), filepath.Join(again.output(), "lib")).run(t)
 	}
-	ratio := cold / times.median(name)
+	ratio := cold / times.best(name)
 	fmt.Printf("  %.0f times as fast as cold\n", ratio)
 	assert.GreaterOrEqual(t, ratio, 100.0)
 }

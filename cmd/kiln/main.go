@@ -53,7 +53,9 @@ func rootCommand() *cobra.Command {
 libraries and headers that links wherever it is moved, or wheels.
 
 Toolchains, sources and compiled objects are cached in $KILN_CACHE_DIR
-(default: kiln in the user's cache folder, such as ~/.cache/kiln).`,
+(default: kiln in the user's cache folder, such as ~/.cache/kiln). Logins come from
+$KILN_GIT_CREDENTIALS, a line each as in ~/.git-credentials, and for --ccache-remote
+from $KILN_CCACHE_CREDENTIALS, as user:password or a token.`,
 		Example: `  kiln build-llama --cuda -o out
   kiln build-llama --source ../llama.cpp --cpu avx512 --shared -o out
   kiln build-stack --programs llama-server,whisper-cli,sd-cli -o out
@@ -63,11 +65,20 @@ Toolchains, sources and compiled objects are cached in $KILN_CACHE_DIR
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return misuse{fmt.Sprintf("%v: see `%s --help`", err, cmd.CommandPath())}
 	})
-	root.AddCommand(engineCommand(recipe.GGML), rocshmemCommand(), sglangCommand(), pytorchCommand(), libtorchCommand())
-	for _, engine := range recipe.Engines {
-		root.AddCommand(engineCommand(engine))
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
 	}
-	root.AddCommand(stackCommand(), verifyCommand(), reproduceCommand(), toolchainCommand(), cacheCommand(),
-		stageCommand(), installCommand(), envCommand(), launchCommand(), guardCommand())
+	var engines []*cobra.Command
+	for _, engine := range recipe.Engines {
+		engines = append(engines, engineCommand(engine))
+	}
+	group("Libraries and programs:", append(engines, engineCommand(recipe.GGML), stackCommand(), rocshmemCommand())...)
+	group("Wheels and zips:", sglangCommand(), pytorchCommand(), libtorchCommand())
+	group("Around a build:", verifyCommand(), reproduceCommand(), toolchainCommand(), cacheCommand())
+	root.AddCommand(stageCommand(), installCommand(), envCommand(), launchCommand(), guardCommand())
 	return root
 }

@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/kballard/go-shellquote"
 	"golang.org/x/sys/cpu"
@@ -53,16 +54,22 @@ func checkConsumer(ctx context.Context, s *subject, r *Result) error {
 		delete(ways, "through-pkg-config")
 		notes = append(notes, "there is no pkg-config to try")
 	}
-	for _, way := range slices.Sorted(maps.Keys(ways)) {
-		err := ways[way](ctx, project, libraries)
-		if err == nil && notes[0] == "" {
-			path := filepath.Join(s.folder, "lib") + ":" + s.Consumer.Libraries
-			err = s.Consumer.run(ctx, []string{filepath.Join(project, way)}, "LD_LIBRARY_PATH="+path, "DYLD_LIBRARY_PATH="+path)
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			r.failf("%s: %v", strings.Replace(way, "-", " ", 1), err)
+	names, failures := slices.Sorted(maps.Keys(ways)), make([]error, len(ways))
+	var both sync.WaitGroup
+	for i, way := range names {
+		both.Go(func() {
+			if failures[i] = ways[way](ctx, project, libraries); failures[i] == nil && notes[0] == "" {
+				path := filepath.Join(s.folder, "lib") + ":" + s.Consumer.Libraries
+				failures[i] = s.Consumer.run(ctx, []string{filepath.Join(project, way)}, "LD_LIBRARY_PATH="+path, "DYLD_LIBRARY_PATH="+path)
+			}
+		})
+	}
+	if both.Wait(); ctx.Err() != nil {
+		return ctx.Err()
+	}
+	for i, err := range failures {
+		if err != nil {
+			r.failf("%s: %v", strings.Replace(names[i], "-", " ", 1), err)
 		}
 	}
 	r.Note = strings.Trim(strings.Join(notes, "; "), "; ")

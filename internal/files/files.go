@@ -27,6 +27,14 @@ func Write(path string, data []byte) error {
 	return Create(path, bytes.NewReader(data), 0o644)
 }
 
+// Replace is Write for a file that may have other hard links, which keep the old content.
+func Replace(path string, data []byte) error {
+	if err := os.Remove(path); err != nil {
+		return err
+	}
+	return Write(path, data)
+}
+
 // Copy copies one file of fsys to dst, following a symbolic link.
 func Copy(dst string, fsys fs.FS, name string) error {
 	in, err := fsys.Open(name)

@@ -37,6 +37,9 @@ type Config struct {
 	Jobs  int
 	// March, if set, takes the place of every -march of the project's, which would come after the flags of its environment.
 	March string
+	// Depend has ccache learn a C or C++ file's headers from the compile itself, and not from a run of the preprocessor before it.
+	// A miss is then faster, but a new -D is a miss even in a file that does not read it.
+	Depend bool
 }
 
 // Env is the variable that carries the configuration through CMake and Ninja.
@@ -89,6 +92,9 @@ func Run(language string, compile []string) error {
 		maps = append(maps, "-ffile-prefix-map="+root+"/="+strings.TrimPrefix(relative(folder, root)+"/", "./"))
 	}
 	args, env := append([]string{config.Ccache}, compile...), os.Environ()
+	if config.Depend && (language == "C" || language == "CXX") {
+		env = append(env, "CCACHE_DEPEND=1")
+	}
 	if language == "HIP" {
 		// clang would make this ID, which is in the names of symbols, from the source's absolute path.
 		args = append(args, "-cuid="+after(compile, "-o"))

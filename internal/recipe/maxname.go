@@ -38,5 +38,5 @@ func FixMaxName(dir string, length int) (int, error) {
 	length = cmp.Or(length, own)
 	// Three lines for three, so that line numbers stay upstream's.
 	fixed := fmt.Appendf(nil, "// Fixed by kiln: the libraries beside this header were compiled with it.\n#undef GGML_MAX_NAME\n#define GGML_MAX_NAME %d", length)
-	return length, files.Write(path, maxNameDefault.ReplaceAllLiteral(header, fixed))
+	return length, files.Replace(path, maxNameDefault.ReplaceAllLiteral(header, fixed))
 }

@@ -46,5 +46,5 @@ func findPluginsBesideLibrary(dir string) error {
 	if err != nil {
 		return err
 	}
-	return files.Write(path, append([]byte(pluginFolderPrelude), text...))
+	return files.Replace(path, append([]byte(pluginFolderPrelude), text...))
 }

@@ -1,6 +1,8 @@
 package source
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -23,6 +25,16 @@ func TestSnapshotTakesOnlyTheSource(t *testing.T) {
 	_, err := Snapshot(src, dst)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"CMakeLists.txt", "cmake/build-info.cmake", "cmake/inside", "src/models/llama.cpp"}, testkit.List(t, dst))
+}
+
+// Manifests of every release hold this hash, and reproduce compares it.
+func TestSnapshotHashKeepsItsFormat(t *testing.T) {
+	src := testkit.Write(t, t.TempDir(), map[string]string{"a/b": "1", "a.c": "2"})
+	require.NoError(t, os.Symlink("a/b", filepath.Join(src, "link")))
+	sum, err := Snapshot(src, t.TempDir())
+	require.NoError(t, err)
+	records := fmt.Sprintf("644 %x a/b\x00644 %x a.c\x00link a/b\x00link\x00", sha256.Sum256([]byte("1")), sha256.Sum256([]byte("2")))
+	assert.Equal(t, fmt.Sprintf("%x", sha256.Sum256([]byte(records))), sum)
 }
 
 func TestSnapshotHashFollowsNamesContentsAndTheExecutableBit(t *testing.T) {

@@ -46,6 +46,8 @@ func (c *Compile) locate(ctx context.Context, env Env) (*compilation, error) {
 	return &compilation{Compile: *c, recipe: r, workshop: workshop{
 		env: env, spec: c.Toolchain, tools: tools, folder: env.path("build", c.Engine), sideBySide: c.SideBySide,
 		jobs: cmp.Or(env.Jobs, jobs.Count(r.MemoryPerJob(c.Settings))),
+		// Not for the engines, which can pass their commit to every file.
+		depend: r == recipe.GGML,
 	}}, err
 }
 

@@ -130,7 +130,7 @@ func (c *Checkout) copy(ctx context.Context, env Env, dst string, log *proc.Log)
 	return origin, err
 }
 
-// takeGGML copies ggml out of a checkout, to the same place whichever engine it came from.
+// takeGGML takes ggml out of a checkout, to the same place whichever engine it came from.
 func takeGGML(checkout, dst string, settings recipe.Settings) error {
 	fsys, from := os.DirFS(checkout), checkout
 	if !files.Exists(fsys, recipe.GGMLHeader) {
@@ -142,7 +142,7 @@ func takeGGML(checkout, dst string, settings recipe.Settings) error {
 	if err := recipe.GGML.Check(os.DirFS(from), settings); err != nil {
 		return err
 	}
-	if _, err := source.Snapshot(from, dst); err != nil {
+	if err := source.Share(from, dst); err != nil {
 		return err
 	}
 	// A copy of ggml inside an engine has no licence file, and is covered by the engine's.

@@ -25,6 +25,8 @@ type workshop struct {
 	jobs   int
 	// sideBySide says that other stages compile at the same time.
 	sideBySide bool
+	// depend is as in launcher.Config.
+	depend bool
 }
 
 func (w workshop) temp() string     { return filepath.Join(w.folder, "kiln-temp") }
@@ -53,7 +55,7 @@ const noProxy = "kiln-builds-offline://none"
 // toolchain's search paths. march is as in launcher.Config.
 func (w workshop) environment(march string) []string {
 	config := launcher.Config{
-		Ccache: w.tools.Ccache, Roots: []string{string(w.env.Cache), w.env.Work, w.folder}, SeedNVCC: w.spec.Pinned(), March: march,
+		Ccache: w.tools.Ccache, Roots: []string{string(w.env.Cache), w.env.Work, w.folder}, SeedNVCC: w.spec.Pinned(), March: march, Depend: w.depend,
 	}
 	if w.sideBySide {
 		config.Slots, config.Jobs = w.env.path(Slots), w.jobs
