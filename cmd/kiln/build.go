@@ -65,7 +65,7 @@ func (b *build) execute(ctx context.Context, r *request.Request, env stage.Env, 
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, dismiss()) }()
+	defer dismiss()
 	if err := b.linkSources(work); err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ func toolchainCommand() *cobra.Command {
 				return err
 			}
 			variables, err := installToolchain(cmd.Context(), r.Toolchain)
-			if err := errors.Join(err, dismiss()); err != nil {
+			if dismiss(); err != nil {
 				return err
 			}
 			if sdk.folder != "" {

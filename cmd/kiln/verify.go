@@ -79,6 +79,11 @@ func (v *verify) audit(ctx context.Context, folder string) (report audit.Report,
 		if err := problems.Err(); err != nil {
 			return report, err
 		}
+		dismiss, err := proc.Guard(env.Self)
+		if err != nil {
+			return report, err
+		}
+		defer dismiss()
 		if o.Consumer, err = stage.NewConsumer(ctx, env, r.Toolchain, folder, "", proc.NewLog(os.Stderr, "toolchain")); err != nil {
 			return report, err
 		}

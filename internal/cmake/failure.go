@@ -42,6 +42,9 @@ func diagnose(command, output string, cause error) *Failure {
 		if end := slices.IndexFunc(lines, ninjaLine.MatchString); end >= 0 {
 			lines = lines[:end]
 		}
+		if len(lines) == 0 && killedSilently.MatchString(failed) && strings.Contains(command, " -c ") {
+			return &Failure{Command: command, First: "the compiler was killed", OutOfMemory: true}
+		}
 		lines = append([]string{failed}, lines...)
 	}
 	// Whatever else a starved compiler says follows from that.
@@ -56,6 +59,9 @@ func diagnose(command, output string, cause error) *Failure {
 	}
 	return &Failure{Command: command, First: fmt.Sprintf("%s (%v)", lines[len(lines)-1], cause), OutOfMemory: killed(cause)}
 }
+
+// clang is one process, so none is left to tell of its death, and ccache then exits with 255. An older Ninja gives no code.
+var killedSilently = regexp.MustCompile(`^FAILED: (\[code=255\]|[^[])`)
 
 func killed(cause error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](cause)

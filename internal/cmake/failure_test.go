@@ -62,3 +62,12 @@ func TestDiagnoseTellsALackOfMemory(t *testing.T) {
 		assert.Equal(t, want, diagnose("ninja", "FAILED: a.o\ng++ -c a.cpp\n"+line+"\nninja: build stopped", errExit).OutOfMemory, line)
 	}
 }
+
+func TestDiagnoseTakesASilentCompilerForKilled(t *testing.T) {
+	for output, want := range map[string]bool{
+		"FAILED: [code=255] a.o\nclang -c a.c": true, "FAILED: a.o\nclang -c a.c": true,
+		"FAILED: [code=1] a.o\nclang -c a.c": false, "FAILED: x\ngen x": false, "FAILED: [code=255] a.o\nclang -c a.c\nStack dump:": false,
+	} {
+		assert.Equal(t, want, diagnose("ninja", output+"\nninja: build stopped", errExit).OutOfMemory, output)
+	}
+}

@@ -47,19 +47,17 @@ const GuardCommand = "guard"
 
 // Guard starts a process that outlives this one if it is killed, and then kills what its commands left running.
 // self is the path of this program. The returned function dismisses the guard.
-func Guard(self string) (dismiss func() error, err error) {
+func Guard(self string) (dismiss func(), err error) {
 	// Under another name and in another session, it is spared by `pkill kiln` and by a kill of the process group.
 	guard := &exec.Cmd{Path: anonymous(self), Args: []string{"watch", GuardCommand, ownMark}, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
 	pipe, err := guard.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
-	return func() error {
+	return func() {
 		// A guard that someone has killed is no failure of the build.
 		_, _ = io.WriteString(pipe, "done")
-		err := pipe.Close()
-		_ = guard.Wait()
-		return err
+		_, _ = pipe.Close(), guard.Wait()
 	}, guard.Start()
 }
 

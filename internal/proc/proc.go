@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -57,11 +56,9 @@ func (c Command) run(ctx context.Context, stdout, stderr io.Writer) error {
 		signalMarked(mark, syscall.SIGTERM)
 		return cmd.Process.Signal(syscall.SIGTERM)
 	}
-	cmd.WaitDelay = 3 * time.Second
+	cmd.WaitDelay = 10 * time.Second
 	err := cmd.Run()
-	if errors.Is(err, exec.ErrWaitDelay) {
-		err = nil // it succeeded, and left a daemon with its output, as ssh can
-	} else if err != nil {
+	if err != nil {
 		killMarked(mark)
 	}
 	return cmp.Or(ctx.Err(), err)

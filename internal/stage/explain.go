@@ -17,10 +17,10 @@ func (w workshop) explain(err error) error {
 	if ok {
 		failure.Command = launcher.Strip(failure.Command)
 	}
-	switch {
-	case !ok || !failure.OutOfMemory:
-		// Here, since the build folder is about to be removed.
-		return w.env.blameDisk(err)
+	// Here, since the build folder is about to be removed.
+	switch err = w.env.blameDisk(err); {
+	case !ok || !failure.OutOfMemory || errors.Is(err, syscall.ENOSPC):
+		return err
 	case w.jobs == 1:
 		return fmt.Errorf("%w\nthe compiler ran out of memory, even with --jobs 1: give the machine, or Dagger's engine, more", err)
 	}
