@@ -15,15 +15,5 @@ case $version in
     ;;
 esac
 
-if [[ ! -d $folder ]]; then
-  mirror=$("$(dirname "$0")/debian-mirror.sh")
-  mkdir -p "$2"
-  temp=$(mktemp -d "$folder.XXXXXX")
-  trap 'rm -rf "$temp"' EXIT
-  /usr/lib/apt/apt-helper -o APT::Sandbox::User=root -o Acquire::Retries=4 download-file \
-    "$mirror/pool/main/g/ggml/ggml_$version.orig.tar.gz" "$temp/ggml.tar.gz" "SHA256:$sha256" >&2
-  mkdir "$temp/source"
-  tar -xf "$temp/ggml.tar.gz" -C "$temp/source" --strip-components=1 --no-same-owner
-  mv -T "$temp/source" "$folder"
-fi
+"$(dirname "$0")/debian-source.sh" "g/ggml/ggml_$version.orig.tar.gz" "$sha256" "$folder"
 echo "$folder"

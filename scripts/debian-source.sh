@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Unpacks the upstream archive of a Debian source package into FOLDER, unless FOLDER exists.
+# Usage: debian-source.sh PATH_IN_POOL SHA256 FOLDER
+set -euo pipefail
+
+archive=$1
+sha256=$2
+folder=$3
+if [[ -d $folder ]]; then
+  exit 0
+fi
+
+mirror=$("$(dirname "$0")/debian-mirror.sh")
+mkdir -p "$(dirname "$folder")"
+temp=$(mktemp -d "$folder.XXXXXX")
+trap 'rm -rf "$temp"' EXIT
+/usr/lib/apt/apt-helper -o APT::Sandbox::User=root -o Acquire::Retries=4 download-file \
+  "$mirror/pool/main/$archive" "$temp/archive" "SHA256:$sha256" >&2
+mkdir "$temp/source"
+tar -xf "$temp/archive" -C "$temp/source" --strip-components=1 --no-same-owner
+mv -T "$temp/source" "$folder"
