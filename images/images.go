@@ -25,7 +25,7 @@ type Toolchain struct {
 
 // All lists every toolchain that has a lock.
 var All = append([]Toolchain{
-	Bootstrap, CPU, CUDA12, CUDA13, BuildTools, Arm64, Zig, Clang,
+	Bootstrap, CPU, CUDA12, CUDA13, BuildTools, Arm64, BuilderGCC, Zig, Clang,
 	Vulkan, OpenCL, OpenBLAS, MKL, SYCL, Arm64OpenSSL, Arm64OpenBLAS, MacOSLibCXX,
 	WheelGCC, WheelTools, MacOSWheelTools, MacOSOpenMP, MacOSHeaders, NUMA, SGLangRuntime, SGLangCUDA12, SGLangCUDA13, PkgConfig,
 }, pythonToolchains()...)

@@ -20,6 +20,15 @@ if(NOT APPLE)
   endforeach()
 endif()
 
+# glibc 2.34 moved these libraries into libc, so a project that is developed on a later one may not name them.
+# libpthread is linked in any case, because std::mutex and std::call_once refer to it only weakly.
+if(KILN_SPLIT_GLIBC)
+  foreach(kiln_language C CXX)
+    string(APPEND CMAKE_${kiln_language}_STANDARD_LIBRARIES
+      " -Wl,--push-state,--no-as-needed,-lpthread,--as-needed,-ldl,-lrt,-lutil,--pop-state")
+  endforeach()
+endif()
+
 # The File API says nothing of what a static library links, or of what it asks of its users. It says both of
 # a program, so each library gets one that links it and nothing else. These programs are never built.
 function(kiln_probe_libraries directory)

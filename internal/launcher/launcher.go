@@ -23,7 +23,7 @@ const Command = "launch"
 const variable = "KILN_LAUNCHER"
 
 // Languages lists the CMake languages that go through the launcher.
-var Languages = []string{"C", "CXX", "CUDA", "HIP"}
+var Languages = []string{"C", "CXX", "OBJC", "OBJCXX", "CUDA", "HIP"}
 
 // Config is what a stage tells the launcher.
 type Config struct {

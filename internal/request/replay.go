@@ -160,6 +160,13 @@ func replaySources(m manifest.Manifest, given map[string]SourceOptions, p *Probl
 
 // replayLocks keeps those of the manifest's locks that are not kiln's own.
 func (r *Request) replayLocks(t manifest.Toolchain, p *Problems) {
+	// A tree that zig built is rebuilt with zig, since clang and lld would give other bytes.
+	if t.Name == images.Zig.Name && slices.Contains(r.Toolchain.Addons, images.MacOSHeaders.Name) {
+		r.Toolchain.Name = t.Name
+		r.Toolchain.Addons = slices.DeleteFunc(r.Toolchain.Addons, func(name string) bool {
+			return name == images.MacOSHeaders.Name
+		})
+	}
 	for _, lock := range t.Locks() {
 		p.Add("manifest", lock.Check())
 		if own, known := images.Find(lock.Name); !known || !reflect.DeepEqual(own.Lock(), lock) {

@@ -23,7 +23,7 @@ func (r *Request) readTarget(o Options, p *Problems) {
 	r.readBackends(o, p)
 	// SYCL's kernels are finished when they are linked, which only Intel's compiler could do for a static library.
 	r.Shared = o.Shared || r.Plugins() || r.Has(target.SYCL)
-	// Xcode and zig have no OpenMP runtime, nor has the lock of Intel's compiler.
+	// macOS has no OpenMP runtime, nor has the lock of Intel's compiler.
 	r.OpenMP = !o.NoOpenMP && r.Platform != target.MacOS && (o.system() || !r.Has(target.SYCL))
 
 	r.Toolchain = toolchain.Spec{
@@ -95,8 +95,6 @@ func (r *Request) readCPU(o Options, p *Problems) {
 	case !p.oneOf("--cpu", r.CPU, levels):
 	case r.CPU == target.Native && !o.system() && r.Platform != target.LinuxAMD64:
 		p.Addf("--cpu", "native is the builder's CPU, and this is a cross build: name a level, or build on the target with --toolchain system")
-	case r.Plugins() && r.Platform == target.MacOS && !r.AppleSDK:
-		p.Addf("--cpu", "zig does not take the options of ggml's variants: add --macos-sdk, or drop --cpu all")
 	}
 }
 

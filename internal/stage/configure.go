@@ -74,9 +74,12 @@ func (b *compilation) toolchainOptions() []string {
 	} else {
 		options = append(options, b.findOptions()...)
 	}
-	if len(b.tools.Addons) > 0 {
+	if headers := b.tools.BLASHeaders(); len(headers) > 0 {
 		// Without this, ggml would ask the machine's pkg-config.
-		options = append(options, list("BLAS_INCLUDE_DIRS", b.tools.BLASHeaders()...))
+		options = append(options, list("BLAS_INCLUDE_DIRS", headers...))
+	}
+	if b.tools.Sysroot != "" {
+		options = append(options, "-DKILN_SPLIT_GLIBC=ON")
 	}
 	return options
 }

@@ -72,8 +72,8 @@ func (w workshop) environment(march string) []string {
 		"CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime",
 	})
 	if w.spec.Pinned() {
-		// The default is the compiler's file time, which differs between installs. Its folder is named after its lock.
-		env = append(env, "CCACHE_COMPILERCHECK=string:"+filepath.Base(filepath.Dir(filepath.Dir(w.tools.CXX))))
+		// The default is the compiler's file time, which differs between installs.
+		env = append(env, "CCACHE_COMPILERCHECK=string:"+w.tools.CompilerID())
 	} else if w.tools.Lock != nil {
 		// The same image is unpacked anew on each runner.
 		env = append(env, "CCACHE_COMPILERCHECK=%compiler% --version")

@@ -72,7 +72,10 @@ func (t Target) Addons() []string {
 		addons = append(addons, images.Arm64OpenSSL.Name)
 	}
 	if t.Platform == MacOS && !t.AppleSDK {
-		addons = append(addons, images.MacOSLibCXX.Name)
+		addons = append(addons, images.MacOSLibCXX.Name, images.MacOSHeaders.Name)
+	}
+	if t.Platform != LinuxAMD64 {
+		addons = append(addons, images.BuilderGCC.Name)
 	}
 	return slices.DeleteFunc(addons, func(name string) bool { return name == "" })
 }

@@ -59,6 +59,10 @@ func (p Packages) adjust(ctx context.Context) error {
 			func(header []byte) []byte { return append(header, p.extra("gcc12.h")...) }))
 	case images.Zig.Name:
 		return p.addMacOSCompilers()
+	case images.BuilderGCC.Name:
+		return errors.Join(p.dropRunPath(), p.addBuilderCompilers())
+	case images.MacOSHeaders.Name:
+		return p.addMacOSSysroot()
 	case images.MacOSLibCXX.Name:
 		return p.addLibCXXStub()
 	case images.Clang.Name:

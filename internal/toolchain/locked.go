@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"dagger/kiln/images"
@@ -24,7 +25,7 @@ func (t *Tools) useLocked(s Spec, dir cache.Dir) {
 	case images.Zig.Name:
 		t.useLLVMForMacOS()
 		// Zig compiles its runtime on first use, and keeps it with ccache's objects.
-		t.env = append(t.env, "MACOS_LIBCXX="+t.Addons[0].Prefix, "ZIG_GLOBAL_CACHE_DIR="+filepath.Join(dir.Ccache(), "zig"))
+		t.env = append(t.env, "ZIG_GLOBAL_CACHE_DIR="+filepath.Join(dir.Ccache(), "zig"))
 	case images.Clang.Name:
 		t.useLLVMForMacOS()
 	default:
@@ -32,6 +33,10 @@ func (t *Tools) useLocked(s Spec, dir cache.Dir) {
 		t.Roots, t.Runtime = append([]string{t.Prefix}, t.Roots...), filepath.Join(t.Prefix, "lib")
 		// Generators that a build compiles and runs need this GCC's libstdc++, which can be newer than the machine's.
 		t.SearchEnv = append(t.SearchEnv, "LD_LIBRARY_PATH="+filepath.Join(t.Prefix, amd64Triple, "lib"))
+	}
+	if builder := t.addon(images.BuilderGCC); builder != "" {
+		programs := filepath.Join(builder, builderPrograms)
+		t.env = append(t.env, "CC_FOR_BUILD="+programs+"/gcc", "CXX_FOR_BUILD="+programs+"/g++")
 	}
 	if s.CUDA {
 		t.useNVCC(t.bin("nvcc"))
@@ -49,7 +54,10 @@ func (t *Tools) useGCC(triple string) {
 // Path is what to put in front of PATH for a locked toolchain's programs.
 func (t Tools) Path() string {
 	folders := []string{t.bin("")}
-	for _, addon := range t.Addons {
+	if builder := t.addon(images.BuilderGCC); builder != "" {
+		folders = append(folders, filepath.Join(builder, builderPrograms))
+	}
+	for _, addon := range t.libraryAddons() {
 		if addon.Lock.Platform == t.Lock.Platform {
 			folders = append(folders, addon.bin(""))
 		}
@@ -57,10 +65,42 @@ func (t Tools) Path() string {
 	return strings.Join(folders, ":")
 }
 
-// addonFolders lists the folder of that name in each add-on.
+// CompilerID names a locked toolchain's compilers in ccache's keys. It includes the locks whose headers the compilers
+// take from the environment, since ccache sees only the command line.
+func (t Tools) CompilerID() string {
+	id := filepath.Base(filepath.Dir(filepath.Dir(t.CXX)))
+	for _, lock := range []images.Toolchain{images.MacOSHeaders, images.MacOSLibCXX} {
+		if prefix := t.addon(lock); prefix != "" {
+			id += " " + filepath.Base(prefix)
+		}
+	}
+	return id
+}
+
+// addon returns the directory of one of the add-ons, or nothing if the toolchain does not have that add-on.
+func (t Tools) addon(lock images.Toolchain) string {
+	for _, addon := range t.Addons {
+		if addon.Lock.Name == lock.Name {
+			return addon.Prefix
+		}
+	}
+	return ""
+}
+
+// compilerAddons are used through the compilers' scripts alone. Their lib/ has nothing that the target may link.
+var compilerAddons = []string{images.BuilderGCC.Name, images.MacOSHeaders.Name, images.MacOSLibCXX.Name}
+
+// libraryAddons lists the add-ons in which a build looks for libraries, headers and generators.
+func (t Tools) libraryAddons() []Packages {
+	return slices.DeleteFunc(slices.Clone(t.Addons), func(addon Packages) bool {
+		return slices.Contains(compilerAddons, addon.Lock.Name)
+	})
+}
+
+// addonFolders lists the folder of that name in each of libraryAddons.
 func (t Tools) addonFolders(name string) []string {
 	var folders []string
-	for _, addon := range t.Addons {
+	for _, addon := range t.libraryAddons() {
 		folders = append(folders, filepath.Join(addon.Prefix, name))
 	}
 	return folders

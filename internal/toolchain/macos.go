@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"dagger/kiln/images"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/proc"
 )
@@ -17,6 +18,8 @@ import (
 func (t *Tools) useLLVMForMacOS() {
 	t.binutils = t.bin("llvm-")
 	t.CC, t.CXX = t.bin("macos-cc"), t.bin("macos-c++")
+	// Empty with an SDK, so that values from an earlier `kiln toolchain` in the same shell do not stay.
+	t.env = append(t.env, "MACOS_LIBC="+t.addon(images.MacOSHeaders), "MACOS_LIBCXX="+t.addon(images.MacOSLibCXX))
 	// It does not exist, so nothing is found but in an SDK.
 	t.Roots = []string{filepath.Join(t.Prefix, "macos")}
 	t.Options = []string{
@@ -40,8 +43,12 @@ func (p Packages) addLibCXXStub() error {
 	for _, symbol := range library.Symtab.Syms[library.Dysymtab.Iextdefsym:][:library.Dysymtab.Nextdefsym] {
 		names = append(names, symbol.Name)
 	}
-	return files.Write(filepath.Join(p.Prefix, "lib", "libmacos-cxx.tbd"),
-		fmt.Appendf(p.extra("head.tbd"), "    symbols: [ %s ]\n...\n", strings.Join(names, ", ")))
+	stub := fmt.Appendf(p.extra("head.tbd"), "    symbols: [ %s ]\n...\n", strings.Join(names, ", "))
+	// zig takes -lc++ to mean its own library, so it needs the stub under another name.
+	return errors.Join(
+		files.Write(filepath.Join(p.Prefix, "stubs", "libc++.tbd"), stub),
+		files.Write(filepath.Join(p.Prefix, "lib", "libmacos-cxx.tbd"), stub),
+	)
 }
 
 // addAvailabilityCheck builds the part of clang's runtime that Metal's code needs. It is in Xcode, and not in the SDK.

@@ -8,27 +8,40 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// LinkSysroot lays out, in folder, what clang needs of an SDK for code that uses none of Apple's frameworks.
+// addMacOSSysroot lays out zig's copy of the C library's headers and symbols as an SDK has them.
+func (p Packages) addMacOSSysroot() error {
+	libc, sysroot := filepath.Join(p.Prefix, "lib", "zig", "libc"), filepath.Join(p.Prefix, macOSSysroot)
+	include := filepath.Join(sysroot, "usr", "include")
+	errs := []error{
+		files.CopyAll(include, os.DirFS(filepath.Join(libc, "include", "any-macos-any"))),
+		files.Write(filepath.Join(include, "sys", "syscall.h"), p.extra("syscall.h")),
+		files.Copy(filepath.Join(sysroot, "usr", "lib", "libSystem.tbd"), os.DirFS(libc), "darwin/libSystem.tbd"),
+	}
+	for _, name := range []string{"c", "dl", "m", "pthread"} {
+		errs = append(errs, files.Symlink("libSystem.tbd", filepath.Join(sysroot, "usr", "lib", "lib"+name+".tbd")))
+	}
+	return errors.Join(errs...)
+}
+
+// macOSSysroot is where addMacOSSysroot writes, and where the script macos-cc looks.
+const macOSSysroot = "sysroot"
+
+// LinkSysroot joins the C and C++ libraries in folder, for a build that must name one directory as its SDK.
 // headers and libcxx are images.MacOSHeaders and images.MacOSLibCXX.
 func LinkSysroot(folder string, headers, libcxx Packages) error {
-	libc := filepath.Join(headers.Prefix, "lib", "zig", "libc")
-	include := filepath.Join(libc, "include", "any-macos-any")
-	names, err := files.List(os.DirFS(include))
+	sysroot := filepath.Join(headers.Prefix, macOSSysroot)
+	names, err := files.List(os.DirFS(sysroot))
 	links := map[string]string{
 		"usr/include/c++":    filepath.Join(libcxx.Prefix, "include", "c++"),
-		"usr/lib/libc++.tbd": filepath.Join(libcxx.Prefix, "lib", "libmacos-cxx.tbd"),
+		"usr/lib/libc++.tbd": filepath.Join(libcxx.Prefix, "stubs", "libc++.tbd"),
 	}
 	for _, name := range names {
-		links["usr/include/"+name] = filepath.Join(include, name)
-	}
-	for _, name := range []string{"System", "c", "dl", "m", "pthread"} {
-		links["usr/lib/lib"+name+".tbd"] = filepath.Join(libc, "darwin", "libSystem.tbd")
+		links[name] = filepath.Join(sysroot, name)
 	}
 	for name, to := range links {
 		err = errors.Join(err, files.Symlink(to, filepath.Join(folder, name)))
 	}
-	// zig has no such header. PyTorch includes it in several places, and its profiler uses this one number.
-	return errors.Join(err, files.Write(filepath.Join(folder, "usr", "include", "sys", "syscall.h"), []byte("#define SYS_thread_selfid 372\n")))
+	return err
 }
 
 // LinkAppleTools gives LLVM's tools, in folder, the names under which delocate and build scripts run Xcode's.

@@ -50,7 +50,10 @@ type Spec struct {
 func (s Spec) Pinned() bool { return s.Name != System && s.Name != images.BuildTools.Name }
 
 // Hermetic reports whether the locks hold all that a build takes from its toolchain.
-func (s Spec) Hermetic() bool { return s.Pinned() && !s.SYCL && s.Name != images.Clang.Name }
+func (s Spec) Hermetic() bool {
+	usesSDK := s.Name == images.Clang.Name && !slices.Contains(s.Addons, images.MacOSHeaders.Name)
+	return s.Pinned() && !s.SYCL && !usesSDK
+}
 
 // Locks lists, as Ref does, what is installed for the toolchain, the compilers first.
 func (s Spec) Locks() []string {
@@ -131,8 +134,8 @@ func (t Tools) CCommand() []string { return append([]string{t.CC}, t.flags...) }
 func (t Tools) CompilerEnv() []string {
 	command := func(compiler string) string { return strings.Join(append([]string{compiler}, t.flags...), " ") }
 	env := append([]string{"CC=" + command(t.CC), "CXX=" + command(t.CXX)}, t.env...)
-	if len(t.Addons) > 0 {
-		env = append(env, "LDFLAGS=-L"+strings.Join(t.addonFolders("lib"), " -L"))
+	if folders := t.addonFolders("lib"); len(folders) > 0 {
+		env = append(env, "LDFLAGS=-L"+strings.Join(folders, " -L"))
 	}
 	return env
 }
@@ -158,10 +161,8 @@ func LockFor(t target.Target) string {
 		return images.BuildTools.Name
 	case t.Platform == target.LinuxArm64:
 		return images.Arm64.Name
-	case t.AppleSDK:
-		return images.Clang.Name
 	case t.Platform == target.MacOS:
-		return images.Zig.Name
+		return images.Clang.Name
 	}
 	return images.CPU.Name
 }
