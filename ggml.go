@@ -77,12 +77,15 @@ func (k *Kiln) BuildGgml(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
+	// ggml's tests and examples to build into bin/, such as test-backend-ops or test-quantize-fns.
+	// +optional
+	programs []string,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, request.Options{
 		Command: "build-ggml", CUDA: cuda, CUDAVersion: cudaVersion, ROCm: rocm, ROCmPath: rocmPath, Backends: backends,
 		BLASVendor: blasVendor, Platform: platform, MacOSVersion: macosVersion, GPUArchs: gpuArchs,
 		CUDARuntime: cudaRuntime, CUDAOptions: cudaOptions, CPU: cpu, NoOpenMP: noOpenmp, Shared: shared,
-		CMakeArgs: cmakeArgs, Waive: waive, Jobs: jobs,
+		CMakeArgs: cmakeArgs, Waive: waive, Jobs: jobs, Programs: programs,
 	}, map[string]engineSource{
 		"ggml":         {source, repo, ref},
 		stage.MacOSSDK: {folder: macosSdk},

@@ -77,7 +77,7 @@ func (k *Kiln) BuildWhisper(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
-	// Programs to build into bin/, such as llama-cli, llama-server, llama-diffusion-cli, whisper-cli or sd-cli.
+	// Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli.
 	// +optional
 	programs []string,
 ) (*dagger.Directory, error) {

@@ -137,7 +137,7 @@ func TestAuditCatchesEachDefectOfGPUCodeAndOfMacOS(t *testing.T) {
 	catches(t, macOS, map[string]defect{
 		"a later macOS": {check: "floor", finding: "needs version 13.3 of macOS", promise: func(m *manifest.Manifest) { m.Floor.MacOS = "12.0" }},
 		"an absolute install name": {check: "search-paths", finding: "has the install name /b",
-			script: locked(t, "zig") + "/bin/llvm-install-name-tool -id /b lib/libggml.0.1.0.dylib"},
+			script: locked(t, "clang") + "/bin/llvm-install-name-tool -id /b lib/libggml.0.1.0.dylib"},
 	})
 }
 

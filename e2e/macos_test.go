@@ -124,3 +124,27 @@ func checkMacOSTree(t *testing.T, tree, minimum string) {
 		}
 	}
 }
+
+func TestMacOSToolchainCompilesAndLinksOrdinaryCXX(t *testing.T) {
+	t.Parallel()
+	// zig's linker fails on the call through std::function, once there is more than a page of code before it.
+	dir := testkit.Write(t, t.TempDir(), map[string]string{"a.cpp": `#include <functional>
+		asm(".text\n.space 8192");
+		std::function<void()> callback;
+		int main() { callback(); }`})
+	c := macConsumer("")
+	c.command("macos-c++", "-c", "a.cpp").in(dir).run(t)
+	assert.Contains(t, c.command("macos-c++", "-v", "a.o", "-o", "a").in(dir).run(t), "/ld64.lld")
+	assert.ElementsMatch(t, []string{"/usr/lib/libc++.1.dylib", "/usr/lib/libSystem.B.dylib"}, readMachO(t, filepath.Join(dir, "a")).needs)
+}
+
+func TestCrossToolchainsHaveACompilerForTheBuilder(t *testing.T) {
+	t.Parallel()
+	dir := testkit.Write(t, t.TempDir(), map[string]string{"a.cpp": "#include <iostream>\nint main() { std::cout << 42; }"})
+	for _, platform := range []string{"darwin/arm64", "linux/arm64"} {
+		kiln("toolchain", "--platform", platform).run(t)
+		// With none of the machine's programs on PATH.
+		out := kiln("toolchain", "--platform", platform, "--", "/bin/sh", "-c", "g++ a.cpp -o a && ./a").with("PATH=" + dir).in(dir).run(t)
+		assert.Equal(t, "42", out, platform)
+	}
+}

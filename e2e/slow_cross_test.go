@@ -50,7 +50,7 @@ func toolchainVariable(t *testing.T, name string, flags ...string) string {
 	return strings.TrimSpace(kiln(append(toolchain, "--", "printenv", name)...).run(t))
 }
 
-func TestMacOSBuildsRealGGMLWithZig(t *testing.T) {
+func TestMacOSBuildsRealGGMLWithNoSDK(t *testing.T) {
 	source := realGGML(t, "1.1.1")
 	test := filepath.Join(source, "tests", "test-quantize-fns.cpp")
 	t.Run("static", func(t *testing.T) {
@@ -64,6 +64,11 @@ func TestMacOSBuildsRealGGMLWithZig(t *testing.T) {
 			assert.Equal(t, "13.3", program.minimum)
 		}
 	})
+	t.Run("every CPU", func(t *testing.T) {
+		tree, _ := kiln("build-ggml", "--source", source, "--platform", "darwin/arm64", "--cpu", "all").build(t)
+		checkMacOSTree(t, tree, "13.3")
+		assert.FileExists(t, filepath.Join(tree, "lib", "libggml-cpu-apple_m4.so"))
+	})
 	t.Run("shared", func(t *testing.T) {
 		tree, _ := kiln("build-llama", "--source", llamaSource(t, "2026", source), "--platform", "darwin/arm64",
 			"--macos-version", "11.0", "--shared", "--programs", "llama-cli").build(t)
@@ -75,20 +80,17 @@ func TestMacOSBuildsRealGGMLWithZig(t *testing.T) {
 	})
 }
 
-// standInSDK has an SDK's layout. Its C and C++ libraries are those of the zig toolchain, and its frameworks are fixtures.
+// standInSDK has an SDK's layout. Its C and C++ libraries are the toolchain's own, and its frameworks are fixtures.
 func standInSDK(t *testing.T) string {
 	t.Helper()
-	libc := filepath.Join(filepath.Dir(toolchainVariable(t, "CC", "--platform", "darwin/arm64")), "..", "lib", "zig", "libc")
+	libc := toolchainVariable(t, "MACOS_LIBC", "--platform", "darwin/arm64")
 	libcxx := toolchainVariable(t, "MACOS_LIBCXX", "--platform", "darwin/arm64")
-	system := testkit.Read(t, libc, "darwin", "libSystem.tbd")
 	sdk := testkit.Write(t, filepath.Join(t.TempDir(), "Mac OSX.sdk"), map[string]string{
-		"SDKSettings.json":      `{"Version": "15.5", "MaximumDeploymentTarget": "15.5.99"}`,
-		"usr/lib/libSystem.tbd": system, "usr/lib/libm.tbd": system, "usr/lib/libpthread.tbd": system,
-		"usr/include/sys/syscall.h": "",
-		"usr/lib/libc++.tbd":        testkit.Read(t, libcxx, "lib", "libmacos-cxx.tbd"),
+		"SDKSettings.json":   `{"Version": "15.5", "MaximumDeploymentTarget": "15.5.99"}`,
+		"usr/lib/libc++.tbd": testkit.Read(t, libcxx, "stubs", "libc++.tbd"),
 	})
 	for _, folders := range [][2]string{
-		{"usr/include", filepath.Join(libc, "include", "any-macos-any")},
+		{".", filepath.Join(libc, "sysroot")},
 		{"usr/include/c++", filepath.Join(libcxx, "include", "c++")},
 		{"System/Library/Frameworks", testdata("frameworks")},
 	} {
@@ -122,6 +124,13 @@ func TestMacOSWithAnSDK(t *testing.T) {
 			}
 		})
 	}
+	t.Run("Objective-C++", func(t *testing.T) {
+		c := build(t, "build-stable-diffusion", "--source", sdSource(t, "883", forkedGGML(t)), "--programs", "sd-cli", "--shared")
+		library := filepath.Join(c.tree, "lib", "libstable-diffusion.dylib")
+		assert.Contains(t, readMachO(t, library).needs, metal)
+		assert.Contains(t, testkit.Read(t, library), "../../src/stable-diffusion/src/metal/int8.mm")
+		assert.NotContains(t, c.command("llvm-nm", "--extern-only", library).run(t), "sd_metal_start")
+	})
 	t.Run("real ggml", func(t *testing.T) {
 		source := realGGML(t, "1.1.1")
 		c := build(t, "build-ggml", "--source", source, "--shared", "--backends", "cpu", "--cmake-args", "-DGGML_ACCELERATE=OFF")

@@ -24,7 +24,7 @@ func stackCommand() *cobra.Command {
 	return buildCommand(request.Stack, recipe.Engines, &cobra.Command{
 		Short: "Build llama.cpp, whisper.cpp and stable-diffusion.cpp on one ggml, as one tree",
 		Example: `  kiln build-stack --cuda -o out
-  kiln build-stack --engines llama,whisper --whisper-ref master --programs llama-server,whisper-cli -o out`,
+  kiln build-stack --engines llama,whisper --programs llama-server,whisper-cli -o out`,
 	})
 }
 
@@ -89,6 +89,9 @@ func buildCommand(name string, engines []*recipe.Recipe, cmd *cobra.Command) *co
 	addCommonFlags(flags, &b.options)
 	if slices.Contains(recipe.Engines, engines[0]) {
 		addEngineFlags(flags, engines, &b.options)
+	} else if engines[0] == recipe.GGML {
+		flags.StringSliceVar(&b.options.Programs, "programs", nil,
+			"ggml's tests and examples to build into bin/, such as test-backend-ops or test-quantize-fns.")
 	}
 	flags.StringVar(&b.options.Toolchain, "toolchain", request.Locked, "Whose compilers to use: locked for kiln's pinned ones, or system for those on PATH.")
 	flags.BoolVar(&b.fromEnv, "from-env", false, "Read the variables of the scripts that kiln replaces, and print the flags that they stand for.")

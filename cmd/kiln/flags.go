@@ -111,7 +111,7 @@ func addCcacheFlags(flags *pflag.FlagSet, s *ccache.Settings) {
 
 func addEngineFlags(flags *pflag.FlagSet, engines []*recipe.Recipe, o *request.Options) {
 	flags.StringSliceVar(&o.Programs, "programs", nil,
-		"Programs to build into bin/, such as llama-cli, llama-server, llama-diffusion-cli, whisper-cli or sd-cli.")
+		"Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli.")
 	if slices.Contains(engines, recipe.Llama) {
 		flags.BoolVar(&o.Server, "server", false, "Add llama.cpp's server libraries, server-context and cpp-httplib, with their headers.")
 		flags.BoolVar(&o.OpenSSL, "openssl", false, "Give llama.cpp HTTPS. Users of the output then need OpenSSL 3.")

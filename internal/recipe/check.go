@@ -57,7 +57,7 @@ func (r *Recipe) Check(fsys fs.FS, settings Settings) error {
 		_, err := r.Packages(fsys, settings, source.Origin{})
 		return err
 	}
-	text, err := cmakeText(fsys)
+	text, err := r.cmakeText(fsys)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (r *Recipe) Check(fsys fs.FS, settings Settings) error {
 		}
 	}
 	for _, program := range settings.Programs {
-		if !mentions(text, program) {
+		if !mentions(text, program) && !slices.Contains(declaredPrograms(text), program) {
 			return r.UnknownProgram(program, declaredPrograms(text))
 		}
 	}
@@ -83,18 +83,21 @@ func mentions(text, target string) bool {
 	return regexp.MustCompile(`[\s("]` + regexp.QuoteMeta(target) + `[\s)"]`).MatchString(text)
 }
 
-// Folders whose targets no recipe builds.
-var neverBuilt = regexp.MustCompile(`^(tests|ggml|bindings)/`)
+// builds reports whether the recipe can build the targets of a file's directory.
+func (r *Recipe) builds(name string) bool {
+	top, _, _ := strings.Cut(name, "/")
+	return top != "ggml" && top != "bindings" && (top != "tests" || r.BuildsTests)
+}
 
 // cmakeText joins a source's CMake files.
-func cmakeText(fsys fs.FS) (string, error) {
+func (r *Recipe) cmakeText(fsys fs.FS) (string, error) {
 	names, err := files.List(fsys)
 	if err != nil {
 		return "", err
 	}
 	var text strings.Builder
 	for _, name := range names {
-		if path.Base(name) != "CMakeLists.txt" && path.Ext(name) != ".cmake" || neverBuilt.MatchString(name) {
+		if path.Base(name) != "CMakeLists.txt" && path.Ext(name) != ".cmake" || !r.builds(name) {
 			continue
 		}
 		data, err := fs.ReadFile(fsys, name)

@@ -1,6 +1,8 @@
 package recipe
 
 import (
+	_ "embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,6 +14,9 @@ import (
 	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/target"
 )
+
+//go:embed ggml.cmake
+var ggmlPrelude string
 
 // GGML is the tensor library under every engine, with llama.cpp's defaults.
 var GGML = &Recipe{
@@ -25,6 +30,8 @@ var GGML = &Recipe{
 	Inspect:          ggmlInspect,
 	Options:          ggmlOptions,
 	Prepare:          ggmlPrepare,
+	Prelude:          ggmlPrelude,
+	BuildsTests:      true,
 	MemoryPerJob: func(s Settings) int64 {
 		if slices.ContainsFunc(s.Backends, func(backend string) bool { return backend != target.BLAS }) {
 			return 3 * jobs.GiB
@@ -51,10 +58,27 @@ func ggmlPrepare(dir string, s Settings) error {
 			return err
 		}
 	}
+	if len(s.Programs) > 0 {
+		if err := keepTestsPortable(dir); err != nil {
+			return err
+		}
+	}
 	if s.Plugins() {
 		return findPluginsBesideLibrary(dir)
 	}
 	return nil
+}
+
+const ggmlTests = "tests/CMakeLists.txt"
+
+// keepTestsPortable undoes the -mavx2 and the like that ggml's tests take from the builder's /proc/cpuinfo.
+func keepTestsPortable(dir string) error {
+	path := filepath.Join(dir, ggmlTests)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return files.Replace(path, append(text, "\nset(CMAKE_C_FLAGS \"$CACHE{CMAKE_C_FLAGS}\")\n"...))
 }
 
 // ggmlInspect refuses what this ggml would ignore.
@@ -62,6 +86,10 @@ func ggmlInspect(fsys fs.FS, s Settings) error {
 	root, err := fs.ReadFile(fsys, "CMakeLists.txt")
 	if err != nil {
 		return err
+	}
+	if len(s.Programs) > 0 && (!files.Exists(fsys, ggmlTests) || !files.Exists(fsys, "examples/CMakeLists.txt")) {
+		return errors.New("this ggml has no tests/ and examples/, as the copy inside an engine has none: " +
+			"use ggml's own repository, or `build-llama --programs` for the tests in llama.cpp")
 	}
 	for _, option := range s.CUDAOptions {
 		if name, _ := target.CUDAVariable(option); !mentions(string(root), name) {
@@ -81,7 +109,8 @@ func ggmlInspect(fsys fs.FS, s Settings) error {
 
 func ggmlOptions(s Settings, _ source.Origin) []string {
 	options := append(s.CPUOptions(),
-		"-DGGML_LLAMAFILE=ON", "-DGGML_BUILD_TESTS=OFF", "-DGGML_BUILD_EXAMPLES=OFF", "-DGGML_CCACHE=OFF",
+		"-DGGML_LLAMAFILE=ON", "-DGGML_CCACHE=OFF", target.Switch("KILN_EXPORT_PRIVATE_API", s.ExportPrivateAPI),
+		target.Switch("GGML_BUILD_TESTS", len(s.Programs) > 0), target.Switch("GGML_BUILD_EXAMPLES", len(s.Programs) > 0),
 		target.Switch("GGML_OPENMP", s.OpenMP), target.Switch("GGML_ACCELERATE", s.AppleSDK),
 		// As source, which macOS compiles on first use: Metal's own compiler runs only on a Mac.
 		target.Switch("GGML_METAL_EMBED_LIBRARY", s.Has(target.Metal)),

@@ -24,9 +24,15 @@ func (r *Recipe) UnknownProgram(program string, has []string) error {
 
 var namingCommand = regexp.MustCompile(`(?im)^\s*(set|add_executable)\s*\(\s*"?([\w${}.+-]+)"?\s*"?([\w.+-]*)`)
 
+// llama.cpp's functions for tests, such as llama_build_and_test, name the program after its first source file.
+var testCommand = regexp.MustCompile(`(?m)^\s*llama_\w+\s*\(\s*([\w-]+)\.c(?:pp)?\b`)
+
 // declaredPrograms lists the programs in CMake text, also those named by way of set(TARGET name).
 func declaredPrograms(text string) []string {
 	var programs []string
+	for _, match := range testCommand.FindAllStringSubmatch(text, -1) {
+		programs = append(programs, match[1])
+	}
 	variables := map[string]string{}
 	for _, match := range namingCommand.FindAllStringSubmatch(text, -1) {
 		name := match[2]

@@ -4,6 +4,7 @@ package recipe
 
 import (
 	"io/fs"
+	"regexp"
 	"slices"
 
 	"dagger/kiln/internal/cmake"
@@ -22,6 +23,8 @@ type Settings struct {
 	Programs []string `json:"programs,omitempty"`
 	// OwnGGML says that the engine is built on the ggml of its own source, and not on llama.cpp's.
 	OwnGGML bool `json:"ownGGML,omitempty"`
+	// ExportPrivateAPI makes a shared ggml export the functions of its private headers, for an engine that calls them.
+	ExportPrivateAPI bool `json:"exportPrivateAPI,omitempty"`
 	// Wheels is set for an engine that is built as wheels.
 	Wheels *Wheels `json:"wheels,omitempty"`
 }
@@ -43,6 +46,10 @@ type Recipe struct {
 	OptionPrefix string
 	// ProgramPrefixes start the names of its programs.
 	ProgramPrefixes []string
+	// ProgramOptions maps the programs that exist only with a CMake option to that option.
+	ProgramOptions map[string]string
+	// BuildsTests says that --programs can name the programs in the source's tests/.
+	BuildsTests bool
 	// SystemGGML is the option that builds the engine on an installed ggml.
 	SystemGGML string
 	// VersionVariables are the CMake variables that have held the version, in order of preference.
@@ -52,6 +59,14 @@ type Recipe struct {
 	ReadsGGMLSource bool
 	// PrivateCXX names an archive whose interface is plain C, so that kiln may rename any C++ symbol in it.
 	PrivateCXX string
+	// Vendored, if set, matches the C symbols of other projects' code that the engine compiles in and stages no
+	// header for. kiln renames these symbols in static libraries, so that a program can have its own copy.
+	Vendored *regexp.Regexp
+	// StackedCode has patterns for the files that are compiled on llama.cpp's ggml in a stack.
+	// StackMacros are defined for those files.
+	StackedCode, StackMacros []string
+	// StackAdvice, if set, adds to the remedy for names that the stack's ggml lacks.
+	StackAdvice func(missing []string) string
 	// Submodule, if set, reports whether the build reads the submodule in a folder.
 	Submodule func(s Settings, folder string) bool
 	// Libraries lists what users link. Whatever these link is staged with them.
@@ -113,6 +128,16 @@ func find(matches func(*Recipe) bool) *Recipe {
 		return All[i]
 	}
 	return nil
+}
+
+var releaseTag = regexp.MustCompile(`^(refs/tags/)?v\d+\.\d+\.\d+$`)
+
+// releaseOptions turn off the option that adds -dev to the version, if the source is a release.
+func releaseOptions(option string, origin source.Origin) []string {
+	if !releaseTag.MatchString(origin.Ref) {
+		return nil
+	}
+	return []string{target.Switch(option, false)}
 }
 
 func fixedMemory(bytes int64) func(Settings) int64 { return func(Settings) int64 { return bytes } }

@@ -21,6 +21,7 @@ func TestDeclaredProgramsFollowsTheTargetVariable(t *testing.T) {
 			text += fmt.Sprintf(rapid.SampledFrom([]string{
 				"add_executable(%s main.cpp)\n", "set(TARGET %s)\r\nadd_executable         (${TARGET} main.cpp)\r\n",
 				"set(TARGET a-library)\nadd_library(${TARGET} a.cpp)\n  SET( TARGET \"%s\" )\n  add_executable(\n    ${TARGET}\n    a.cpp)\n",
+				"# llama_build(gone.cpp)\nllama_test(gone NAME a)\nllama_build_and_test(\n  %s.cpp more.cpp LINK ggml)\n",
 				"# add_executable(gone a.cpp)\nadd_executable(${UNKNOWN} a.cpp)\nadd_executable(%s\n main.cpp)\n",
 			}).Draw(t, "form"), program)
 		}

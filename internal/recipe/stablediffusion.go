@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,6 +28,10 @@ var StableDiffusion = &Recipe{
 	VersionVariables: []string{"SDCPP_BUILD_VERSION"},
 	ReadsGGMLSource:  true,
 	PrivateCXX:       "libstable-diffusion.a",
+	Vendored:         regexp.MustCompile(`^((mz|miniz|tdefl|tinfl|zip|utf8proc)_|[Oo]nig)`),
+	StackedCode:      []string{"src/*.cpp", "src/*/*.cpp", "src/model/*/*.cpp"},
+	StackMacros:      []string{sdUpstreamSwitch},
+	StackAdvice:      sdStackAdvice,
 	Submodule:        sdSubmodule,
 	Libraries:        sdLibraries,
 	Options:          sdOptions,
@@ -91,18 +96,23 @@ func sdInspect(fsys fs.FS, s Settings) error {
 			return fmt.Errorf("the source has no %s: run `git submodule update --init %[1]s` in it, or drop --webp and --webm", folder)
 		}
 	}
+	if !s.Plugins() {
+		return nil
+	}
 	has, err := sdMarks(fsys)
-	switch {
-	case err != nil:
-		return err
-	case has[sdForkCall] && !has[sdUpstreamSwitch] && !s.OwnGGML:
-		return errors.New("this version of stable-diffusion.cpp needs its own fork of ggml, so it cannot share llama.cpp's: " +
-			"use master-816 or earlier, or master-883 or later; or build it alone, with build-stable-diffusion")
-	case has[sdDirectCPUCall] && !has[sdPluginCPUCall] && s.Plugins():
+	if err == nil && has[sdDirectCPUCall] && !has[sdPluginCPUCall] {
 		return errors.New("this version of stable-diffusion.cpp calls the CPU back end directly, which --cpu all makes a plugin: " +
 			"use a version from after June 2026, or one CPU level")
 	}
-	return nil
+	return err
+}
+
+func sdStackAdvice(missing []string) string {
+	const alone = "build it alone, with build-stable-diffusion"
+	if slices.Contains(missing, sdForkCall) {
+		return "this version needs its own fork of ggml: use master-816 or earlier, or master-883 or later; or " + alone
+	}
+	return "or " + alone
 }
 
 // Words by which the generations of the source differ. The submodule's URL does not tell: it named the fork
@@ -114,19 +124,19 @@ const (
 	sdPluginCPUCall  = "sd_backend_cpu_init"
 )
 
-// sdMarks reports which of those words the library's code has.
+// sdMarks reports which of the two CPU calls the library's code has.
 func sdMarks(fsys fs.FS) (map[string]bool, error) {
 	has := map[string]bool{}
 	names, err := files.List(fsys)
 	for _, name := range names {
-		if name != "CMakeLists.txt" && !strings.HasPrefix(name, "src/") {
+		if !strings.HasPrefix(name, "src/") {
 			continue
 		}
 		text, err := fs.ReadFile(fsys, name)
 		if err != nil {
 			return nil, err
 		}
-		for _, mark := range []string{sdForkCall, sdUpstreamSwitch, sdDirectCPUCall, sdPluginCPUCall} {
+		for _, mark := range []string{sdDirectCPUCall, sdPluginCPUCall} {
 			has[mark] = has[mark] || bytes.Contains(text, []byte(mark))
 		}
 	}

@@ -99,3 +99,15 @@ func (r *Request) cmakeArgsFor(engine *recipe.Recipe) []string {
 		})
 	})
 }
+
+var cmakeTrue = regexp.MustCompile(`(?i)^(on|yes|y|true|[1-9]\d*)$`)
+
+// turnsOn reports whether the user's last word on a CMake option turns it on.
+func (r *Request) turnsOn(option string) (on bool) {
+	for _, arg := range r.CMakeArgs {
+		if d, ok := cmake.ParseDefinition(arg); ok && d.Name == option {
+			on = cmakeTrue.MatchString(d.Value)
+		}
+	}
+	return on
+}

@@ -99,6 +99,14 @@ func (r *Request) readFeatures(o Options, p *Problems) {
 		} else if owner := recipe.OwnerOf(program); owner != nil {
 			r.needsEngine(owner, "--programs "+program, true, p)
 		}
+		if option := r.builderOf(program).ProgramOptions[program]; option != "" && !r.turnsOn(option) {
+			p.Addf("--programs", "%s exists only with %s: add --cmake-args -D%[2]s=ON, "+
+				"and --toolchain system if that needs a library of the machine's", program, option)
+		}
+	}
+	if r.turnsOn("LLAMA_BUILD_UI") || r.turnsOn("LLAMA_USE_PREBUILT_UI") {
+		r.Notices = append(r.Notices, "kiln builds offline, so it cannot download or build llama.cpp's web UI. "+
+			"The server has one only if the source has it ready in tools/ui/dist")
 	}
 }
 
@@ -108,11 +116,19 @@ func (r *Request) needsEngine(engine *recipe.Recipe, flag string, given bool, p 
 	}
 }
 
-// programsOf returns the programs that an engine builds. One whose name tells no engine goes to the first.
+// builderOf returns the recipe that builds a program. A name that tells no engine goes to the first engine, or to ggml.
+func (r *Request) builderOf(program string) *recipe.Recipe {
+	if len(r.Engines) == 0 {
+		return recipe.GGML
+	}
+	return cmp.Or(recipe.OwnerOf(program), recipe.Get(r.Engines[0]))
+}
+
+// programsOf returns the programs that an engine builds.
 func (r *Request) programsOf(engine *recipe.Recipe) []string {
 	var programs []string
 	for _, program := range r.Programs {
-		if cmp.Or(recipe.OwnerOf(program), recipe.Get(r.Engines[0])) == engine {
+		if r.builderOf(program) == engine {
 			programs = append(programs, program)
 		}
 	}

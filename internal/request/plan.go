@@ -53,7 +53,22 @@ func (r *Request) Plan() Plan {
 		engines = append(engines, engine)
 		assemble.Inputs = append(assemble.Inputs, stage.Part(name))
 	}
-	return Plan{Sources: [][]stage.Stage{resolves, checkouts}, Builds: [][]stage.Stage{{ggml}, engines, {assemble}}}
+	return Plan{
+		Sources: [][]stage.Stage{resolves, checkouts, r.versionChecks()},
+		Builds:  [][]stage.Stage{{ggml}, engines, {assemble}},
+	}
+}
+
+// versionChecks returns a stage for each engine that is built on the ggml of another source.
+func (r *Request) versionChecks() (checks []stage.Stage) {
+	for _, source := range r.Sources[1:] {
+		name := source.Recipe.Name
+		checks = append(checks, stage.Stage{
+			Name: name + " version", Inputs: []string{stage.GGMLSource, stage.Source(name)},
+			Versions: &stage.Versions{Engine: name, Waived: slices.Contains(r.Waived, stage.VersionsCheck)},
+		})
+	}
+	return checks
 }
 
 // resolve returns the stage that pins a source's ref, or none for a folder.
@@ -106,6 +121,10 @@ func (r *Request) compile(engine *recipe.Recipe, inputs ...string) stage.Stage {
 func (r *Request) settingsFor(engine *recipe.Recipe) recipe.Settings {
 	settings := recipe.Settings{Target: r.Target, Programs: r.programsOf(engine)}
 	switch engine {
+	case recipe.GGML:
+		settings.ExportPrivateAPI = r.Shared && slices.ContainsFunc(r.Engines, func(name string) bool {
+			return recipe.Get(name).ReadsGGMLSource
+		})
 	case recipe.ROCSHMEM:
 		settings.MPI = r.MPI
 	case recipe.SGLang, recipe.PyTorch:

@@ -8,6 +8,7 @@ import (
 	"dagger/kiln/internal/audit"
 	"dagger/kiln/internal/manifest"
 	"dagger/kiln/internal/recipe"
+	"dagger/kiln/internal/stage"
 	"dagger/kiln/internal/toolchain"
 )
 
@@ -90,7 +91,7 @@ func Validate(o Options) (*Request, Problems) {
 	}
 	r.Waived = slices.Sorted(slices.Values(items(o.Waive)))
 	for _, name := range r.Waived {
-		p.oneOf("--waive", name, audit.Waivable())
+		p.oneOf("--waive", name, append(audit.Waivable(), stage.VersionsCheck))
 	}
 	if o.Jobs < 0 {
 		p.Addf("--jobs", "%d is negative: give a count, or 0 to follow cores and memory", o.Jobs)

@@ -1,6 +1,7 @@
 package request
 
 import (
+	"cmp"
 	"slices"
 	"testing"
 
@@ -31,6 +32,9 @@ func TestProblems(t *testing.T) {
 	both["llama"] = SourceOptions{Folder: both["llama"].Folder, Ref: "b1"}
 	for want, o := range map[string]Options{
 		`--platform: unknown value "windows/amd64"`:       {Platform: "windows/x86_64"},
+		"ggml-rpc-server exists only with GGML_RPC":       {Programs: []string{"ggml-rpc-server"}, CMakeArgs: "-DGGML_RPC=1 -DGGML_RPC=off"},
+		"add --cmake-args -DWHISPER_SDL2=ON":              {Command: Stack, Programs: []string{"whisper-stream"}},
+		"llama-cli: this is for llama.cpp":                {Command: "build-ggml", Programs: []string{"llama-cli"}},
 		`--backends: unknown value "cdua"`:                {Backends: []string{"cdua"}},
 		`--toolchain: unknown value "host"`:               {Toolchain: "host"},
 		`--cuda-version: unknown value "11": choose from`: {CUDA: true, CUDAVersion: "11"},
@@ -50,7 +54,7 @@ func TestProblems(t *testing.T) {
 		"this is ggml, not llama.cpp: use build-ggml":     {Sources: folder("CMakeLists.txt", "include/ggml.h", "src/CMakeLists.txt")},
 		"--repo: it looks like an option":                 {Sources: map[string]SourceOptions{"llama": {Repo: "-u"}}},
 	} {
-		o.Command = "build-llama"
+		o.Command = cmp.Or(o.Command, "build-llama")
 		_, problems := Validate(o)
 		assert.ErrorContains(t, problems.Err(), want)
 	}
@@ -120,4 +124,11 @@ func TestOneEnginesFlagsChangeNoOtherEnginesStage(t *testing.T) {
 		assert.Equal(t, plain[name], other[name])
 	}
 	assert.Equal(t, []string{"whisper-cli"}, other["whisper"].Compile.Settings.Programs)
+}
+
+func TestAskingForTheWebUIGetsANotice(t *testing.T) {
+	assert.Empty(t, valid(t, Options{CMakeArgs: "-DLLAMA_BUILD_UI=OFF"}).Notices)
+	notices := valid(t, Options{CMakeArgs: "-DLLAMA_BUILD_UI=ON"}).Notices
+	require.Len(t, notices, 1)
+	assert.Contains(t, notices[0], "tools/ui/dist")
 }

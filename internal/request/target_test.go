@@ -29,7 +29,6 @@ func TestProblemsOfTargets(t *testing.T) {
 		"vulkan has no lock for linux/arm64":             {Platform: arm, Backends: []string{"vulkan"}},
 		`linux/arm64 has no level "avx2"`:                {Platform: arm, CPU: "avx2"},
 		"native is the builder's CPU":                    {Platform: arm, CPU: "native"},
-		"add --macos-sdk, or drop --cpu all":             {Platform: mac, CPU: "all"},
 		`"10.15" is no version of macOS for arm64`:       {Platform: mac, MacOSVersion: "10.15"},
 		`"sonoma" is no version of macOS`:                {Platform: mac, MacOSVersion: "sonoma"},
 		"--macos-version: this is a build without macOS": {MacOSVersion: "14"},

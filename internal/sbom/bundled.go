@@ -54,7 +54,7 @@ func ofMachine(tools map[string]string, places map[string][]cdx.EvidenceOccurren
 }
 
 // The licence of a project that an engine keeps inside its own source: in a folder of its name, or as LICENSE-name.
-var vendoredLicence = regexp.MustCompile(`^share/licenses/[^/]+/(?:(?:vendor|third_?party)/(?:.+/)?([^/]+)/[^/]+|(?:[^/]+/)?LICENSE-([^/.]+)[^/]*)$`)
+var vendoredLicence = regexp.MustCompile(`^share/licenses/[^/]+/(?:(?:vendor|third_?party|src)/(?:.+/)?([^/]+)/[^/]+|(?:[^/]+/)?LICENSE-([^/.]+)[^/]*)$`)
 
 // ofVendored gives each of those its licence's own text, since nothing says which licence that is.
 func ofVendored(out string, names []string) (components []cdx.Component, err error) {

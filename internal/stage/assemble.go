@@ -36,10 +36,8 @@ func (a *Assemble) run(ctx context.Context, env Env, log *proc.Log) error {
 	if err != nil {
 		return err
 	}
-	if len(a.Request.Engines) > 1 {
-		if err := tree.SettleClashes(ctx, out, parts, a.Request.Platform, tools.Binutil, log); err != nil {
-			return err
-		}
+	if err := tree.SettleClashes(ctx, out, parts, a.Request.Platform, tools.Binutil, log); err != nil {
+		return err
 	}
 	for _, bundle := range a.bundles(ctx, tools) {
 		if err := bundle.AddTo(out); err != nil {

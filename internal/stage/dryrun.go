@@ -31,6 +31,8 @@ func DryRun(ctx context.Context, stages []Stage, env Env) ([]string, error) {
 			comment, commands = s.Resolve.dryRun(origins)
 		case s.Checkout != nil:
 			comment, commands = s.Checkout.dryRun(env, origins[s.Checkout.Engine])
+		case s.Versions != nil:
+			comment = "check that llama.cpp's ggml has every name that the engine uses"
 		case s.Compile != nil:
 			comment = "configure, compile and stage"
 			commands, err = s.Compile.dryRun(ctx, env, origins[s.Compile.Engine])

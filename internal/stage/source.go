@@ -90,7 +90,11 @@ func (c *Checkout) run(ctx context.Context, env Env, log *proc.Log) error {
 		}
 	}
 	if c.GivesGGML {
-		if err := takeGGML(dst, env.path(GGMLSource), recipe.Settings{Target: c.Settings.Target}); err != nil {
+		settings := recipe.Settings{Target: c.Settings.Target}
+		if r == recipe.GGML {
+			settings.Programs = c.Settings.Programs
+		}
+		if err := takeGGML(dst, env.path(GGMLSource), settings); err != nil {
 			return err
 		}
 	}

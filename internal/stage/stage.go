@@ -73,6 +73,7 @@ type Stage struct {
 
 	Resolve  *Resolve  `json:"resolve,omitempty"`
 	Checkout *Checkout `json:"checkout,omitempty"`
+	Versions *Versions `json:"versions,omitempty"`
 	Compile  *Compile  `json:"compile,omitempty"`
 	Assemble *Assemble `json:"assemble,omitempty"`
 
@@ -132,6 +133,8 @@ func (s Stage) Run(ctx context.Context, env Env) error {
 		err = s.Resolve.run(ctx, env, log)
 	case s.Checkout != nil:
 		err = s.Checkout.run(ctx, env, log)
+	case s.Versions != nil:
+		err = s.Versions.run(env, log)
 	case s.Compile != nil:
 		err = s.Compile.run(ctx, env, log)
 	case s.Assemble != nil:

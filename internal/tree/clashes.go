@@ -3,12 +3,16 @@ package tree
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
+	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/recipe"
 	"dagger/kiln/internal/target"
@@ -25,53 +29,153 @@ func strongSymbols(platform string) (string, *regexp.Regexp) {
 	return "--portability", regexp.MustCompile(`(?m)^(\S+) [TDBR] `)
 }
 
-// Mach-O puts one more underscore in front.
-var cxxSymbol = regexp.MustCompile(`^_?_Z`)
+// definition is where a symbol is defined.
+type definition struct {
+	engine  *recipe.Recipe
+	archive string
+}
 
-// SettleClashes deals with symbols that the static libraries of two engines both define, which would stop
-// a program from linking both: stable-diffusion.cpp and whisper.cpp's helpers each have a trim(), for one.
-// Where one side keeps its C++ names to itself, its symbol is renamed. Any other clash is reported.
+// symbolTable has the strong symbols of a tree's static libraries.
+type symbolTable struct {
+	out, platform string
+	binutils      Binutils
+	definitions   map[string][]definition
+}
+
+// SettleClashes renames the symbols of static libraries that would stop a program from linking: those of vendored
+// code, of which the program may have its own copy, and those that two engines define and one keeps to itself.
+// stable-diffusion.cpp and whisper.cpp's helpers each have a trim(), for example. Any other clash is reported.
 func SettleClashes(ctx context.Context, out string, parts []Part, platform string, binutils Binutils, log *proc.Log) error {
-	type definition struct{ engine, archive string }
-	format, strongSymbol := strongSymbols(platform)
-	definitions := map[string][]definition{}
-	for _, part := range parts {
-		for _, library := range part.Libraries {
-			if library.Shared {
-				continue
-			}
-			symbols, err := binutils(ctx, "nm", format, "--extern-only", "--defined-only", filepath.Join(out, "lib", library.File))
+	// The first part is ggml, which the audit checks.
+	engines := parts[1:]
+	table := symbolTable{out, platform, binutils, map[string][]definition{}}
+	for _, part := range engines {
+		if err := table.read(ctx, part); err != nil {
+			return err
+		}
+	}
+	renames := map[string][]string{}
+	for _, symbol := range slices.Sorted(maps.Keys(table.definitions)) {
+		all := table.definitions[symbol]
+		var kept []definition
+		for _, d := range all {
+			private, err := table.isPrivate(symbol, d, len(all) > 1)
 			if err != nil {
 				return err
 			}
-			for _, match := range strongSymbol.FindAllStringSubmatch(symbols, -1) {
-				definitions[match[1]] = append(definitions[match[1]], definition{part.Name, library.File})
+			if private {
+				renames[d.engine.Name] = append(renames[d.engine.Name], symbol)
+			} else {
+				kept = append(kept, d)
+			}
+		}
+		if len(kept) > 1 {
+			log.Printf("warning: %s and %s both define %s, so a program that uses it from both will not link",
+				kept[0].archive, kept[1].archive, symbol)
+		}
+	}
+	for _, part := range engines {
+		if err := table.rename(ctx, part, renames[part.Name], log); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t symbolTable) archives(part Part) (paths []string) {
+	for _, library := range part.Libraries {
+		if !library.Shared {
+			paths = append(paths, filepath.Join(t.out, "lib", library.File))
+		}
+	}
+	return paths
+}
+
+// read notes one definition for each strong symbol of a part.
+func (t symbolTable) read(ctx context.Context, part Part) error {
+	format, strongSymbol := strongSymbols(t.platform)
+	engine := recipe.Get(part.Name)
+	for _, archive := range t.archives(part) {
+		symbols, err := t.binutils(ctx, "nm", format, "--extern-only", "--defined-only", archive)
+		if err != nil {
+			return err
+		}
+		for _, match := range strongSymbol.FindAllStringSubmatch(symbols, -1) {
+			known := t.definitions[match[1]]
+			if !slices.ContainsFunc(known, func(d definition) bool { return d.engine == engine }) {
+				t.definitions[match[1]] = append(known, definition{engine, filepath.Base(archive)})
 			}
 		}
 	}
+	return nil
+}
 
-	renames := map[string][]string{}
-	for _, symbol := range slices.Sorted(maps.Keys(definitions)) {
-		all := definitions[symbol]
-		first, last := all[0], all[len(all)-1]
-		if first.engine == last.engine {
+// isPrivate reports whether a definition should be renamed. clashes says that another engine defines the symbol too.
+func (t symbolTable) isPrivate(symbol string, d definition, clashes bool) (bool, error) {
+	if t.platform == target.MacOS {
+		symbol = strings.TrimPrefix(symbol, "_")
+	}
+	switch {
+	case strings.HasPrefix(symbol, "_Z"):
+		return clashes && d.engine.PrivateCXX == d.archive, nil
+	case d.engine.Vendored != nil && d.engine.Vendored.MatchString(symbol):
+		return true, nil
+	case !clashes:
+		return false, nil
+	}
+	declared, err := t.declares(d.engine, symbol)
+	return !declared, err
+}
+
+// declares reports whether a public header, or one of the engine's helper headers, has a C name.
+func (t symbolTable) declares(engine *recipe.Recipe, name string) (bool, error) {
+	include := os.DirFS(filepath.Join(t.out, "include"))
+	headers, err := files.List(include)
+	if err != nil {
+		return false, err
+	}
+	word := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
+	for _, header := range headers {
+		if folder, _, isHelper := strings.Cut(header, "/"); isHelper && folder != engine.Title {
 			continue
 		}
-		i := slices.IndexFunc(all, func(d definition) bool { return recipe.Get(d.engine).PrivateCXX == d.archive })
-		if i >= 0 && cxxSymbol.MatchString(symbol) {
-			renames[all[i].archive] = append(renames[all[i].archive], "--redefine-sym", symbol+"="+symbol+".private")
-		} else {
-			log.Printf("warning: %s and %s both define %s, so a program that uses it from both will not link", first.archive, last.archive, symbol)
+		text, err := fs.ReadFile(include, header)
+		if err != nil || word.Match(text) {
+			return true, err
 		}
 	}
-	for archive, args := range renames {
-		_, err := binutils(ctx, "objcopy", append(args, "--enable-deterministic-archives", filepath.Join(out, "lib", archive))...)
-		if errors.Is(err, exec.ErrNotFound) {
+	return false, nil
+}
+
+// With link-time optimization, GCC's objects have no symbol table to change, and clang's are bitcode.
+var notMachineCode = regexp.MustCompile(`LTO-compiled|not recognized as a valid object file|unsupported object file format`)
+
+// rename renames symbols in all archives of a part, so that the references between its archives still hold.
+func (t symbolTable) rename(ctx context.Context, part Part, symbols []string, log *proc.Log) error {
+	if len(symbols) == 0 {
+		return nil
+	}
+	args := []string{"--enable-deterministic-archives"}
+	for _, symbol := range symbols {
+		args = append(args, "--redefine-sym", symbol+"="+symbol+"."+recipe.Get(part.Name).Short)
+	}
+	for _, archive := range t.archives(part) {
+		_, err := t.binutils(ctx, "objcopy", append(slices.Clip(args), archive)...)
+		var remedy string
+		switch {
+		case err == nil:
+			continue
+		case errors.Is(err, exec.ErrNotFound):
 			// Xcode has none.
-			log.Printf("warning: %s shares C++ names with another engine, so one program cannot link both: put LLVM's llvm-objcopy on PATH as objcopy", archive)
-		} else if err != nil {
+			remedy = "put LLVM's llvm-objcopy on PATH as objcopy"
+		case notMachineCode.MatchString(err.Error()):
+			remedy = "build without link-time optimization"
+		default:
 			return err
 		}
+		log.Printf("warning: %s keeps names such as %s, which can clash with another engine's or a program's own: %s",
+			part.Title, symbols[0], remedy)
+		return nil
 	}
 	return nil
 }

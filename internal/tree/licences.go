@@ -10,7 +10,8 @@ import (
 )
 
 // A licence at the top of a source, or anywhere in the folders where the engines keep other people's code.
-var licencePath = regexp.MustCompile(`(?i)^(licenses/.+|((vendor|third_?party)/(.+/)?)?(licen[cs]e|copying|notice|patents)[^/]*)$`)
+// stable-diffusion.cpp has SageAttention below src/.
+var licencePath = regexp.MustCompile(`(?i)^(licenses/.+|((vendor|third_?party|src)/(.+/)?)?(licen[cs]e|copying|notice|patents)[^/]*)$`)
 
 func copyLicences(source fs.FS, dst string) error {
 	names, err := files.List(source)
