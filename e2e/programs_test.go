@@ -102,3 +102,28 @@ func TestCUDARuntime(t *testing.T) {
 		assert.Contains(t, runAlone(t, tree, program, driver, sitePackages), want)
 	})
 }
+
+func TestGGMLBuildsItsOwnTestsAndExamples(t *testing.T) {
+	t.Parallel()
+	// test-pool is in C, for which ggml would take the builder's own instructions, and the audit would refuse those.
+	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--cpu", "baseline",
+		"--programs", "test-quantize-fns,test-pool,simple-ctx").build(t)
+	checkTree(t, tree)
+	assert.Equal(t, []string{"ggml", "ggml-base", "ggml-cpu"}, consumer{tree: tree}.libraries(t))
+	assert.Contains(t, runAlone(t, tree, "test-quantize-fns"), "Testing q4_0")
+	assert.Contains(t, runAlone(t, tree, "simple-ctx"), "[ 60.00 55.00 50.00 110.00")
+	runAlone(t, tree, "test-pool")
+}
+
+func TestTestsThatTheSourceLacksAreRefusedBeforeGGMLIsCompiled(t *testing.T) {
+	t.Parallel()
+	for want, args := range map[string][]string{
+		"`build-llama --programs` for the tests in llama.cpp": {"build-ggml", smallLlama(t), "test-backend-ops"},
+		"no program test-backend-op: choose from gpt-2-alloc": {"build-ggml", realGGML(t, "1.1.1"), "test-backend-op"},
+		"llama-ui-embed, test-backend-ops, test-quantize-fns": {"build-llama", roughLlama(t), "test-quantize"},
+	} {
+		log := kiln(args[0], "--source", args[1], "--programs", args[2], "-o", t.TempDir()).fail(t)
+		assert.Contains(t, log, want)
+		assert.NotContains(t, log, "[ggml]")
+	}
+}

@@ -1,0 +1,108 @@
+//go:build heavy
+
+package e2e
+
+import (
+	"encoding/binary"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dagger/kiln/internal/testkit"
+)
+
+var (
+	roughPrograms  = []string{"llama-cli", "llama-server", "sd-cli", "sd-server", "test-quantize-fns", "whisper-cli"}
+	roughLibraries = []string{"llama-common", "mtmd", "whisper-common", "stable-diffusion"}
+)
+
+// roughStack builds all three rough fixtures with their programs.
+func roughStack(t *testing.T, platform, cmakeArgs string, flags ...string) string {
+	t.Helper()
+	if platform != "linux/amd64" {
+		// CMake then finds none of the machine's compilers, as in the base image.
+		cmakeArgs += " -DCMAKE_IGNORE_PATH='/usr/bin;/bin'"
+	}
+	tree, log := kiln(slices.Concat([]string{
+		"build-stack", "--llama-source", roughLlama(t), "--whisper-source", roughWhisper(t), "--sd-source", roughSD(t),
+		"--platform", platform, "--server", "--webm", "--programs", strings.Join(roughPrograms, ","), cmakeArgs,
+	}, flags)...).build(t)
+	assert.NotContains(t, log, "] warning: ")
+	checkTree(t, tree)
+	require.Equal(t, roughPrograms, testkit.List(t, filepath.Join(tree, "bin")))
+	return tree
+}
+
+// checkRoughStacks builds for every platform, static and shared, and runs whatever this machine can.
+func checkRoughStacks(t *testing.T, cmakeArgs string) {
+	program := testdata("consumers", "rough-stack.cpp")
+	for linking, flags := range map[string][]string{"static": nil, "shared": {"--shared"}} {
+		for _, platform := range []string{"linux/amd64", "linux/arm64", "darwin/arm64"} {
+			t.Run(platform+" "+linking, func(t *testing.T) {
+				tree := roughStack(t, platform, cmakeArgs, flags...)
+				if platform == "darwin/arm64" {
+					checkMacOSTree(t, tree, "13.3")
+					macConsumer(tree).links(t, program, roughLibraries...)
+					return
+				}
+				c := consumer{tree: tree}
+				if platform == "linux/arm64" {
+					c = arm64Consumer(tree, dotprodArm)
+				}
+				c.expect(t, "[a b] square 9, child 3, pixels 6, own 0, samples 0, grey 25", program, roughLibraries...)
+				checkRoughPrograms(t, c)
+			})
+		}
+	}
+}
+
+func TestHeavyRoughEnginesBuildForEveryPlatform(t *testing.T) { checkRoughStacks(t, unoptimised) }
+
+// wave is a mono WAV file of 16-bit samples.
+func wave(t *testing.T, samples ...int16) string {
+	t.Helper()
+	size := uint32(2 * len(samples))
+	var file []byte
+	for _, field := range []any{
+		[]byte("RIFF"), 36 + size, []byte("WAVEfmt "), uint32(16), []uint16{1, 1}, []uint32{16000, 32000}, []uint16{2, 16},
+		[]byte("data"), size, samples,
+	} {
+		var err error
+		file, err = binary.Append(file, binary.LittleEndian, field)
+		require.NoError(t, err)
+	}
+	return string(file)
+}
+
+func checkRoughPrograms(t *testing.T, c consumer) {
+	t.Helper()
+	sound := wave(t, 0, 8192, -16384, 4096)
+	dir := testkit.Write(t, t.TempDir(), map[string]string{"words.txt": "ein grünes Haus\n", "sound.wav": sound})
+	program := func(name string, args ...string) command {
+		return cmd(slices.Concat(c.emulator, []string{filepath.Join(c.tree, "bin", name)}, args)...).in(dir)
+	}
+	const grey = `{"prompt": " a grey of 12 "}`
+
+	assert.Equal(t, "4 samples, peak 0.5\n", program("whisper-cli", "sound.wav").run(t))
+	assert.Equal(t, "grey 144, webp 16 wide, mux 1, video 1\n", program("sd-cli", grey).run(t))
+	assert.Contains(t, testkit.Read(t, dir, "out.webm"), "V_VP8")
+	assert.Equal(t, "144", post(t, program("sd-server").serve(t)+"/generate", grey))
+
+	server := program("llama-server").serve(t)
+	assert.JSONEq(t, `{"words": 2, "square": 4, "backends": 1}`, post(t, server+"/completion", `{"prompt": "zwei Wörter"}`))
+	assert.Contains(t, post(t, server+"/completion", "{"), "parse error")
+	assert.Equal(t, "4", post(t, server+"/media", sound))
+	assert.Equal(t, "256", post(t, server+"/media", testkit.Read(t, dir, "out.png")))
+
+	page := testkit.Read(t, testdata("rough", "llama", "tools", "ui", "dist", "index.html"))
+	assert.Equal(t, "\"llama-cli\" 0.1.2-dev, child 7\n3 words\n"+page, program("llama-cli", "words.txt", server).run(t))
+	assert.Contains(t, program("llama-cli", "missing.txt").run(t), "caught: filesystem error")
+	// It takes minutes under emulation.
+	if c.emulator == nil {
+		assert.Contains(t, program("test-quantize-fns").run(t), "Testing q4_0")
+	}
+}

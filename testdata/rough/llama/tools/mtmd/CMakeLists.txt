@@ -1,0 +1,5 @@
+add_library(mtmd mtmd-helper.cpp)
+set_target_properties(mtmd PROPERTIES VERSION ${LLAMA_VERSION_BASE} SOVERSION 0)
+target_include_directories(mtmd PUBLIC . PRIVATE ../../vendor)
+target_compile_options(mtmd PRIVATE -w)
+target_link_libraries(mtmd PUBLIC ggml llama PRIVATE Threads::Threads)

@@ -1,0 +1,3 @@
+int llama_server();
+
+int main() { return llama_server(); }

@@ -1,0 +1,25 @@
+# A generator embeds the UI. It runs even with the UI off, and a cross build compiles it with the builder's compiler.
+if(DEFINED LLAMA_BUILD_WEBUI)
+  set(LLAMA_BUILD_UI ${LLAMA_BUILD_WEBUI})
+endif()
+if(LLAMA_BUILD_UI OR LLAMA_USE_PREBUILT_UI)
+  message(FATAL_ERROR "the web UI is on, and would be downloaded")
+endif()
+
+if(CMAKE_CROSSCOMPILING)
+  find_program(HOST_CXX_COMPILER NAMES g++ clang++ NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+  set(embed ${CMAKE_CURRENT_BINARY_DIR}/llama-ui-embed-host)
+  add_custom_command(OUTPUT ${embed} COMMAND ${HOST_CXX_COMPILER} -std=c++17 ${CMAKE_CURRENT_SOURCE_DIR}/embed.cpp -o ${embed})
+else()
+  add_executable(llama-ui-embed embed.cpp)
+  set(embed llama-ui-embed)
+endif()
+
+# What is in dist/ is embedded whatever the switches. The builder's gzip writes the file's time into its output.
+set(page ${CMAKE_CURRENT_SOURCE_DIR}/dist/index.html)
+if(LLAMA_UI_GZIP AND EXISTS ${page})
+  execute_process(COMMAND gzip -c ${page} OUTPUT_FILE ${page}.gz)
+  string(APPEND page .gz)
+endif()
+add_custom_command(OUTPUT ui.cpp COMMAND ${embed} ${page} ui.cpp DEPENDS ${embed})
+add_library(llama-ui STATIC ui.cpp)

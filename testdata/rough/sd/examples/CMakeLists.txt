@@ -1,0 +1,12 @@
+set(TARGET sd-cli)
+add_executable(${TARGET} cli.cpp)
+target_compile_options(${TARGET} PRIVATE -w)
+target_link_libraries(${TARGET} PRIVATE stable-diffusion)
+if(SD_WEBM)
+  target_compile_definitions(${TARGET} PRIVATE SD_USE_WEBM)
+  target_link_libraries(${TARGET} PRIVATE webp libwebpmux webm)
+endif()
+
+set(TARGET sd-server)
+add_executable(${TARGET} server.cpp)
+target_link_libraries(${TARGET} PRIVATE stable-diffusion ${CMAKE_THREAD_LIBS_INIT})
