@@ -2,18 +2,25 @@
 export KILN_DEV_DIR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kiln-dev
 
 LINTERS := $(KILN_DEV_DIR)/linters-2
+CLIENT := $(KILN_DEV_DIR)/llama.cpp-9222
 GENERATED := dagger.gen.go internal/dagger/dagger.gen.go
 
-.PHONY: test test-all test-dagger test-inputs bench lint lock ggml
+.PHONY: test test-heavy test-all test-dagger test-inputs bench lint lock ggml
 
 # More tests at once than a runner has cores, since installs and CMake keep only one busy.
 test: test-inputs
 	go test -count=1 -parallel=4 -timeout=30m $(TESTFLAGS) ./...
 
+# The longer builds that CI also runs.
+test-heavy: test-inputs
+	go test -count=1 -parallel=4 -timeout=40m -tags=heavy -run=^TestHeavy $(TESTFLAGS) ./e2e
+
 test-all: test-inputs
 	scripts/test-tools.sh libvulkan-dev mesa-vulkan-drivers ocl-icd-opencl-dev bubblewrap mmdebstrap
 	scripts/rocm-root.sh "$(KILN_DEV_DIR)/rocm-root"
-	go test -count=1 -timeout=8h -tags=slow $(TESTFLAGS) ./...
+	test -x "$(CLIENT)/bin/llama-bench" || \
+	  micromamba create -y -q -p "$(CLIENT)" --override-channels -c conda-forge 'llama.cpp=9222=cpu*'
+	go test -count=1 -timeout=8h -tags=heavy,slow $(TESTFLAGS) ./...
 
 # Fails where there is no engine, on which `make test` skips these.
 test-dagger: test-inputs
@@ -27,11 +34,12 @@ test-inputs: $(GENERATED)
 	scripts/test-tools.sh
 	scripts/ggml-source.sh 1.1.1 "$(KILN_DEV_DIR)"
 	scripts/ggml-source.sh 0.17.0 "$(KILN_DEV_DIR)"
+	scripts/vendored-sources.sh "$(KILN_DEV_DIR)"
 
 lint: $(GENERATED)
 	test -x "$(LINTERS)/bin/shellcheck" || \
 	  micromamba create -y -q -p "$(LINTERS)" --override-channels -c conda-forge golangci-lint=2.12.2 shellcheck=0.11.0 actionlint=1.7.12
-	go vet -tags=slow,bench ./...
+	go vet -tags=heavy,slow,bench ./...
 	GOOS=darwin GOARCH=arm64 go vet ./cmd/kiln
 	"$(LINTERS)/bin/golangci-lint" run
 	"$(LINTERS)/bin/shellcheck" .ci/run scripts/*.sh internal/toolchain/extras/*/*.sh

@@ -3,13 +3,20 @@
 package e2e
 
 import (
+	"encoding/json"
+	"encoding/pem"
+	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"dagger/kiln/images"
 	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/stage"
+	"dagger/kiln/internal/testkit"
 )
 
 func TestHeavyReleasedMacOSManifestRebuildsWithItsZig(t *testing.T) {
@@ -30,4 +37,22 @@ func TestHeavyBackendTestPassesFromGGMLAndFromLlama(t *testing.T) {
 		out := cmd(filepath.Join(tree, "bin", "test-backend-ops"), "-b", "CPU", "-o", "SQR").run(t)
 		assert.Regexp(t, `[1-9]\d* tests passed`, out)
 	}
+}
+
+// This is the stage that Dagger runs, with the git that it installs.
+func TestHeavyGitInAContainerTrustsTheImagesCertificates(t *testing.T) {
+	source, served := smallLlama(t), t.TempDir()
+	commit := testkit.Commit(t, source)
+	require.NoError(t, os.Symlink(filepath.Join(source, ".git"), filepath.Join(served, "llama.git")))
+	server := httptest.NewTLSServer(testkit.ServeGit(t, served, nil, nil).Config.Handler)
+	defer server.Close()
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	bundle := filepath.Join(testkit.Write(t, t.TempDir(), map[string]string{"ca.crt": string(certificate)}), "ca.crt")
+
+	resolve, err := json.Marshal(stage.Stage{Resolve: &stage.Resolve{Engine: "llama", Repo: server.URL + "/llama.git", Ref: "main"}})
+	require.NoError(t, err)
+	setting, _ := newCache(t)
+	log := kiln(stage.Command, string(resolve)).
+		with(setting, "PATH="+locked(t, images.Bootstrap.Name)+"/bin", "GIT_SSL_CAINFO=", "SSL_CERT_FILE="+bundle).run(t)
+	assert.Contains(t, log, "is "+commit)
 }

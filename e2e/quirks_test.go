@@ -81,9 +81,10 @@ func TestVendoredSymbolsDoNotStopLinkTimeOptimization(t *testing.T) {
 	t.Parallel()
 	source := smallLlama(t)
 	appendTo(t, source, "tools/mtmd/mtmd.cpp", `extern "C" int stbi_load() { return 0; }`)
-	for _, platform := range []string{"linux/amd64", "darwin/arm64"} {
-		kiln("build-llama", "--source", source, "--platform", platform, "--cmake-args", "-DCMAKE_CXX_FLAGS=-flto").build(t)
-	}
+	appendTo(t, source, "tools/mtmd/CMakeLists.txt", "target_compile_options(mtmd PRIVATE -flto)")
+	_, log := kiln("build-llama", "--source", source, "--platform", "darwin/arm64").build(t)
+	assert.Regexp(t, `warning: llama.cpp keeps names such as _stbi_load.*without link-time optimization`, log)
+	kiln("build-llama", "--source", source, "--toolchain", "system").build(t)
 }
 
 func TestLicenceBelowTheEnginesOwnCodeIsStaged(t *testing.T) {

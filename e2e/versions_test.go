@@ -19,7 +19,7 @@ import (
 func TestVersionsThatDoNotStackAreRefusedBeforeGGMLIsCompiled(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct{ short, file, code, want string }{
-		{"whisper", "examples/common.cpp", "int newest() { return GGML_TYPE_Q2_0; }", "GGML_TYPE_Q2_0 (examples/common.cpp:9)"},
+		{"whisper", "examples/common.cpp", "int newest() { return GGML_TYPE_Q2_0; }", "GGML_TYPE_Q2_0 (examples/common.cpp:8)"},
 		{"sd", "src/ggml_extend.h", "void f() { ggml_mul_mat_set_prec(0, 0); }", "ggml_mul_mat_set_prec (src/ggml_extend.h:12)"},
 	} {
 		flags := stackFlags(t, smallGGML(), "883")

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 
 	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/launcher"
 	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/source"
@@ -42,9 +44,23 @@ func stageCommand() *cobra.Command {
 			if env.Ccache, err = ccacheEnv(settings); err != nil {
 				return err
 			}
+			if err := trustImageCertificates(); err != nil {
+				return err
+			}
 			return s.RunPacked(cmd.Context(), env)
 		},
 	}
+}
+
+// trustImageCertificates gives git the image's certificates, to which Dagger adds the engine's own.
+// conda-forge's git would use only the bundle that came with it.
+func trustImageCertificates() error {
+	const variable = "GIT_SSL_CAINFO"
+	bundle := cmp.Or(os.Getenv("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt")
+	if os.Getenv(variable) != "" || !files.Exists(os.DirFS(filepath.Dir(bundle)), filepath.Base(bundle)) {
+		return nil
+	}
+	return os.Setenv(variable, bundle)
 }
 
 // installCommand is what Dagger runs for each layer of a toolchain.

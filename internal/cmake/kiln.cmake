@@ -18,6 +18,14 @@ if(NOT APPLE)
   foreach(kiln_folder IN LISTS KILN_LIBRARY_FOLDERS)
     add_link_options("-L${kiln_folder}" "LINKER:-rpath-link,${kiln_folder}")
   endforeach()
+
+  # If a shared library exported these prefixes, a program's own copy of a vendored library would replace the engine's.
+  if(KILN_VENDORED)
+    list(JOIN KILN_VENDORED "*; " kiln_patterns)
+    file(WRITE "${CMAKE_BINARY_DIR}/kiln-vendored.map" "{ local: ${kiln_patterns}*; };\n")
+    add_link_options(
+      "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>:LINKER:--version-script=${CMAKE_BINARY_DIR}/kiln-vendored.map>")
+  endif()
 endif()
 
 # glibc 2.34 moved these libraries into libc, so a project that is developed on a later one may not name them.

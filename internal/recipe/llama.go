@@ -29,7 +29,7 @@ var Llama = &Recipe{
 	ProgramPrefixes:  []string{"llama-"},
 	ProgramOptions:   map[string]string{"rpc-server": "GGML_RPC", "ggml-rpc-server": "GGML_RPC"},
 	BuildsTests:      true,
-	Vendored:         regexp.MustCompile(`^(stbi|ma)_`),
+	Vendored:         []string{"stbi_", "ma_"},
 	Prelude:          llamaPrelude,
 	Prepare:          llamaPrepare,
 	SystemGGML:       "LLAMA_USE_SYSTEM_GGML",

@@ -59,9 +59,9 @@ type Recipe struct {
 	ReadsGGMLSource bool
 	// PrivateCXX names an archive whose interface is plain C, so that kiln may rename any C++ symbol in it.
 	PrivateCXX string
-	// Vendored, if set, matches the C symbols of other projects' code that the engine compiles in and stages no
-	// header for. kiln renames these symbols in static libraries, so that a program can have its own copy.
-	Vendored *regexp.Regexp
+	// Vendored has the prefixes of the C symbols of other projects' code that the engine compiles in and stages no
+	// header for. kiln keeps these symbols private to the engine, so that a program can have its own copy.
+	Vendored []string
 	// StackedCode has patterns for the files that are compiled on llama.cpp's ggml in a stack.
 	// StackMacros are defined for those files.
 	StackedCode, StackMacros []string

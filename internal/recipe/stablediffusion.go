@@ -28,7 +28,7 @@ var StableDiffusion = &Recipe{
 	VersionVariables: []string{"SDCPP_BUILD_VERSION"},
 	ReadsGGMLSource:  true,
 	PrivateCXX:       "libstable-diffusion.a",
-	Vendored:         regexp.MustCompile(`^((mz|miniz|tdefl|tinfl|zip|utf8proc)_|[Oo]nig)`),
+	Vendored:         []string{"mz_", "miniz_", "tdefl_", "tinfl_", "zip_", "utf8proc_", "onig", "Onig"},
 	StackedCode:      []string{"src/*.cpp", "src/*/*.cpp", "src/model/*/*.cpp"},
 	StackMacros:      []string{sdUpstreamSwitch},
 	StackAdvice:      sdStackAdvice,

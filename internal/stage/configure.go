@@ -98,6 +98,6 @@ func (b *compilation) recipeOptions() []string {
 			renames = append(renames, library.Target+"="+library.Name)
 		}
 	}
-	return append(options, "-DKILN_RENAME="+strings.Join(renames, ";"),
+	return append(options, "-DKILN_RENAME="+strings.Join(renames, ";"), list("KILN_VENDORED", b.recipe.Vendored...),
 		target.Switch(b.recipe.SystemGGML, true), "-Dggml_DIR="+filepath.Join(b.ggmlTree(), "lib", "cmake", "ggml"))
 }

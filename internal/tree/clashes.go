@@ -118,7 +118,7 @@ func (t symbolTable) isPrivate(symbol string, d definition, clashes bool) (bool,
 	switch {
 	case strings.HasPrefix(symbol, "_Z"):
 		return clashes && d.engine.PrivateCXX == d.archive, nil
-	case d.engine.Vendored != nil && d.engine.Vendored.MatchString(symbol):
+	case slices.ContainsFunc(d.engine.Vendored, func(prefix string) bool { return strings.HasPrefix(symbol, prefix) }):
 		return true, nil
 	case !clashes:
 		return false, nil
