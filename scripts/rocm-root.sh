@@ -4,17 +4,24 @@
 set -euo pipefail
 
 folder=$1
-if [[ -d $folder ]]; then
-  exit 0
-fi
-
+packages=(hipcc libamdhip64-dev libhipblas-dev librocblas-dev rocm-cmake libnuma-dev libopenmpi-dev
+  g++ cmake ninja-build ccache pkg-config git ca-certificates)
 as_root=()
 if ((EUID != 0)); then
   as_root=(sudo)
 fi
-mirror=$("$(dirname "$0")/debian-mirror.sh")
-packages=hipcc,libamdhip64-dev,libhipblas-dev,librocblas-dev,libnuma-dev,libopenmpi-dev,g++,cmake,ninja-build,ccache,pkg-config,git,ca-certificates
-# A mirror that is a snapshot has an index past its date. Its signature is still checked.
-"${as_root[@]}" rm -rf "$folder.part"
-"${as_root[@]}" mmdebstrap --variant=apt --include="$packages" --aptopt='Acquire::Check-Valid-Until "false"' forky "$folder.part" "$mirror"
-mv -T "$folder.part" "$folder"
+
+if [[ ! -d $folder ]]; then
+  mirror=$("$(dirname "$0")/debian-mirror.sh")
+  # A mirror that is a snapshot has an index past its date. Its signature is still checked.
+  "${as_root[@]}" rm -rf "$folder.part"
+  "${as_root[@]}" mmdebstrap --variant=apt --include="${packages[*]}" --aptopt='Acquire::Check-Valid-Until "false"' \
+    forky "$folder.part" "$mirror"
+  mv -T "$folder.part" "$folder"
+fi
+
+# A root that was made from a shorter list gets the rest.
+if ! dpkg-query --admindir="$folder/var/lib/dpkg" -W "${packages[@]}" >/dev/null 2>&1; then
+  "${as_root[@]}" chroot "$folder" apt-get update -qq
+  "${as_root[@]}" chroot "$folder" apt-get install -y -qq --no-install-recommends "${packages[@]}"
+fi
