@@ -82,6 +82,10 @@ func Run(language string, compile []string) error {
 			return err
 		}
 	}
+	if after(compile, "-x") == "ir" {
+		// LLVM's IR has no paths left to map, and ccache does not cache it.
+		return syscall.Exec(compile[0], compile, os.Environ())
+	}
 	if config.March != "" {
 		compile = append(slices.DeleteFunc(compile, tunesCPU.MatchString), "-march="+config.March)
 	}
@@ -97,7 +101,7 @@ func Run(language string, compile []string) error {
 	}
 	if language == "HIP" {
 		// clang would make this ID, which is in the names of symbols, from the source's absolute path.
-		args = append(args, "-cuid="+after(compile, "-o"))
+		args = append(args, "-cuid="+relative(folder, after(compile, "-o")))
 	}
 	if language != "CUDA" {
 		return handOver(append(args, maps...), env)

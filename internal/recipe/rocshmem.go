@@ -2,14 +2,8 @@ package recipe
 
 import (
 	_ "embed"
-	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 
-	"dagger/kiln/internal/cmake"
 	"dagger/kiln/internal/jobs"
 	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/target"
@@ -21,6 +15,12 @@ const DefaultROCSHMEMArch = "gfx950"
 //go:embed rocshmem.cmake
 var rocshmemPrelude string
 
+// ROCSHMEMPackages defines the CMake functions that find and repair the packages that rocSHMEM links.
+// Its build needs them, and so does a project that uses its CMake package.
+//
+//go:embed rocshmem_packages.cmake
+var ROCSHMEMPackages string
+
 // ROCSHMEM is AMD's OpenSHMEM for GPUs. It has nothing to do with ggml, and keeps its own install layout.
 var ROCSHMEM = &Recipe{
 	Name: "rocshmem", Title: "rocSHMEM", Licence: "MIT",
@@ -29,7 +29,7 @@ var ROCSHMEM = &Recipe{
 	Folder:           "projects/rocshmem",
 	Sparse:           []string{"projects/rocshmem", "shared"},
 	VersionVariables: []string{"PROJECT_VERSION"},
-	Prelude:          rocshmemPrelude,
+	Prelude:          ROCSHMEMPackages + rocshmemPrelude,
 	Libraries:        rocshmemLibraries,
 	Options:          rocshmemOptions,
 	Configured:       rocshmemConfigured,
@@ -56,35 +56,8 @@ func rocshmemOptions(s Settings, _ source.Origin) []string {
 	for _, backend := range rocshmemBackends {
 		options = append(options, target.Switch(backend, true))
 	}
-	return options
-}
-
-var (
-	cmakeTrue      = regexp.MustCompile(`(?i)^(1|on|yes|true|y)$`)
-	offloadTargets = regexp.MustCompile(`(?m)^#define ROCSHMEM_OFFLOAD_TARGETS "(.*)"`)
-)
-
-// rocshmemConfigured refuses a build from which rocSHMEM has quietly dropped a back end or a GPU.
-// CMake's cache still shows a dropped back end as on; only the generated header tells.
-func rocshmemConfigured(project *cmake.Project, buildFolder string, s Settings) error {
-	header, err := os.ReadFile(filepath.Join(buildFolder, "include", "rocshmem", "rocshmem_config.h"))
-	if err != nil {
-		return fmt.Errorf("%w: this version of rocSHMEM does not say which back ends it has, so use a later one", err)
-	}
-	for _, backend := range rocshmemBackends {
-		if cmakeTrue.MatchString(project.Value(backend)) && !regexp.MustCompile(`(?m)^#define `+backend+`\b`).Match(header) {
-			return fmt.Errorf("rocSHMEM dropped %[1]s, as rocshmem_config.h shows: install libnuma-dev and use rocSHMEM and ROCm of release 7.14 or later, "+
-				"or go without it by --cmake-args -D%[1]s=OFF", backend)
-		}
-	}
-	kept := strings.Split(project.Value("GPU_TARGETS"), ";")
-	if match := offloadTargets.FindSubmatch(header); match != nil {
-		kept = strings.Fields(string(match[1]))
-	}
-	for _, arch := range s.GPUArchs {
-		if !slices.Contains(kept, arch) {
-			return fmt.Errorf("rocSHMEM dropped GPU target %s and kept %q: use a later ROCm, or take it out of --gpu-archs", arch, kept)
-		}
-	}
-	return nil
+	// rocSHMEM cuts features such as :xnack- off GPU_TARGETS. HIP's package takes the first of these in its place.
+	// The second is for the tests' code objects, whose features some versions take from the builder's own GPU.
+	archs := strings.Join(s.GPUArchs, ";")
+	return append(options, "-DGPU_BUILD_TARGETS="+archs, "-DBITCODE_GPU_ARCHS_FULL="+archs)
 }

@@ -7,6 +7,7 @@ import (
 
 	"dagger/kiln/internal/cmake"
 	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/launcher"
 	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/tree"
 )
@@ -15,7 +16,12 @@ import (
 const rocshmemPrefix = "/opt/rocshmem"
 
 func (b *compilation) rocshmemOptions() []string {
-	options := []string{"-DCMAKE_CXX_COMPILER=" + b.tools.HIPCC(), "-DROCM_PATH=" + b.tools.ROCm, "-DCMAKE_INSTALL_PREFIX=" + rocshmemPrefix}
+	options := []string{
+		"-DCMAKE_CXX_COMPILER=" + b.tools.HIPCC(), "-DROCM_PATH=" + b.tools.ROCm,
+		"-DKILN_LLVM_FOLDER=" + b.tools.LLVMFolder(), "-DCMAKE_INSTALL_PREFIX=" + rocshmemPrefix,
+		// hipcc compiles every C++ file as HIP.
+		list("CMAKE_CXX_COMPILER_LAUNCHER", b.env.Self, launcher.Command, "HIP"),
+	}
 	// Only AMD's own packages have the file that rocSHMEM reads the version from.
 	if !files.Exists(os.DirFS(b.tools.ROCm), ".info/version") {
 		options = append(options, "-DEXPLICIT_ROCM_VERSION="+b.tools.HIPVersion)
@@ -44,6 +50,9 @@ func (b *compilation) installROCSHMEM(ctx context.Context, build cmake.Build, lo
 		if err := files.CopyEntry(filepath.Join(out, name), installed, name); err != nil {
 			return err
 		}
+	}
+	if err := tree.RepairROCSHMEMPackage(out, b.Settings); err != nil {
+		return err
 	}
 	return tree.WriteROCSHMEMEnv(out)
 }

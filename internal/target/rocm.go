@@ -21,9 +21,16 @@ func ParseHIPArch(text string) (string, error) {
 	return arch, nil
 }
 
+// HIPProcessor returns an architecture without its features: gfx90a for gfx90a:xnack-.
+func HIPProcessor(arch string) string {
+	processor, _, _ := strings.Cut(arch, ":")
+	return processor
+}
+
 // CheckHIPArch refuses an architecture that a compiler, which knows those in known, cannot compile.
 func CheckHIPArch(arch string, known []string) error {
-	if name, _, _ := strings.Cut(arch, ":"); !slices.Contains(known, name) {
+	name := HIPProcessor(arch)
+	if !slices.Contains(known, name) {
 		return fmt.Errorf("this ROCm does not know architecture %s: choose from %s, or use a later ROCm", name, strings.Join(known, " "))
 	}
 	return nil

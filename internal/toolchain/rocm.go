@@ -58,6 +58,15 @@ func findROCm(given string) (string, error) {
 // HIPCC is ROCm's driver, for a project that compiles all its C++ as HIP.
 func (t Tools) HIPCC() string { return filepath.Join(t.ROCm, "bin", "hipcc") }
 
+// LLVMFolder is where ROCm's compiler really is, and with it llvm-link and LLVM's other tools.
+func (t Tools) LLVMFolder() string {
+	compiler, err := filepath.EvalSymlinks(t.HIPCXX)
+	if err != nil {
+		return filepath.Dir(t.HIPCXX) // HIPArchs reports a compiler that is missing
+	}
+	return filepath.Dir(compiler)
+}
+
 var gfxName = regexp.MustCompile(`\bgfx[\w-]+`)
 
 // HIPArchs asks ROCm's compiler which architectures it compiles for.

@@ -1,7 +1,10 @@
 #include <cstdio>
 #include <rocshmem/rocshmem.hpp>
-#ifdef USE_SDMA
+#ifdef USE_GDA
 #include <numa.h>
+#endif
+#ifdef USE_SDMA
+#include <hsakmt/hsakmt.h>
 #endif
 #ifdef HAVE_EXTERNAL_MPI
 #include <mpi.h>
@@ -9,18 +12,17 @@
 
 namespace rocshmem {
 __host__ void rocshmem_init() {
-    std::printf("built for %s\n", ROCSHMEM_OFFLOAD_TARGETS);
+    std::printf("built for %s on ROCm %s\n", ROCSHMEM_OFFLOAD_TARGETS, ROCSHMEM_ROCM_VERSION);
 #ifdef USE_SDMA
-    std::printf("SDMA on %d nodes\n", numa_num_possible_nodes());
+    hsaKmtOpenKFD();
+#endif
+#ifdef USE_GDA
+    std::printf("GDA on %d nodes\n", numa_num_possible_nodes());
 #endif
 #ifdef HAVE_EXTERNAL_MPI
     int major, minor;
     MPI_Get_version(&major, &minor);
     std::printf("MPI %d\n", major);
 #endif
-}
-
-__device__ void rocshmem_int_p(int * destination, int value, int pe) {
-    atomicExch(destination + pe, value);
 }
 }  // namespace rocshmem

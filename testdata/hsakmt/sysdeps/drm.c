@@ -1,0 +1,1 @@
+int drmAvailable(void) { return 1; }

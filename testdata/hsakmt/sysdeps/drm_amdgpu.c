@@ -1,0 +1,1 @@
+int amdgpu_device_count(void) { return 8; }

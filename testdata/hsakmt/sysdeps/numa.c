@@ -1,0 +1,1 @@
+int numa_num_possible_nodes(void) { return 3; }

@@ -1,0 +1,13 @@
+if(EXPLICIT_ROCM_VERSION)
+  set(rocm_version "${EXPLICIT_ROCM_VERSION}")
+else()
+  find_file(rocm_version_file version HINTS "${ROCM_PATH}" PATH_SUFFIXES .info REQUIRED)
+  file(READ "${rocm_version_file}" rocm_version)
+endif()
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" ROCSHMEM_ROCM_VERSION "${rocm_version}")
+if(NOT ROCSHMEM_ROCM_VERSION)
+  message(FATAL_ERROR "no version of ROCm in '${rocm_version}'")
+endif()
+
+list(PREPEND CMAKE_PREFIX_PATH "${ROCM_PATH}")
+set(CMAKE_CXX_STANDARD 17)

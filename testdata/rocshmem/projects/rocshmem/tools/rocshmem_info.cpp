@@ -1,0 +1,7 @@
+namespace rocshmem {
+void rocshmem_init();
+}
+
+int main() {
+    rocshmem::rocshmem_init();
+}
