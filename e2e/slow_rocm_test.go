@@ -15,11 +15,17 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// onROCm runs a command in a root folder that has Debian's ROCm, with the tests' own folders in their usual places.
-func onROCm(t testing.TB, c command) command {
+func rocmRoot(t testing.TB) string {
 	t.Helper()
 	root := filepath.Join(devDir, "rocm-root")
 	require.DirExists(t, root, "`make test-all` installs it")
+	return root
+}
+
+// onROCm runs a command in a root folder that has Debian's ROCm, with the tests' own folders in their usual places.
+func onROCm(t testing.TB, c command) command {
+	t.Helper()
+	root := rocmRoot(t)
 	// That root has no micromamba.
 	kiln("install", "build-tools").run(t)
 	args := []string{"bwrap", "--tmpfs", "/", "--proc", "/proc", "--dev", "/dev", "--setenv", "PATH", "/usr/bin:/bin"}

@@ -3,15 +3,19 @@
 package e2e
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/kballard/go-shellquote"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"dagger/kiln/internal/binary"
+	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/testkit"
 )
 
@@ -26,46 +30,186 @@ func monorepo(t *testing.T, layout string) string {
 	return testkit.Write(t, dir, map[string]string{list: strings.Replace(testkit.Read(t, dir, list), "share/rocshmem", layout, 1)})
 }
 
-// rocshmem builds with a fixture for hsakmt's package, which Debian's ROCm lacks.
-func rocshmem(t *testing.T, hsakmt string, cmakeArgs []string, flags ...string) command {
+// onAMDImage returns the start of a command that runs where /opt/rocm is laid out as in AMD's image of ROCm 7.14.0.
+// hsakmt and the bundled libraries are those of testdata/hsakmt, and the rest leads to Debian's ROCm.
+// opt is the folder that the command sees as /opt.
+func onAMDImage(t *testing.T) (start command, opt string) {
 	t.Helper()
-	cmakeArgs = append(cmakeArgs, "-Dhsakmt_DIR="+testdata("hsakmt", hsakmt))
-	return onROCm(t, kiln(append([]string{"build-rocshmem", "--cmake-args", shellquote.Join(cmakeArgs...)}, flags...)...))
+	opt, build := t.TempDir(), t.TempDir()
+	core := filepath.Join(opt, "rocm", "core-7.14")
+	cmd("cmake", "-GNinja", "-S", testdata("hsakmt"), "-B", build, "-DCMAKE_INSTALL_PREFIX="+core).run(t)
+	cmd("cmake", "--build", build, "--target", "install").run(t)
+	testkit.Write(t, core, map[string]string{
+		".info/version": "7.14.0\n",
+		"lib/cmake/hip/hip-config.cmake": `include(/usr/lib/x86_64-linux-gnu/cmake/hip/hip-config.cmake)
+get_filename_component(hip_LIB_INSTALL_DIR "${CMAKE_CURRENT_LIST_DIR}/../.." ABSOLUTE)`,
+	})
+	for _, program := range []string{"bin/hipcc", "bin/hipconfig"} {
+		require.NoError(t, files.Copy(filepath.Join(core, program), os.DirFS(rocmRoot(t)), "usr/bin/hipcc"))
+	}
+	llvm := filepath.Dir(onROCm(t, cmd("hipconfig", "--hipclangpath")).run(t))
+	deviceLibraries, err := fs.Glob(os.DirFS(rocmRoot(t)), llvm[1:]+"/lib/clang/*/amdgcn")
+	require.NoError(t, err)
+	require.Len(t, deviceLibraries, 1)
+	for link, to := range map[string]string{
+		"../bin": "core-7.14/bin", "../lib": "core-7.14/lib", "../include": "core-7.14/include",
+		"llvm": llvm, "lib/" + filepath.Base(llvm): llvm, "amdgcn": "/" + deviceLibraries[0],
+		"include/hip": "/usr/include/hip", "share/hip": "/usr/share/hip",
+	} {
+		require.NoError(t, files.Symlink(to, filepath.Join(core, link)))
+	}
+	return onROCm(t, cmd("--ro-bind", opt, "/opt", "--setenv", "PATH", "/opt/rocm/bin:/usr/bin:/bin")), opt
 }
 
-func TestROCSHMEMInBothLayoutsWithAndWithoutTheNUMADefect(t *testing.T) {
-	for _, layout := range []string{"share/rocshmem", "bin"} {
-		for _, hsakmt := range []string{"defective", "sound"} {
-			t.Run(layout+" "+hsakmt, func(t *testing.T) {
-				t.Parallel()
-				tree, log := rocshmem(t, hsakmt, nil, "--source", monorepo(t, layout), "--jobs", "3").build(t)
-				assert.Contains(t, log, "compiling, 3 at a time")
-				checkTree(t, tree)
-				assert.Equal(t, []string{"gfx950"}, amdCode(t, tree, layout, "rocshmem_functional_tests"))
+// then appends a command to the start of one.
+func (c command) then(next command) command {
+	next.args = slices.Concat(c.args, next.args)
+	return next
+}
 
-				moved := filepath.Join(t.TempDir(), `it's $HOME "here"`)
-				require.NoError(t, os.Rename(tree, moved))
-				const use = ` && printenv ROCSHMEM_INSTALL_DIR && "$ROCSHMEM_TESTS_BIN_DIR/rocshmem_functional_tests"`
-				want := moved + "\nbuilt for gfx950\nSDMA on "
-				assert.Contains(t, onROCm(t, cmd("bash", "-euc", `source "$1/rocshmem.env"`+use, "bash", moved)).run(t), want)
-				assert.Contains(t, onROCm(t, cmd("dash", "-euc", `cd "$1" && . ./rocshmem.env`+use, "dash", moved)).run(t), want)
-				assert.Contains(t, cmd("dash", "-c", `. "$1/rocshmem.env"`, "dash", moved).fail(t), "cannot tell where it is")
-			})
-		}
+// withoutSDMA builds on Debian's ROCm, which has no hsakmt.
+func withoutSDMA(t *testing.T, cmakeArgs string, flags ...string) command {
+	t.Helper()
+	return onROCm(t, kiln(append([]string{"build-rocshmem", "--cmake-args=-DUSE_SDMA=OFF " + cmakeArgs}, flags...)...))
+}
+
+// emptyCache returns the setting for a cache in another folder that has compiled nothing.
+func emptyCache(t *testing.T, name string) string {
+	t.Helper()
+	setting, dir := newCache(t, name)
+	require.NoError(t, os.Symlink(sharedCache.Toolchains(), dir.Toolchains()))
+	return setting
+}
+
+// llvmTool runs a tool of the LLVM that Debian's ROCm uses.
+func llvmTool(t *testing.T, name string, args ...string) string {
+	t.Helper()
+	folder := onROCm(t, cmd("hipconfig", "--hipclangpath")).run(t)
+	return onROCm(t, cmd(append([]string{filepath.Join(folder, name)}, args...)...)).run(t)
+}
+
+func bitcodeStrings(t *testing.T, path ...string) []string {
+	t.Helper()
+	var found []string
+	file := strings.NewReader(testkit.Read(t, path...))
+	require.NoError(t, binary.BitcodeStrings(file, func(text []byte) { found = append(found, string(text)) }))
+	return found
+}
+
+// checkDeviceCode holds that a tree has the bitcode and the test's code object for a GPU, with no absolute path.
+func checkDeviceCode(t *testing.T, tree, gpu string) {
+	t.Helper()
+	const source = `\.\./[./]*/src/rocshmem/projects/rocshmem/src/rocshmem_gpu\.cpp`
+	text := llvmTool(t, "llvm-dis", filepath.Join(tree, "lib", "librocshmem_device_"+gpu+".bc"), "-o", "-")
+	assert.Regexp(t, `define .*@rocshmem_int_p\(`, text)
+	assert.Contains(t, text, `"target-cpu"="`+gpu+`"`)
+	assert.Regexp(t, `c"`+source, text)
+	assert.NotContains(t, text, devDir)
+	codeObject := testkit.Read(t, tree, "share", "rocshmem", "device_bitcode_tester_kernel_"+gpu+".hsaco")
+	assert.True(t, regexp.MustCompile(source).MatchString(codeObject), "the code object has a relative __FILE__")
+	assert.NotContains(t, strings.Join(bitcodeStrings(t, tree, "lib", "librocshmem.a"), "\n"), devDir)
+	checkTree(t, tree)
+}
+
+const rocshmemAnswer = "built for gfx950 on ROCm 7.14.0\nhsakmt sees drm 1, 8 devices, 3 nodes\nGDA on 3 nodes\n"
+
+func TestROCSHMEMOnTheLayoutOfAMDsImage(t *testing.T) {
+	t.Parallel()
+	image, _ := onAMDImage(t)
+	source := monorepo(t, "share/rocshmem")
+	tree, log := image.then(kiln("build-rocshmem", "--source", source, "--jobs", "3")).build(t)
+	assert.Contains(t, log, "compiling, 3 at a time")
+	assert.Equal(t, []string{"gfx950"}, amdCode(t, tree, "share", "rocshmem", "rocshmem_functional_tests"))
+	checkDeviceCode(t, tree, "gfx950")
+	assert.Equal(t, rocshmemAnswer, image.then(cmd(filepath.Join(tree, "bin", "rocshmem_info"))).run(t))
+
+	kernel := filepath.Join(source, rocshmemTests, "main.cpp")
+	c := consumer{tree: tree, within: image, cxx: "/opt/rocm/bin/hipcc", options: []string{"-DGPU_TARGETS=gfx950"}}
+	t.Run("kiln's packages", func(t *testing.T) {
+		assert.Equal(t, rocshmemAnswer, c.run(t, c.viaCMake(t, kernel, "rocshmem")))
+		program := cmd(c.viaPkgConfig(t, kernel, "rocshmem")).with("LD_LIBRARY_PATH=/opt/rocm/lib/rocm_sysdeps/lib")
+		assert.Equal(t, rocshmemAnswer, image.then(program).run(t))
+	})
+	t.Run("rocSHMEM's package", func(t *testing.T) {
+		assert.Equal(t, rocshmemAnswer, c.run(t, viaROCSHMEMPackage(t, c, kernel)))
+	})
+	t.Run("env file", func(t *testing.T) { checkROCSHMEMEnv(t, image, tree, rocshmemAnswer) })
+}
+
+func viaROCSHMEMPackage(t *testing.T, c consumer, source string) string {
+	t.Helper()
+	project := testkit.Write(t, t.TempDir(), map[string]string{"CMakeLists.txt": `cmake_minimum_required(VERSION 3.16)
+project(consumer CXX)
+find_package(rocshmem REQUIRED)
+add_executable(consumer "${SOURCE}")
+target_link_libraries(consumer PRIVATE roc::rocshmem)`})
+	return filepath.Join(c.cmake(t, project, "-DSOURCE="+source), "consumer")
+}
+
+// checkROCSHMEMEnv moves a tree, and runs its functional tests through its env file.
+func checkROCSHMEMEnv(t *testing.T, on command, tree, answer string) {
+	t.Helper()
+	moved := filepath.Join(t.TempDir(), `it's $HOME "here"`)
+	require.NoError(t, os.Rename(tree, moved))
+	const use = ` && printenv ROCSHMEM_INSTALL_DIR && "$ROCSHMEM_TESTS_BIN_DIR/rocshmem_functional_tests"`
+	want := moved + "\n" + answer
+	assert.Contains(t, on.then(cmd("bash", "-euc", `source "$1/rocshmem.env"`+use, "bash", moved)).run(t), want)
+	assert.Contains(t, on.then(cmd("dash", "-euc", `cd "$1" && . ./rocshmem.env`+use, "dash", moved)).run(t), want)
+	assert.Contains(t, cmd("dash", "-c", `. "$1/rocshmem.env"`, "dash", moved).fail(t), "cannot tell where it is")
+}
+
+func TestROCSHMEMIsTheSameInAnotherCacheAndOnABuilderWithAGPU(t *testing.T) {
+	t.Parallel()
+	image, opt := onAMDImage(t)
+	build := image.then(kiln("build-rocshmem", "--source", testdata("rocshmem")))
+	first, _ := build.with(emptyCache(t, "a")).build(t)
+
+	rocminfo := strings.NewReader("#!/bin/sh\necho Name: amdgcn-amd-amdhsa--gfx950:sramecc+:xnack-\n")
+	require.NoError(t, files.Create(filepath.Join(opt, "rocm", "core-7.14", "bin", "rocminfo"), rocminfo, 0o755))
+	build = build.with(emptyCache(t, "a-longer-name"))
+	second, log := build.build(t)
+	assert.Contains(t, log, "ccache hits: C++ 0/9")
+	assert.Equal(t, readManifest(t, first), readManifest(t, second))
+
+	manifest := filepath.Join(first, "share", "kiln", "manifest.json")
+	log = image.then(kiln("reproduce", manifest, "--yes", "--source", testdata("rocshmem"))).with(build.env...).run(t)
+	assert.Contains(t, log, "ccache hits: C++ 9/9")
+	assert.Contains(t, log, "identical")
+}
+
+func TestROCSHMEMKeepsTheFeaturesOfAGPU(t *testing.T) {
+	t.Parallel()
+	tree, _ := withoutSDMA(t, "", "--source", testdata("rocshmem"), "--gpu-archs", "gfx942:xnack-").build(t)
+	checkDeviceCode(t, tree, "gfx942")
+	for _, name := range []string{"rocshmem_functional_tests", "device_bitcode_tester_kernel_gfx942.hsaco"} {
+		found := regexp.MustCompile(`amdhsa--gfx942[:a-z+-]*`).FindString(testkit.Read(t, tree, "share", "rocshmem", name))
+		assert.Contains(t, found, "gfx942:xnack-", name)
 	}
+	c := rocmConsumer(t, tree)
+	c.cxx = "/usr/bin/hipcc"
+	kernel := testdata("rocshmem", rocshmemTests, "main.cpp")
+	assert.Contains(t, c.run(t, c.viaPkgConfig(t, kernel, "rocshmem")), "built for gfx942")
 }
 
 func TestROCSHMEMFromARepositoryWithMPILinksAUsersKernel(t *testing.T) {
 	t.Parallel()
 	repository := monorepo(t, "bin")
 	head := testkit.Commit(t, repository)
-	tree, _ := rocshmem(t, "defective", nil, "--repo", repository, "--ref", "main", "--gpu-archs", "gfx942,gfx90a", "--mpi", "/usr").build(t)
+	flags := []string{"--repo", repository, "--ref", "main", "--gpu-archs", "gfx942,gfx90a", "--mpi", "/usr"}
+	// git must not start in this checkout, which may be a worktree whose repository is outside the root.
+	tree, _ := withoutSDMA(t, "", flags...).in(t.TempDir()).build(t)
 	assert.Equal(t, head, readManifest(t, tree).Sources[0].Commit)
+	checkDeviceCode(t, tree, "gfx90a")
+	checkDeviceCode(t, tree, "gfx942")
 	c := rocmConsumer(t, tree)
-	c.cxx = "/usr/bin/hipcc"
+	c.cxx, c.options = "/usr/bin/hipcc", []string{"-DGPU_TARGETS=gfx90a;gfx942"}
 	source := filepath.Join(repository, rocshmemTests, "main.cpp")
-	c.expect(t, "MPI ", source, "rocshmem")
-	assert.Equal(t, []string{"gfx90a", "gfx942"}, amdCode(t, c.viaPkgConfig(t, source, "rocshmem")))
+	program := c.viaPkgConfig(t, source, "rocshmem")
+	assert.Equal(t, []string{"gfx90a", "gfx942"}, amdCode(t, program))
+	for _, program := range []string{program, c.viaCMake(t, source, "rocshmem"), viaROCSHMEMPackage(t, c, source)} {
+		assert.Contains(t, c.run(t, program), "MPI ")
+	}
+	checkROCSHMEMEnv(t, c.within, tree, "built for gfx90a gfx942")
 }
 
 func TestDaggerBuildsForROCm(t *testing.T) {
@@ -74,38 +218,68 @@ func TestDaggerBuildsForROCm(t *testing.T) {
 	assert.Equal(t, []string{"gfx942"}, amdCode(t, tree, "lib", "libggml-hip.a"))
 	assert.Contains(t, daggerCall(t, repo, "toolchain", "--rocm", "with-exec", "--args", "sh,-c,$HIPCXX --version && cmake --version", "stdout").run(t), "clang version")
 
-	checkout := monorepo(t, "bin")
-	require.NoError(t, os.CopyFS(filepath.Join(checkout, "shared", "hsakmt"), os.DirFS(testdata("hsakmt", "defective"))))
-	tree, _ = daggerCall(t, repo, "build-rocshmem", "--source", checkout, "--cmake-args=-Dhsakmt_DIR=/kiln/work/0/src/rocshmem/shared/hsakmt").build(t)
+	// A base of the tests' own need not have hsakmt. AMD's image has it.
+	flags := []string{"build-rocshmem", "--source", monorepo(t, "bin")}
+	if os.Getenv("KILN_TEST_ROCM_BASE") != "" {
+		flags = append(flags, "--cmake-args=-DUSE_SDMA=OFF")
+	}
+	tree, _ = daggerCall(t, repo, flags...).build(t)
 	assert.Equal(t, []string{"gfx950"}, amdCode(t, tree, "bin", "rocshmem_functional_tests"))
+	assert.FileExists(t, filepath.Join(tree, "lib", "librocshmem_device_gfx950.bc"))
 }
 
 func TestROCSHMEMAsTheScriptBuiltIt(t *testing.T) {
 	t.Parallel()
 	checkout := monorepo(t, "bin")
-	build := rocshmem(t, "sound", nil, "--from-env").with("WORKDIR="+checkout, "ROCM_PATH=/usr", "MPI_HOME=/usr", "GPU_TARGETS=gfx942", "RCCL_BUILD_JOBS=1")
+	build := withoutSDMA(t, "", "--from-env").
+		with("WORKDIR="+checkout, "ROCM_PATH=/usr", "MPI_HOME=/usr", "GPU_TARGETS=gfx942", "RCCL_BUILD_JOBS=1")
 	assert.Contains(t, build.run(t), "compiling, 1 at a time")
 
-	appendTo(t, checkout, rocshmemTests+"/main.cpp", `static int changed = puts("changed");`)
-	assert.Contains(t, build.run(t), "ccache hits: C++ 1/2")
+	// The shared cache must not have seen this edit before.
+	appendTo(t, checkout, rocshmemTests+"/main.cpp", `static int changed = puts("changed `+checkout+`");`)
+	assert.Contains(t, build.run(t), "ccache hits: C++ 8/9")
 	out := onROCm(t, cmd(filepath.Join(checkout, ".ci-out", "rocshmem", "bin", "rocshmem_functional_tests"))).run(t)
-	assert.Contains(t, out, "changed\nbuilt for gfx942\n")
+	assert.Contains(t, out, "changed "+checkout+"\nbuilt for gfx942 ")
 	assert.NotContains(t, out, "MPI")
 }
 
 func TestROCSHMEMRefusesWhatItWouldQuietlyDrop(t *testing.T) {
-	for want, cmakeArg := range map[string]string{
-		`rocSHMEM dropped USE_GDA`:                              "-DNUMA_LIBRARY=OFF",
-		`rocSHMEM dropped USE_SDMA`:                             "-DNUMA_LIBRARY=OFF -DUSE_GDA=OFF",
+	for want, cmakeArgs := range map[string]string{
+		`rocSHMEM dropped USE_GDA`:                              "-D_NUMA_LIB=OFF",
+		`SDMA needs the hsakmt package`:                         "-DUSE_SDMA=ON",
+		`rocSHMEM dropped BUILD_EXAMPLES`:                       "-DBUILD_EXAMPLES=ON",
+		`rocSHMEM dropped its device bitcode`:                   "-DLLVM_CLANG=OFF",
+		`rocSHMEM dropped the code objects`:                     "-DLLVM_OPT=OFF",
 		`rocSHMEM dropped GPU target gfx950 and kept`:           "-DCOMPILER_HAS_TARGET_ID_gfx950=0",
 		`(?s)no program rocshmem_functional.*lib/librocshmem.a`: "-DBUILD_FUNCTIONAL_TESTS=OFF",
 	} {
-		t.Run(cmakeArg, func(t *testing.T) {
+		t.Run(cmakeArgs, func(t *testing.T) {
 			t.Parallel()
 			out := filepath.Join(t.TempDir(), "out")
-			log := rocshmem(t, "sound", strings.Fields(cmakeArg), "--source", testdata("rocshmem"), "--gpu-archs", "gfx942,gfx950", "-o", out).fail(t)
-			assert.Regexp(t, want, lastWords(t, log))
+			build := withoutSDMA(t, cmakeArgs, "--source", testdata("rocshmem"), "--gpu-archs", "gfx942,gfx950", "-o", out)
+			assert.Regexp(t, want, lastWords(t, build.fail(t)))
 			assert.NoDirExists(t, out)
 		})
+	}
+}
+
+func TestBitcodeStringsAreThoseThatLLVMReads(t *testing.T) {
+	t.Parallel()
+	// clang packs an ASCII string into 7 bits a character, and any other into 8.
+	texts := []string{"/home/a/kiln/work/0/src/plain.cpp", "/home/\u00e4/kiln/work/0/src/accent.cpp"}
+	dir := testkit.Write(t, t.TempDir(), map[string]string{"a.hip": `#include <hip/hip_runtime.h>
+__global__ void names(const char ** out) { out[0] = "` + texts[0] + `"; out[1] = "` + texts[1] + `"; }`})
+	source, module, object := filepath.Join(dir, "a.hip"), filepath.Join(dir, "a.bc"), filepath.Join(dir, "a.o")
+	llvmTool(t, "clang++", "--offload-arch=gfx942", "--cuda-device-only", "-emit-llvm", "-c", source, "-o", module)
+	llvmTool(t, "clang++", "--offload-arch=gfx942", "--offload-arch=gfx90a", "-fgpu-rdc", "-c", source, "-o", object)
+	llvmTool(t, "llvm-ar", "qc", filepath.Join(dir, "a.a"), object)
+
+	assert.NotContains(t, testkit.Read(t, module), texts[0], "a search of the bytes would find it")
+	assert.Contains(t, llvmTool(t, "llvm-dis", module, "-o", "-"), texts[0])
+	for name, copies := range map[string]int{"a.bc": 1, "a.a": 2} {
+		found := strings.Join(bitcodeStrings(t, dir, name), "\n")
+		for _, text := range append(texts, source) {
+			assert.Equal(t, copies, strings.Count(found, text), "%s in %s", text, name)
+		}
 	}
 }
