@@ -182,7 +182,8 @@ func TestROCSHMEMKeepsTheFeaturesOfAGPU(t *testing.T) {
 	tree, _ := withoutSDMA(t, "", "--source", testdata("rocshmem"), "--gpu-archs", "gfx942:xnack-").build(t)
 	checkDeviceCode(t, tree, "gfx942")
 	for _, name := range []string{"rocshmem_functional_tests", "device_bitcode_tester_kernel_gfx942.hsaco"} {
-		found := regexp.MustCompile(`amdhsa--gfx942[:a-z+-]*`).FindString(testkit.Read(t, tree, "share", "rocshmem", name))
+		code := testkit.Read(t, tree, "share", "rocshmem", name)
+		found := regexp.MustCompile(`amdhsa--gfx942[:a-z+-]*`).FindString(code)
 		assert.Contains(t, found, "gfx942:xnack-", name)
 	}
 	c := rocmConsumer(t, tree)
@@ -256,8 +257,8 @@ func TestROCSHMEMRefusesWhatItWouldQuietlyDrop(t *testing.T) {
 		t.Run(cmakeArgs, func(t *testing.T) {
 			t.Parallel()
 			out := filepath.Join(t.TempDir(), "out")
-			build := withoutSDMA(t, cmakeArgs, "--source", testdata("rocshmem"), "--gpu-archs", "gfx942,gfx950", "-o", out)
-			assert.Regexp(t, want, lastWords(t, build.fail(t)))
+			flags := []string{"--source", testdata("rocshmem"), "--gpu-archs", "gfx942,gfx950", "-o", out}
+			assert.Regexp(t, want, lastWords(t, withoutSDMA(t, cmakeArgs, flags...).fail(t)))
 			assert.NoDirExists(t, out)
 		})
 	}

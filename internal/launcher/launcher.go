@@ -101,7 +101,12 @@ func Run(language string, compile []string) error {
 	}
 	if language == "HIP" {
 		// clang would make this ID, which is in the names of symbols, from the source's absolute path.
-		args = append(args, "-cuid="+relative(folder, after(compile, "-o")))
+		id := after(compile, "-o")
+		if slices.Contains(compile, "-emit-llvm") {
+			// The custom commands that compile bitcode name their output by its absolute path.
+			id = relative(folder, id)
+		}
+		args = append(args, "-cuid="+id)
 	}
 	if language != "CUDA" {
 		return handOver(append(args, maps...), env)
