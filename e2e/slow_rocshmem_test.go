@@ -284,3 +284,13 @@ __global__ void names(const char ** out) { out[0] = "` + texts[0] + `"; out[1] =
 		}
 	}
 }
+
+func TestAuditSeesABuildPathInBitcode(t *testing.T) {
+	t.Parallel()
+	checkout := monorepo(t, "bin")
+	appendTo(t, checkout, "projects/rocshmem/src/device/rocshmem_wrapper.cc",
+		`__device__ const char * stamp = "/home/a/kiln/work/0/src/stamp";`)
+	out := filepath.Join(t.TempDir(), "out")
+	log := withoutSDMA(t, "-DLLVM_LLD=OFF", "--source", checkout, "-o", out).fail(t)
+	assert.Contains(t, log, "lib/librocshmem_device_gfx950.bc holds the build path /home/a/kiln/work/0/src/")
+}

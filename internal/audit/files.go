@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 
+	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/manifest"
 )
 
@@ -54,6 +55,9 @@ func checkBuildPaths(_ context.Context, s *subject, r *Result) error {
 			}
 			defer in.Close()
 			found, err := findBuildPath(in, s.BuildFolders)
+			if found == "" && err == nil {
+				found, err = findBuildPathInBitcode(in.(*os.File), s.BuildFolders)
+			}
 			if found != "" {
 				r.failf("%s holds the build path %s", path.Join(prefix, name), found)
 			}
@@ -89,6 +93,15 @@ func findBuildPath(r io.Reader, folders []string) (string, error) {
 			return "", err
 		}
 	}
+}
+
+func findBuildPathInBitcode(file io.ReaderAt, folders []string) (found string, err error) {
+	err = binary.BitcodeStrings(file, func(text []byte) {
+		if found == "" {
+			found = buildPathIn(text, 0, folders)
+		}
+	})
+	return found, err
 }
 
 var (
