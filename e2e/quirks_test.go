@@ -82,9 +82,11 @@ func TestVendoredSymbolsDoNotStopLinkTimeOptimization(t *testing.T) {
 	source := smallLlama(t)
 	appendTo(t, source, "tools/mtmd/mtmd.cpp", `extern "C" int stbi_load() { return 0; }`)
 	appendTo(t, source, "tools/mtmd/CMakeLists.txt", "target_compile_options(mtmd PRIVATE -flto)")
-	_, log := kiln("build-llama", "--source", source, "--platform", "darwin/arm64").build(t)
-	assert.Regexp(t, `warning: llama.cpp keeps names such as _stbi_load.*without link-time optimization`, log)
-	kiln("build-llama", "--source", source, "--toolchain", "system").build(t)
+	// GCC's intermediate code holds the build's directory.
+	for _, flags := range [][]string{{"--platform", "darwin/arm64"}, {"--toolchain", "system", "--waive", "build-paths"}} {
+		_, log := kiln(append([]string{"build-llama", "--source", source}, flags...)...).build(t)
+		assert.Regexp(t, `warning: llama.cpp keeps names such as _?stbi_load.*without link-time optimization`, log)
+	}
 }
 
 func TestLicenceBelowTheEnginesOwnCodeIsStaged(t *testing.T) {

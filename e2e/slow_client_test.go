@@ -20,21 +20,21 @@ func TestCondaForgesLlamaBenchRunsAModelOnKilnsGGML(t *testing.T) {
 	require.DirExists(t, prefix, "`make test-all` installs it")
 	tree, _ := kiln("build-ggml", "--source", realGGML(t, "0.17.0"), "--shared").build(t)
 
-	// The program and llama.cpp's libraries go into kiln's tree, which has the only ggml that they can find there.
+	// The program and llama.cpp's libraries go into kiln's tree. Its other libraries, such as OpenSSL, stay behind.
 	libraries, err := fs.Glob(os.DirFS(prefix), "lib/libllama*")
 	require.NoError(t, err)
 	for _, name := range append(libraries, "bin/llama-bench") {
 		require.NoError(t, files.CopyEntry(filepath.Join(tree, name), os.DirFS(prefix), name))
 	}
 	bench, dir := filepath.Join(tree, "bin", "llama-bench"), t.TempDir()
-	others := "LD_LIBRARY_PATH=" + filepath.Join(prefix, "lib")
-	loaded := cmd("/usr/bin/ldd", bench).with(others).run(t)
+	path := "LD_LIBRARY_PATH=" + filepath.Join(tree, "lib") + ":" + filepath.Join(prefix, "lib")
+	loaded := cmd("/usr/bin/ldd", bench).with(path).run(t)
 	assert.Contains(t, loaded, "libggml-cpu.so.0 => "+tree)
 	assert.NotContains(t, loaded, prefix+"/lib/libggml")
 
 	writer := consumer{tree: tree}.viaPkgConfig(t, testdata("consumers", "random-model.cpp"), "ggml")
-	cmd(writer).with("LD_LIBRARY_PATH=" + filepath.Join(tree, "lib")).in(dir).run(t)
-	process := cmd(bench, "-m", "model.gguf", "-p", "32", "-n", "8", "-r", "2", "-t", "1", "-o", "json").with(others).in(dir).exec(t)
+	cmd(writer).with(path).in(dir).run(t)
+	process := cmd(bench, "-m", "model.gguf", "-p", "32", "-n", "8", "-r", "2", "-t", "1", "-o", "json").with(path).in(dir).exec(t)
 	process.Stderr = t.Output()
 	out, err := process.Output()
 	require.NoError(t, err)
