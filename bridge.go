@@ -32,6 +32,10 @@ func connect[Result any](ctx context.Context, k *Kiln, do func(pipelines.Pipelin
 	if p.CcacheCredentials, err = toSDK[*sdk.Secret](ctx, client, k.CcacheCredentials); err != nil {
 		return none, err
 	}
+	p, err = p.ForEngine(ctx)
+	if err != nil {
+		return none, err
+	}
 	return do(p)
 }
 

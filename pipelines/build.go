@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -37,7 +38,7 @@ func (p Pipeline) Build(ctx context.Context, options request.Options, sources ma
 
 func (p Pipeline) run(ctx context.Context, r *request.Request, sources map[string]Source) (_ *dagger.Directory, err error) {
 	start := time.Now()
-	for _, notice := range r.Notices {
+	for _, notice := range slices.Concat(r.Notices, emulationNotices(p.enginePlatform)) {
 		fmt.Fprintln(os.Stderr, "note:", notice)
 	}
 	if p, err = p.withBaseFor(ctx, r); err != nil {
@@ -201,6 +202,9 @@ func explain(err error) error {
 		stderr := "\n" + exec.Stderr
 		if i := strings.LastIndex(stderr, "\nkiln: "); i >= 0 {
 			return errors.New(strings.TrimSpace(stderr[i+len("\nkiln: "):]))
+		}
+		if strings.Contains(stderr, "exec format error") {
+			return fmt.Errorf("%s\n%s", strings.TrimSpace(exec.Stderr), noEmulator)
 		}
 		if exec.ExitCode == 128+int(syscall.SIGKILL) {
 			return errors.New("the stage was killed, as when the engine runs out of memory: give it more, or run again with a lower --jobs")

@@ -34,6 +34,8 @@ type Pipeline struct {
 
 	// rocm, if set, takes the base's place under the toolchain.
 	rocm *dagger.Container
+	// enginePlatform is set by ForEngine.
+	enginePlatform dagger.Platform
 }
 
 func (p Pipeline) base() *dagger.Container {
@@ -47,10 +49,13 @@ func (p Pipeline) pull(image string) *dagger.Container {
 	return p.Client.Container(dagger.ContainerOpts{Platform: platform}).From(image)
 }
 
-func (p Pipeline) builder() *dagger.Container { return asBuilder(p.base()) }
+func (p Pipeline) builder() *dagger.Container { return p.asBuilder(p.base()) }
 
 // asBuilder runs an image as root, who can write to volumes.
-func asBuilder(image *dagger.Container) *dagger.Container {
+func (p Pipeline) asBuilder(image *dagger.Container) *dagger.Container {
+	for _, setting := range emulationVariables(p.enginePlatform) {
+		image = image.WithEnvVariable(setting.name, setting.value)
+	}
 	return image.WithUser("0:0").WithoutEntrypoint().WithEnvVariable(cache.Variable, string(cacheDir))
 }
 

@@ -47,7 +47,7 @@ func (p Pipeline) Toolchain(ctx context.Context, options request.Options, macOSS
 func (p Pipeline) toolchain(locks []string) *dagger.Container {
 	container := p.builder()
 	if p.rocm != nil {
-		container = asBuilder(p.rocm)
+		container = p.asBuilder(p.rocm)
 	}
 	container = container.With(p.withKiln)
 	for _, lock := range locks {
