@@ -3,17 +3,22 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/mod/semver"
 	"gopkg.in/yaml.v3"
 
 	"dagger/kiln/internal/testkit"
 )
 
-type workflowStep struct{ ID, Run string }
+type workflowStep struct {
+	ID, If, Run, Uses string
+	With              map[string]string
+}
 
 func workflowSteps(t *testing.T, path string) (steps []workflowStep) {
 	t.Helper()
@@ -63,6 +68,38 @@ func TestNoWorkflowPastesAnExpressionIntoAScript(t *testing.T) {
 			assert.NotContains(t, step.Run, "${{", path)
 		}
 	}
+}
+
+// Without a version, the action installs the newest Dagger.
+func TestWorkflowsInstallOneExactVersionOfDagger(t *testing.T) {
+	var versions []string
+	for _, name := range []string{"build.yml", "test.yml"} {
+		for _, step := range workflowSteps(t, filepath.Join(repo, ".github", "workflows", name)) {
+			if strings.HasPrefix(step.Uses, "dagger/dagger-for-github@") {
+				assert.Regexp(t, `@v\d+\.\d+\.\d+$`, step.Uses)
+				versions = append(versions, step.With["version"])
+			}
+		}
+	}
+	require.Len(t, versions, 2)
+	assert.Equal(t, versions[0], versions[1])
+	assert.Regexp(t, `^v\d+\.\d+\.\d+$`, versions[0])
+	assert.GreaterOrEqual(t, semver.Compare(versions[0], engineVersion(t, ".")), 0, "older than dagger.json allows")
+}
+
+func TestWorkflowTurnsOffTheCollectorOnHostedRunners(t *testing.T) {
+	t.Parallel()
+	home := t.TempDir()
+	newRunner(t, t.TempDir(), "HOME="+home, "XDG_CONFIG_HOME=").step(t, "collector").run(t)
+	assert.JSONEq(t, `{"gc": {"enabled": false}}`, testkit.Read(t, home, ".config", "dagger", "engine.json"))
+
+	steps := workflowSteps(t, filepath.Join(repo, ".github", "workflows", "build.yml"))
+	index := func(id string) int {
+		return slices.IndexFunc(steps, func(step workflowStep) bool { return step.ID == id })
+	}
+	assert.Less(t, index("collector"), index("key"), "the first call starts the engine, which reads the file once")
+	assert.Equal(t, "runner.environment == 'github-hosted'", steps[index("collector")].If,
+		"a self-hosted runner keeps its own configuration")
 }
 
 func TestWorkflowReadsItsTargets(t *testing.T) {

@@ -86,6 +86,15 @@ jobs:
         if: runner.environment == 'github-hosted'
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /usr/local/.ghcup /opt/hostedtoolcache/CodeQL
 
+      # With less than 20% of the disk free, the engine would prune the compiled objects before they are exported.
+      - name: Turn off the engine's garbage collector
+        id: collector
+        if: runner.environment == 'github-hosted'
+        run: |
+          config=${XDG_CONFIG_HOME:-$HOME/.config}/dagger
+          mkdir -p "$config"
+          echo '{"gc": {"enabled": false}}' >"$config/engine.json"
+
       - name: Set up kiln
         id: setup
         env:
