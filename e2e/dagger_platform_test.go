@@ -15,6 +15,7 @@ import (
 )
 
 // daggerShell runs a script in Dagger's shell, which can give the module a container for any platform.
+// Paths in the script start at the checkout.
 func daggerShell(t *testing.T, format string, args ...any) command {
 	t.Helper()
 	daggerCall(t, repo)
@@ -29,15 +30,15 @@ func TestDaggerBuildsOnTheX8664VariantOfAnArm64Base(t *testing.T) {
 	if !strings.HasSuffix(strings.TrimSpace(daggerShell(t, "%s | platform", base).run(t)), "linux/arm64") {
 		t.Skipf("%s has no arm64 variant", testBase())
 	}
-	tree := t.TempDir()
-	daggerShell(t, ". --base $(%s) | build-ggml --source %q | export %q", base, smallGGML(), tree).run(t)
+	const script = ". --base $(%s) | build-ggml --source testdata/ggml-small | file %s | contents"
+	out := daggerShell(t, script, base, manifest.Path).run(t)
 	local, _ := kiln("build-ggml", "--source", smallGGML()).build(t)
-	assert.Equal(t, testkit.Read(t, local, manifest.Path), testkit.Read(t, tree, manifest.Path))
+	assert.Contains(t, out, strings.TrimSpace(testkit.Read(t, local, manifest.Path)))
 }
 
 func TestDaggerRefusesAnArm64ContainerBeforeAnyStep(t *testing.T) {
 	const base = "container --platform linux/arm64 | with-new-file /changed yes"
-	log := daggerShell(t, ". --base $(%s) | build-ggml --source %q | entries", base, smallGGML()).fail(t)
+	log := daggerShell(t, ". --base $(%s) | build-ggml --source testdata/ggml-small | entries", base).fail(t)
 	assert.Contains(t, log, "the container is for linux/arm64")
 	assert.Contains(t, log, "create the container with platform linux/amd64")
 	assert.NotContains(t, log, "micromamba")
