@@ -1,4 +1,4 @@
-//go:build heavy
+//go:build heavy || slow
 
 package e2e
 

@@ -150,3 +150,8 @@ func TestDaggerTakesAnSDKAsTheCommandLineDoes(t *testing.T) {
 	const link = "sh,-c,echo 'int main() {}' | $CC -x c - -framework Metal && llvm-otool -L a.out"
 	assert.Contains(t, daggerCall(t, repo, slices.Concat([]string{"toolchain"}, flags, []string{"with-exec", "--args", link, "stdout"})...).run(t), "Metal.framework")
 }
+
+// CI builds the same with no optimization, which leaves other symbols for the linker.
+func TestRoughEnginesBuildForEveryPlatformWhenOptimized(t *testing.T) {
+	checkRoughStacks(t, "--cmake-args=")
+}
