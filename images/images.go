@@ -28,6 +28,7 @@ var All = append([]Toolchain{
 	Bootstrap, CPU, CUDA12, CUDA13, BuildTools, Arm64, BuilderGCC, Zig, Clang,
 	Vulkan, OpenCL, OpenBLAS, MKL, SYCL, Arm64OpenSSL, Arm64OpenBLAS, MacOSLibCXX,
 	WheelGCC, WheelTools, MacOSWheelTools, MacOSOpenMP, MacOSHeaders, NUMA, SGLangRuntime, SGLangCUDA12, SGLangCUDA13, PkgConfig,
+	WheelBLAS, Manylinux,
 }, pythonToolchains()...)
 
 // Find returns the toolchain of that name, if there is one.

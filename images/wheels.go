@@ -39,3 +39,13 @@ func forTorch(cuda Toolchain) Toolchain {
 		"cuda-nvrtc-dev", "cuda-nvtx-dev", "cuda-profiler-api", "libcufft-dev", "libcurand-dev", "libcusolver-dev", "libcusparse-dev", "git",
 	})}
 }
+
+// WheelBLAS is the OpenBLAS of PyTorch for Linux. It threads with OpenMP: the pthreads build of the OpenBLAS lock can
+// hang when it is called from one of PyTorch's parallel regions. The lock has no OpenMP runtime, as the wheel has GCC's.
+var WheelBLAS = Toolchain{
+	Name: "wheel-openblas", Bare: true,
+	Specs: []string{"openblas=*=openmp*", "libopenblas=*=openmp*", "libgfortran5", "libgcc"},
+}
+
+// Manylinux has the libstdc++ and libgcc_s of GCC 7, the newest that manylinux_2_28 allows. Wheels only link to them.
+var Manylinux = Toolchain{Name: "manylinux", Specs: []string{"libstdcxx-ng=7.5.0", "libgcc-ng=7.5.0"}, Bare: true}

@@ -1,0 +1,99 @@
+package binary
+
+import (
+	"bytes"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+)
+
+// Exports returns the symbols that a linker can take from a shared ELF library.
+func Exports(library string) (map[string]bool, error) {
+	file, err := elf.Open(library)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	symbols, err := file.DynamicSymbols()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", library, err)
+	}
+	exports := map[string]bool{}
+	for _, symbol := range symbols {
+		// A hidden version serves only binaries that were linked against an earlier release.
+		if symbol.Section != elf.SHN_UNDEF && !symbol.VersionIndex.IsHidden() {
+			exports[symbol.Name] = true
+		}
+	}
+	return exports, nil
+}
+
+// MakeNonshared rewrites a static archive to supply only what an older, shared release of the same library lacks.
+// Each definition of one of the shared symbols becomes a reference, so that a process keeps one copy of the library's
+// state. All other definitions become hidden, so that they never replace those of a newer shared release.
+// The caller must rebuild the archive's index.
+func MakeNonshared(archive string, shared map[string]bool) error {
+	data, err := os.ReadFile(archive)
+	if err != nil {
+		return err
+	}
+	in := bytes.NewReader(data)
+	if !isArchive(in) {
+		return fmt.Errorf("%s is not a static archive", archive)
+	}
+	err = eachMember(io.NewSectionReader(in, 0, in.Size()), func(member io.ReaderAt) error {
+		_, offset, size := member.(*io.SectionReader).Outer()
+		return makeObjectNonshared(data[offset:offset+size], shared)
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", archive, err)
+	}
+	return os.WriteFile(archive, data, 0o644)
+}
+
+// The offsets of st_info, st_other and st_shndx in an Elf64_Sym. st_value and st_size follow st_shndx.
+const (
+	symbolInfo    = 4
+	symbolOther   = 5
+	symbolSection = 6
+)
+
+// makeObjectNonshared edits the symbol table in place. objcopy cannot turn a definition into a reference.
+func makeObjectNonshared(object []byte, shared map[string]bool) error {
+	// The archive's index and its table of names are members too.
+	if !bytes.HasPrefix(object, []byte(elf.ELFMAG)) {
+		return nil
+	}
+	file, err := elf.NewFile(bytes.NewReader(object))
+	if err != nil {
+		return err
+	}
+	symbols, err := file.Symbols()
+	if errors.Is(err, elf.ErrNoSymbols) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	section := file.SectionByType(elf.SHT_SYMTAB)
+	if file.Class != elf.ELFCLASS64 || section.Flags&elf.SHF_COMPRESSED != 0 {
+		return errors.New("a member is not a plain 64-bit object")
+	}
+	// Symbols leaves out the table's first entry.
+	table := object[section.Offset+elf.Sym64Size:]
+	for i, symbol := range symbols {
+		entry := table[i*elf.Sym64Size:][:elf.Sym64Size]
+		switch {
+		case symbol.Section == elf.SHN_UNDEF || elf.ST_BIND(symbol.Info) == elf.STB_LOCAL:
+		case shared[symbol.Name]:
+			entry[symbolInfo] = elf.ST_INFO(elf.STB_GLOBAL, elf.ST_TYPE(symbol.Info))
+			entry[symbolOther] = byte(elf.STV_DEFAULT)
+			clear(entry[symbolSection:])
+		default:
+			entry[symbolOther] = byte(elf.STV_HIDDEN)
+		}
+	}
+	return nil
+}

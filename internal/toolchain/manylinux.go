@@ -1,0 +1,51 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"dagger/kiln/internal/binary"
+	"dagger/kiln/internal/files"
+)
+
+// manylinuxScripts are the linker scripts that -lstdc++ and -lgcc_s find in place of the compiler's shared libraries.
+var manylinuxScripts = map[string]string{
+	"libstdc++.so": "GROUP ( libstdc++.so.6 libstdc++_nonshared.a )\n",
+	"libgcc_s.so":  "GROUP ( libgcc_s.so.1 -lgcc )\n",
+}
+
+// WriteManylinuxRuntime fills a folder for -L, with which this GCC links binaries that run on the libstdc++ and
+// libgcc_s of old, which is images.Manylinux. As in Red Hat's gcc-toolset, whatever those lack is linked statically.
+func (t Tools) WriteManylinuxRuntime(ctx context.Context, folder string, old Packages) error {
+	for name, script := range manylinuxScripts {
+		if err := files.Write(filepath.Join(folder, name), []byte(script)); err != nil {
+			return err
+		}
+	}
+	for _, name := range []string{"libstdc++.so.6", "libgcc_s.so.1"} {
+		if err := files.Symlink(filepath.Join(old.Prefix, "lib", name), filepath.Join(folder, name)); err != nil {
+			return err
+		}
+	}
+	shared, err := binary.Exports(filepath.Join(folder, "libstdc++.so.6"))
+	if err != nil {
+		return err
+	}
+	static, err := t.output(ctx, t.CXX, "-print-file-name=libstdc++.a")
+	if err != nil {
+		return err
+	}
+	if !filepath.IsAbs(static) {
+		return fmt.Errorf("toolchain %s has no libstdc++.a: delete %s and run the command again", t.Lock.ID(), t.Prefix)
+	}
+	nonshared := filepath.Join(folder, "libstdc++_nonshared.a")
+	if _, err := t.Binutil(ctx, "objcopy", "--strip-debug", static, nonshared); err != nil {
+		return err
+	}
+	if err := binary.MakeNonshared(nonshared, shared); err != nil {
+		return err
+	}
+	_, err = t.Binutil(ctx, "ranlib", nonshared)
+	return err
+}
