@@ -86,3 +86,23 @@ func TestMetadataCannotNameAPath(t *testing.T) {
 	}), t.TempDir())
 	require.ErrorContains(t, err, "lacks a usable name, version or tag")
 }
+
+func TestABundledLibraryIsTracedToItsOriginalName(t *testing.T) {
+	testkit.Property(t, func(t *rapid.T) {
+		stem := rapid.StringMatching(`lib[a-z+_]{1,8}(-r0|-[0-9a-f]{8})?`).Draw(t, "stem")
+		ending := rapid.StringMatching(`(\.[0-9]{1,2}){0,2}\.so(\.[0-9]){0,3}`).Draw(t, "ending")
+		hash := rapid.StringMatching(`[0-9a-f]{8}`).Draw(t, "hash")
+		for folder, want := range map[string]Library{
+			"torch.libs/":    {Path: stem + "-" + hash + ending, Original: stem + ending, Hash: hash},
+			"torch/.dylibs/": {Path: stem + ending, Original: stem + ending},
+		} {
+			want.Path = folder + want.Path
+			got, isBundled := parseLibrary(want.Path)
+			assert.True(t, isBundled)
+			assert.Equal(t, want, got)
+			assert.Equal(t, stem, got.Name())
+		}
+		_, isBundled := parseLibrary("torch/lib/libtorch_" + stem + "-" + hash + ending)
+		assert.False(t, isBundled)
+	})
+}
