@@ -31,7 +31,9 @@ func unzipLibtorch(t *testing.T, out, platform, version string) string {
 func TestLibtorchLinksAndIsTheSameFromSourceAndFromAnotherPythonsWheel(t *testing.T) {
 	t.Parallel()
 	commit := strings.Repeat("c0ffee", 7)[:40]
-	flags := []string{"--source", pytorchSource(t, "scikit-build"), "--version", "2.9.0", "--commit", commit}
+	flags := []string{"--source", pytorchSource(t, "scikit-build"), "--version", "2.9.0", "--commit", commit,
+		// These make CMake ignore LDFLAGS, which has what lets the program link and keeps the tag at manylinux_2_28.
+		"--cmake-args", "-DCMAKE_EXE_LINKER_FLAGS=-Wl,-O1 -DCMAKE_SHARED_LINKER_FLAGS=-Wl,-O1"}
 	out, _ := kiln(append([]string{"build-libtorch", "--python", "3.14t"}, flags...)...).build(t)
 	libtorch, build := unzipLibtorch(t, out, "linux-x86_64", "2.9.0"), t.TempDir()
 	assert.Equal(t, commit+"\n", testkit.Read(t, libtorch, "build-hash"))
@@ -39,6 +41,8 @@ func TestLibtorchLinksAndIsTheSameFromSourceAndFromAnotherPythonsWheel(t *testin
 	cmd("cmake", "-GNinja", "-S", testdata("consumers", "libtorch"), "-B", build, "-DCMAKE_PREFIX_PATH="+libtorch).run(t)
 	cmd("cmake", "--build", build).run(t)
 	assert.Equal(t, torchSays, cmd(filepath.Join(build, "consumer")).run(t))
+	assert.Contains(t, cmd(filepath.Join(libtorch, "bin", "torch_shm_manager")).with(oldestRuntime(t)).run(t), torchSays)
+	checkTorchLicences(t, filepath.Join(libtorch, "share", "licenses"))
 
 	wheels, _ := kiln(append([]string{"build-pytorch"}, flags...)...).build(t)
 	checkLinuxWheel(t, wheels, "torch-2.9.0", "3.12")

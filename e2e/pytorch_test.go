@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
+	"github.com/kballard/go-shellquote"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -23,7 +25,37 @@ func pytorchSource(t testing.TB, backend string) string {
 	return layers(t, "pytorch/base", "pytorch/"+backend)
 }
 
-const torchSays = "3 threads, generated 42, dot 25, on: USE_DISTRIBUTED USE_OPENMP\n"
+const torchSays = "3 threads, generated 42, dot 25 on OpenMP, /file is missing, half 0.33325195, " +
+	"on: USE_DISTRIBUTED USE_MKLDNN USE_PYTORCH_QNNPACK USE_OPENMP\n"
+
+// oldestRuntime is the setting under which a program runs on the libstdc++ and libgcc_s of GCC 7.
+func oldestRuntime(t *testing.T) string {
+	t.Helper()
+	lib := filepath.Join(locked(t, images.Manylinux.Name), "lib")
+	return "LD_PRELOAD=" + filepath.Join(lib, "libstdc++.so.6") + ":" + filepath.Join(lib, "libgcc_s.so.1")
+}
+
+// licenceText joins the files of a folder of licences.
+func licenceText(t *testing.T, folder string) string {
+	t.Helper()
+	var text string
+	for _, name := range testkit.List(t, folder) {
+		text += testkit.Read(t, folder, name)
+	}
+	return text
+}
+
+// checkTorchLicences takes the folder of licences of a wheel or of libtorch, for Linux.
+func checkTorchLicences(t *testing.T, folder string) {
+	t.Helper()
+	const gcc = `(?s)GNU GENERAL PUBLIC LICENSE\s+Version 3.*GCC RUNTIME LIBRARY EXCEPTION`
+	for library, want := range map[string]string{
+		"libgomp": gcc, "libgfortran": gcc, "libopenblasp-r0": "The OpenBLAS Project",
+		"libquadmath": `GNU LESSER GENERAL PUBLIC LICENSE\s+Version 2\.1`,
+	} {
+		assert.Regexp(t, want, licenceText(t, filepath.Join(folder, library)), library)
+	}
+}
 
 func tagsOf(version string) string {
 	python, _ := images.FindPython(version)
@@ -32,11 +64,18 @@ func tagsOf(version string) string {
 
 func checkLinuxWheel(t *testing.T, out, stem, python string) {
 	t.Helper()
-	archive, w := unpackWheel(t, out, stem+"-"+tagsOf(python)+"-manylinux_2_2[48]_x86_64*.whl")
+	archive, w := unpackWheel(t, out, stem+"-"+tagsOf(python)+"-manylinux_2_2[4-8]_x86_64*.whl")
 	assert.FileExists(t, w.Path("torch", "lib", "libgomp.so.1"))
+	assert.Len(t, glob(t, w.Folder, "*.libs/*"), 3, "OpenBLAS, libgfortran and libquadmath")
+	checkTorchLicences(t, w.Licences(""))
 	v := newVenv(t, locked(t, "python"+python))
 	v.install(archive).run(t)
-	assert.Contains(t, v.run("import torch; print(torch.describe())").run(t), torchSays)
+	managers := glob(t, filepath.Dir(v.python), "../lib/*/site-packages/torch/bin/torch_shm_manager")
+	require.NotEmpty(t, managers)
+	for _, runtime := range []string{"LD_PRELOAD=", oldestRuntime(t)} {
+		assert.Contains(t, v.run("import torch; print(torch.describe())").with(runtime).run(t), torchSays)
+		assert.Equal(t, torchSays+"caught a worker's error\n", cmd(managers[0]).with(runtime).run(t))
+	}
 }
 
 func checkMacOSWheel(t *testing.T, out, stem, python, minimum string) *wheel.Wheel {
@@ -53,7 +92,8 @@ func checkMacOSWheel(t *testing.T, out, stem, python, minimum string) *wheel.Whe
 	assert.Regexp(t, `@(rpath|loader_path)/libomp.dylib`, strings.Join(cpu.needs, " "))
 	assert.Contains(t, testkit.Read(t, w.Path("torch/lib/libtorch_cpu.dylib")), "on: USE_DISTRIBUTED USE_OPENMP\x00")
 	assert.NotContains(t, readMachO(t, w.Path(module)).rpaths, "$ORIGIN/lib")
-	assert.NotEmpty(t, glob(t, w.Path(w.Info), "licenses/llvm-openmp/*"))
+	assert.Equal(t, []string{"@loader_path/../lib"}, readMachO(t, w.Path("torch/bin/torch_shm_manager")).rpaths)
+	assert.Contains(t, licenceText(t, w.Licences("libomp")), "Apache License")
 
 	pip := func(platform string) command {
 		return newVenv(t, locked(t, "python"+python)).install("--platform", platform, "--only-binary=:all:", "--target", t.TempDir(), archive)
@@ -66,8 +106,11 @@ func checkMacOSWheel(t *testing.T, out, stem, python, minimum string) *wheel.Whe
 func TestPyTorchLinuxWheelsShareTheirObjectsAndImport(t *testing.T) {
 	t.Parallel()
 	source := pytorchSource(t, "setuptools")
-	for _, name := range []string{"aten/Parallel.cpp", "third_party/protobuf/protoc.cc", "torch/csrc/Module.cpp"} {
-		appendTo(t, source, name, `const char * unseen = "`+t.TempDir()+`";`)
+	for i, name := range []string{
+		"aten/Parallel.cpp", "aten/Runtime.cpp", "third_party/protobuf/protoc.cc",
+		"torch/csrc/Module.cpp", "torch/lib/libshm/manager.cpp",
+	} {
+		appendTo(t, source, name, fmt.Sprintf("const char * unseen%d = %q;", i, t.TempDir()))
 	}
 	build := kiln("build-pytorch", "--source", source, "--python", "3.12,3.14t", "--build-number", "2", "--package-name", "torch-fork")
 	out, log := build.build(t)
@@ -75,13 +118,28 @@ func TestPyTorchLinuxWheelsShareTheirObjectsAndImport(t *testing.T) {
 		checkLinuxWheel(t, out, "torch_fork-2.9.0a0.post2", python)
 	}
 	assert.NotContains(t, log, "build-paths")
-	// All three C++ files are new to ccache, and two of them are the same for both Pythons.
-	hits := regexp.MustCompile(`hits: .*C\+\+ (\d)/3`).FindAllStringSubmatch(log, -1)
+	assert.NotContains(t, log, "CMake Error", "NNPACK tried to download six")
+	assert.NotContains(t, log, "warning: ")
+	// All five C++ files are new to ccache, and four of them are the same for both Pythons.
+	hits := regexp.MustCompile(`hits: .*C\+\+ (\d)/5`).FindAllStringSubmatch(log, -1)
 	require.Len(t, hits, 2)
-	assert.Contains(t, []string{"11", "02", "20"}, hits[0][1]+hits[1][1])
+	assert.Contains(t, []string{"04", "13", "22", "31", "40"}, hits[0][1]+hits[1][1])
 	assert.Equal(t, cdx.ScopeRequired, readSBOM(t, out)["libopenblas"].Scope)
 	assert.Contains(t, kiln("reproduce", out, "--source", source).run(t), "\nidentical\n")
-	catches(t, out, map[string]defect{"renamed": {check: "wheels", finding: "by its own metadata", script: "mv *cp312* torch_fork-2.9.0-cp312-none-any.whl"}})
+
+	_, w := unpackWheel(t, out, "*cp312*")
+	require.NoError(t, os.RemoveAll(w.Licences("libquadmath")))
+	unlicensed, err := w.Pack(t.TempDir())
+	require.NoError(t, err)
+	catches(t, out, map[string]defect{
+		"renamed": {
+			check: "wheels", finding: "by its own metadata", script: "mv *cp312* torch_fork-2.9.0-cp312-none-any.whl",
+		},
+		"unlicensed": {
+			check: "wheels", finding: "has no licence for torch_fork.libs/libquadmath-",
+			script: shellquote.Join("cp", unlicensed, "."),
+		},
+	})
 }
 
 func TestPyTorchForMacOSFromAForkAsTheScriptAskedForIt(t *testing.T) {
@@ -137,4 +195,20 @@ func TestPyTorchSourceWithAnEmptySubmoduleIsRefusedAtOnce(t *testing.T) {
 	log := kiln("build-pytorch", "--source", source, "-o", t.TempDir()).fail(t)
 	assert.Contains(t, log, "third_party/gloo is empty: run `git submodule update")
 	assert.Contains(t, kiln("build-pytorch", "--source", source, "--platform", "darwin/arm64", "--dry-run").run(t), "delocate-wheel")
+}
+
+func TestPyTorchThatWouldDropMKLDNNStopsBeforeItCompiles(t *testing.T) {
+	t.Parallel()
+	source := pytorchSource(t, "scikit-build")
+	require.NoError(t, os.RemoveAll(filepath.Join(source, "third_party", "ideep")))
+	log := kiln("build-pytorch", "--source", source, "-o", t.TempDir()).fail(t)
+	assert.Regexp(t, `(?s)PyTorch dropped MKLDNN.*-DUSE_MKLDNN=OFF`, lastWords(t, log))
+	assert.NotContains(t, log, "Building CXX object")
+}
+
+// The manifest is what the first release of kiln wrote for that source, so neither may change.
+func TestAWheelOfTheFirstReleaseIsReproduced(t *testing.T) {
+	t.Parallel()
+	recorded, source := testdata("pytorch", "released", "manifest.json"), testdata("pytorch", "released", "source")
+	assert.Contains(t, kiln("reproduce", recorded, "--source", source, "--yes").run(t), "\nidentical\n")
 }

@@ -31,21 +31,38 @@ func installAll(t *testing.T, v venv, out string, more ...string) string {
 	return v.install(slices.Concat([]string{"-r", filepath.Join(out, "requirements.txt")}, glob(t, out, "*.whl"), more)...).run(t)
 }
 
+func hasAVX512(t *testing.T) bool {
+	t.Helper()
+	return strings.Contains(testkit.Read(t, "/proc/cpuinfo"), "avx512_bf16")
+}
+
+// checkDataFiles expects an installed SGLang to have what git would have listed, and not what MANIFEST.in prunes.
+func checkDataFiles(t *testing.T, v venv) {
+	t.Helper()
+	assert.Equal(t, "50 []\n", v.run(`import pathlib, sglang.multimodal_gen as m
+print(m.pipeline["steps"], list(pathlib.Path(m.__file__).parents[1].glob("kernels/aot/**/*")))`).run(t))
+}
+
 // checkSGLang installs the wheels beside the torch that they were built against, and nothing else of the build's.
 func checkSGLang(t *testing.T, out, python, version string) {
 	t.Helper()
-	_, kernel := unpackWheel(t, out, "sglang_kernel_cpu-0.4.*-"+tagsOf(python)+"-manylinux_2_2[48]_x86_64*.whl")
+	_, kernel := unpackWheel(t, out, "sglang_kernel_cpu-0.4.*-"+tagsOf(python)+"-manylinux_2_2[4-8]_x86_64*.whl")
 	code := cmd("objdump", "--disassemble", glob(t, kernel.Folder, "sgl_kernel/common_ops.*.so")[0]).run(t)
 	assert.Positive(t, count(`vfmadd\w+ps .*%zmm`, code))
 	assert.Positive(t, count(`tdpbf16ps +%tmm`, code))
 	bundled := glob(t, kernel.Folder, "*.libs/*")
 	require.Len(t, bundled, 1, "none of torch's libraries")
 	assert.Contains(t, bundled[0], "libnuma-")
+	assert.Contains(t, licenceText(t, kernel.Licences("libnuma")), "LESSER GENERAL PUBLIC LICENSE")
+	for _, name := range []string{"llvm-openmp", "gperftools", "tbb", "libnuma", "numactl"} {
+		assert.NotEmpty(t, licenceText(t, filepath.Join(out, "share", "licenses", name)), name)
+	}
 
 	addons, prefix := readManifest(t, out).Toolchain.Addons, filepath.Join(t.TempDir(), "torch")
 	cmd(addons[len(addons)-1].InstallArgs(prefix)...).with("CONDA_PKGS_DIRS="+sharedCache.Packages(), "MAMBA_REGISTER_ENVS=false").run(t)
 	v := newVenv(t, prefix, "--system-site-packages")
 	installAll(t, v, out)
+	checkDataFiles(t, v)
 	const report = `import os, sglang; maps = open("/proc/self/maps").read()
 print(sglang.__version__, os.environ["SGLANG_USE_CPU_ENGINE"], all(name in maps for name in ("omp", "tcmalloc", "tbbmalloc")))`
 	sourced := func(args ...string) string {
@@ -54,7 +71,7 @@ print(sglang.__version__, os.environ["SGLANG_USE_CPU_ENGINE"], all(name in maps 
 	assert.Equal(t, version+" 1 True\n", sourced(v.run(report).args...))
 	assert.Contains(t, sourced("numactl", "--version"), "2.0")
 
-	if !strings.Contains(testkit.Read(t, "/proc/cpuinfo"), "avx512_bf16") {
+	if !hasAVX512(t) {
 		t.Log("this CPU cannot run the kernel, which was only disassembled")
 		return
 	}
@@ -64,22 +81,44 @@ print(ops.dot(x, 2 * x), ops.numa_nodes() > 0)`).args...), "80.0 True\n")
 
 func TestSGLangKernelHasAVX512AndAMXWhereUpstreamAsksForTheBuildersCPU(t *testing.T) {
 	t.Parallel()
+	// As in older releases, the kernel allows a range of torch, and an extra of the Python package pins one version.
 	source := sglangSource(t, "old")
+	replaceIn(t, source, "sgl-kernel/pyproject_cpu.toml", "torch==2.10.0", "torch>=2.8.0")
+	appendTo(t, source, "python/pyproject_cpu.toml", `[project.optional-dependencies]
+srt_cpu = ["sglang-cpu[runtime_common]"]
+runtime_common = ["torch==2.10.0"]`)
 	testkit.Commit(t, source)
 	testkit.Git(t, source, "tag", "v0.5.12")
 	out, log := kiln("build-sglang", "--repo", source, "--version", "0.5.12").build(t)
 	assert.Contains(t, log, "the kernel asks for torch==2.10.0")
 	checkSGLang(t, out, "3.12", "0.5.12")
+	m := readManifest(t, out)
+	assert.True(t, m.Request.Wheels.TorchFromConda)
+	assert.Empty(t, m.Toolchain.Pip)
+}
+
+func replaceIn(t *testing.T, dir, name, old, replacement string) {
+	t.Helper()
+	text := testkit.Read(t, dir, name)
+	require.Contains(t, text, old)
+	testkit.Write(t, dir, map[string]string{name: strings.Replace(text, old, replacement, 1)})
+}
+
+// addToIndex lays a folder's wheels out below root, so that a file server is an index of them.
+func addToIndex(t *testing.T, root, wheels string) {
+	t.Helper()
+	for _, archive := range glob(t, wheels, "*.whl") {
+		project, _, _ := strings.Cut(filepath.Base(archive), "-")
+		name := strings.ReplaceAll(project, "_", "-") + "/" + filepath.Base(archive)
+		testkit.Write(t, root, map[string]string{name: testkit.Read(t, archive)})
+	}
 }
 
 // serveIndex serves a folder's wheels as a package index that needs a login, and returns its URL with that in it.
 func serveIndex(t *testing.T, wheels, token string) string {
 	t.Helper()
 	root := t.TempDir()
-	for _, archive := range glob(t, wheels, "*.whl") {
-		project, _, _ := strings.Cut(filepath.Base(archive), "-")
-		testkit.Write(t, root, map[string]string{strings.ReplaceAll(project, "_", "-") + "/" + filepath.Base(archive): testkit.Read(t, archive)})
-	}
+	addToIndex(t, root, wheels)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if testkit.Login("ci", token)(w, r) {
 			http.FileServer(http.Dir(root)).ServeHTTP(w, r)
@@ -111,6 +150,9 @@ func checkWheelhouse(t *testing.T, out, version string, wheels ...string) {
 	v := newVenv(t, locked(t, "python3.12"))
 	v.install("-r", filepath.Join(out, "requirements.txt")).run(t)
 	assert.Equal(t, version+"\n", v.run("import sglang; print(sglang.__version__)").run(t))
+	if len(readManifest(t, out).Sources) > 0 {
+		checkDataFiles(t, v)
+	}
 }
 
 func TestSGLangCUDAWheelhouseComesFromAPrivateIndex(t *testing.T) {
@@ -130,9 +172,13 @@ func TestSGLangCUDAWheelhouseComesFromAPrivateIndex(t *testing.T) {
 func TestSGLangROCmAndIntelWheelhousesHaveTheirOwnPythonPackage(t *testing.T) {
 	t.Parallel()
 	source, wheels := sglangSource(t, "new"), published(t)
+	// A user's folder has what git would not list, and a wheel for every platform must not have a binary.
+	testkit.Write(t, source, map[string]string{"python/sglang/multimodal_gen/stale.so": testkit.Read(t, "/bin/true")})
 	flags := []string{"build-sglang", "--source", source, "--version", "0.5.21"}
 	out, _ := kiln(append(flags, "--profile", "intel", "--wheelhouse", wheels)...).build(t)
 	checkWheelhouse(t, out, "0.5.21", "sglang-0.5.21", "sglang_kernel_xpu-0.2.0", "torch-2.14.0+xpu")
+	_, built := unpackWheel(t, out, "sglang-*.whl")
+	assert.NoFileExists(t, built.Path("sglang", "multimodal_gen", "stale.so"))
 	testkit.Wheel(t, wheels, "sglang-kernel-xpu", "0.3.0", "", nil)
 	assert.Contains(t, kiln("reproduce", out, "--source", source, "--wheelhouse", wheels, "--yes").run(t), "\nidentical\n")
 

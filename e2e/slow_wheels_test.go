@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/testkit"
@@ -33,16 +34,32 @@ func TestPyTorchForEveryPythonInOneCall(t *testing.T) {
 
 func TestPyTorchWithAnSDKOrTheMachinesCompiler(t *testing.T) {
 	flags := []string{"build-pytorch", "--source", pytorchSource(t, "scikit-build")}
-	out, log := kiln(append(flags, "--platform", "darwin/arm64", "--macos-sdk", standInSDK(t))...).build(t)
+	const vecLib = "Accelerate.framework/Versions/Current/Frameworks/vecLib.framework/Versions/Current/Headers/vecLib.h"
+	sdk := testkit.Write(t, standInSDK(t), map[string]string{"System/Library/Frameworks/" + vecLib: ""})
+	out, log := kiln(append(flags, "--platform", "darwin/arm64", "--macos-sdk", sdk)...).build(t)
 	assert.NotContains(t, log, "no Accelerate")
 	checkMacOSWheel(t, out, "torch-2.9.0a0", "3.12", "11.0")
 
 	// The distribution's CMake can be too old for PyTorch.
-	out, _ = kiln(append(flags, "--toolchain", "system", "--cmake-args", "-DUSE_MKLDNN=ON")...).
-		with("PATH=" + locked(t, "build-tools") + "/bin:" + os.Getenv("PATH")).build(t)
-	v := newVenv(t, locked(t, "python3.12"))
-	v.install(glob(t, out, "*.whl")...).run(t)
-	assert.Contains(t, v.run("import torch; print(torch.describe())").run(t), "3 threads, generated 42, dot 25, on: USE_DISTRIBUTED USE_MKLDNN")
+	system := kiln(append(flags, "--toolchain", "system", "--cmake-args", "-DUSE_MKLDNN=OFF")...).
+		with("PATH=" + locked(t, "build-tools") + "/bin:" + os.Getenv("PATH"))
+	describe := func(out string) string {
+		v := newVenv(t, locked(t, "python3.12"))
+		v.install(glob(t, out, "*.whl")...).run(t)
+		return v.run("import torch; print(torch.describe())").run(t)
+	}
+	out, log = system.build(t)
+	assert.Regexp(t, `dot 25 on pthreads, .* on: USE_DISTRIBUTED USE_PYTORCH_QNNPACK USE_OPENMP`, describe(out))
+	assert.Regexp(t, `warning: \S+/libopenblas\S+ does not use OpenMP`, log)
+	_, w := unpackWheel(t, out, "*.whl")
+	require.NoError(t, w.CheckLicences())
+	assert.Contains(t, testkit.Read(t, w.Licences("libgomp"), "copyright"), "GCC RUNTIME LIBRARY EXCEPTION")
+	assert.FileExists(t, filepath.Join(w.Licences("libgomp"), "GPL-3"))
+
+	// As a cluster's module does, this names an OpenBLAS that neither the loader nor dpkg knows.
+	out, log = system.with("CMAKE_PREFIX_PATH=" + locked(t, images.WheelBLAS.Name)).build(t)
+	assert.Contains(t, describe(out), "dot 25 on OpenMP")
+	assert.Regexp(t, `warning +wheels\s+\S+ has no licence for torch.libs/libopenblas`, log)
 
 	log = kiln(append(flags, "--cmake-args", "-DCMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON", "-o", out)...).fail(t)
 	assert.Contains(t, log, "OpenMP was dropped")
@@ -59,34 +76,72 @@ func TestSGLangInTheNewLayout(t *testing.T) {
 	assert.Contains(t, kiln(append(flags, "--cxxflags", "-U__AMX_BF16__", "-o", out)...).fail(t), "the kernel has no AMX instruction")
 }
 
-func TestSGLangNamesATorchThatCannotBeHad(t *testing.T) {
-	source := testkit.Write(t, sglangSource(t, "old"), map[string]string{"sgl-kernel/pyproject_cpu.toml": "[build-system]\nrequires = ['torch==0.99']"})
-	assert.Regexp(t, `(?s)pytorch==0.99.*--torch-index-url`, lastWords(t, kiln("build-sglang", "--source", source, "-o", t.TempDir()).fail(t)))
-}
-
 // standInTorch is a wheelhouse whose torch has only a CMake package. A torch for a GPU is several gigabytes.
 func standInTorch(t *testing.T) string {
+	return standInTorchWith(t, map[string]string{torchConfig: ""})
+}
+
+const torchConfig = "torch/share/cmake/Torch/TorchConfig.cmake"
+
+func standInTorchWith(t *testing.T, contents map[string]string) string {
 	t.Helper()
 	dir := t.TempDir()
-	testkit.Wheel(t, dir, "torch", "2.14.0+gpu", "", map[string]string{
-		"torch/__init__.py":                         "from torch import utils",
-		"torch/utils.py":                            "import os; cmake_prefix_path = os.path.dirname(__file__) + '/share/cmake'",
-		"torch/share/cmake/Torch/TorchConfig.cmake": "",
-	})
+	contents["torch/__init__.py"] = "from torch import utils"
+	contents["torch/utils.py"] = "import os; cmake_prefix_path = os.path.dirname(__file__) + '/share/cmake'"
+	testkit.Wheel(t, dir, "torch", "2.14.0+gpu", "", contents)
 	return dir
 }
 
+// standInCUDATorch looks for the toolkit with the very files of a real torch, which its build for the CPU has too.
+func standInCUDATorch(t *testing.T) string {
+	t.Helper()
+	prefix := filepath.Join(t.TempDir(), "libtorch")
+	cmd("micromamba", "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", images.Channel,
+		"--no-deps", "libtorch=2.14.1=cpu*").
+		with("CONDA_PKGS_DIRS="+sharedCache.Packages(), "MAMBA_REGISTER_ENVS=false").run(t)
+	contents := map[string]string{torchConfig: `set(CAFFE2_USE_CUDA ON)
+list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR}/../Caffe2)
+include(${CMAKE_CURRENT_LIST_DIR}/../Caffe2/public/utils.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/../Caffe2/public/cuda.cmake)
+if(NOT CAFFE2_USE_CUDA)
+  message(FATAL_ERROR "torch did not find CUDA")
+endif()
+set(TORCH_LIBRARIES torch::cudart)
+`}
+	caffe2 := filepath.Join(prefix, "share", "cmake", "Caffe2")
+	for _, name := range testkit.List(t, caffe2) {
+		contents["torch/share/cmake/Caffe2/"+name] = testkit.Read(t, caffe2, name)
+	}
+	return standInTorchWith(t, contents)
+}
+
 func TestSGLangKernelForCUDAFromSource(t *testing.T) {
-	cutlass, torch := t.TempDir(), standInTorch(t)
+	cutlass := testkit.Write(t, t.TempDir(), map[string]string{"LICENSE.txt": "CUTLASS's terms"})
 	testkit.Commit(t, cutlass)
-	out, log := kiln("build-sglang", "--source", sglangSource(t, "new"), "--cuda", "--from-source", "--wheelhouse", torch,
-		"--cmake-args", "-DCUTLASS_URL="+cutlass).build(t)
-	assert.Contains(t, log, "nvcc threads: 2, jobs: 1")
-	assert.Regexp(t, `ccache hits: GPU ./1`, log)
-	_, kernel := unpackWheel(t, out, "sglang_kernel-0.4.7-cp310-abi3-manylinux*.whl")
-	assert.Equal(t, []string{"sm_90.cubin"}, gpuCode(t, locked(t, "sglang-cuda13"), kernel.Path("sgl_kernel", "common_ops.abi3.so")))
-	assert.Empty(t, glob(t, kernel.Folder, "*.libs/*"))
-	assert.Contains(t, installAll(t, newVenv(t, locked(t, "python3.12")), out, "--find-links", torch), "torch-2.14.0+gpu")
+	torch := standInCUDATorch(t)
+	for cuda, cudaPython := range map[string]string{"12": "12.9.0", "13": "13.0.0"} {
+		t.Run(cuda, func(t *testing.T) {
+			out, log := kiln("build-sglang", "--source", sglangSource(t, "new"), "--cuda", "--cuda-version", cuda,
+				"--from-source", "--wheelhouse", torch, "--cmake-args", "-DCUTLASS_URL="+cutlass).build(t)
+			assert.Contains(t, log, "the kernel asks for torch==2.14.0")
+			assert.Contains(t, log, "nvcc threads: 2, jobs: 1")
+			assert.Regexp(t, `ccache hits: GPU ./1`, log)
+			_, kernel := unpackWheel(t, out, "sglang_kernel-0.4.7-cp310-abi3-*manylinux_2_[12]*.whl")
+			module := kernel.Path("sgl_kernel", "common_ops.abi3.so")
+			assert.Contains(t, gpuCode(t, locked(t, "sglang-cuda"+cuda), module), "sm_90.cubin")
+			assert.Empty(t, glob(t, kernel.Folder, "*.libs/*"))
+			assert.Equal(t, "CUTLASS's terms", licenceText(t, kernel.Licences("cutlass")))
+
+			others := t.TempDir()
+			for _, version := range []string{"12.9.0", "13.0.0"} {
+				testkit.Wheel(t, others, "cuda-python", version, "", nil)
+			}
+			testkit.Wheel(t, others, "flashinfer_python", "1", "Provides-Extra: cu"+cuda+"\n", nil)
+			log = installAll(t, newVenv(t, locked(t, "python3.12")), out, "--find-links", torch, "--find-links", others)
+			assert.Regexp(t, `Successfully installed cuda.python-`+cudaPython+` .*torch-2.14.0\+gpu`, log)
+			assert.NotContains(t, log, "does not provide the extra")
+		})
+	}
 }
 
 func TestSGLangKernelForROCmFromSource(t *testing.T) {

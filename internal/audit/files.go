@@ -15,6 +15,7 @@ import (
 
 	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/wheel"
 )
 
 func checkFiles(_ context.Context, s *subject, r *Result) error {
@@ -34,8 +35,20 @@ func checkWheels(_ context.Context, s *subject, r *Result) error {
 		} else if err := w.Check(); err != nil {
 			r.failf("%v", err)
 		}
+		checkLicences(s, s.wheels[name], r)
 	}
 	return nil
+}
+
+func checkLicences(s *subject, w *wheel.Wheel, r *Result) {
+	err := w.CheckLicences()
+	switch {
+	case err == nil || s.Request.Wheels.Revision == 0:
+	case s.PromisesLicences() || r.Status == Failed:
+		r.failf("%v", err)
+	default:
+		r.Status, r.Findings = Warning, append(r.Findings, err.Error())
+	}
 }
 
 // What any cache folder has below it.

@@ -10,6 +10,7 @@ import (
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/python"
 	"dagger/kiln/internal/recipe"
 	"dagger/kiln/internal/source"
 )
@@ -30,6 +31,12 @@ type Manifest struct {
 	Floor       *Floor `json:"floor,omitempty"`
 	GGMLMaxName int    `json:"ggmlMaxName,omitempty"`
 	Files       []File `json:"files"`
+}
+
+// PromisesLicences reports whether each library that the wheels bundle must have its licence. A machine's own library
+// can be of no package that kiln knows.
+func (m Manifest) PromisesLicences() bool {
+	return m.Request.Wheels != nil && m.Request.Wheels.Revision > 0 && len(m.Toolchain.Tools) == 0
 }
 
 // Request is what was asked for, with every default filled in.
@@ -56,6 +63,8 @@ type Toolchain struct {
 	Lock   *images.Lock      `json:"lock,omitempty"`
 	Addons []images.Lock     `json:"addons,omitempty"`
 	Tools  map[string]string `json:"tools,omitempty"`
+	// Pip lists the torch that a kernel was built against and its dependencies, if pip installed them.
+	Pip []python.Installed `json:"pip,omitempty"`
 }
 
 // Locks lists the compilers' lock, if there is one, and then the others.

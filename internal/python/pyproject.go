@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/wheel"
 )
 
 // Project is what kiln reads of a pyproject.toml.
@@ -35,24 +36,73 @@ func ReadProject(fsys fs.FS, name string) (p Project, err error) {
 	return p, nil
 }
 
-var requirement = regexp.MustCompile(`^\s*([\w.-]+)\s*(?:\[[^\]]*\])?\s*\(?([^;)@]*)\)?\s*(?:;(.*))?$`)
+var requirement = regexp.MustCompile(`^\s*([\w.-]+)\s*(?:\[([^\]]*)\])?\s*\(?([^;)@]*)\)?\s*(?:;(.*))?$`)
 
-// Pin returns the versions of a package that the project is built with or else depends on, such as ==2.9.0.
-// It reports whether the project names the package at all. An entry for another machine than x86-64 is passed over.
-func (p Project) Pin(name string) (string, bool) {
-	named := false
-	for _, entry := range slices.Concat(p.BuildSystem.Requires, p.Project.Dependencies) {
+// dependency is one entry of a list of requirements. versions is empty if any will do.
+type dependency struct {
+	extras   []string
+	versions string
+}
+
+// named returns the entries for a package. An entry for another machine than x86-64 is passed over.
+func named(entries []string, name string) (found []dependency) {
+	for _, entry := range entries {
 		match := requirement.FindStringSubmatch(entry)
-		if match == nil || !strings.EqualFold(match[1], name) || forOtherMachine(match[3]) {
+		if match == nil || wheel.Normalize(match[1]) != wheel.Normalize(name) || forOtherMachine(match[4]) {
 			continue
 		}
-		if pin := strings.Join(strings.Fields(match[2]), ""); pin != "" {
-			return pin, true
-		}
-		named = true
+		found = append(found, dependency{
+			extras:   strings.Fields(strings.ReplaceAll(match[2], ",", " ")),
+			versions: strings.Join(strings.Fields(match[3]), ""),
+		})
 	}
-	return "", named
+	return found
 }
+
+func firstPin(dependencies []dependency) string {
+	for _, d := range dependencies {
+		if d.versions != "" {
+			return d.versions
+		}
+	}
+	return ""
+}
+
+// BuildsWith reports whether a package is among the project's build requirements.
+func (p Project) BuildsWith(name string) bool { return len(named(p.BuildSystem.Requires, name)) > 0 }
+
+// Pin returns the versions of a package that the project is built with or else depends on, such as ==2.9.0.
+// It reports whether the project names the package at all.
+func (p Project) Pin(name string) (string, bool) {
+	found := named(slices.Concat(p.BuildSystem.Requires, p.Project.Dependencies), name)
+	return firstPin(found), len(found) > 0
+}
+
+// RuntimePin returns the versions of a package that the project needs when it is installed with an extra, which may be
+// empty. An extra can bring others, as sglang[all] brings sglang[srt].
+func (p Project) RuntimePin(name, extra string) string {
+	entries := slices.Clone(p.Project.Dependencies)
+	extras := []string{extra}
+	for i := 0; i < len(extras); i++ {
+		if slices.Index(extras, extras[i]) < i {
+			continue
+		}
+		more := p.Project.Extras[extras[i]]
+		entries = append(entries, more...)
+		for _, self := range named(more, p.Project.Name) {
+			extras = append(extras, self.extras...)
+		}
+	}
+	found := named(entries, name)
+	exact := slices.IndexFunc(found, func(d dependency) bool { return IsExact(d.versions) })
+	if exact >= 0 {
+		return found[exact].versions
+	}
+	return firstPin(found)
+}
+
+// IsExact reports whether a pin allows only one release.
+func IsExact(pin string) bool { return strings.HasPrefix(pin, "==") && !strings.ContainsAny(pin, ",*") }
 
 var machineMarker = regexp.MustCompile(`platform_machine\s*([=!])=\s*['"](\w+)`)
 

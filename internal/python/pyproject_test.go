@@ -42,3 +42,23 @@ func TestSetFieldChangesOnlyAValueThatIsThere(t *testing.T) {
 	assert.Empty(t, p.Project.Version)
 	assert.Equal(t, []string{"torch==2"}, p.BuildSystem.Requires)
 }
+
+func TestRuntimePinFollowsExtrasThatBringEachOther(t *testing.T) {
+	testkit.Property(t, func(t *rapid.T) {
+		chain := rapid.SliceOfNDistinct(rapid.StringMatching(`[a-z]{1,6}`), 1, 5, rapid.ID).Draw(t, "extras")
+		pin := rapid.StringMatching(`==2\.[0-9]{1,2}\.[0-9](\+xpu)?`).Draw(t, "pin")
+		self := rapid.SampledFrom([]string{"sglang-cpu", "SGLang_cpu"}).Draw(t, "self")
+		var p Project
+		p.Project.Name, p.Project.Dependencies = "sglang-cpu", []string{"torch>=2", "other[not_asked_for]"}
+		p.BuildSystem.Requires = []string{"torch==1.0"}
+		p.Project.Extras = map[string][]string{"not_asked_for": {"torch==1.1"}}
+		for i, extra := range chain {
+			// The last one leads back to the first.
+			p.Project.Extras[extra] = []string{self + "[no_such, " + chain[(i+1)%len(chain)] + "]"}
+		}
+		pinning := rapid.SampledFrom(chain).Draw(t, "pinning")
+		p.Project.Extras[pinning] = append(p.Project.Extras[pinning], "torch"+pin)
+		assert.Equal(t, pin, p.RuntimePin("torch", chain[0]))
+		assert.Equal(t, ">=2", p.RuntimePin("torch", ""))
+	})
+}

@@ -1,7 +1,12 @@
-# On macOS gloo needs libuv, and takes it from TensorPipe. Without Apple's SDK TensorPipe is off, as it needs IOKit.
-set(kiln_libuv "${CMAKE_SOURCE_DIR}/third_party/tensorpipe/third_party/libuv")
-if(EXISTS "${kiln_libuv}/CMakeLists.txt")
-  set(LIBUV_BUILD_SHARED OFF CACHE BOOL "")
-  add_subdirectory("${kiln_libuv}" "${CMAKE_BINARY_DIR}/kiln-libuv" EXCLUDE_FROM_ALL)
-  set_target_properties(uv_a PROPERTIES POSITION_INDEPENDENT_CODE ON)
-endif()
+# NNPACK downloads six unless it is given a folder to put on PYTHONPATH. The build's Python has six already.
+set(PYTHON_SIX_SOURCE_DIR "${CMAKE_BINARY_DIR}/kiln-six" CACHE PATH "")
+
+# PyTorch turns MKLDNN off with only a warning when it cannot find oneDNN's source.
+function(kiln_require_mkldnn)
+  if("$ENV{USE_MKLDNN}" AND NOT USE_MKLDNN)
+    message(FATAL_ERROR "PyTorch dropped MKLDNN. Give a source that has third_party/ideep and its submodule mkl-dnn, "
+      "or go without by --cmake-args -DUSE_MKLDNN=OFF")
+  endif()
+endfunction()
+
+cmake_language(DEFER DIRECTORY "${CMAKE_HOME_DIRECTORY}" CALL kiln_require_mkldnn)

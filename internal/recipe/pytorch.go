@@ -28,8 +28,12 @@ var PyTorch = &Recipe{
 	MemoryPerJob: fixedMemory(3 * jobs.GiB),
 }
 
-//go:embed pytorch.cmake
-var pytorchWithoutSDK string
+var (
+	//go:embed pytorch.cmake
+	pytorchPrelude string
+	//go:embed pytorch_nosdk.cmake
+	pytorchWithoutSDK string
+)
 
 // PostRelease is the version of a release's nth build.
 func PostRelease(version string, n int) (string, error) {
@@ -56,7 +60,7 @@ func pytorchPackages(fsys fs.FS, s Settings, origin source.Origin) ([]Package, e
 	p := Package{
 		Folder: ".", Name: s.Wheels.PackageName, Version: version, OwnBuildFolder: true, OpenMPFolder: "torch/lib",
 		// Both would put a path of the builder's into the wheel.
-		Edits: map[string][2]string{
+		Edits: map[string][]string{
 			"caffe2/core/macros.h.in": {"${CMAKE_CXX_COMPILER}", "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"},
 			// The empty variable keeps the other from being expanded before the package is used.
 			"aten/src/ATen/ATenConfig.cmake.in": {"@ATEN_INCLUDE_DIR@", "$@KILN_NOTHING@{CMAKE_CURRENT_LIST_DIR}/../../../include"},
@@ -64,18 +68,25 @@ func pytorchPackages(fsys fs.FS, s Settings, origin source.Origin) ([]Package, e
 		Env: []string{
 			"PYTORCH_BUILD_VERSION=" + version, "PYTORCH_BUILD_NUMBER=1", "TORCH_PACKAGE_NAME=" + s.Wheels.PackageName,
 			"TH_BINARY_BUILD=1", "USE_DISTRIBUTED=1", "USE_OPENMP=1",
-			"USE_MKLDNN=0", "USE_QNNPACK=0", "USE_PYTORCH_QNNPACK=0", "BUILD_TEST=0", "INSTALL_TEST=0",
+			"BUILD_TEST=0", "INSTALL_TEST=0",
 			// Each of these would otherwise follow what the builder has, and NCCL would be downloaded.
 			"USE_CUDA=0", "USE_ROCM=0", "USE_XPU=0", "USE_NCCL=0", "USE_MPI=0", "USE_NUMA=0", "USE_CCACHE=0",
 		},
 		// XNNPACK would put the ccache that it finds in the place of kiln's launcher, for all of PyTorch.
 		Options: []string{"-DCCACHE_BINARY=OFF"},
+		Prelude: pytorchPrelude,
 		Finish: func(w *wheel.Wheel) error {
 			if modules, _ := fs.Glob(os.DirFS(w.Folder), "torch/_C.*so"); len(modules) == 0 {
 				return errors.New("PyTorch left torch._C out: look above for why it turned BUILD_PYTHON off")
 			}
 			return w.SetTorchCommit(cmp.Or(origin.Commit, s.Wheels.Commit, "Unknown"))
 		},
+	}
+	if s.Platform == target.MacOS || s.Wheels.Revision == 0 {
+		p.Env = append(p.Env, "USE_MKLDNN=0", "USE_QNNPACK=0", "USE_PYTORCH_QNNPACK=0")
+	} else {
+		// This is upstream's default. It is spelled out so that the prelude can tell when PyTorch drops it.
+		p.Env = append(p.Env, "USE_MKLDNN=1")
 	}
 	switch {
 	case s.Platform != target.MacOS:
@@ -84,7 +95,8 @@ func pytorchPackages(fsys fs.FS, s Settings, origin source.Origin) ([]Package, e
 		// A cross build cannot run the program that finds the second out.
 		p.Env, p.Bundled = append(p.Env, "BLAS=vecLib", "PYTORCH_BLAS_USE_CBLAS_DOT=ON"), []string{"llvm-openmp"}
 	default:
-		p.Env, p.Bundled, p.Prelude = append(p.Env, "BLAS=Eigen", "USE_TENSORPIPE=0"), []string{"llvm-openmp"}, pytorchWithoutSDK
+		p.Env, p.Bundled = append(p.Env, "BLAS=Eigen", "USE_TENSORPIPE=0"), []string{"llvm-openmp"}
+		p.Prelude += pytorchWithoutSDK
 	}
 	return []Package{p}, nil
 }

@@ -44,10 +44,24 @@ type Profile struct {
 	Drivers []string
 }
 
-const torchIndexes = "https://download.pytorch.org/whl/"
+// torchIndexes is a variable so that -ldflags -X can point kiln's defaults at a mirror, as the tests do.
+var torchIndexes = "https://download.pytorch.org/whl/"
 
 // CUDA12TorchIndex takes the place of the CUDA profile's index for --cuda-version 12.
-const CUDA12TorchIndex = torchIndexes + "cu129"
+var CUDA12TorchIndex = torchIndexes + "cu129"
+
+// The last releases of SGLang for CUDA 12: the last that builds for it, and the last whose published packages are for it.
+const (
+	LastSGLangForCUDA12          = "0.5.19"
+	LastPublishedSGLangForCUDA12 = "0.5.10"
+)
+
+// cuda12Dependencies are the replacements that make the Python package's dependencies those for CUDA 12.
+var cuda12Dependencies = []string{
+	"cuda-python>=13.0", "cuda-python>=12,<13",
+	"nvidia-cutlass-dsl[cu13]", "nvidia-cutlass-dsl",
+	"[cu13]", "[cu12]",
+}
 
 // Profiles maps the values of --profile to their differences.
 var Profiles = map[string]Profile{
@@ -82,37 +96,65 @@ var kernelFolders = []string{"python/sglang/kernels/aot", "sgl-kernel"}
 
 // sglangPackages lists the Python package first: the kernel can lie inside it, and its build leaves files there.
 func sglangPackages(fsys fs.FS, s Settings, origin source.Origin) ([]Package, error) {
-	main, err := sglangPython(fsys, s.Wheels, origin)
-	if err != nil || !s.Wheels.BuildsKernel() {
-		return []Package{main}, err
+	pyproject := "python/pyproject" + Profiles[s.Wheels.Profile].Variant + ".toml"
+	if !files.Exists(fsys, pyproject) {
+		pyproject = sglangPyproject
+	}
+	project, err := python.ReadProject(fsys, pyproject)
+	if err != nil {
+		return nil, err
+	}
+	main := sglangPython(fsys, s.Wheels, origin, project)
+	if pyproject != sglangPyproject {
+		main.Copies[sglangPyproject] = pyproject
+	}
+	if !s.Wheels.BuildsKernel() {
+		return []Package{main}, nil
 	}
 	kernel, err := sglangKernel(fsys, s)
+	if s.Wheels.Revision > 0 {
+		kernel.Torch = sharedTorch(kernel.Torch, project.RuntimePin("torch", main.Extra))
+	}
 	return []Package{main, kernel}, err
 }
 
-func sglangPython(fsys fs.FS, w *Wheels, origin source.Origin) (Package, error) {
-	profile := Profiles[w.Profile]
-	p := Package{Folder: "python", Pure: true, Copies: map[string]string{}, Version: w.Version}
-	pyproject := "python/pyproject.toml"
-	if variant := "python/pyproject" + profile.Variant + ".toml"; variant != pyproject && files.Exists(fsys, variant) {
-		p.Copies[pyproject], pyproject = variant, variant
+const sglangPyproject = "python/pyproject.toml"
+
+// sharedTorch narrows the kernel's requirement by the Python package's pin. A kernel loads only with the torch that it
+// was built against, so where the Python package names one version, no other is of use.
+func sharedTorch(kernel, pin string) string {
+	switch {
+	case pin == "":
+		return kernel
+	case kernel == "torch" || python.IsExact(pin):
+		return "torch" + pin
 	}
+	return kernel + "," + pin
+}
+
+func sglangPython(fsys fs.FS, w *Wheels, origin source.Origin, project python.Project) Package {
+	p := Package{Folder: "python", Pure: true, Copies: map[string]string{}, Version: w.Version}
+	p.FilesFromGit = w.Revision > 0 && project.BuildsWith("setuptools-scm")
 	for _, name := range []string{"README.md", "LICENSE"} {
 		if !files.Exists(fsys, "python/"+name) && files.Exists(fsys, name) {
 			p.Copies["python/"+name] = name
 		}
 	}
-	project, err := python.ReadProject(fsys, pyproject)
-	if _, has := project.Project.Extras[profile.Extra]; has {
-		p.Extra = profile.Extra
+	extra := Profiles[w.Profile].Extra
+	if _, has := project.Project.Extras[extra]; has {
+		p.Extra = extra
+	}
+	if w.ForCUDA12 {
+		p.Edits = map[string][]string{sglangPyproject: cuda12Dependencies}
 	}
 	if p.Version == "" && project.Project.Version == "" {
 		if p.Version = "0.0.0.dev0"; origin.Commit != "" {
 			p.Version += "+g" + origin.ShortCommit(9)
 		}
 	}
-	p.Env = []string{"SETUPTOOLS_SCM_PRETEND_VERSION=" + cmp.Or(p.Version, project.Project.Version), "SGLANG_BUILD_RUST_EXTS=none"}
-	return p, err
+	version := cmp.Or(p.Version, project.Project.Version)
+	p.Env = []string{"SETUPTOOLS_SCM_PRETEND_VERSION=" + version, "SGLANG_BUILD_RUST_EXTS=none"}
+	return p
 }
 
 func sglangKernel(fsys fs.FS, s Settings) (Package, error) {

@@ -37,7 +37,7 @@ func (r *Request) readPyTorch(o Options, p *Problems) {
 		p.Addf("--platform", "PyTorch is built for %s and %s: choose one of those", target.LinuxAMD64, target.MacOS)
 	case o.system():
 	case r.Platform == target.LinuxAMD64:
-		r.Toolchain.Name, r.Toolchain.Addons = images.WheelGCC.Name, []string{images.OpenBLAS.Name}
+		r.Toolchain.Name, r.Toolchain.Addons = images.WheelGCC.Name, []string{images.WheelBLAS.Name}
 	default:
 		r.Toolchain.Name = images.Clang.Name
 		r.Notices = append(r.Notices, "this is a cross build, which is experimental and has no MPS: for the GPU, build on a Mac with --toolchain system")

@@ -65,6 +65,7 @@ func Replay(m manifest.Manifest, given Options) (*Request, Problems) {
 			r.pins = append(r.pins, name.Project+"=="+name.Version)
 		}
 	}
+	r.replayWheels(m, &p)
 	r.replayLocks(m.Toolchain, &p)
 	return r, p
 }

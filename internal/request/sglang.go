@@ -25,11 +25,12 @@ func (r *Request) readSGLang(o Options, p *Problems) {
 	w := r.Wheels
 	r.readProfile(o, p)
 	w.FromSource = o.FromSource
-	if w.Version = r.readVersionedSource(recipe.SGLang, o, o.Version, p); w.Version != "" {
+	if w.Version = r.readVersionedSource(recipe.SGLang, o, r.sglangVersion(o), p); w.Version != "" {
 		_, err := recipe.PostRelease(w.Version, 1)
 		p.Add("--version", err)
 	}
 	r.readIndexes(o, p)
+	r.checkCUDARelease(o, p)
 	r.readKernelTarget(o, p)
 	if w.BuildsKernel() {
 		return
@@ -57,6 +58,10 @@ func (r *Request) readProfile(o Options, p *Problems) {
 	p.oneOf("--profile", r.Wheels.Profile, slices.Sorted(maps.Keys(recipe.Profiles)))
 }
 
+func namesIndex(o Options) bool {
+	return o.IndexURL != "" || o.TorchIndexURL != "" || o.Sources[stage.Wheelhouse].Folder != nil
+}
+
 // readIndexes keeps a build that names an index or a wheelhouse away from every other one.
 func (r *Request) readIndexes(o Options, p *Problems) {
 	w, wheelhouse := r.Wheels, o.Sources[stage.Wheelhouse].Folder
@@ -64,7 +69,7 @@ func (r *Request) readIndexes(o Options, p *Problems) {
 		p.Addf("--wheelhouse", "there is no such folder: check its path")
 	}
 	w.IndexURL, w.TorchIndexURL = r.readIndex("--index-url", o.IndexURL, p), r.readIndex("--torch-index-url", o.TorchIndexURL, p)
-	if o.IndexURL != "" || o.TorchIndexURL != "" || w.Wheelhouse {
+	if namesIndex(o) {
 		return
 	}
 	w.TorchIndexURL, w.TorchFromConda = recipe.Profiles[w.Profile].TorchIndex, w.Profile == recipe.ProfileCPU

@@ -31,7 +31,7 @@ func BuildsWheels(command string) bool {
 }
 
 func (r *Request) readWheels(o Options, p *Problems) {
-	r.Wheels = &recipe.Wheels{}
+	r.Wheels = &recipe.Wheels{Revision: recipe.WheelsRevision}
 	if given := o.Sources[stage.GivenWheel].Folder; given != nil {
 		r.readGivenWheel(o, given, p)
 		return
@@ -133,6 +133,9 @@ func (r *Request) planWheels() Plan {
 func (r *Request) wheelsStage(engine *recipe.Recipe, python string) stage.Stage {
 	w := &stage.Wheels{Engine: engine.Name, Toolchain: r.Toolchain, Settings: r.settingsFor(engine), CMakeArgs: r.CMakeArgs}
 	w.Settings.Wheels.Pythons, w.SideBySide = []string{python}, len(r.Wheels.Pythons) > 1
+	if engine == recipe.SGLang && r.Wheels.BuildsKernel() {
+		w.Pins = r.pins
+	}
 	inputs := []string{stage.Source(engine.Name), stage.Origin(engine.Name)}
 	if w.Cross() {
 		inputs = append(inputs, stage.HostPrograms)

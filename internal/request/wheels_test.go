@@ -1,12 +1,17 @@
 package request
 
 import (
+	"cmp"
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/python"
+	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/stage"
 )
 
@@ -88,4 +93,41 @@ func TestANamedIndexReplacesEveryDefaultAndItsLoginReachesNoStage(t *testing.T) 
 	assert.NotContains(t, string(text), "pytorch.org")
 	assert.Equal(t, []string{"https://ci:s3cret@example.invalid"}, r.Credentials)
 	assert.Equal(t, []int{1, 2}, []int{r.Jobs, r.Wheels.NVCCThreads})
+}
+
+func TestCUDA12TakesOnlyTheReleasesThatAreForIt(t *testing.T) {
+	for _, c := range []struct {
+		o                        Options
+		version, notice, problem string
+	}{
+		{o: Options{}, version: "0.5.10", notice: "the last for CUDA 12"},
+		{o: Options{FromSource: true}, version: "0.5.19", notice: "the last for CUDA 12"},
+		{o: Options{Version: "0.5.10.post1"}, version: "0.5.10.post1"},
+		{o: Options{Version: "0.5.11"}, version: "0.5.11", problem: "up to 0.5.19 with --from-source"},
+		{o: Options{Version: "0.5.20rc1", FromSource: true}, version: "0.5.20rc1", problem: "is for CUDA 13"},
+		{o: Options{IndexURL: "https://example.invalid/simple"}, version: "0.5.21"},
+		{o: Options{CUDAVersion: "13", Version: "0.5.9"}, version: "0.5.9", notice: "add --cuda-version 12"},
+	} {
+		c.o.Command, c.o.CUDA, c.o.CUDAVersion = SGLang, true, cmp.Or(c.o.CUDAVersion, "12")
+		r, problems := Validate(c.o)
+		assert.Equal(t, c.version, r.Wheels.Version)
+		for want, got := range map[*string][]string{&c.notice: r.Notices, &c.problem: problems} {
+			assert.Equal(t, *want == "", len(got) == 0, "%s: %q", c.version, got)
+			assert.Contains(t, strings.Join(got, "\n"), *want)
+		}
+	}
+}
+
+func TestAManifestCannotGivePipAnOptionOrNameALaterRevision(t *testing.T) {
+	r, problems := Validate(Options{Command: SGLang})
+	require.Empty(t, problems)
+	r.Wheels.Revision++
+	_, problems = Replay(manifest.Manifest{
+		Request:   r.Request,
+		Sources:   []source.Origin{{Name: "SGLang", Repo: "https://example.invalid/a", Commit: strings.Repeat("a", 40)}},
+		Toolchain: manifest.Toolchain{Pip: []python.Installed{{Name: "--target", Version: "1"}}},
+	}, Options{})
+	require.Len(t, problems, 2)
+	assert.Contains(t, problems[0], "upgrade kiln")
+	assert.Contains(t, problems[1], `"--target==1" is no pinned package`)
 }

@@ -125,8 +125,13 @@ func readArchive(archive string) (c cdx.Component, names []string, err error) {
 		Type: cdx.ComponentTypeLibrary, Scope: cdx.ScopeRequired, Name: h.Get("Name"), Version: h.Get("Version"),
 		Hashes: sha256(sum), Licenses: named(licenceOf(h)),
 	}
-	c.PackageURL = "pkg:pypi/" + strings.ToLower(strings.ReplaceAll(c.Name, "_", "-")) + "@" + strings.ReplaceAll(c.Version, "+", "%2B")
+	c.PackageURL = pypiURL(c.Name, c.Version)
 	return c, names, err
+}
+
+func pypiURL(name, version string) string {
+	name = strings.ToLower(strings.ReplaceAll(name, "_", "-"))
+	return "pkg:pypi/" + name + "@" + strings.ReplaceAll(version, "+", "%2B")
 }
 
 func licenceOf(h mail.Header) string {

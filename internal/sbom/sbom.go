@@ -111,5 +111,11 @@ func ofToolchain(t manifest.Toolchain, names []string) (components []cdx.Compone
 			components = append(components, c)
 		}
 	}
+	for _, p := range t.Pip {
+		components = append(components, cdx.Component{
+			Type: cdx.ComponentTypeLibrary, Scope: cdx.ScopeExcluded, Name: p.Name, Version: p.Version,
+			PackageURL: pypiURL(p.Name, p.Version), Hashes: sha256(p.SHA256),
+		})
+	}
 	return slices.Concat(components, ofMachine(t.Tools, places))
 }

@@ -54,6 +54,11 @@ func (c *Collect) run(ctx context.Context, env Env, log *proc.Log) (err error) {
 			}
 		}
 	}
+	if len(m.Toolchain.Pip) > 0 {
+		// A replay must ask pip too, even if conda-forge has gained that torch since.
+		m.Request.Wheels = new(*c.Request.Wheels)
+		m.Request.Wheels.TorchFromConda = false
+	}
 	if c.Libtorch {
 		if err := errors.Join(c.libtorch(env, &m), os.RemoveAll(env.path("build", "libtorch"))); err != nil {
 			return err
@@ -86,6 +91,9 @@ func (c *Collect) libtorch(env Env, m *manifest.Manifest) (err error) {
 	if len(c.Parts) > 0 && !slices.Contains(c.Request.Waived, "wheels") {
 		if err := w.Check(); err != nil {
 			return err
+		}
+		if err := w.CheckLicences(); err != nil && m.PromisesLicences() {
+			return fmt.Errorf("%w, or take it as it is with --waive wheels", err)
 		}
 	}
 	if m.Request.Platform, err = w.WriteLibtorch(env.path(Tree), env.path("build", "libtorch", "zip")); err != nil || len(c.Parts) > 0 {

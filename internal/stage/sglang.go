@@ -11,6 +11,7 @@ import (
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/python"
 	"dagger/kiln/internal/recipe"
+	"dagger/kiln/internal/toolchain"
 	"dagger/kiln/internal/wheel"
 )
 
@@ -51,7 +52,7 @@ func (b *wheelBuild) addSGLangFiles(requirements []string) error {
 		err = errors.Join(err, files.Copy(filepath.Join(b.out(), name), os.DirFS(runtime.Prefix), name))
 	}
 	for _, one := range runtime.Lock.Packages {
-		err = errors.Join(err, copyLicences(filepath.Join(b.out(), "share", "licenses"), one.Name, b.installed[len(b.kit())-1:]))
+		err = errors.Join(err, copyLicences(filepath.Join(b.out(), "share", "licenses"), one.Name, []toolchain.Packages{runtime}))
 	}
 	return errors.Join(err, files.Write(filepath.Join(b.out(), "sglang.env"), sglangEnv))
 }

@@ -1,7 +1,6 @@
 package stage
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"dagger/kiln/images"
@@ -33,6 +33,8 @@ type Wheels struct {
 	// Settings name the one Python.
 	Settings  recipe.Settings `json:"settings"`
 	CMakeArgs []string        `json:"cmakeArgs,omitempty"`
+	// Pins, if set, name the version of each package that pip installs for the build.
+	Pins []string `json:"pins,omitempty"`
 	// SideBySide says that the wheels of other Pythons are built at the same time.
 	SideBySide bool `json:"sideBySide,omitempty"`
 }
@@ -61,10 +63,15 @@ func (w *Wheels) kit() []images.Toolchain {
 		return []images.Toolchain{w.python().Linux(), images.WheelTools, images.MacOSOpenMP, w.python().MacOS(), images.MacOSHeaders, images.MacOSLibCXX}
 	case w.Toolchain.Name == toolchain.None:
 		return []images.Toolchain{w.python().Linux()}
-	case w.Settings.Wheels.Profile == recipe.ProfileCPU:
-		return []images.Toolchain{w.python().Linux(), images.WheelTools, images.SGLangRuntime}
 	}
-	return []images.Toolchain{w.python().Linux(), images.WheelTools}
+	kit := []images.Toolchain{w.python().Linux(), images.WheelTools}
+	if w.Settings.Wheels.Profile == recipe.ProfileCPU {
+		kit = append(kit, images.SGLangRuntime)
+	}
+	if w.manylinux() {
+		kit = append(kit, images.Manylinux)
+	}
+	return kit
 }
 
 func (w *Wheels) kitNames() (names []string) {
@@ -83,6 +90,9 @@ type wheelBuild struct {
 	installed []toolchain.Packages
 	// torchPrefix has the CMake package of the torch that is built against, and torchVersion is that torch's.
 	torchPrefix, torchVersion string
+	// torchFromConda says that this torch is conda-forge's. If it is not, fromPip lists it and its dependencies.
+	torchFromConda bool
+	fromPip        []python.Installed
 }
 
 func (w *Wheels) locate(ctx context.Context, env Env) (*wheelBuild, error) {
@@ -159,6 +169,9 @@ func (b *wheelBuild) buildAll(ctx context.Context, log *proc.Log) error {
 		}
 	}
 	record, err := describe(ctx, b.spec, b.tools, slices.Concat(host, b.installed)...)
+	if b.Settings.Wheels.Revision > 0 {
+		record.Pip = b.fromPip
+	}
 	return errors.Join(err, files.WriteJSON(b.env.path(Part(b.Name()), toolchainFile), record))
 }
 
@@ -221,9 +234,14 @@ func (b *wheelBuild) edit(p recipe.Package) error {
 	for name, edit := range p.Edits {
 		text, err := os.ReadFile(b.in("src", name))
 		if err == nil {
-			err = files.Write(b.in("src", name), bytes.ReplaceAll(text, []byte(edit[0]), []byte(edit[1])))
+			err = files.Write(b.in("src", name), []byte(strings.NewReplacer(edit...).Replace(string(text))))
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if p.FilesFromGit {
+		if err := python.ListAllFiles(b.in("src", p.Folder)); err != nil {
 			return err
 		}
 	}

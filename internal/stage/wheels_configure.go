@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -26,6 +27,9 @@ var wheelsPrelude string
 
 func (b *wheelBuild) seed() string { return b.in("seed.cmake") }
 
+// kernelFolder is where CMake builds a package that has no OwnBuildFolder.
+func (b *wheelBuild) kernelFolder() string { return b.in("kernel") }
+
 // writeSeed writes the file through which CMake gets its options. The build back ends pass on only some.
 func (b *wheelBuild) writeSeed(ctx context.Context, p recipe.Package) error {
 	numpy, err := b.venv.Print(ctx, "numpy", "numpy.get_include()")
@@ -39,7 +43,7 @@ func (b *wheelBuild) writeSeed(ctx context.Context, p recipe.Package) error {
 	for _, module := range []string{"Python", "Python3"} {
 		options = append(options, list(module+"_INCLUDE_DIR", b.pythonHeaders()), list(module+"_NumPy_INCLUDE_DIR", numpy))
 	}
-	return errors.Join(files.Write(prelude, []byte(wheelsPrelude+p.Prelude)), files.Write(b.seed(), []byte(cmake.Seed(append(options, b.CMakeArgs...)))))
+	return errors.Join(files.Write(prelude, []byte(wheelsPrelude+p.Prelude)), files.Write(b.seed(), []byte(cmake.Seed(append(options, b.userOptions()...)))))
 }
 
 func (b *wheelBuild) toolchainOptions() []string {
@@ -58,7 +62,9 @@ func (b *wheelBuild) toolchainOptions() []string {
 			list("OpenMP_"+language+"_FLAGS", "-Xpreprocessor -fopenmp -I"+filepath.Join(openMP, "include")))
 	}
 	if !b.Cross() {
-		return options
+		// CMake 4 leaves this empty unless it is given, and PyTorch then looks for Accelerate only in Xcode.app.
+		// CMake turns an SDK's name into its path.
+		return append(options, list("CMAKE_OSX_SYSROOT", cmp.Or(lookup(b.tools.SearchEnv, "SDKROOT"), "macosx")))
 	}
 	return slices.Concat(options, b.findOptions(b.sysroot(), openMP), recipe.PyTorchCrossOptions(b.env.path(HostPrograms)),
 		[]string{list("CMAKE_OSX_SYSROOT", b.sysroot())})
@@ -77,7 +83,7 @@ func (b *wheelBuild) buildEnv(p recipe.Package) []string {
 		"PYTHONHASHSEED=0", "PYTHONUTF8=1", "PYTHONUNBUFFERED=1", "NO_COLOR=1",
 	})
 	cxxflags := w.CXXFlags
-	if w.TorchFromConda {
+	if b.torchFromConda {
 		// Its headers include those of packages that torch's own wheel has inside it.
 		cxxflags = append([]string{"-isystem", b.in(condaTorch, "include")}, cxxflags...)
 		env = append(env, prepend(env, "CMAKE_PREFIX_PATH", b.in(condaTorch)))
@@ -94,11 +100,18 @@ func (b *wheelBuild) buildEnv(p recipe.Package) []string {
 	}
 	if !p.OwnBuildFolder {
 		// scikit-build-core's default is a new name each time, which would keep ccache from hitting.
-		env = append(env, "SKBUILD_BUILD_DIR="+b.in("kernel"))
+		env = append(env, "SKBUILD_BUILD_DIR="+b.kernelFolder())
 	}
 	if p.Torch != "" && b.spec.Pinned() {
 		// SGLang finds libnuma through the first. It also names the distribution's libraries, whose glibc must not win.
 		env = append(env, "CONDA_PREFIX="+b.tools.Addons[0].Prefix, "LDFLAGS=-L"+filepath.Join(b.tools.Sysroot, "usr", "lib64")+" "+lookup(env, "LDFLAGS"))
+	}
+	if flags := b.linkerFlags(); flags != "" {
+		env = append(env, "LDFLAGS="+strings.TrimSpace(flags+" "+lookup(env, "LDFLAGS")))
+	}
+	if b.Settings.Has(target.CUDA) {
+		// torch's own FindCUDA looks for headers only in the toolkit's include, and conda-forge's toolkit has them here.
+		env = append(env, "CUDA_INC_PATH="+filepath.Join(b.tools.CUDARoot(), "targets", "x86_64-linux"))
 	}
 	if b.Settings.Has(target.ROCm) {
 		env = append(env, "ROCM_HOME="+b.tools.ROCm, "PYTORCH_NVCC="+shellquote.Join(b.env.Self, launcher.Command, "HIP", b.tools.HIPCC()))

@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"regexp"
-	"strings"
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/proc"
@@ -31,6 +28,11 @@ func (b *wheelBuild) prepare(ctx context.Context, packages []recipe.Package, log
 	// The kernel, which is what needs torch, comes last.
 	if err := errors.Join(os.MkdirAll(b.temp(), 0o755), b.createVenv(ctx, packages[len(packages)-1].Torch, log)); err != nil {
 		return err
+	}
+	if b.manylinux() {
+		if err := b.tools.WriteManylinuxRuntime(ctx, b.manylinuxFolder(), b.packages(images.Manylinux)); err != nil {
+			return err
+		}
 	}
 	if b.Cross() {
 		if err := b.tools.LinkAppleTools(b.venv.Bin("")); err != nil {
@@ -64,42 +66,25 @@ func (b *wheelBuild) installSolved(ctx context.Context, name string, specs []str
 	locked := b.installed[0].Lock
 	wanted := images.Toolchain{Name: name, Platform: locked.Platform, Specs: append(specs, locked.Package("python").Spec())}
 	solved, err := b.spec.InstallSolved(ctx, wanted, b.in(name), b.env.Cache, log)
+	if err != nil {
+		return "", err
+	}
 	b.installed = append(b.installed, solved)
-	return solved.Prefix, err
+	return solved.Prefix, nil
 }
 
-// condaTorch names the lock and the folder of conda-forge's torch.
-const condaTorch = "torch"
-
-var localVersion = regexp.MustCompile(`\+[\w.]+`)
-
 // createVenv gives the environment the torch of a requirement, unless that is empty.
-func (b *wheelBuild) createVenv(ctx context.Context, torch string, log *proc.Log) (err error) {
-	w, locked, solved := b.Settings.Wheels, b.installed[0].Prefix, b.installed[0].Prefix
-	if torch != "" {
-		log.Printf("the kernel asks for %s", torch)
-	}
+func (b *wheelBuild) createVenv(ctx context.Context, torch string, log *proc.Log) error {
+	locked := b.installed[0].Prefix
 	switch {
 	case b.onMac():
-		solved, err = b.installSolved(ctx, "python-packages", b.python().BuildSpecs(), log)
-	case torch != "" && w.TorchFromConda:
-		// conda-forge's name for it is pytorch.
-		if solved, err = b.installSolved(ctx, condaTorch, []string{"py" + localVersion.ReplaceAllString(torch, "") + "[build=cpu*]"}, log); err != nil {
-			err = fmt.Errorf("%w\ntry another --python, or take torch's own wheel with --torch-index-url %s", err, w.TorchIndexURL)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	if err := b.venv.Create(ctx, locked, solved); err != nil || torch == "" {
-		return err
-	}
-	if !w.TorchFromConda {
-		if err := torchPip(b.env, b.venv, w).Run(ctx, log, "install", "--no-compile", torch); err != nil {
+		solved, err := b.installSolved(ctx, "python-packages", b.python().BuildSpecs(), log)
+		if err != nil {
 			return err
 		}
+		return b.venv.Create(ctx, locked, solved)
+	case torch != "":
+		return b.createVenvWithTorch(ctx, torch, log)
 	}
-	found, err := b.venv.Print(ctx, "importlib.metadata, torch", "importlib.metadata.version('torch'), torch.utils.cmake_prefix_path")
-	b.torchVersion, b.torchPrefix, _ = strings.Cut(found, " ")
-	return err
+	return b.venv.Create(ctx, locked)
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/binary"
@@ -17,7 +17,6 @@ import (
 	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/recipe"
 	"dagger/kiln/internal/target"
-	"dagger/kiln/internal/toolchain"
 	"dagger/kiln/internal/wheel"
 )
 
@@ -25,7 +24,7 @@ func (b *wheelBuild) repairer(p recipe.Package) wheel.Repair {
 	env, tools := b.buildEnv(p), filepath.Join(b.installed[1].Prefix, "bin")
 	r := wheel.Repair{
 		Tools: tools, MacOSVersion: b.Settings.MacOSVersion, ABI: b.python().ABI(), Excluded: p.Excluded,
-		Env: append(env, prepend(env, "PATH", tools), prepend(env, "LD_LIBRARY_PATH", b.tools.LibraryFolders()...)),
+		Env: append(env, prepend(env, "PATH", tools), prepend(env, "LD_LIBRARY_PATH", b.libraryFolders()...)),
 	}
 	if p.OpenMPFolder != "" && b.openMPRuntime() != "" {
 		r.Excluded = append(slices.Clip(r.Excluded), filepath.Base(b.openMPRuntime()))
@@ -43,10 +42,26 @@ func (b *wheelBuild) repair(ctx context.Context, p recipe.Package, w *wheel.Whee
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(b.addOpenMP(p, w, binaries), b.addLicences(p, w)); err != nil {
+	if err := b.addOpenMP(p, w, binaries); err != nil {
 		return nil, err
 	}
-	return b.repairer(p).Run(ctx, w, scratch, log)
+	if b.Settings.Wheels.Revision == 0 {
+		if err := b.addListedLicences(p, w); err != nil {
+			return nil, err
+		}
+		return b.repairer(p).Run(ctx, w, scratch, log)
+	}
+	repaired, err := b.repairer(p).Run(ctx, w, scratch, log)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.addLicences(ctx, repaired, log); err != nil {
+		return nil, err
+	}
+	if err := warnOfPthreadsBLAS(repaired, log); err != nil {
+		return nil, err
+	}
+	return repaired, b.addDownloadedLicences(repaired)
 }
 
 // openMPRuntime is the locked one, or empty if the compiler is the machine's own GCC.
@@ -83,23 +98,19 @@ func (b *wheelBuild) addOpenMP(p recipe.Package, w *wheel.Wheel, binaries []bina
 	return err
 }
 
-func (b *wheelBuild) addLicences(p recipe.Package, w *wheel.Wheel) error {
-	for _, name := range p.Bundled {
-		if err := copyLicences(w.Path(w.Info, "licenses"), name, slices.Concat([]toolchain.Packages{b.tools.Packages}, b.tools.Addons, b.installed)); err != nil {
-			return err
-		}
+// warnOfPthreadsBLAS is for a system toolchain, whose OpenBLAS is most often the pthreads build.
+func warnOfPthreadsBLAS(w *wheel.Wheel, log *proc.Log) error {
+	binaries, err := binary.ReadAll(w.Folder, nil)
+	if err != nil {
+		return err
 	}
-	return nil
-}
-
-// copyLicences copies those of a conda package, from the first of sets that has any.
-func copyLicences(dst, name string, sets []toolchain.Packages) error {
-	for _, set := range sets {
-		if set.Lock == nil {
-			continue
-		}
-		if err := files.CopyAll(filepath.Join(dst, name), os.DirFS(set.Licences(name))); !errors.Is(err, fs.ErrNotExist) {
-			return err
+	isOpenMP := func(name string) bool { return binary.OpenMPRuntime(name) != "" }
+	hasOpenMP := slices.ContainsFunc(binaries, func(file binary.File) bool { return isOpenMP(file.Name) })
+	for _, file := range binaries {
+		isBLAS := strings.HasPrefix(path.Base(file.Name), "libopenblas")
+		if isBLAS && hasOpenMP && !slices.ContainsFunc(file.Needs, isOpenMP) {
+			log.Printf("warning: %s does not use OpenMP, so it can hang in a parallel region: "+
+				"install your distribution's OpenMP build of OpenBLAS, or drop --toolchain system", file.Name)
 		}
 	}
 	return nil

@@ -17,8 +17,8 @@ origin = "@loader_path" if platform.system() == "Darwin" else "$ORIGIN"
 setup(
     name=os.getenv("TORCH_PACKAGE_NAME", "torch"),
     version=dynamic_metadata(),
-    packages=["torch"],
-    package_data={"torch": ["lib/*", "include/*/*.h", "share/cmake/*/*.cmake"]},
+    packages=["torch", "torch.utils"],
+    package_data={"torch": ["bin/*", "lib/*.so", "lib/*.dylib", "include/*.h", "include/*/*.h", "share/cmake/*/*.cmake"]},
     ext_modules=[
         Extension("torch._C", ["torch/csrc/stub.c"], libraries=["torch_python"], library_dirs=["torch/lib"], extra_link_args=[f"-Wl,-rpath,{origin}/lib"])
     ],

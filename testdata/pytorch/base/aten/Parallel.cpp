@@ -7,6 +7,7 @@
 
 #ifdef USE_BLAS
 extern "C" float cblas_sdot(int, const float *, int, const float *, int);
+extern "C" int openblas_get_parallel();
 #endif
 
 std::string at::describe() {
@@ -18,8 +19,8 @@ std::string at::describe() {
     text << threads << " threads, generated " << FROM_PROTOC + FROM_SLEEF;
 #ifdef USE_BLAS
     const float values[] = { 3, 4 };
-    text << ", dot " << cblas_sdot(2, values, 1, values, 1);
+    text << ", dot " << cblas_sdot(2, values, 1, values, 1) << (openblas_get_parallel() == 2 ? " on OpenMP" : " on pthreads");
 #endif
-    text << ", on:" SWITCHES;
+    text << ", " << runtime() << ", on:" SWITCHES;
     return text.str();
 }

@@ -1,4 +1,5 @@
 // As upstream's, this compiles for any CPU, and has the fast code only if the flags allow it.
+#include <condition_variable>
 #include <immintrin.h>
 #include <sleef.h>  // as ATen's vector headers do
 
@@ -28,3 +29,6 @@ void multiply_tiles(const void * a, const void * b, float * product) {
     _tile_stored(0, product, 64);
 }
 #endif
+
+// GCC 12 gave this function a new symbol version, which is above what manylinux_2_28 allows.
+void wait_for_peer(std::condition_variable & changed, std::unique_lock<std::mutex> & lock) { changed.wait(lock); }

@@ -1,0 +1,10 @@
+# ../manifest.json records the hash of this folder, so nothing in it may change.
+cmake_minimum_required(VERSION 3.27)
+project(Torch CXX)
+find_package(OpenMP REQUIRED)
+find_library(OpenBLAS_LIB openblas REQUIRED)
+add_library(_C MODULE module.cpp)
+target_compile_definitions(_C PRIVATE "SWITCHES=\"$ENV{USE_MKLDNN} $ENV{USE_PYTORCH_QNNPACK}\"")
+target_link_libraries(_C PRIVATE OpenMP::OpenMP_CXX ${OpenBLAS_LIB})
+set_target_properties(_C PROPERTIES PREFIX "" SUFFIX .abi3.so INSTALL_RPATH $ORIGIN/lib)
+install(TARGETS _C DESTINATION torch)

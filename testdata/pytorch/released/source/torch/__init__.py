@@ -1,0 +1,1 @@
+from torch.version import git_version
