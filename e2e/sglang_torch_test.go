@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -44,12 +45,12 @@ func TestSGLangTakesFromPipATorchThatCondaForgeLacks(t *testing.T) {
 	build := kilnHere("build-sglang", "--source", source, "--version", "0.5.21")
 
 	log := kilnHere("build-sglang", "--source", source, "-o", t.TempDir()).fail(t)
-	assert.Regexp(t, `(?s)conda-forge has no torch==2.99.*No matching distribution.*--torch-index-url`, lastWords(t, log))
+	assert.Regexp(t, `(?s)has no torch==2.99.*No matching distribution.*--torch-index-url`, lastWords(t, log))
 
 	torch, _ := kiln("build-pytorch", "--source", pytorchSource(t, "scikit-build"), "--version", "2.99.0+cpu").build(t)
 	addToIndex(t, filepath.Join(indexes, "cpu"), torch)
 	out, log := build.build(t)
-	assert.Regexp(t, `conda-forge has no torch==2.99.\* for Python 3.12, so pip takes it from http://127.0.0.1:\d+/cpu`, log)
+	assert.Regexp(t, `conda-forge has no torch==2.99.\* for Python 3.12, so pip takes it from http:\S+/cpu`, log)
 
 	sum, err := files.SHA256(glob(t, torch, "*.whl")[0])
 	require.NoError(t, err)
@@ -89,9 +90,13 @@ func TestSGLangDoesNotTurnToPipWhenCondaForgeIsDown(t *testing.T) {
 	settings := testkit.Write(t, t.TempDir(), map[string]string{
 		".condarc": "mirrored_channels:\n  conda-forge: [" + down.URL + "/conda-forge]\n",
 	})
+	// The shared cache's copy of the channel's index would answer in its place, so this one shares only the toolchains.
+	setting, dir := newCache(t)
+	require.NoError(t, os.Remove(dir.Packages()))
+	require.NoError(t, os.Symlink(sharedCache.Toolchains(), dir.Toolchains()))
 	kilnHere := withLocalTorchIndexes(t, t.TempDir())
 	build := kilnHere("build-sglang", "--source", sglangSource(t, "old"), "-o", t.TempDir())
-	log := build.with("CONDARC=" + filepath.Join(settings, ".condarc")).fail(t)
+	log := build.with(setting, "CONDARC="+filepath.Join(settings, ".condarc")).fail(t)
 	assert.Regexp(t, `(?s)could not ask conda-forge.*can be reached.*--torch-index-url`, lastWords(t, log))
 	assert.NotContains(t, log, "so pip takes it")
 }

@@ -41,7 +41,7 @@ func forTorch(cuda Toolchain) Toolchain {
 }
 
 // WheelBLAS is the OpenBLAS of PyTorch for Linux. It threads with OpenMP: the pthreads build of the OpenBLAS lock can
-// hang when it is called from one of PyTorch's parallel regions. The lock has no OpenMP runtime, as the wheel has GCC's.
+// hang when it is called from one of PyTorch's parallel regions. The wheel has GCC's OpenMP, so the lock has none.
 var WheelBLAS = Toolchain{
 	Name: "wheel-openblas", Bare: true,
 	Specs: []string{"openblas=*=openmp*", "libopenblas=*=openmp*", "libgfortran5", "libgcc"},

@@ -50,7 +50,7 @@ var torchIndexes = "https://download.pytorch.org/whl/"
 // CUDA12TorchIndex takes the place of the CUDA profile's index for --cuda-version 12.
 var CUDA12TorchIndex = torchIndexes + "cu129"
 
-// The last releases of SGLang for CUDA 12: the last that builds for it, and the last whose published packages are for it.
+// The last release of SGLang that builds for CUDA 12, and the last whose published packages are for CUDA 12.
 const (
 	LastSGLangForCUDA12          = "0.5.19"
 	LastPublishedSGLangForCUDA12 = "0.5.10"

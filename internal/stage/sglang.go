@@ -51,8 +51,9 @@ func (b *wheelBuild) addSGLangFiles(requirements []string) error {
 	for _, name := range []string{"lib/libiomp5.so", "lib/libtcmalloc_minimal.so.4", "lib/libtbbmalloc.so.2", "lib/libnuma.so.1", "bin/numactl"} {
 		err = errors.Join(err, files.Copy(filepath.Join(b.out(), name), os.DirFS(runtime.Prefix), name))
 	}
+	licences := filepath.Join(b.out(), "share", "licenses")
 	for _, one := range runtime.Lock.Packages {
-		err = errors.Join(err, copyLicences(filepath.Join(b.out(), "share", "licenses"), one.Name, []toolchain.Packages{runtime}))
+		err = errors.Join(err, copyLicences(licences, one.Name, []toolchain.Packages{runtime}))
 	}
 	return errors.Join(err, files.Write(filepath.Join(b.out(), "sglang.env"), sglangEnv))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
-	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -43,7 +42,10 @@ func (b *wheelBuild) writeSeed(ctx context.Context, p recipe.Package) error {
 	for _, module := range []string{"Python", "Python3"} {
 		options = append(options, list(module+"_INCLUDE_DIR", b.pythonHeaders()), list(module+"_NumPy_INCLUDE_DIR", numpy))
 	}
-	return errors.Join(files.Write(prelude, []byte(wheelsPrelude+p.Prelude)), files.Write(b.seed(), []byte(cmake.Seed(append(options, b.userOptions()...)))))
+	if err := files.Write(prelude, []byte(wheelsPrelude+p.Prelude)); err != nil {
+		return err
+	}
+	return files.Write(b.seed(), []byte(cmake.Seed(append(options, b.userOptions()...))))
 }
 
 func (b *wheelBuild) toolchainOptions() []string {

@@ -74,7 +74,8 @@ func (w *Wheel) CheckLicences() error {
 	}
 	if len(missing) > 0 {
 		return fmt.Errorf("%s has no licence for %s: link a packaged library or a static one, "+
-			"or add the licence to %s/licenses before you publish the wheel", w.Name, strings.Join(missing, ", "), w.Info)
+			"or add the licence to %s/licenses before you publish the wheel",
+			w.Name, strings.Join(missing, ", "), w.Info)
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ std::string at::runtime() {
     }
 #ifdef __GLIBCXX__
     volatile float third = 1.0f / 3;
-    volatile _Float16 half = third;
+    volatile _Float16 half = static_cast<_Float16>(third);
     std::vector<char> digits(text.str().size());
     text << ", half " << std::string(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), float(half)).ptr);
 #endif
