@@ -93,14 +93,22 @@ func standInTorchWith(t *testing.T, contents map[string]string) string {
 }
 
 // standInCUDATorch looks for the toolkit with the very files of a real torch, which its build for the CPU has too.
+// conda-forge patches FindCUDA out of cuda.cmake, so this calls it and runs a probe, as torch's own wheel does.
 func standInCUDATorch(t *testing.T) string {
 	t.Helper()
 	prefix := filepath.Join(t.TempDir(), "libtorch")
 	cmd("micromamba", "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", images.Channel,
-		"--no-deps", "libtorch=2.14.1=cpu*").
+		"--no-deps", "libtorch=2.10.0=cpu*").
 		with("CONDA_PKGS_DIRS="+sharedCache.Packages(), "MAMBA_REGISTER_ENVS=false").run(t)
 	contents := map[string]string{torchConfig: `set(CAFFE2_USE_CUDA ON)
-list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR}/../Caffe2)
+list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR}/../Caffe2 ${CMAKE_CURRENT_LIST_DIR}/../Caffe2/Modules_CUDA_fix)
+set(CUDA_USE_STATIC_CUDA_RUNTIME OFF CACHE INTERNAL "")
+find_package(CUDA REQUIRED)
+try_run(status compiled SOURCE_FROM_CONTENT probe.cc "#include <cuda.h>\nint main() {}" RUN_OUTPUT_VARIABLE said
+  CMAKE_FLAGS "-DINCLUDE_DIRECTORIES=${CUDA_INCLUDE_DIRS}" LINK_LIBRARIES -Wl,--no-as-needed ${CUDA_LIBRARIES})
+if(NOT status EQUAL 0)
+  message(FATAL_ERROR "torch could not run its probe: ${said}")
+endif()
 include(${CMAKE_CURRENT_LIST_DIR}/../Caffe2/public/utils.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/../Caffe2/public/cuda.cmake)
 if(NOT CAFFE2_USE_CUDA)

@@ -48,11 +48,22 @@ func (b *wheelBuild) writeSeed(ctx context.Context, p recipe.Package) error {
 	return files.Write(b.seed(), []byte(cmake.Seed(append(options, b.userOptions()...))))
 }
 
+// cudaTarget is the folder with the toolkit's headers and libraries.
+func (b *wheelBuild) cudaTarget() string {
+	return filepath.Join(b.tools.CUDARoot(), "targets", "x86_64-linux")
+}
+
 func (b *wheelBuild) toolchainOptions() []string {
 	// With this option PyTorch would build protoc for macOS, and then try to run it.
 	options := slices.DeleteFunc(slices.Clone(b.tools.Options), func(option string) bool {
 		return strings.HasPrefix(option, "-DCMAKE_OSX_ARCHITECTURES=")
 	})
+	if b.Settings.Has(target.CUDA) {
+		// torch's CMake package runs a program that links libcudart. LD_LIBRARY_PATH would also serve, but would
+		// replace torch's own CUDA libraries whenever the build imports it.
+		rpath := "-Wl,-rpath," + filepath.Join(b.cudaTarget(), "lib")
+		options = append(options, list("CMAKE_EXE_LINKER_FLAGS_INIT", shellquote.Join(rpath)))
+	}
 	if b.Settings.Platform != target.MacOS {
 		return append(options, b.findOptions(b.torchPrefix)...)
 	}
@@ -112,8 +123,8 @@ func (b *wheelBuild) buildEnv(p recipe.Package) []string {
 		env = append(env, "LDFLAGS="+strings.TrimSpace(flags+" "+lookup(env, "LDFLAGS")))
 	}
 	if b.Settings.Has(target.CUDA) {
-		// torch's own FindCUDA looks for headers only in the toolkit's include, and conda-forge's toolkit has them here.
-		env = append(env, "CUDA_INC_PATH="+filepath.Join(b.tools.CUDARoot(), "targets", "x86_64-linux"))
+		// torch's own FindCUDA looks for headers only in the toolkit's include, where conda-forge's has none.
+		env = append(env, "CUDA_INC_PATH="+b.cudaTarget())
 	}
 	if b.Settings.Has(target.ROCm) {
 		env = append(env, "ROCM_HOME="+b.tools.ROCm, "PYTORCH_NVCC="+shellquote.Join(b.env.Self, launcher.Command, "HIP", b.tools.HIPCC()))
