@@ -14,6 +14,7 @@ import (
 
 	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/testkit"
 )
 
@@ -95,21 +96,48 @@ func TestExportKeepsWhatWasUsedAndImportBearsWithCI(t *testing.T) {
 func TestCacheShowsAndPrunes(t *testing.T) {
 	t.Parallel()
 	kiln("toolchain").run(t)
-	dir, current := t.TempDir(), filepath.Base(locked(t, "cpu"))
+	dir, current := t.TempDir(), "toolchains/"+filepath.Base(locked(t, "cpu"))+"/kiln-installed"
+	const repository = "git/0123456789abcdef.git/HEAD"
 	setting := cache.Variable + "=" + testkit.Write(t, dir, map[string]string{
-		"ccache/zig/x": "12345", "git/a.git/HEAD": "", "packages/a.conda": strings.Repeat("x", 3000), "work/0/left": "", "thesis.tex": "mine",
-		"toolchains/" + current + "/kiln-installed": "", "toolchains/cpu-outdated/kiln-installed": "", "toolchains/cuda12-cut-off/x": "",
+		"CACHEDIR.TAG": "", "ccache/zig/x": "12345", repository: "", "packages/a.conda": strings.Repeat("x", 3000),
+		"work/0/left": "", "thesis.tex": "mine", "toolchains/cuda12-0123456789ab/cut-off": "",
 	})
-	require.NoError(t, os.Link(filepath.Join(dir, "packages", "a.conda"), filepath.Join(dir, "toolchains", "cpu-outdated", "a")))
-	assert.Regexp(t, `(?s)^ccache +5 B +compiled objects\n.*toolchains +3.0 kB.*packages +0 B.*total +3.0 kB +in /`, kiln("cache").with(setting).run(t))
-	assert.Contains(t, kiln("cache", "prune", "--all").with(setting).fail(t), "kiln did not write "+filepath.Join(dir, "thesis.tex"))
-	assert.Len(t, testkit.List(t, dir), 9)
+	archive, installed := filepath.Join(dir, "packages/a.conda"), filepath.Join(dir, "toolchains/cuda12-0123456789ab/a")
+	require.NoError(t, os.Link(archive, installed))
+	assert.Regexp(t, `(?s)^ccache +5 B +compiled objects\n.*toolchains +3.0 kB.*packages +0 B.*total +3.0 kB +in /`,
+		kiln("cache").with(setting).run(t))
+	assert.Contains(t, kiln("cache", "prune", "--all").with(setting).fail(t), "kiln did not write "+dir+"/thesis.tex")
+	assert.Len(t, testkit.List(t, dir), 8)
 
-	testkit.Write(t, dir, map[string]string{"CACHEDIR.TAG": ""})
+	testkit.Write(t, dir, map[string]string{
+		cache.Marker: "", current: "", "toolchains/cpu-0123456789ab/kiln-installed": "",
+	})
 	assert.Equal(t, "freed 3.0 kB; 5 B is left\n", kiln("cache", "prune").with(setting).run(t))
-	assert.Equal(t, []string{"CACHEDIR.TAG", "ccache/zig/x", "git/a.git/HEAD", "thesis.tex", "toolchains/" + current + "/kiln-installed"}, testkit.List(t, dir))
+	assert.Equal(t, []string{"CACHEDIR.TAG", "ccache/zig/x", repository, cache.Marker, "thesis.tex", current},
+		testkit.List(t, dir))
 	kiln("cache", "prune", "--all").with(setting).run(t)
-	assert.Equal(t, []string{"CACHEDIR.TAG", "thesis.tex"}, testkit.List(t, dir))
+	assert.Equal(t, []string{"CACHEDIR.TAG", cache.Marker, "thesis.tex"}, testkit.List(t, dir))
+}
+
+func TestHomeWithASpaceGivesTheSameTree(t *testing.T) {
+	t.Parallel()
+	home := filepath.Join(t.TempDir(), "my home (2)")
+	dir := cache.Dir(filepath.Join(home, ".cache", "kiln"))
+	installed := filepath.Join(home, "go", "bin", "kiln")
+	require.NoError(t, files.Copy(installed, os.DirFS(filepath.Dir(program)), "kiln"))
+	there := func(args ...string) command {
+		return cmd(append([]string{installed}, args...)...).with("HOME="+home, "XDG_CACHE_HOME=", cache.Variable+"=")
+	}
+	there("cache", "show").run(t)
+	t.Cleanup(func() { require.NoError(t, os.RemoveAll(dir.Base())) })
+	require.NoError(t, files.Symlink(sharedCache.Packages(), dir.Packages()))
+
+	plain, _ := kiln("build-ggml", "--source", smallGGML()).build(t)
+	tree, _ := there("build-ggml", "--source", smallGGML()).build(t)
+	assert.Equal(t, scan(t, plain), scan(t, tree))
+	_, log := there("build-ggml", "--source", smallGGML()).build(t)
+	assert.InDelta(t, 1, hitRate(t, log), 0)
+	assert.DirExists(t, dir.Ccache())
 }
 
 func TestCacheKeyFollowsTheTargetAndNotTheSource(t *testing.T) {
@@ -120,6 +148,8 @@ func TestCacheKeyFollowsTheTargetAndNotTheSource(t *testing.T) {
 	for _, same := range []string{"--ref b9000", "--source 'not made yet'", "--jobs 3 -o out", "--cuda-version 12 --cpu avx2"} {
 		assert.Equal(t, base, key("build-llama --cuda "+same), same)
 	}
+	fromEnv := kiln("cache", "key", "--build", "build-llama --from-env").with("LLAMA_BUILD_CUDA=1").run(t)
+	assert.True(t, strings.HasSuffix(fromEnv, "\n"+base), fromEnv)
 	keys := map[string]bool{base: true}
 	for _, other := range []string{
 		"build-llama", "build-llama --cuda --gpu-archs 86", "build-llama --cuda --cuda-version 13", "build-stack --cuda", "build-stack --rocm",

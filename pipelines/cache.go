@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"path"
 	"strconv"
 	"time"
 
 	"dagger.io/dagger"
 
+	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/stage"
 )
@@ -30,7 +32,9 @@ func (p Pipeline) ShowCache(ctx context.Context) (string, error) {
 
 // PruneCache frees space in the volumes. Toolchains are layers, which the engine prunes by itself.
 func (p Pipeline) PruneCache(ctx context.Context, limits Limits, all bool) (string, error) {
-	return stdout(ctx, p.withObjects().With(p.otherVolumes).With(cacheCommand("prune", append(limits.flags(), "--all="+strconv.FormatBool(all))...)))
+	// Only volumes are mounted there, so no build has left its marker.
+	marked := p.withObjects().With(p.otherVolumes).WithNewFile(path.Join(string(cacheDir), cache.Marker), "")
+	return stdout(ctx, marked.With(cacheCommand("prune", append(limits.flags(), "--all="+strconv.FormatBool(all))...)))
 }
 
 const exportFolder = "/export"

@@ -1,6 +1,6 @@
 // Package cache lays out kiln's cache folder. Dagger mounts its volumes at the same places.
 //
-// Toolchains and work folders all lie below it, so the relative path from a build folder to any source or
+// Toolchains and work folders all lie below its Base, so the relative path from a build folder to any source or
 // header is the same on every machine. That is what lets ccache hit across folders.
 package cache
 
@@ -8,10 +8,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,7 +26,7 @@ const Variable = "KILN_CACHE_DIR"
 // Dir is the absolute path of a cache folder.
 type Dir string
 
-// Locate returns $KILN_CACHE_DIR, or kiln's folder in the user's cache. It creates nothing.
+// Locate returns $KILN_CACHE_DIR, or kiln's folder in the user's cache. It creates nothing there.
 func Locate() (Dir, error) {
 	path := os.Getenv(Variable)
 	if path == "" {
@@ -42,19 +40,19 @@ func Locate() (Dir, error) {
 	if err != nil {
 		return "", err
 	}
-	// GCC's specs file and nvcc pass their own folder on unquoted.
-	if i := strings.IndexAny(path, " \t\n\"'`$\\;:,=#%&|<>()[]{}*?"); i >= 0 {
-		return "", fmt.Errorf("the cache folder %q has %q in its path, where compilers cannot be installed: set %s to another folder",
-			path, path[i], Variable)
+	// ccache would expand a variable in the path of its own folder.
+	if strings.Contains(path, "$") {
+		return "", fmt.Errorf("the cache folder %q has a $ in its path, which ccache cannot use: set %s to another folder",
+			path, Variable)
 	}
-	return Dir(path), nil
+	return Dir(path), Dir(path).checkBase()
 }
 
 // Toolchains holds the installed toolchains.
-func (d Dir) Toolchains() string { return filepath.Join(string(d), "toolchains") }
+func (d Dir) Toolchains() string { return filepath.Join(d.Base(), "toolchains") }
 
 // Packages holds micromamba's downloads.
-func (d Dir) Packages() string { return filepath.Join(string(d), "packages") }
+func (d Dir) Packages() string { return filepath.Join(d.Base(), "packages") }
 
 // Installing is what to hold, with Locked, while micromamba runs. All toolchains share it, as they do the downloads.
 func (d Dir) Installing() string { return filepath.Join(d.Packages(), "install") }
@@ -72,7 +70,7 @@ func (d Dir) Ccache() string { return filepath.Join(string(d), "ccache") }
 func (d Dir) Receipts() string { return filepath.Join(string(d), "receipts") }
 
 // WorkRoot holds the work folders.
-func (d Dir) WorkRoot() string { return filepath.Join(string(d), "work") }
+func (d Dir) WorkRoot() string { return filepath.Join(d.Base(), "work") }
 
 // Work is the nth work folder.
 func (d Dir) Work(n int) string { return filepath.Join(d.WorkRoot(), strconv.Itoa(n)) }
@@ -116,41 +114,6 @@ func (d Dir) Claim() (string, func() error, error) {
 		}
 		return work, release, nil
 	}
-}
-
-// adopt tags the folder as a cache, which keeps backup tools out, and kiln itself when it lies inside a --source.
-func (d Dir) adopt() error {
-	if err := d.checkOurs(); err != nil {
-		return err
-	}
-	if !d.tagged() {
-		if err := files.TagAsCache(string(d)); err != nil {
-			return err
-		}
-	}
-	return os.MkdirAll(d.WorkRoot(), 0o755)
-}
-
-func (d Dir) tagged() bool { return files.Exists(os.DirFS(string(d)), files.CacheTag) }
-
-// checkOurs refuses a folder with someone's own files in it, which must not be tagged, nor its work/ emptied.
-func (d Dir) checkOurs() error {
-	entries, err := os.ReadDir(string(d))
-	// The tag is looked for last, since another build may be writing it.
-	if errors.Is(err, fs.ErrNotExist) || d.tagged() {
-		return nil
-	}
-	for _, entry := range entries {
-		if path := filepath.Join(string(d), entry.Name()); !slices.Contains(d.kept(), path) {
-			return fmt.Errorf("kiln did not write %s", path)
-		}
-	}
-	return err
-}
-
-// kept lists what may be there before the first build: restored by CI, or mounted by Dagger.
-func (d Dir) kept() []string {
-	return []string{d.Toolchains(), d.Packages(), d.PythonPackages(), d.Git(), d.Ccache(), filepath.Join(string(d), "lost+found")}
 }
 
 // Locked runs do while no other kiln process works on path.

@@ -1,14 +1,17 @@
 package cache
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/testkit"
 )
 
@@ -32,15 +35,57 @@ func TestClaimGivesEachBuildAnEmptyFolder(t *testing.T) {
 
 func TestClaimLeavesSomeonesOwnFolderAlone(t *testing.T) {
 	dir := testkit.Write(t, t.TempDir(), map[string]string{"work/0/thesis.tex": "mine"})
+	require.NoError(t, files.TagAsCache(dir), "as other tools do")
 	_, _, err := Dir(dir).Claim()
 	require.ErrorContains(t, err, "kiln did not write")
-	assert.Equal(t, []string{"work/0/thesis.tex"}, testkit.List(t, dir))
+	require.ErrorContains(t, Dir(dir).Prune(nil, true), "kiln did not write")
+	assert.Equal(t, []string{files.CacheTag, "work/0/thesis.tex"}, testkit.List(t, dir))
 }
 
-func TestLocateRefusesAPathThatCompilersCannotUse(t *testing.T) {
-	t.Setenv(Variable, filepath.Join(t.TempDir(), "my cache"))
+func TestPruneRemovesOnlyWhatKilnWrote(t *testing.T) {
+	mine := map[string]string{
+		"ccache/ccache.conf": "1", "git/project.git/HEAD": "", "packages/p/keep": "", "toolchains/arm-gcc/keep": "",
+	}
+	dir := Dir(testkit.Write(t, t.TempDir(), mine))
+	testkit.Write(t, string(dir), map[string]string{"ccache/a/b/object": "", "packages/zlib-1-0.conda": ""})
+	before := testkit.List(t, string(dir))
+	require.ErrorContains(t, dir.Prune(nil, true), "nothing was removed")
+	assert.Equal(t, before, testkit.List(t, string(dir)))
+
+	require.NoError(t, dir.adopt())
+	testkit.Write(t, string(dir), map[string]string{
+		"git/0123456789abcdef.git/HEAD": "", "packages/zlib-1-0/info/repodata_record.json": "",
+		"toolchains/cpu-0123456789ab/cut-off": "", "work/0/left": "",
+	})
+	require.NoError(t, dir.Prune(nil, true))
+	want := append(slices.Collect(maps.Keys(mine)), files.CacheTag, Marker)
+	assert.ElementsMatch(t, want, testkit.List(t, string(dir)))
+}
+
+func TestCacheOfTheFirstReleaseIsUsedAndPruned(t *testing.T) {
+	for _, sign := range []string{"work/users.lock", "toolchains/cpu-0123456789ab/kiln-installed"} {
+		dir := Dir(testkit.Write(t, t.TempDir(), map[string]string{sign: "", "packages/a.conda": "", "notes.txt": ""}))
+		require.NoError(t, dir.Prune([]string{filepath.Join(dir.Toolchains(), "cpu-0123456789ab")}, false))
+		assert.Equal(t, []string{"notes.txt", sign}, testkit.List(t, string(dir)))
+		_, release, err := dir.Claim()
+		require.NoError(t, err)
+		require.NoError(t, release())
+	}
+}
+
+func TestLocateRefusesAPathThatCcacheWouldExpand(t *testing.T) {
+	t.Setenv(Variable, filepath.Join(t.TempDir(), "$cache"))
 	_, err := Locate()
 	assert.ErrorContains(t, err, "set KILN_CACHE_DIR to another folder")
+}
+
+func TestCompilersGoNowhereThatOthersCanWrite(t *testing.T) {
+	folder, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
+	require.NoError(t, checkPrivate(folder))
+	require.NoError(t, os.Symlink(folder, link))
+	require.Error(t, checkPrivate(link))
+	require.NoError(t, os.Chmod(folder, 0o777))
+	require.Error(t, checkPrivate(folder))
 }
 
 func TestPruneWaitsForABuildThatHoldsOnlyItsWorkFolder(t *testing.T) {

@@ -36,7 +36,7 @@ func (e Env) blameDisk(err error) error {
 		return err
 	}
 	if free := disk.Bavail * uint64(disk.Bsize); free < nearlyFull {
-		return fmt.Errorf("%w\n%s has %s free: %w", err, e.Cache, humanize.Bytes(free), syscall.ENOSPC)
+		return fmt.Errorf("%w\n%s has %s free: %w", err, e.Cache.Base(), humanize.Bytes(free), syscall.ENOSPC)
 	}
 	return err
 }

@@ -55,7 +55,7 @@ const noProxy = "kiln-builds-offline://none"
 // toolchain's search paths. march is as in launcher.Config.
 func (w workshop) environment(march string) []string {
 	config := launcher.Config{
-		Ccache: w.tools.Ccache, Roots: []string{string(w.env.Cache), w.env.Work, w.folder}, SeedNVCC: w.spec.Pinned(), March: march, Depend: w.depend,
+		Ccache: w.tools.Ccache, Roots: []string{w.env.Cache.Base(), w.env.Work, w.folder}, SeedNVCC: w.spec.Pinned(), March: march, Depend: w.depend,
 	}
 	if w.sideBySide {
 		config.Slots, config.Jobs = w.env.path(Slots), w.jobs
@@ -66,7 +66,7 @@ func (w workshop) environment(march string) []string {
 		// The projects ask git for their version, and must not hear from a repository that the cache lies in.
 		"GIT_CEILING_DIRECTORIES=" + w.env.Work,
 
-		"CCACHE_DIR=" + w.env.Cache.Ccache(), "CCACHE_BASEDIR=" + string(w.env.Cache), "CCACHE_NOHASHDIR=1",
+		"CCACHE_DIR=" + w.env.Cache.Ccache(), "CCACHE_BASEDIR=" + w.env.Cache.Base(), "CCACHE_NOHASHDIR=1",
 		"CCACHE_TEMPDIR=" + w.temp(), "CCACHE_STATSLOG=" + w.statsLog(),
 		// Every source is a fresh copy, which ccache would otherwise take for a file that is being edited.
 		"CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime",
