@@ -3,9 +3,6 @@
 package manifest
 
 import (
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 
 	"dagger/kiln/images"
@@ -91,41 +88,4 @@ func (m Manifest) Write(tree string) (err error) {
 		return err
 	}
 	return files.WriteJSON(filepath.Join(tree, Path), m)
-}
-
-// Scan describes every file of a tree but the manifest.
-func Scan(tree string) ([]File, error) {
-	names, err := files.List(os.DirFS(tree))
-	if err != nil {
-		return nil, err
-	}
-	var list []File
-	for _, name := range names {
-		if name == Path {
-			continue
-		}
-		file, err := describe(filepath.Join(tree, name))
-		if err != nil {
-			return nil, err
-		}
-		file.Path = name
-		list = append(list, file)
-	}
-	return list, nil
-}
-
-func describe(path string) (File, error) {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return File{}, err
-	}
-	if info.Mode()&fs.ModeSymlink != 0 {
-		link, err := os.Readlink(path)
-		return File{Link: link}, err
-	}
-	if !info.Mode().IsRegular() {
-		return File{}, fmt.Errorf("%s is neither a file nor a link: remove it", path)
-	}
-	sum, err := files.SHA256(path)
-	return File{SHA256: sum, Size: info.Size(), Executable: info.Mode()&0o100 != 0}, err
 }
