@@ -15,7 +15,7 @@ func (k *Kiln) BuildLibtorch(
 	ctx context.Context,
 	// A folder with the source of PyTorch, in place of a repository. It is only read.
 	// +optional
-	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*"]
+	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*", "**/*.pth", "**/*.ckpt", "models/*.pt", "**/.venv", "venv", "**/__pycache__", "**/.env", "**/.env.*", "**/.DS_Store", "**/._*", "**/*~", "**/.#*", "**/#*#", "**/.*.swp"]
 	source *dagger.Directory,
 	// The git repository of PyTorch. Default: https://github.com/pytorch/pytorch
 	// +optional

@@ -55,8 +55,12 @@ func (k *Kiln) Reproduce(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
+	// Compile every file again, and trust no cached object or step.
+	// +optional
+	noCache bool,
 ) (string, error) {
 	return connect(ctx, k, func(p pipelines.Pipeline) (string, error) {
+		p.Ccache.Recompile = noCache
 		file, err := toSDK[*sdk.File](ctx, p.Client, manifest)
 		if err != nil {
 			return "", err

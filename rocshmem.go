@@ -14,7 +14,7 @@ func (k *Kiln) BuildRocshmem(
 	ctx context.Context,
 	// A folder with the source of rocSHMEM, in place of a repository. It is only read.
 	// +optional
-	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*", "projects/*", "!projects/rocshmem"]
+	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*", "**/*.pth", "**/*.ckpt", "models/*.pt", "**/.venv", "venv", "**/__pycache__", "**/.env", "**/.env.*", "**/.DS_Store", "**/._*", "**/*~", "**/.#*", "**/#*#", "**/.*.swp", "projects/*", "!projects/rocshmem"]
 	source *dagger.Directory,
 	// The git repository of rocSHMEM. Default: https://github.com/ROCm/rocm-systems
 	// +optional

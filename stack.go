@@ -18,7 +18,7 @@ func (k *Kiln) BuildStack(
 	engines []string,
 	// A folder with the source of llama.cpp, in place of a repository. It is only read.
 	// +optional
-	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*"]
+	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*", "**/*.pth", "**/*.ckpt", "models/*.pt", "**/.venv", "venv", "**/__pycache__", "**/.env", "**/.env.*", "**/.DS_Store", "**/._*", "**/*~", "**/.#*", "**/#*#", "**/.*.swp"]
 	llamaSource *dagger.Directory,
 	// The git repository of llama.cpp. Default: https://github.com/ggml-org/llama.cpp
 	// +optional
@@ -28,7 +28,7 @@ func (k *Kiln) BuildStack(
 	llamaRef string,
 	// A folder with the source of whisper.cpp, in place of a repository. It is only read.
 	// +optional
-	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*"]
+	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*", "**/*.pth", "**/*.ckpt", "models/*.pt", "**/.venv", "venv", "**/__pycache__", "**/.env", "**/.env.*", "**/.DS_Store", "**/._*", "**/*~", "**/.#*", "**/#*#", "**/.*.swp"]
 	whisperSource *dagger.Directory,
 	// The git repository of whisper.cpp. Default: https://github.com/ggml-org/whisper.cpp
 	// +optional
@@ -38,7 +38,7 @@ func (k *Kiln) BuildStack(
 	whisperRef string,
 	// A folder with the source of stable-diffusion.cpp, in place of a repository. It is only read.
 	// +optional
-	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*"]
+	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*", "**/*.pth", "**/*.ckpt", "models/*.pt", "**/.venv", "venv", "**/__pycache__", "**/.env", "**/.env.*", "**/.DS_Store", "**/._*", "**/*~", "**/.#*", "**/#*#", "**/.*.swp"]
 	sdSource *dagger.Directory,
 	// The git repository of stable-diffusion.cpp. Default: https://github.com/leejet/stable-diffusion.cpp
 	// +optional

@@ -173,8 +173,10 @@ func (p Pipeline) container(r *request.Request, s stage.Stage, credentials *dagg
 	if credentials != nil && (downloads || s.Resolve != nil || s.Checkout != nil) {
 		container = container.WithSecretVariable(source.CredentialsVariable, credentials)
 	}
-	if s.Resolve != nil && s.Resolve.Moves() {
-		// Never from the cache. The stages after it see only its answer, and are cached while that stays the same.
+	// The stages after an uncached one see only its output, and are cached while that stays the same.
+	moves := s.Resolve != nil && s.Resolve.Moves()
+	compiles := s.Compile != nil || s.HostTools != nil || s.Wheels != nil
+	if moves || downloads || compiles && r.DependsOnBuilderCPU() || p.Ccache.Recompile {
 		container = container.With(uncached)
 	}
 	return container

@@ -82,6 +82,9 @@ func (p Pipeline) Reproduce(ctx context.Context, file *dagger.File, given reques
 	if err != nil {
 		return "", err
 	}
+	if note := original.VersionNote(); note != "" {
+		r.Notices = append(r.Notices, audit.Printable(note))
+	}
 	text, trusts := r.Disclose()
 	if text = audit.Printable(text); trusts && !yes {
 		return "", errors.New(text + "nothing was fetched or run: if you trust the manifest, add --yes")

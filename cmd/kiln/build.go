@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
+	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/outdir"
@@ -26,14 +27,14 @@ import (
 type build struct {
 	options              request.Options
 	sources              []*sourceFlags
-	output               string
+	output               outdir.Folder
 	ccache               ccache.Settings
 	dryRun, fromEnv, key bool
 }
 
 func (b *build) run(cmd *cobra.Command, args []string) error {
 	if b.key {
-		return b.printKey()
+		return b.printKey(cmd.Flags())
 	}
 	r, env, err := b.validate(cmd.Context(), cmd.Flags(), args)
 	if err != nil {
@@ -52,7 +53,7 @@ func (b *build) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-// execute builds the request. With compare set it does so even if the output is up to date, and ends with that.
+// execute builds the request. With compare set it does so even if the output is up to date, and leaves the tree to that.
 func (b *build) execute(ctx context.Context, r *request.Request, env stage.Env, compare func(tree string) error) (err error) {
 	start, plan := time.Now(), r.Plan()
 	work, release, err := env.Cache.Claim()
@@ -76,29 +77,35 @@ func (b *build) execute(ctx context.Context, r *request.Request, env stage.Env, 
 	if err != nil {
 		return err
 	}
-	if compare == nil && receipt.covers(b.output) {
-		fmt.Fprintf(os.Stderr, "%s is up to date\n", b.output)
+	if compare == nil && receipt.covers(b.output.Path) {
+		fmt.Fprintf(os.Stderr, "%s is up to date\n", b.output.Path)
 		return nil
 	}
 	if err := runWaves(ctx, plan.Builds, env); err != nil {
 		return err
 	}
 	tree := filepath.Join(work, stage.Tree)
-	if b.output != "" {
-		if err := outdir.Replace(b.output, tree); err != nil {
-			return err
-		}
-	}
-	if err := b.summarize(plan, work, start); err != nil {
+	if err := summarize(plan, work, start); err != nil {
 		return err
 	}
 	if compare != nil {
 		return compare(tree)
 	}
+	if err := b.write(tree); err != nil {
+		return err
+	}
 	return receipt.write(tree)
 }
 
-func (b *build) summarize(plan request.Plan, work string, start time.Time) error {
+func (b *build) write(tree string) error {
+	if err := b.output.Replace(tree); err != nil {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, "wrote   ", b.output.Path)
+	return nil
+}
+
+func summarize(plan request.Plan, work string, start time.Time) error {
 	var notes []string
 	for _, s := range slices.Concat(plan.Builds...) {
 		if s.Note() == "" {
@@ -111,9 +118,6 @@ func (b *build) summarize(plan request.Plan, work string, start time.Time) error
 		notes = append(notes, string(text))
 	}
 	fmt.Fprint(os.Stderr, stage.Summary(notes, time.Since(start)))
-	if b.output != "" {
-		fmt.Fprintln(os.Stderr, "wrote   ", b.output)
-	}
 	return nil
 }
 
@@ -141,13 +145,34 @@ func (b *build) validate(ctx context.Context, flags *pflag.FlagSet, args []strin
 	for _, arg := range args {
 		problems.Addf(arg, "this command takes only flags: put commas between a list's items, and quotes around --cmake-args")
 	}
-	if b.output != "" {
-		problems.Add("-o", outdir.Check(b.output))
+	checkTurnedOff(flags, r, &problems)
+	if b.output.Path != "" {
+		problems.Add("-o", b.checkOutput())
 	} else if !b.dryRun {
 		problems.Addf("-o", "name the folder to write, as in -o out")
 	}
 	env := b.checkMachine(ctx, r, &problems)
 	return r, env, problems.Err()
+}
+
+// checkOutput refuses all that can be known against -o before the build.
+func (b *build) checkOutput() error {
+	if err := b.output.Check(); err != nil {
+		return err
+	}
+	out, err := files.Resolve(b.output.Path)
+	if err != nil {
+		return err
+	}
+	dir, err := cache.Locate()
+	if err != nil {
+		return nil //nolint:nilerr // checkMachine reports it
+	}
+	if dir.Overlaps(out) {
+		return fmt.Errorf("%s holds kiln's cache, or lies in a part of it that kiln empties: "+
+			"name another folder, or move the cache with %s", b.output.Path, cache.Variable)
+	}
+	return nil
 }
 
 // checkMachine notes what this machine lacks for the request, and describes it to the stages.

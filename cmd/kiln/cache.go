@@ -184,7 +184,12 @@ func keyCommand() *cobra.Command {
 const keyFlag = "print-cache-key"
 
 // printKey reads none of the user's folders, which CI may not have made yet, and Dagger does not upload for it.
-func (b *build) printKey() error {
+func (b *build) printKey(flags *pflag.FlagSet) error {
+	if b.fromEnv {
+		if err := b.applyEnv(flags).Err(); err != nil {
+			return err
+		}
+	}
 	options := onThisMachine(b.options, b.sources...)
 	options.Commit = ""
 	for name, source := range options.Sources {

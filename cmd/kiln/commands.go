@@ -67,7 +67,8 @@ func buildCommand(name string, engines []*recipe.Recipe, cmd *cobra.Command) *co
 	cmd.Use, cmd.RunE = name+" -o DIR", b.run
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&b.output, "output", "o", "", "The folder to write. It must be new, empty or an earlier output, and is replaced in one step.")
+	flags.StringVarP(&b.output.Path, "output", "o", "", "The folder to write. It must be new, empty or an earlier output, and is replaced in one step.")
+	addForceFlag(flags, &b.output)
 	if name == request.Stack {
 		flags.StringSliceVar(&b.options.Engines, "engines", nil,
 			"Which of llama, whisper and stable-diffusion to build. ggml is llama.cpp's in any case. Default: all three")

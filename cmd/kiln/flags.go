@@ -9,6 +9,7 @@ import (
 
 	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/outdir"
 	"dagger/kiln/internal/recipe"
 	"dagger/kiln/internal/request"
 	"dagger/kiln/internal/stage"
@@ -93,13 +94,17 @@ func addROCSHMEMFlags(flags *pflag.FlagSet, o *request.Options) {
 }
 
 func addCommonFlags(flags *pflag.FlagSet, o *request.Options) {
-	flags.StringVar(&o.CMakeArgs, "cmake-args", "", "More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.")
+	flags.Var((*words)(&o.CMakeArgs), "cmake-args", "More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.")
 	flags.StringSliceVar(&o.Waive, "waive", nil, "Checks of the audit whose findings are shown and do not fail the build, such as libraries or cpu.")
 	addJobsFlag(flags, o)
 }
 
+func addForceFlag(flags *pflag.FlagSet, output *outdir.Folder) {
+	flags.BoolVar(&output.Force, "force", false, "Replace an earlier output even if its files have been edited.")
+}
+
 func addJobsFlag(flags *pflag.FlagSet, o *request.Options) {
-	flags.IntVar(&o.Jobs, "jobs", 0, "How many compilers run at once. Default: as many as fit the cores and the free memory")
+	flags.IntVarP(&o.Jobs, "jobs", "j", 0, "How many compilers run at once. Default: as many as fit the cores and the free memory")
 }
 
 // addCcacheFlags adds those that Dagger takes before the function's name.

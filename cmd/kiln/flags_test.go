@@ -22,7 +22,7 @@ import (
 type parameter struct{ Type, Default, Help string }
 
 var (
-	commandLineOnly = []string{"output", "toolchain", "from-env", "dry-run"}
+	commandLineOnly = []string{"output", "force", "toolchain", "from-env", "dry-run"}
 	// The command line takes these as arguments or from the environment, or has no use for them.
 	noFlag    = []string{"ctx", "tree", "manifest", "base", "gitCredentials", "ccacheCredentials"}
 	flagTypes = map[string]string{"[]string": "stringSlice", "*dagger.Directory": "string", "*dagger.File": "string", "string": "string", "bool": "bool", "int": "int"}
@@ -65,7 +65,7 @@ func daggerFunctions(t *testing.T) map[string]map[string]parameter {
 				}
 				// `dagger call` has a --json of its own.
 				flag := strings.Replace(kebab(field.Names[0].Name), "as-json", "json", 1)
-				parameters[flag] = readParameter(t, types.ExprString(field.Type), comments[field][0].Text())
+				parameters[flag] = readParameter(t, name, types.ExprString(field.Type), comments[field][0].Text())
 			}
 			functions[name] = parameters
 		}
@@ -82,13 +82,17 @@ func identifiers(node ast.Node) (names []string) {
 	return names
 }
 
-func readParameter(t *testing.T, goType, comment string) parameter {
+func readParameter(t *testing.T, function, goType, comment string) parameter {
 	lines := strings.Split(strings.TrimSpace(comment), "\n")
 	p := parameter{Type: flagTypes[goType], Help: lines[0]}
 	if strings.Contains(p.Help, "the source of") {
 		var ignored []string
 		require.NoError(t, json.Unmarshal([]byte(strings.TrimPrefix(lines[len(lines)-1], "+ignore=")), &ignored))
-		assert.Subset(t, ignored, source.Ignored)
+		if function == "reproduce" {
+			assert.Equal(t, source.FirstIgnored, ignored, "a manifest of the first release covers every other file")
+		} else {
+			assert.Subset(t, ignored, source.Ignored)
+		}
 	}
 	return p
 }

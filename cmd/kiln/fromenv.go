@@ -10,6 +10,7 @@ import (
 
 	"dagger/kiln/internal/fromenv"
 	"dagger/kiln/internal/request"
+	"dagger/kiln/internal/source"
 )
 
 // applyEnv sets the flags that the environment asks for, and prints them. A flag that the user gave wins,
@@ -54,7 +55,7 @@ func (b *build) applyEnv(flags *pflag.FlagSet) (problems request.Problems) {
 	if len(equivalent) == 0 {
 		fmt.Fprintln(os.Stderr, "--from-env: the environment asks for nothing")
 	} else {
-		fmt.Fprintln(os.Stderr, "--from-env:", shellquote.Join(equivalent...))
+		fmt.Fprintln(os.Stderr, "--from-env:", source.MaskLogins(shellquote.Join(equivalent...)))
 	}
 	return problems
 }

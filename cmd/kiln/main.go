@@ -15,6 +15,8 @@ import (
 
 	"dagger/kiln/internal/recipe"
 	"dagger/kiln/internal/request"
+	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/version"
 )
 
 func main() {
@@ -29,7 +31,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, "kiln: interrupted")
 		os.Exit(130)
 	}
-	fmt.Fprintln(os.Stderr, "kiln:", err)
+	fmt.Fprintln(os.Stderr, "kiln:", source.MaskLogins(err.Error()))
 	// By its words, since it may come from a compiler, git or micromamba.
 	if strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()) {
 		fmt.Fprintln(os.Stderr, "the disk is full: free some space, as `cache prune` does, and run the command again")
@@ -60,11 +62,9 @@ from $KILN_CCACHE_CREDENTIALS, as user:password or a token.`,
   kiln build-llama --source ../llama.cpp --cpu avx512 --shared -o out
   kiln build-stack --programs llama-server,whisper-cli,sd-cli -o out
   kiln toolchain --cuda -- nvcc --version`,
-		SilenceUsage: true, SilenceErrors: true,
+		Version: version.Number, SilenceUsage: true, SilenceErrors: true,
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return misuse{fmt.Sprintf("%v: see `%s --help`", err, cmd.CommandPath())}
-	})
+	root.SetFlagErrorFunc(flagError)
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, command := range commands {
@@ -78,7 +78,14 @@ from $KILN_CCACHE_CREDENTIALS, as user:password or a token.`,
 	}
 	group("Libraries and programs:", append(engines, engineCommand(recipe.GGML), stackCommand(), rocshmemCommand())...)
 	group("Wheels and zips:", sglangCommand(), pytorchCommand(), libtorchCommand())
-	group("Around a build:", verifyCommand(), reproduceCommand(), toolchainCommand(), cacheCommand())
+	group("Around a build:", verifyCommand(), reproduceCommand(), toolchainCommand(), cacheCommand(), versionCommand())
 	root.AddCommand(stageCommand(), installCommand(), envCommand(), launchCommand(), guardCommand())
 	return root
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print kiln's version", Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) { fmt.Println(version.Number) },
+	}
 }

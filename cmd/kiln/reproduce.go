@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"dagger/kiln/internal/audit"
 	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/outdir"
 	"dagger/kiln/internal/recipe"
 	"dagger/kiln/internal/request"
 	"dagger/kiln/internal/stage"
@@ -34,7 +34,9 @@ func reproduceCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.BoolVar(&r.yes, "yes", false, "Trust the manifest: fetch, install and pass on what it names, which can run any code.")
-	flags.StringVarP(&r.output, "output", "o", "", "A folder in which to keep the rebuild.")
+	flags.BoolVar(&r.ccache.Recompile, "no-cache", false, "Compile every file again, and trust no cached object or step.")
+	flags.StringVarP(&r.output.Path, "output", "o", "", "A folder in which to keep the rebuild.")
+	addForceFlag(flags, &r.output)
 	again := func(s *sourceFlags, flag, help string) {
 		r.sources = append(r.sources, s)
 		flags.StringVar(&s.folder, flag, "", help)
@@ -69,11 +71,14 @@ func (b *reproduce) reproduce(cmd *cobra.Command, args []string) error {
 		}
 	}
 	r, problems := request.Replay(original, onThisMachine(b.options, given...))
-	if b.output != "" {
-		problems.Add("-o", outdir.Check(b.output))
+	if b.output.Path != "" {
+		problems.Add("-o", b.checkOutput())
 	}
 	if err := problems.Err(); err != nil {
 		return errors.New(audit.Printable(err.Error()))
+	}
+	if note := original.VersionNote(); note != "" {
+		fmt.Fprintln(os.Stderr, "note:", audit.Printable(note))
 	}
 	// Before the toolchain is looked at, since that can already run a compiler which the manifest names.
 	if err := b.confirm(cmd, r); err != nil {
@@ -83,17 +88,34 @@ func (b *reproduce) reproduce(cmd *cobra.Command, args []string) error {
 	if err := problems.Err(); err != nil {
 		return err
 	}
-	return b.execute(cmd.Context(), r, env, func(tree string) error {
-		rebuilt, err := manifest.Read(tree)
-		if err != nil {
+	return b.execute(cmd.Context(), r, env, func(tree string) error { return b.compare(original, tree) })
+}
+
+// compare reports whether the rebuild in tree is identical, and keeps it unless it would replace another original.
+func (b *reproduce) compare(original manifest.Manifest, tree string) error {
+	rebuilt, err := manifest.Read(tree)
+	if err != nil {
+		return err
+	}
+	switch {
+	case b.output.Path == "":
+	case b.outputHolds(original) && !slices.Equal(original.Files, rebuilt.Files):
+		fmt.Fprintf(os.Stderr, "kept     the original in %s: name another -o to keep the rebuild\n", b.output.Path)
+	default:
+		if err := b.write(tree); err != nil {
 			return err
 		}
-		if err := original.Compare(rebuilt); err != nil {
-			return errors.New(audit.Printable(err.Error()))
-		}
-		fmt.Println(manifest.Identical)
-		return nil
-	})
+	}
+	if err := original.Compare(rebuilt); err != nil {
+		return errors.New(audit.Printable(err.Error()))
+	}
+	fmt.Println(manifest.Identical)
+	return nil
+}
+
+func (b *reproduce) outputHolds(original manifest.Manifest) bool {
+	there, err := manifest.Read(b.output.Path)
+	return err == nil && slices.Equal(there.Files, original.Files)
 }
 
 func (b *reproduce) confirm(cmd *cobra.Command, r *request.Request) error {

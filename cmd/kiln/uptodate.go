@@ -49,7 +49,7 @@ func (r receipt) covers(out string) bool {
 	if err != nil {
 		return false
 	}
-	found, err := manifest.Scan(out)
+	found, err := manifest.ScanAgainst(out, m)
 	return err == nil && slices.Equal(found, m.Files)
 }
 

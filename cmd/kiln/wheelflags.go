@@ -55,6 +55,6 @@ func addPythonFlag(flags *pflag.FlagSet, o *request.Options) {
 }
 
 func addCompilerFlags(flags *pflag.FlagSet, o *request.Options) {
-	flags.StringVar(&o.CFlags, "cflags", "", "More flags for the C compiler, as one string with a shell's quoting.")
-	flags.StringVar(&o.CXXFlags, "cxxflags", "", "More flags for the C++ compiler, as one string with a shell's quoting.")
+	flags.Var((*words)(&o.CFlags), "cflags", "More flags for the C compiler, as one string with a shell's quoting.")
+	flags.Var((*words)(&o.CXXFlags), "cxxflags", "More flags for the C++ compiler, as one string with a shell's quoting.")
 }

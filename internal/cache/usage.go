@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"dagger/kiln/internal/files"
 )
 
 // Area is one folder of the cache.
@@ -49,4 +51,14 @@ func (d Dir) Usage() (areas []Area, total int64) {
 		areas, total = append(areas, area), total+area.Size
 	}
 	return areas, total
+}
+
+// Overlaps reports whether a folder holds the cache, or lies in one of its areas.
+func (d Dir) Overlaps(folder string) bool {
+	_, overlaps := files.Within(folder, string(d))
+	for _, area := range d.areas() {
+		_, inside := files.Within(area.Path, folder)
+		overlaps = overlaps || inside
+	}
+	return overlaps
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // attributes are those of ccache's that may follow the URL, with their values. A value that ccache cannot read would fail every compile.
@@ -66,6 +67,19 @@ func (s Settings) remoteStorage() (string, error) {
 		login = escape(password) + "@"
 	}
 	return u.Scheme + "://" + login + u.Host + u.Path + "|" + strings.Join(settings, "|"), nil
+}
+
+var operationTimeout = regexp.MustCompile(`\|operation-timeout=(\d+)`)
+
+// Patience is how long one compile may wait for the remote at a stretch: two operations, and some time to spare.
+// storage is the value of RemoteVariable.
+func Patience(storage string) time.Duration {
+	timeout := 10 * time.Second
+	if match := operationTimeout.FindStringSubmatch(storage); match != nil {
+		milliseconds, _ := strconv.Atoi(match[1]) // remoteStorage has checked it
+		timeout = time.Duration(milliseconds) * time.Millisecond
+	}
+	return 2*timeout + 5*time.Second
 }
 
 func parseAddress(address string) (*url.URL, error) {

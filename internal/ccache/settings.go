@@ -13,10 +13,11 @@ import (
 // CredentialsVariable holds the login for the remote: user:password, or only a password for Redis or a bearer token for HTTP.
 const CredentialsVariable = "KILN_CCACHE_CREDENTIALS"
 
-// These are ccache's own. Without Reshare, a machine that hits in its own cache would never fill the remote.
+// These are ccache's own. Without resharing, a machine that hits in its own cache would never fill the remote.
 const (
-	RemoteVariable = "CCACHE_REMOTE_STORAGE"
-	Reshare        = "CCACHE_RESHARE=1"
+	RemoteVariable     = "CCACHE_REMOTE_STORAGE"
+	ReshareVariable    = "CCACHE_RESHARE"
+	ExtraFilesVariable = "CCACHE_EXTRAFILES"
 )
 
 // DefaultSize is the limit of the local cache.
@@ -27,6 +28,8 @@ type Settings struct {
 	Remote   string `json:"remote,omitempty"`
 	ReadOnly bool   `json:"readOnly,omitempty"`
 	Size     string `json:"size,omitempty"`
+	// Recompile ignores every cached object, and replaces it.
+	Recompile bool `json:"recompile,omitempty"`
 	// Credentials are as in CredentialsVariable.
 	Credentials string `json:"-"`
 }
@@ -38,6 +41,9 @@ func (s Settings) Env() ([]string, error) {
 		err = fmt.Errorf("--ccache-size: %w", err)
 	}
 	env := []string{fmt.Sprintf("CCACHE_MAXSIZE=%dk", size/1000)}
+	if s.Recompile {
+		env = append(env, "CCACHE_RECACHE=1")
+	}
 	if s.Remote == "" {
 		return env, err
 	}
@@ -45,7 +51,7 @@ func (s Settings) Env() ([]string, error) {
 	if bad != nil {
 		bad = fmt.Errorf("--ccache-remote: %w", bad)
 	}
-	return append(env, RemoteVariable+"="+storage, Reshare), errors.Join(err, bad)
+	return append(env, RemoteVariable+"="+storage, ReshareVariable+"=1"), errors.Join(err, bad)
 }
 
 // ParseSize reads a size such as 500MB or 2GiB. A bare number is refused: ccache reads it as gigabytes, and others as bytes.

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,10 +60,34 @@ func (b Build) Configure(ctx context.Context, log *proc.Log) (*Project, error) {
 	); err != nil {
 		return nil, err
 	}
-	if err := Run(ctx, b.ConfigureCommand(), log); err != nil {
+	output, err := run(ctx, b.ConfigureCommand(), log)
+	if err != nil {
 		return nil, err
 	}
-	return readProject(filepath.Join(api, "reply"), b.Folder)
+	project, err := readProject(filepath.Join(api, "reply"), b.Folder)
+	if err != nil {
+		return nil, err
+	}
+	if list := unusedList.FindStringSubmatch(output); list != nil {
+		project.Unused = strings.Fields(list[1])
+	}
+	return project, nil
+}
+
+var unusedList = regexp.MustCompile(`variables were not used by the project:\s*\n((?: {4}\S+\n)+)`)
+
+// Outputs lists the files that a configured build can make in its folder, by their relative paths.
+func (b Build) Outputs(ctx context.Context) ([]string, error) {
+	listing, err := proc.Command{Env: b.Env, Args: []string{b.Ninja, "-C", b.Folder, "-t", "targets", "all"}}.Output(ctx)
+	var outputs []string
+	for line := range strings.Lines(listing) {
+		name, _, _ := strings.Cut(line, ": ")
+		if filepath.IsLocal(name) {
+			outputs = append(outputs, name)
+		}
+	}
+	slices.Sort(outputs)
+	return outputs, err
 }
 
 // Compile builds the targets, or with none all that is built by default, and what they depend on.
@@ -82,9 +107,14 @@ func (b Build) Install(ctx context.Context, root string, log *proc.Log) error {
 
 // Run runs CMake, Ninja or a program that starts them. If that fails, the error is a Failure.
 func Run(ctx context.Context, command proc.Command, log *proc.Log) error {
+	_, err := run(ctx, command, log)
+	return err
+}
+
+func run(ctx context.Context, command proc.Command, log *proc.Log) (string, error) {
 	output, err := command.Stream(ctx, log)
 	if err == nil || ctx.Err() != nil {
-		return err
+		return output, err
 	}
-	return diagnose(command.String(), output, err)
+	return output, diagnose(command.String(), output, err)
 }

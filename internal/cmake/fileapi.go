@@ -27,6 +27,8 @@ type Project struct {
 	// Targets is sorted by name.
 	Targets []*Target
 	Cache   []CacheEntry
+	// Unused names the variables of the command line that the project did not read.
+	Unused []string
 }
 
 // CacheEntry is a variable of CMakeCache.txt.

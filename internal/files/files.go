@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 )
 
 // Mode reduces a mode to the two that kiln writes: executable or not.
@@ -39,7 +40,7 @@ func Replace(path string, data []byte) error {
 func Copy(dst string, fsys fs.FS, name string) error {
 	in, err := fsys.Open(name)
 	if err != nil {
-		return err
+		return explainName(name, err)
 	}
 	defer in.Close()
 	info, err := in.Stat()
@@ -53,7 +54,7 @@ func Copy(dst string, fsys fs.FS, name string) error {
 func CopyEntry(dst string, fsys fs.FS, name string) error {
 	info, err := fs.Lstat(fsys, name)
 	if err != nil {
-		return err
+		return explainName(name, err)
 	}
 	if info.Mode()&fs.ModeSymlink == 0 {
 		return Copy(dst, fsys, name)
@@ -89,9 +90,17 @@ func List(fsys fs.FS) ([]string, error) {
 		if err == nil && !entry.IsDir() {
 			names = append(names, name)
 		}
-		return err
+		return explainName(name, err)
 	})
 	return names, err
+}
+
+// explainName replaces the bare "invalid argument" with which io/fs refuses a name.
+func explainName(name string, err error) error {
+	if err != nil && !utf8.ValidString(name) {
+		return fmt.Errorf("the name %q is not UTF-8: rename it", name)
+	}
+	return err
 }
 
 // Exists reports whether name is in fsys.
@@ -105,7 +114,7 @@ func In(fsys fs.FS) func(name string) bool {
 	return func(name string) bool { return Exists(fsys, name) }
 }
 
-// Resolve returns the absolute path without symbolic links. The end of the path need not exist yet.
+// Resolve returns the absolute path without symbolic links. The end of the path, or of a link, need not exist yet.
 func Resolve(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -116,7 +125,18 @@ func Resolve(path string) (string, error) {
 		return resolved, err
 	}
 	parent, err := Resolve(filepath.Dir(path))
-	return filepath.Join(parent, filepath.Base(path)), err
+	if err != nil {
+		return "", err
+	}
+	path = filepath.Join(parent, filepath.Base(path))
+	link, notLink := os.Readlink(path)
+	switch {
+	case notLink != nil:
+		return path, nil //nolint:nilerr // the path does not exist yet
+	case filepath.IsAbs(link):
+		return Resolve(link)
+	}
+	return Resolve(filepath.Join(parent, link))
 }
 
 // Within returns path relative to folder, and whether it is that folder or lies in it.

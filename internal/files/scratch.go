@@ -1,6 +1,7 @@
 package files
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,10 +17,16 @@ func TagAsCache(folder string) error {
 	return Write(filepath.Join(folder, CacheTag), []byte("Signature: 8a477f597d28d172789f06886806bc55\n"))
 }
 
+// scratchPrefix is short enough for a file name, however long the target's is.
+func scratchPrefix(target string) string { return fmt.Sprintf(".%.50s.kiln-", target) }
+
+// IsScratch reports whether name is that of a folder which Scratch makes for a file called target.
+func IsScratch(name, target string) bool { return strings.HasPrefix(name, scratchPrefix(target)) }
+
 // Scratch makes a folder beside path, in which to prepare what a rename then puts there. done removes it.
 // It first removes those that killed processes left for the same path.
 func Scratch(path string) (folder string, done func(), err error) {
-	parent, prefix := filepath.Dir(path), "."+filepath.Base(path)+".kiln-"
+	parent, prefix := filepath.Dir(path), scratchPrefix(filepath.Base(path))
 	if err := os.MkdirAll(parent, 0o755); err != nil {
 		return "", nil, err
 	}

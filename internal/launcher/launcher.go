@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -40,6 +39,10 @@ type Config struct {
 	// Depend has ccache learn a C or C++ file's headers from the compile itself, and not from a run of the preprocessor before it.
 	// A miss is then faster, but a new -D is a miss even in a file that does not read it.
 	Depend bool
+	// Temp is the stage's folder for temporary files.
+	Temp string
+	// SlowRemote is the file whose presence says that the build has given up on the remote.
+	SlowRemote string
 }
 
 // Env is the variable that carries the configuration through CMake and Ninja.
@@ -99,6 +102,11 @@ func Run(language string, compile []string) error {
 	if config.Depend && (language == "C" || language == "CXX") {
 		env = append(env, "CCACHE_DEPEND=1")
 	}
+	if slices.ContainsFunc(compile, TunesForBuilder) {
+		if env, err = keyOnCPU(env, config.Temp); err != nil {
+			return err
+		}
+	}
 	if language == "HIP" {
 		// clang would make this ID, which is in the names of symbols, from the source's absolute path.
 		id := after(compile, "-o")
@@ -109,7 +117,7 @@ func Run(language string, compile []string) error {
 		args = append(args, "-cuid="+id)
 	}
 	if language != "CUDA" {
-		return handOver(append(args, maps...), env)
+		return config.handOver(append(args, maps...), env)
 	}
 	// ccache keys on the text of -ccbin=PATH, but on the compiler itself for -ccbin PATH.
 	if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-ccbin=") }); i >= 0 {
@@ -122,24 +130,27 @@ func Run(language string, compile []string) error {
 		path := "--orig_src_path_name=" + relative(folder, after(compile, "-c"))
 		args = append(args, "--objdir-as-tempdir", "--frandom-seed="+after(compile, "-o"), "-Xcudafe="+path, "-Xcicc="+path)
 	}
-	return handOver(args, env)
+	return config.handOver(args, env)
 }
 
-// handOver runs ccache. With a remote, a compile that fails gets a second try without it, since ccache takes some
-// of a remote's faults, such as a garbled entry, for its own errors.
-func handOver(args, env []string) error {
-	if os.Getenv(ccache.RemoteVariable) != "" {
-		first := exec.Command(args[0], args[1:]...)
-		first.Env = env
-		if output, err := first.CombinedOutput(); err == nil {
-			_, err = os.Stderr.Write(output)
-			return err
-		}
-		env = slices.DeleteFunc(env, func(entry string) bool {
-			return strings.HasPrefix(entry, ccache.RemoteVariable+"=") || entry == ccache.Reshare
-		})
+// keyOnCPU adds the builder's CPU to ccache's key. Only recent releases of ccache do that, and only for some compilers.
+func keyOnCPU(env []string, temp string) ([]string, error) {
+	description, err := describeCPU()
+	if err != nil {
+		return nil, err
 	}
-	return syscall.Exec(args[0], args, env)
+	// Each compile has a file of its own, which no other is writing as ccache reads it.
+	path := filepath.Join(temp, fmt.Sprint("cpu-", os.Getpid()))
+	extra := strings.TrimPrefix(os.Getenv(ccache.ExtraFilesVariable)+":"+path, ":")
+	return append(without(env, ccache.ExtraFilesVariable), ccache.ExtraFilesVariable+"="+extra),
+		os.WriteFile(path, []byte(description), 0o644)
+}
+
+func without(env []string, names ...string) []string {
+	return slices.DeleteFunc(env, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
 }
 
 var tunesCPU = regexp.MustCompile(`^-m(arch=.*|(tune|cpu)=native)$`)

@@ -21,6 +21,7 @@ const Format = 1
 // Manifest is the content of Path.
 type Manifest struct {
 	Format    int             `json:"format"`
+	Kiln      string          `json:"kiln,omitempty"`
 	Request   Request         `json:"request"`
 	Sources   []source.Origin `json:"sources"`
 	Toolchain Toolchain       `json:"toolchain"`

@@ -35,6 +35,16 @@ func signalMarked(mark string, signal syscall.Signal) (found bool) {
 	return found
 }
 
+// CountWith counts the processes that have an entry in their environment.
+func CountWith(entry string) (count int) {
+	for _, environment := range environments {
+		if slices.Contains(strings.Split(environment, "\x00"), entry) {
+			count++
+		}
+	}
+	return count
+}
+
 // killMarked looks again until none is left, since one may have started another meanwhile.
 func killMarked(mark string) {
 	for deadline := time.Now().Add(10 * time.Second); signalMarked(mark, syscall.SIGKILL) && time.Now().Before(deadline); {

@@ -61,16 +61,17 @@ func (p Pip) Command(args ...string) proc.Command {
 
 var pipError = regexp.MustCompile(`(?m)^ERROR: .*`)
 
-// Run hands the logins to pip in a private file, so that neither its messages nor the process list show them.
+// Run hands the logins to pip in a file in memory, so that neither its messages nor the process list show them,
+// and a killed kiln leaves none behind.
 func (p Pip) Run(ctx context.Context, log io.Writer, args ...string) error {
 	command := p.Command(args...)
 	if logins := p.netrc(); logins != "" {
-		netrc := p.Env.Bin(".netrc")
-		if err := os.WriteFile(netrc, []byte(logins), 0o600); err != nil {
+		netrc, path, err := memoryFile(logins)
+		if err != nil {
 			return err
 		}
-		defer os.Remove(netrc)
-		command.Env = append(command.Env, "NETRC="+netrc)
+		defer netrc.Close()
+		command.Env = append(command.Env, "NETRC="+path)
 	}
 	out, err := command.Stream(ctx, log)
 	if err == nil || ctx.Err() != nil {

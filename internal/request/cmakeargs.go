@@ -75,8 +75,10 @@ func (r *Request) readCMakeArgs(o Options, p *Problems) {
 		switch {
 		case strings.Contains(word, "GGML_MAX_NAME"):
 			p.Addf(flag, "kiln fixes GGML_MAX_NAME in ggml.h, at the length that stable-diffusion.cpp needs if that is built: drop it")
-		case ownedOptions[name] != "":
+		case ownedOptions[name] != "" && r.canSet(name):
 			p.Addf(flag, "kiln sets %s itself: use %s", name, ownedOptions[name])
+		case ownedOptions[name] != "":
+			p.Addf(flag, "kiln reserves %s, and %s has no flag for it: drop it", name, r.Command)
 		case name == "MKL_ROOT" && r.Toolchain.SYCL:
 			r.Toolchain.MKLPath = d.Value
 			p.absolute(flag, d.Value)
@@ -89,6 +91,27 @@ func (r *Request) readCMakeArgs(o Options, p *Problems) {
 			r.Toolchain.Compilers[compiler[1]] = d.Value
 		}
 	}
+}
+
+// canSet reports whether the command has the flag for one of ownedOptions.
+func (r *Request) canSet(option string) bool {
+	flag := ownedOptions[option]
+	forAMD := flag == "--rocm-path" || flag == "--gpu-archs" && !strings.Contains(option, "CUDA")
+	switch r.Command {
+	case SGLang:
+		return flag == "-o" || forAMD
+	case ROCSHMEM:
+		return flag == "-o" || forAMD || flag == "--mpi"
+	case PyTorch, Libtorch:
+		return flag == "-o" || flag == "--platform" || strings.HasPrefix(flag, "--macos-")
+	}
+	switch flag {
+	case "--server", "--openssl":
+		return slices.Contains(r.Engines, recipe.Llama.Name)
+	case "--webp", "--webm":
+		return slices.Contains(r.Engines, recipe.StableDiffusion.Name)
+	}
+	return flag != "--mpi"
 }
 
 // cmakeArgsFor leaves out the other engines' own options, so that changing one of those rebuilds that engine alone.

@@ -101,7 +101,7 @@ func lockedCUDA(version string, p *Problems) (images.Toolchain, bool) {
 		if version == "" || version == image.CUDAVersion {
 			return image, true
 		}
-		versions = append(versions, image.CUDAVersion)
+		versions = append(versions, image.CUDAVersion, cudaRelease(image))
 	}
 	return images.Toolchain{}, p.oneOf("--cuda-version", version, versions)
 }

@@ -8,6 +8,7 @@ import (
 	"dagger/kiln/internal/audit"
 	"dagger/kiln/internal/manifest"
 	"dagger/kiln/internal/recipe"
+	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/stage"
 	"dagger/kiln/internal/toolchain"
 )
@@ -50,7 +51,7 @@ func (p *Problems) Add(flag string, err error) {
 		return
 	}
 	for line := range strings.Lines(err.Error()) {
-		*p = append(*p, flag+": "+strings.TrimSpace(line))
+		*p = append(*p, source.MaskLogins(flag+": "+strings.TrimSpace(line)))
 	}
 }
 
@@ -76,6 +77,7 @@ func (p *Problems) oneOf(flag, value string, accepted []string) bool {
 // Validate checks every option. The request is good only if there are no problems; the caller may add its own to them.
 func Validate(o Options) (*Request, Problems) {
 	var p Problems
+	o = o.normalized()
 	r := &Request{Jobs: o.Jobs}
 	r.Command = o.Command
 	switch {
@@ -85,8 +87,8 @@ func Validate(o Options) (*Request, Problems) {
 		r.readROCSHMEM(rocshmemOptions(o), &p)
 	default:
 		r.readTarget(o, &p)
-		r.readCMakeArgs(o, &p)
 		r.readEngines(o, &p)
+		r.readCMakeArgs(o, &p)
 		r.readFeatures(o, &p)
 	}
 	r.Waived = slices.Sorted(slices.Values(items(o.Waive)))

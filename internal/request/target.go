@@ -2,6 +2,7 @@ package request
 
 import (
 	"cmp"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -89,12 +90,35 @@ func (r *Request) readMacOS(o Options, p *Problems) {
 
 func (r *Request) readCPU(o Options, p *Problems) {
 	r.CPU = cmp.Or(o.CPU, target.DefaultCPU[r.Platform])
+	r.readCPUVariant(o, p)
 	switch levels := target.CPULevels[r.Platform]; {
 	case !slices.Contains(levels, r.CPU) && r.Platform != target.LinuxAMD64:
 		p.Addf("--cpu", "%s has no level %q: choose from %s", r.Platform, r.CPU, strings.Join(levels, ", "))
 	case !p.oneOf("--cpu", r.CPU, levels):
 	case r.CPU == target.Native && !o.system() && r.Platform != target.LinuxAMD64:
 		p.Addf("--cpu", "native is the builder's CPU, and this is a cross build: name a level, or build on the target with --toolchain system")
+	}
+}
+
+// variantLevels lists, for each variant of a platform in Docker's spelling, the CPU levels that run on it.
+// The first is the variant's own, and is empty if kiln has no such level.
+var variantLevels = map[string][]string{
+	"amd64/v1": {"baseline"}, "amd64/v2": {"", "baseline"}, "amd64/v3": {"avx2", "baseline"},
+	"amd64/v4": {"avx512", "avx2", "baseline"}, "arm64/v8.0": {"baseline"}, "arm64/v8.1": {"", "baseline"},
+}
+
+// readCPUVariant holds the CPU level to a platform such as linux/amd64/v3.
+func (r *Request) readCPUVariant(o Options, p *Problems) {
+	parts := strings.Split(o.Platform, "/")
+	levels := variantLevels[path.Base(r.Platform)+"/"+parts[len(parts)-1]]
+	switch {
+	case levels == nil || r.CPU == target.AllCPUs:
+	case o.CPU == "" && levels[0] != "":
+		r.CPU = levels[0]
+	case o.CPU == "":
+		p.Addf("--platform", "kiln has no CPU level for %s: add --cpu baseline, or --cpu all", o.Platform)
+	case !slices.Contains(levels, o.CPU):
+		p.Addf("--cpu", "%s needs more than a CPU of %s has: use --platform %s, or drop --cpu", o.CPU, o.Platform, r.Platform)
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"dagger/kiln/images"
 	"dagger/kiln/internal/recipe"
 	"dagger/kiln/internal/stage"
-	"dagger/kiln/internal/target"
 	"dagger/kiln/internal/toolchain"
 	"dagger/kiln/internal/wheel"
 )
@@ -161,12 +160,4 @@ func (r *Request) downloadStage(built []stage.Stage) stage.Stage {
 		s.Inputs = append(s.Inputs, stage.Given(stage.Wheelhouse))
 	}
 	return s
-}
-
-// Repeatable reports whether the request, its sources and kiln's locks are all that the output depends on.
-func (r *Request) Repeatable() bool {
-	if r.Wheels != nil {
-		return r.Command != SGLang && len(r.Sources) > 0 && r.Toolchain.Pinned() && !r.AppleSDK
-	}
-	return r.Toolchain.Hermetic() && r.CPU != target.Native
 }

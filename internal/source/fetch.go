@@ -7,13 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/proc"
 )
 
 // Origin says exactly which source a build used.
@@ -33,7 +36,7 @@ func (o Origin) ShortCommit(digits int) string {
 	return cmp.Or(o.Commit[:min(digits, len(o.Commit))], "unknown")
 }
 
-var shortCommit = regexp.MustCompile(`^[0-9a-f]{7,39}$`)
+var shortCommit = regexp.MustCompile(`^[0-9a-fA-F]{7,39}$`)
 
 // ResolveArgs are git's arguments for looking a ref up.
 func ResolveArgs(repo, ref string) []string {
@@ -70,16 +73,42 @@ func (g Git) Resolve(ctx context.Context, repo, ref string) (string, error) {
 		if last, err := os.ReadFile(memory); err == nil {
 			remedy = fmt.Sprintf("it last pointed to %s; give that commit as the ref to build from the cache", last)
 		}
-		return "", fmt.Errorf("could not look up %s in %s: %w\n%s", ref, repo, err, remedy)
+		return "", fmt.Errorf("could not look up %s in %s: %w\n%s%s", ref, repo, err, remedy, pullRequestHint(ref))
 	}
 	commit := pickCommit(out, ref)
 	switch {
 	case commit != "":
 		return commit, files.Write(memory, []byte(commit))
+	case shortCommit.MatchString(ref) && IsLocal(repo):
+		return expandCommit(ctx, repo, ref)
 	case shortCommit.MatchString(ref):
 		return "", fmt.Errorf("%s has no tag or branch %s; if that is a commit, give all 40 digits, as a server needs them", repo, ref)
 	}
-	return "", fmt.Errorf("%s has no tag, branch or pull request %s; `git ls-remote %s` lists those that it has", repo, ref, repo)
+	return "", fmt.Errorf("%s has no tag, branch or pull request %s; `git ls-remote %s` lists those that it has%s",
+		repo, ref, repo, pullRequestHint(ref))
+}
+
+// expandCommit completes a short hash in a repository on this machine.
+func expandCommit(ctx context.Context, repo, short string) (string, error) {
+	folder := repo
+	if address, err := url.Parse(repo); err == nil && address.Scheme == "file" {
+		folder = address.Path
+	}
+	// With the user's settings, which say whether a repository of another owner is safe.
+	commit, err := proc.Command{
+		Args: []string{"git", "-C", folder, "rev-parse", "--verify", short + "^{commit}"},
+		Env:  slices.DeleteFunc(os.Environ(), repositoryVariable.MatchString),
+	}.Output(ctx)
+	if err != nil {
+		return "", fmt.Errorf("%s has no tag or branch %s, and not one commit that starts so: check it, or give more digits\n%w",
+			repo, short, err)
+	}
+	return commit, nil
+}
+
+// Peel returns the commit that a fetched object stands for. That is another ID if the object is an annotated tag.
+func (g Git) Peel(ctx context.Context, repo, object string) (string, error) {
+	return local(ctx, nil, "--git-dir", g.bare(repo), "rev-parse", "--verify", object+"^{commit}")
 }
 
 // pickCommit chooses from ls-remote's answer in git's own order, and takes an annotated tag's commit.

@@ -54,15 +54,11 @@ func (g Git) remote(ctx context.Context, stdin string, args ...string) (string, 
 	env := append(slices.DeleteFunc(os.Environ(), repositoryVariable.MatchString), "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")
 	// A transfer that stalls counts as a failed try.
 	settings := []string{"git", "-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120", "-c", "maintenance.auto=false"}
-	if len(g.Credentials) > 0 {
-		helper, remove, err := g.credentialHelper()
-		if err != nil {
-			return "", err
-		}
-		defer remove()
-		// The empty value clears the user's helpers, which would otherwise save these logins.
-		settings = append(settings, "-c", "credential.helper=", "-c", "credential.helper="+helper)
+	helpers, logins, err := g.credentialHelpers()
+	if err != nil {
+		return "", err
 	}
+	settings, env = append(settings, helpers...), append(env, logins...)
 	command := proc.Command{Args: append(settings, args...), Env: env, Stdin: stdin}
 	return backoff.Retry(ctx, func() (string, error) {
 		out, err := command.Output(ctx)
@@ -77,29 +73,29 @@ func (g Git) remote(ctx context.Context, stdin string, args ...string) (string, 
 	)
 }
 
-// credentialHelper hands the logins to git in a private file. They are in no argument and no URL,
-// so neither git's messages nor the process list can show them.
-func (g Git) credentialHelper() (helper string, remove func(), err error) {
-	var lines strings.Builder
-	for _, credential := range g.Credentials {
+// credentialHelpers hands the logins to git through its environment. They are in no file, argument or URL, so neither
+// git's messages nor the process list can show them, and a killed kiln leaves none behind.
+func (g Git) credentialHelpers() (settings, env []string, err error) {
+	if len(g.Credentials) > 0 {
+		// The empty value clears the user's helpers, which would otherwise save these logins.
+		settings = []string{"-c", "credential.helper="}
+	}
+	for i, credential := range g.Credentials {
 		u, err := url.Parse(credential)
-		if err != nil || u.User == nil {
-			return "", nil, errors.New("the git credentials are not lines of the form https://user:token@host")
+		if err != nil || u.User == nil || u.Host == "" {
+			return nil, nil, errBadCredentials
 		}
-		// git's store skips an entry with no colon, which is how a bare token is written.
 		password, _ := u.User.Password()
-		u.User = url.UserPassword(u.User.Username(), password)
-		fmt.Fprintln(&lines, u)
+		if strings.ContainsAny(u.User.Username()+password, "\n\x00") {
+			return nil, nil, errBadCredentials
+		}
+		variable := fmt.Sprint("KILN_GIT_LOGIN_", i)
+		env = append(env, variable+"=username="+u.User.Username()+"\npassword="+password)
+		helper := `!f() { test "$1" != get || printf '%s\n' "$` + variable + `"; }; f`
+		settings = append(settings, "-c", "credential."+u.Scheme+"://"+u.Host+".helper="+helper)
 	}
-	file, err := os.CreateTemp("", "kiln-credentials-")
-	if err != nil {
-		return "", nil, err
-	}
-	remove = func() { _ = os.Remove(file.Name()) }
-	_, err = file.WriteString(lines.String())
-	if err := errors.Join(err, file.Close()); err != nil {
-		remove()
-		return "", nil, err
-	}
-	return proc.Command{Args: []string{"store", "--file", file.Name()}}.String(), remove, nil
+	return settings, env, nil
 }
+
+var errBadCredentials = errors.New("the git credentials are not in the format of ~/.git-credentials: " +
+	"give a URL with user:token@ before its host on each line")

@@ -20,6 +20,11 @@ var (
 	badRef = regexp.MustCompile(`^[-+/.]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|[/.]$|\.lock$`)
 )
 
+var login = regexp.MustCompile(`(?i)\b((?:https?|ssh|git|rediss?):/+)[^\s/]\S*@`)
+
+// MaskLogins hides the login of every URL in a message.
+func MaskLogins(text string) string { return login.ReplaceAllString(text, "${1}***@") }
+
 // ParseRepo splits a repository address into a form that is safe to print and record, and the login that was in it.
 // Its errors never repeat the address.
 func ParseRepo(address string) (repo, credential string, err error) {
@@ -41,6 +46,10 @@ func parseURL(address string) (repo, credential string, err error) {
 	u, err := url.Parse(address)
 	if err != nil || strings.ContainsAny(address, "?#") || (u.Scheme != "file" && strings.Contains(u.Path, "@")) {
 		return "", "", errors.New("it is not a plain URL: percent-encode any of / ? # @ in a password, and give the ref with its own flag")
+	}
+	if page := pullRequestPage.FindStringSubmatch(u.Path); page != nil && strings.HasPrefix(u.Scheme, "http") {
+		return "", "", fmt.Errorf("it is a pull request's page: end the URL before /pull, and give pull/%s/head as the ref",
+			page[1])
 	}
 	switch u.Scheme {
 	case "http", "https":
@@ -67,6 +76,12 @@ func ParseRef(ref string) (string, error) {
 	switch {
 	case strings.HasPrefix(ref, "-"):
 		return "", fmt.Errorf("%q looks like an option: give a tag, a branch, a commit or pull/N/head", ref)
+	case strings.Contains(ref, "://") && pullRequestPage.MatchString(ref):
+		return "", fmt.Errorf("%q is a pull request's page: give pull/%s/head, and the repository with its own flag",
+			MaskLogins(ref), pullRequestPage.FindStringSubmatch(ref)[1])
+	case strings.Contains(ref, "://"):
+		return "", fmt.Errorf("%q is a URL: give the repository with its own flag, and here a tag, a branch or a commit",
+			MaskLogins(ref))
 	case ref == "" || badRef.MatchString(ref):
 		return "", fmt.Errorf("%q is not a name that git allows: give a tag, a branch, a commit or pull/N/head", ref)
 	case IsCommit(strings.ToLower(ref)):
@@ -77,7 +92,19 @@ func ParseRef(ref string) (string, error) {
 	return ref, nil
 }
 
-var pullRequest = regexp.MustCompile(`^pull/\d+$`)
+var (
+	pullRequest     = regexp.MustCompile(`^pull/\d+$`)
+	pullRequestPage = regexp.MustCompile(`[^/]/[^/]+/pull/(\d+)(/(files|commits|checks|changes)?)?([#?].*)?$`)
+	// These are also valid names for a branch, so they get a hint only when the look-up fails.
+	pullRequestNumber = regexp.MustCompile(`(?i)^(?:#|pr[/#-]?)?(\d{1,6})$`)
+)
+
+func pullRequestHint(ref string) string {
+	if match := pullRequestNumber.FindStringSubmatch(ref); match != nil {
+		return "\nfor a pull request, give pull/" + match[1] + "/head"
+	}
+	return ""
+}
 
 // IsCommit reports whether ref is a full commit hash, the one kind of ref that cannot move.
 func IsCommit(ref string) bool { return commitHash.MatchString(ref) }

@@ -10,7 +10,6 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 
@@ -19,24 +18,45 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// Ignored lists what no build reads and a working checkout often has gigabytes of. The Dagger functions name the
-// same patterns in +ignore, so that these are not even uploaded.
-var Ignored = []string{"**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*"}
+// Copy describes a copy of a folder.
+type Copy struct {
+	// SHA256 covers the names, modes and contents of what was copied.
+	SHA256 string
+	// LeftOut names, each with the reason, the entries that were skipped and that a user may have meant to build.
+	LeftOut []string
+}
 
-// A folder that holds one of these was made by CMake, by a cache or by kiln, and is no part of the source.
-var generatedMarks = []string{"CMakeCache.txt", files.CacheTag, "share/kiln/manifest.json"}
+// Snapshot copies the source in src to dst, without what the patterns match. It only reads src.
+// folders, if given, are the only ones to copy.
+func Snapshot(src, dst string, ignored []string, folders ...string) (Copy, error) {
+	found, err := list(src, ignored, folders)
+	if err != nil {
+		return Copy{}, explainUnreadable(src, err)
+	}
+	records, err := transfer(src, dst, found.entries, copyFile)
+	sum := sha256.Sum256([]byte(strings.Join(records, "")))
+	return Copy{SHA256: fmt.Sprintf("%x", sum), LeftOut: found.leftOut}, explainUnreadable(src, err)
+}
 
-// Snapshot copies the source in src to dst, and returns a hash of what it copied. It only reads src.
-func Snapshot(src, dst string) (string, error) { return snapshot(src, dst, ".") }
-
-func snapshot(src, dst string, folders ...string) (string, error) {
-	records, err := transfer(src, dst, folders, copyFile)
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(records, "")))), err
+func explainUnreadable(src string, err error) error {
+	failure, ok := errors.AsType[*fs.PathError](err)
+	if !ok || !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	name, inside := files.Within(src, failure.Path)
+	if !inside {
+		return err
+	}
+	return fmt.Errorf("%s cannot be read: change its owner or its mode, or move it out of the source", name)
 }
 
 // Share is Snapshot between two of a build's own folders, with hard links. Whoever changes one of the files must replace it.
 func Share(src, dst string) error {
-	_, err := transfer(src, dst, []string{"."}, func(from, to string) (string, error) {
+	found, err := list(src, FirstIgnored, nil)
+	if err != nil {
+		return err
+	}
+	_, err = transfer(src, dst, found.entries, func(from, to string) (string, error) {
 		if os.Link(from, to) == nil {
 			return "", nil
 		}
@@ -45,12 +65,8 @@ func Share(src, dst string) error {
 	return err
 }
 
-// transfer gives dst what a build may read of src, and returns a record of each file and link, in a fixed order.
-func transfer(src, dst string, folders []string, file func(from, to string) (string, error)) ([]string, error) {
-	entries, err := readable(os.DirFS(src), folders)
-	if err != nil {
-		return nil, err
-	}
+// transfer gives dst those entries of src, and returns a record of each.
+func transfer(src, dst string, entries []entry, file func(from, to string) (string, error)) ([]string, error) {
 	// A folder's files are written in turn, since the kernel would have them wait for each other.
 	byFolder := map[string][]int{}
 	for i, one := range entries {
@@ -77,35 +93,6 @@ func transfer(src, dst string, folders []string, file func(from, to string) (str
 	return records, group.Wait()
 }
 
-// entry is a file, or a symbolic link if link is set.
-type entry struct{ name, link string }
-
-func readable(fsys fs.FS, folders []string) (entries []entry, err error) {
-	take := func(name string, found fs.DirEntry, err error) error {
-		switch {
-		case err != nil || name == ".":
-			return err
-		case found.IsDir() && (ignored(name) || generated(fsys, name)):
-			return fs.SkipDir
-		case ignored(name):
-		case found.Type().IsRegular():
-			entries = append(entries, entry{name: name})
-		case found.Type() == fs.ModeSymlink:
-			// Not a link that leads out of the source: a build could write through it, and under Dagger it would lead nowhere.
-			link, err := fs.ReadLink(fsys, name)
-			if err == nil && !path.IsAbs(link) && filepath.IsLocal(path.Join(path.Dir(name), link)) {
-				entries = append(entries, entry{name, link})
-			}
-			return err
-		}
-		return nil
-	}
-	for i := 0; i < len(folders) && err == nil; i++ {
-		err = fs.WalkDir(fsys, folders[i], take)
-	}
-	return entries, err
-}
-
 var copyBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
 // copyFile returns the file's mode and hash, for which it reads it only once.
@@ -128,19 +115,4 @@ func copyFile(from, to string) (string, error) {
 	defer copyBuffers.Put(buffer)
 	_, err = io.CopyBuffer(struct{ io.Writer }{out}, io.TeeReader(in, hash), buffer[:])
 	return fmt.Sprintf("%o %x ", mode, hash.Sum(nil)), errors.Join(err, out.Chmod(mode), out.Close())
-}
-
-func ignored(name string) bool {
-	return slices.ContainsFunc(Ignored, func(pattern string) bool {
-		subject := name
-		if rest, anyDepth := strings.CutPrefix(pattern, "**/"); anyDepth {
-			pattern, subject = rest, path.Base(name)
-		}
-		match, _ := path.Match(pattern, subject)
-		return match
-	})
-}
-
-func generated(fsys fs.FS, dir string) bool {
-	return slices.ContainsFunc(generatedMarks, func(mark string) bool { return files.Exists(fsys, path.Join(dir, mark)) })
 }

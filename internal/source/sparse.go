@@ -2,8 +2,6 @@ package source
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -55,15 +53,4 @@ func (g Git) checkoutSparse(ctx context.Context, repo, commit, dst string, env [
 	}
 	_, err = local(ctx, env, g.CheckoutArgs(repo, commit, dst)...)
 	return err
-}
-
-// SnapshotSparse is Snapshot for those folders of src that exist.
-func SnapshotSparse(src, dst string, folders []string) (string, error) {
-	var present []string
-	for _, folder := range folders {
-		if _, err := os.Stat(filepath.Join(src, folder)); err == nil {
-			present = append(present, folder)
-		}
-	}
-	return snapshot(src, dst, present...)
 }

@@ -73,7 +73,10 @@ func (a *Assemble) run(ctx context.Context, env Env, log *proc.Log) error {
 	if err != nil {
 		return err
 	}
-	return finish(ctx, env, m, consumer, log)
+	if err := finish(ctx, env, m, consumer, log); err != nil {
+		return err
+	}
+	return noteUnused(env, log.Label(), a.Request.CMakeArgs, a.Parts)
 }
 
 // describe records a toolchain, and more locks that a build used, for the manifest.

@@ -7,11 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/jobs"
+	"dagger/kiln/internal/launcher"
 	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/recipe"
 	"dagger/kiln/internal/source"
@@ -47,7 +49,7 @@ func (c *Compile) locate(ctx context.Context, env Env) (*compilation, error) {
 		env: env, spec: c.Toolchain, tools: tools, folder: env.path("build", c.Engine), sideBySide: c.SideBySide,
 		jobs: cmp.Or(env.Jobs, jobs.Count(r.MemoryPerJob(c.Settings))),
 		// Not for the engines, which can pass their commit to every file.
-		depend: r == recipe.GGML,
+		depend: r == recipe.GGML && !slices.ContainsFunc(c.CMakeArgs, launcher.NamesOutsidePath),
 	}}, err
 }
 
@@ -110,7 +112,7 @@ func (b *compilation) prepareEngine() (err error) {
 	if err := os.RemoveAll(own); err != nil {
 		return err
 	}
-	if _, err := source.Snapshot(b.env.path(GGMLSource), own); err != nil {
+	if _, err := source.Snapshot(b.env.path(GGMLSource), own, source.FirstIgnored); err != nil {
 		return err
 	}
 	return files.Copy(filepath.Join(own, recipe.GGMLHeader), os.DirFS(b.ggmlTree()), recipe.GGMLHeader)
@@ -146,6 +148,13 @@ func (b *compilation) build(ctx context.Context, log *proc.Log) error {
 	if err != nil {
 		return err
 	}
+	var headers []string
+	if slices.Contains(recipe.Engines, b.recipe) {
+		headers = []string{filepath.Join(b.ggmlTree(), "include")}
+	}
+	if build, err = b.keyed(ctx, build, headers...); err != nil {
+		return err
+	}
 	log.Printf("compiling, %d at a time", b.jobs)
 	targets := selection.Targets()
 	if b.recipe == recipe.ROCSHMEM {
@@ -161,6 +170,9 @@ func (b *compilation) build(ctx context.Context, log *proc.Log) error {
 		if err := b.installROCSHMEM(ctx, build, log); err != nil {
 			return err
 		}
+	}
+	if err := b.recordUsed(project); err != nil {
+		return err
 	}
 	return b.report(log, start, b.gpuLanguage())
 }

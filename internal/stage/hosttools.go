@@ -75,6 +75,9 @@ func buildHostTool(ctx context.Context, w workshop, tool recipe.HostTool, log *p
 	if err != nil {
 		return err
 	}
+	if build, err = w.keyed(ctx, build); err != nil {
+		return err
+	}
 	programs := slices.DeleteFunc(slices.Clone(tool.Optional), func(name string) bool { return project.Target(name) == nil })
 	programs = append(programs, tool.Programs...)
 	if err := build.Compile(ctx, programs, w.jobs, log); err != nil {

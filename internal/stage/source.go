@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/proc"
@@ -69,14 +70,46 @@ func (c *Checkout) folder(env Env) string {
 }
 
 func (c *Checkout) run(ctx context.Context, env Env, log *proc.Log) error {
-	r, dst := recipe.Get(c.Engine), c.folder(env)
-	origin, err := c.copy(ctx, env, dst, log)
+	origin, leftOut, err := c.copy(ctx, env, log)
 	if err != nil {
 		return err
 	}
 	if err := checkHash("folder", origin.SHA256, c.SHA256); err != nil {
 		return err
 	}
+	pointers, err := source.LFSPointers(c.folder(env))
+	if err != nil {
+		return err
+	}
+	var gaps []string
+	for _, name := range firstFew(pointers) {
+		gaps = append(gaps, fmt.Sprintf("%q is only a Git LFS pointer: if the build needs it, "+
+			"run `git lfs pull` in a checkout and give that as the source", name))
+	}
+	for _, entry := range firstFew(leftOut) {
+		gaps = append(gaps, "the copy leaves out "+entry)
+	}
+	if err := c.check(env); err != nil {
+		return errors.Join(err, joinLines(gaps))
+	}
+	for _, gap := range gaps {
+		log.Printf("%s", gap)
+	}
+	return files.WriteJSON(env.path(Origin(c.Engine), originFile), origin)
+}
+
+func firstFew(lines []string) []string { return lines[:min(len(lines), 20)] }
+
+func joinLines(lines []string) error {
+	if len(lines) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}
+
+// check refuses a copy that cannot be built, and takes from it what ggml's stage needs.
+func (c *Checkout) check(env Env) error {
+	r, dst := recipe.Get(c.Engine), c.folder(env)
 	fsys := os.DirFS(dst)
 	if r.Sparse != nil && !r.InFolder(files.In(fsys)) {
 		return fmt.Errorf("this commit has no %s in %s: give a repository and ref of the monorepo, or check the source out and pass it as --source", r.Title, r.Folder)
@@ -103,34 +136,51 @@ func (c *Checkout) run(ctx context.Context, env Env, log *proc.Log) error {
 		if err != nil {
 			return err
 		}
-		if err := files.WriteJSON(env.path(MaxName, maxNameFile), length); err != nil {
-			return err
-		}
+		return files.WriteJSON(env.path(MaxName, maxNameFile), length)
 	}
-	return files.WriteJSON(env.path(Origin(c.Engine), originFile), origin)
+	return nil
 }
 
-func (c *Checkout) copy(ctx context.Context, env Env, dst string, log *proc.Log) (source.Origin, error) {
-	r := recipe.Get(c.Engine)
-	if !c.Pinned {
-		given := env.path(Given(c.Engine))
-		if r.Sparse != nil && r.InFolder(files.In(os.DirFS(given))) {
-			sum, err := source.SnapshotSparse(given, dst, r.Sparse)
-			return source.Origin{Name: r.Title, SHA256: sum}, err
-		}
-		if r.Sparse != nil {
-			dst = filepath.Join(dst, r.Folder)
-		}
-		sum, err := source.Snapshot(given, dst)
-		return source.Origin{Name: r.Title, SHA256: sum}, err
+func (c *Checkout) copy(ctx context.Context, env Env, log *proc.Log) (source.Origin, []string, error) {
+	if c.Pinned {
+		origin, err := c.fetch(ctx, env, log)
+		return origin, nil, err
 	}
+	copied, err := c.snapshot(env, source.Ignored)
+	if err == nil && c.SHA256 != "" && copied.SHA256 != c.SHA256 {
+		// The manifest may be from the first release, which left out less.
+		if err := os.RemoveAll(c.folder(env)); err != nil {
+			return source.Origin{}, nil, err
+		}
+		copied, err = c.snapshot(env, source.FirstIgnored)
+	}
+	return source.Origin{Name: recipe.Get(c.Engine).Title, SHA256: copied.SHA256}, copied.LeftOut, err
+}
+
+func (c *Checkout) snapshot(env Env, ignored []string) (source.Copy, error) {
+	r, given, dst := recipe.Get(c.Engine), env.path(Given(c.Engine)), c.folder(env)
+	switch {
+	case r.Sparse == nil:
+		return source.Snapshot(given, dst, ignored)
+	case r.InFolder(files.In(os.DirFS(given))):
+		return source.Snapshot(given, dst, ignored, r.Sparse...)
+	}
+	return source.Snapshot(given, filepath.Join(dst, r.Folder), ignored)
+}
+
+func (c *Checkout) fetch(ctx context.Context, env Env, log *proc.Log) (source.Origin, error) {
+	r, git := recipe.Get(c.Engine), env.git(c.Engine, log)
 	origin, err := files.ReadJSON[source.Origin](env.path(Pin(c.Engine), originFile))
 	if err != nil {
 		return origin, err
 	}
-	origin.Submodules, err = env.git(c.Engine, log).Checkout(ctx, origin.Repo, origin.Commit, dst, func(folder string) bool {
+	origin.Submodules, err = git.Checkout(ctx, origin.Repo, origin.Commit, c.folder(env), func(folder string) bool {
 		return r.Submodule != nil && r.Submodule(c.Settings, folder)
 	})
+	if err != nil {
+		return origin, err
+	}
+	origin.Commit, err = git.Peel(ctx, origin.Repo, origin.Commit)
 	return origin, err
 }
 

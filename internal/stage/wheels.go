@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"dagger/kiln/images"
+	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/cmake"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/jobs"
@@ -93,6 +94,8 @@ type wheelBuild struct {
 	// torchFromConda says that this torch is conda-forge's. If it is not, fromPip lists it and its dependencies.
 	torchFromConda bool
 	fromPip        []python.Installed
+	// keyEnv is what workshop.keys returned.
+	keyEnv []string
 }
 
 func (w *Wheels) locate(ctx context.Context, env Env) (*wheelBuild, error) {
@@ -146,6 +149,17 @@ func (b *wheelBuild) buildAll(ctx context.Context, log *proc.Log) error {
 	if err := files.CopyAll(b.in("src"), source); err != nil {
 		return err
 	}
+	cmakeTexts, err := cmakeFiles(b.in("src"))
+	if err != nil {
+		return err
+	}
+	// The build back end configures and compiles in one run, so the CMake files stand in for the headers that they generate.
+	names := ccache.NewNames()
+	names.Add(append(cmakeTexts, b.torchVersion)...)
+	userArguments := slices.Concat(b.CMakeArgs, b.Settings.Wheels.CFlags, b.Settings.Wheels.CXXFlags)
+	if b.keyEnv, err = b.keys(ctx, names, userArguments, b.in("src")); err != nil {
+		return err
+	}
 	var requirements []string
 	for _, p := range packages {
 		built, err := b.build(ctx, p, log)
@@ -155,6 +169,9 @@ func (b *wheelBuild) buildAll(ctx context.Context, log *proc.Log) error {
 		requirements = append(requirements, requirement(built.Name, p.Extra))
 	}
 	if err := b.report(log, start, "GPU"); err != nil {
+		return err
+	}
+	if err := addUnused(b.env, log.Label(), unmentioned(b.CMakeArgs, cmakeTexts)); err != nil {
 		return err
 	}
 	if b.Engine == recipe.SGLang.Name {
@@ -220,7 +237,7 @@ func (b *wheelBuild) build(ctx context.Context, p recipe.Package, log *proc.Log)
 }
 
 func (b *wheelBuild) buildCommand(p recipe.Package, folder string) proc.Command {
-	return b.venv.BuildCommand(b.in("src", p.Folder), folder, b.buildEnv(p))
+	return b.venv.BuildCommand(b.in("src", p.Folder), folder, append(b.buildEnv(p), b.keyEnv...))
 }
 
 // edit makes the private source that of the package.

@@ -32,6 +32,9 @@ type workshop struct {
 func (w workshop) temp() string     { return filepath.Join(w.folder, "kiln-temp") }
 func (w workshop) statsLog() string { return filepath.Join(w.folder, "kiln-ccache.log") }
 
+// slowRemote is the name of launcher.Config.SlowRemote in the work folder.
+const slowRemote = "slow-remote"
+
 func list(name string, items ...string) string { return "-D" + name + "=" + strings.Join(items, ";") }
 
 // findOptions keep CMake to the toolchain, the work folder and more, if the toolchain is one that has all it needs.
@@ -55,7 +58,8 @@ const noProxy = "kiln-builds-offline://none"
 // toolchain's search paths. march is as in launcher.Config.
 func (w workshop) environment(march string) []string {
 	config := launcher.Config{
-		Ccache: w.tools.Ccache, Roots: []string{w.env.Cache.Base(), w.env.Work, w.folder}, SeedNVCC: w.spec.Pinned(), March: march, Depend: w.depend,
+		Ccache: w.tools.Ccache, Roots: []string{w.env.Cache.Base(), w.env.Work, w.folder}, SeedNVCC: w.spec.Pinned(),
+		March: march, Depend: w.depend, Temp: w.temp(), SlowRemote: w.env.path(slowRemote),
 	}
 	if w.sideBySide {
 		config.Slots, config.Jobs = w.env.path(Slots), w.jobs
@@ -94,6 +98,9 @@ func (w workshop) report(log *proc.Log, start time.Time, gpu string) error {
 	// There is no log if the user's ccache.conf turns statistics off.
 	stats, _ := os.ReadFile(w.statsLog())
 	hits := cmp.Or(ccache.Hits(string(stats), gpu), "not counted")
+	if files.Exists(os.DirFS(w.env.Work), slowRemote) {
+		hits += "; the remote was given up as too slow: check it, or raise its operation-timeout"
+	}
 	log.Printf("built in %.1f s; ccache hits: %s", time.Since(start).Seconds(), hits)
 	return files.Write(w.env.path(notePath(log.Label())), []byte("ccache   "+log.Label()+": "+hits+"\n"))
 }

@@ -18,9 +18,10 @@ type CUDAArch struct {
 	Kind string
 }
 
-var cudaArchPattern = regexp.MustCompile(`^(sm_|compute_)?([1-9]\d?)\.?(\d)([af]?)(-real|-virtual)?$`)
+var cudaArchPattern = regexp.MustCompile(`^(sm_|compute_)?([1-9]\d?)\.?(\d)([af]?)(?:(-real|-virtual)|\+ptx)?$`)
 
-// ParseCUDAArch reads CMake's spelling (86, 90a-real), nvcc's (sm_86, compute_86) and nvidia-smi's (8.6).
+// ParseCUDAArch reads CMake's spelling (86, 90a-real), nvcc's (sm_86, compute_86), nvidia-smi's (8.6) and
+// PyTorch's (8.6+PTX).
 func ParseCUDAArch(text string) (CUDAArch, error) {
 	match := cudaArchPattern.FindStringSubmatch(strings.ToLower(text))
 	if match == nil {

@@ -145,6 +145,14 @@ func (t Tools) LibraryFolders() []string {
 	return slices.DeleteFunc(within(t.Prefixes, "lib"), func(folder string) bool { return folder == "/usr/lib" })
 }
 
+// UnlockedIncludes lists the folders of headers that come from the machine, though not through its compilers.
+func (t Tools) UnlockedIncludes() []string {
+	locked := t.addonFolders(".")
+	return within(slices.DeleteFunc(slices.Clone(t.Prefixes), func(prefix string) bool {
+		return slices.Contains(locked, prefix)
+	}), "include")
+}
+
 // Binutil runs one of the binary utilities, such as nm, and returns its output.
 func (t Tools) Binutil(ctx context.Context, name string, args ...string) (string, error) {
 	return t.output(ctx, append([]string{t.binutils + name}, args...)...)

@@ -1,0 +1,6 @@
+package launcher
+
+import "golang.org/x/sys/unix"
+
+// describeCPU returns all that -mcpu=native can depend on.
+func describeCPU() (string, error) { return unix.Sysctl("machdep.cpu.brand_string") }

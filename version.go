@@ -1,0 +1,6 @@
+package main
+
+import "dagger/kiln/internal/version"
+
+// Print kiln's version
+func (k *Kiln) Version() string { return version.Number }
