@@ -42,7 +42,7 @@ lint: $(GENERATED)
 	go vet -tags=heavy,slow,bench ./...
 	GOOS=darwin GOARCH=arm64 go vet ./cmd/kiln
 	"$(LINTERS)/bin/golangci-lint" run
-	"$(LINTERS)/bin/shellcheck" .ci/run scripts/*.sh internal/toolchain/extras/*/*.sh
+	"$(LINTERS)/bin/shellcheck" .ci/run images/*.sh scripts/*.sh internal/toolchain/extras/*/*.sh
 	"$(LINTERS)/bin/shellcheck" --shell=bash internal/stage/sglang.env
 	"$(LINTERS)/bin/actionlint" -shellcheck "$(LINTERS)/bin/shellcheck" -config-file .github/actionlint.yaml .github/workflows/*.yml
 	gofmt -d examples

@@ -59,7 +59,7 @@ func TestDryRunPrintsTheBuildsCommandsAndTouchesNothing(t *testing.T) {
 	assert.NoDirExists(t, unused)
 	assert.NoDirExists(t, out)
 	for pattern, times := range map[string]int{
-		`^git ls-remote -- \S+ (b9318|v1.8.3|master-650-1ceb5bd) `: 3, `^git .* fetch `: 3, `^git .* read-tree `: 3, `^micromamba create .*cuda-nvcc==12`: 1,
+		`^git ls-remote -- \S+ (b9318|v1.8.3|master-650-1ceb5bd) `: 3, `^git .* fetch `: 3, `^git .* read-tree `: 3, `/cuda-nvcc-12.* \| micromamba create `: 1,
 		`^\S+/cmake -S `: 4, `^\S+/ninja -C `: 4, `-DGGML_OPENMP=OFF .*-DGGML_CUDA=ON .*-DGGML_CUDA_FORCE_MMQ=ON`: 1,
 	} {
 		assert.Equal(t, times, count("(?m)"+pattern, plan), "%s in\n%s", pattern, plan)

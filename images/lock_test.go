@@ -34,3 +34,50 @@ func TestIDChangesWithAnyHash(t *testing.T) {
 	lock.Packages[3].SHA256 = strings.Repeat("0", 64)
 	assert.NotEqual(t, CPU.Lock().ID(), lock.ID())
 }
+
+// releasedLock is of the first format.
+func releasedLock() Lock {
+	return Lock{Format: 1, Name: "macos-libcxx", Channel: Channel, Platform: MacOSPlatform, Packages: []Package{{
+		Name: "libcxx", Version: "16.0.6", Build: "h4653b0c_0",
+		SHA256: "11d3fb51c14832d9e4f6d84080a375dec21ea8a3a381a1910e67ff9cedc20355",
+	}}}
+}
+
+func TestIDIsTheSameInBothFormats(t *testing.T) {
+	lock := releasedLock()
+	assert.Equal(t, "macos-libcxx-634b7acde61d", lock.ID())
+	lock.Format, lock.Packages[0].Subdir, lock.Packages[0].Extension = LockFormat, MacOSPlatform, ".conda"
+	assert.Equal(t, "macos-libcxx-634b7acde61d", lock.ID())
+	assert.True(t, lock.Matches(releasedLock()))
+	assert.Equal(t, MacOSPlatform, lock.Packages[0].Subdir, "Matches changes nothing")
+}
+
+func TestCheckAllowsOnlyTheChannelsOwnArchives(t *testing.T) {
+	for _, c := range []struct {
+		format            int
+		subdir, extension string
+		valid             bool
+	}{
+		{1, "", "", true}, {2, "noarch", ".tar.bz2", true}, {2, MacOSPlatform, ".conda", true},
+		{1, "noarch", ".conda", false}, {2, "", "", false}, {3, "noarch", ".conda", false},
+		{2, "../other/noarch", ".conda", false}, {2, "linux-64", ".conda", false},
+		{2, "noarch", ".whl", false}, {2, "noarch", ".conda\nfile:///x.conda", false},
+	} {
+		lock := releasedLock()
+		lock.Format, lock.Packages[0].Subdir, lock.Packages[0].Extension = c.format, c.subdir, c.extension
+		assert.Equal(t, c.valid, lock.Check() == nil, "%+v", c)
+	}
+}
+
+func TestFirstFormatGivesTheSameListForKilnsOwnPackages(t *testing.T) {
+	for _, toolchain := range All {
+		lock := toolchain.Lock()
+		require.Equal(t, LockFormat, lock.Format)
+		want := lock.ExplicitList("url")
+		for i := range lock.Packages {
+			lock.Packages[i].Subdir, lock.Packages[i].Extension = "", ""
+		}
+		assert.Equal(t, want, lock.ExplicitList("url"))
+		assert.NotRegexp(t, `(?s)/noarch/.*/`+lock.Platform+"/", want, "Python is linked before its noarch packages")
+	}
+}

@@ -18,9 +18,14 @@ var ErrNoSolution = errors.New(Channel + " has no solution")
 
 // solution is what kiln reads of micromamba's answer.
 type solution struct {
-	Actions  struct{ Link []Package }
+	Actions  struct{ Link []solvedPackage }
 	Problems []string                   `json:"solver_problems"`
 	Log      []struct{ Message string } `json:"log_history"`
+}
+
+type solvedPackage struct {
+	Package
+	FileName string `json:"fn"`
 }
 
 // Solve asks micromamba, in the environment env, for the newest packages that meet the Specs.
@@ -53,7 +58,11 @@ func (t Toolchain) Solve(ctx context.Context, env []string) (Lock, error) {
 	case readErr != nil:
 		return lock, fmt.Errorf("reading micromamba's solution: %w", readErr)
 	}
-	lock.Packages = slices.DeleteFunc(solved.Actions.Link, func(p Package) bool {
+	for _, one := range solved.Actions.Link {
+		one.Extension = strings.TrimPrefix(one.FileName, one.File())
+		lock.Packages = append(lock.Packages, one.Package)
+	}
+	lock.Packages = slices.DeleteFunc(lock.Packages, func(p Package) bool {
 		return t.Bare && !slices.ContainsFunc(t.Specs, func(spec string) bool { return strings.HasPrefix(spec+"=", p.Name+"=") })
 	})
 	slices.SortFunc(lock.Packages, func(a, b Package) int { return cmp.Compare(a.Name, b.Name) })

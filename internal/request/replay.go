@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -170,7 +169,8 @@ func (r *Request) replayLocks(t manifest.Toolchain, p *Problems) {
 	}
 	for _, lock := range t.Locks() {
 		p.Add("manifest", lock.Check())
-		if own, known := images.Find(lock.Name); !known || !reflect.DeepEqual(own.Lock(), lock) {
+		own, known := images.Find(lock.Name)
+		if !known || !own.Lock().Matches(lock) {
 			r.Toolchain.Recorded = append(r.Toolchain.Recorded, lock)
 		}
 	}

@@ -66,6 +66,23 @@ func TestEveryKindOfRequestComesBackFromItsManifest(t *testing.T) {
 	}
 }
 
+func TestKilnsOwnLockInTheFirstFormatNeedsNoTrust(t *testing.T) {
+	_, m := recorded(t, Options{Command: "build-llama"})
+	lock := m.Toolchain.Lock
+	lock.Format = 1
+	for i := range lock.Packages {
+		lock.Packages[i].Subdir, lock.Packages[i].Extension = "", ""
+	}
+	r, problems := Replay(m, Options{})
+	require.Empty(t, problems)
+	require.Empty(t, r.Toolchain.Recorded)
+
+	lock.Packages[0].SHA256 = strings.Repeat("0", 64)
+	r, problems = Replay(m, Options{})
+	require.Empty(t, problems)
+	require.Equal(t, []images.Lock{*lock}, r.Toolchain.Recorded)
+}
+
 func TestManifestGetsNothingPastTheChecksOfFlags(t *testing.T) {
 	for want, spoil := range map[string]func(*manifest.Manifest){
 		"is no command":          func(m *manifest.Manifest) { m.Request.Command = "toolchain" },

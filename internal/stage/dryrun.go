@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/recipe"
@@ -13,6 +14,7 @@ import (
 
 // These stand for what only a look-up, or the source, could tell.
 const (
+	unknownChannel = "CHANNEL"
 	unknownCommit  = "COMMIT"
 	unknownPackage = "PACKAGE"
 )
@@ -55,10 +57,19 @@ func DryRun(ctx context.Context, stages []Stage, env Env) ([]string, error) {
 		}
 		lines = append(lines, fmt.Sprintf("# %s: %s", s.Name, comment))
 		for _, command := range commands {
-			lines = append(lines, command.String())
+			lines = append(lines, shellLine(command))
 		}
 	}
 	return lines, nil
+}
+
+// shellLine pipes the command's input to it, if it has any.
+func shellLine(command proc.Command) string {
+	if command.Stdin == "" {
+		return command.String()
+	}
+	printf := proc.Command{Args: append([]string{"printf", `%s\n`}, strings.Split(command.Stdin, "\n")...)}
+	return printf.String() + " | " + command.String()
 }
 
 func git(args []string) proc.Command { return proc.Command{Args: append([]string{"git"}, args...)} }
@@ -112,7 +123,10 @@ func (c *Compile) dryRun(ctx context.Context, env Env, origin source.Origin) ([]
 func installCommands(sets []toolchain.Packages) (commands []proc.Command) {
 	for _, packages := range sets {
 		if !packages.Installed() {
-			commands = append(commands, proc.Command{Args: packages.Lock.InstallArgs(packages.Prefix)})
+			commands = append(commands, proc.Command{
+				Args:  packages.Lock.CreateArgs(packages.Prefix),
+				Stdin: packages.Lock.ExplicitList(unknownChannel),
+			})
 		}
 	}
 	return commands

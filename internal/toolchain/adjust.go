@@ -74,6 +74,25 @@ func (p Packages) adjust(ctx context.Context) error {
 	return p.dropRunPath()
 }
 
+// added lists the programs and libraries that adjust adds, which no package's record names.
+func (p Packages) added() []string {
+	switch p.Lock.Name {
+	case images.Zig.Name:
+		return []string{"bin/macos-cc", "bin/macos-c++"}
+	case images.Clang.Name:
+		return []string{"bin/macos-cc", "bin/macos-c++", "bin/otool"}
+	case images.BuilderGCC.Name:
+		return []string{
+			builderPrograms + "/gcc", builderPrograms + "/g++", builderPrograms + "/cc", builderPrograms + "/c++",
+		}
+	case images.MacOSHeaders.Name:
+		return []string{macOSSysroot + "/usr/lib/libSystem.tbd"}
+	case images.MacOSLibCXX.Name:
+		return []string{"stubs/libc++.tbd", "lib/libmacos-cxx.tbd"}
+	}
+	return nil
+}
+
 // edit rewrites the files that match a pattern.
 func (p Packages) edit(pattern string, change func([]byte) []byte) error {
 	found, err := filepath.Glob(filepath.Join(p.Prefix, pattern))
@@ -93,10 +112,13 @@ func (p Packages) edit(pattern string, change func([]byte) []byte) error {
 	return nil
 }
 
+// gccSpecs matches the files that dropRunPath edits.
+const gccSpecs = "lib/gcc/*/*/specs"
+
 // dropRunPath stops conda-forge's GCC from writing its own folder into everything that it links.
 // The linker still searches that folder.
 func (p Packages) dropRunPath() error {
-	return p.edit("lib/gcc/*/*/specs", func(specs []byte) []byte {
+	return p.edit(gccSpecs, func(specs []byte) []byte {
 		return bytes.ReplaceAll(specs, []byte("-rpath "+p.Prefix), []byte("-rpath-link "+p.Prefix))
 	})
 }

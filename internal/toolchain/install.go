@@ -3,21 +3,15 @@ package toolchain
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/proc"
 )
-
-// installedMark is written last, so a prefix without it is an install that was cut off.
-const installedMark = "kiln-installed"
 
 // Packages is a lock and the folder that it is installed in.
 type Packages struct {
@@ -41,11 +35,12 @@ func Find(dir cache.Dir, refs ...string) ([]Packages, error) {
 	return sets, nil
 }
 
-// Current lists the folders of the whole installs of this kiln's own locks.
+// Current lists the folders of the finished installs of this kiln's own locks. It does not look for damage.
 func Current(dir cache.Dir) (prefixes []string) {
 	for _, own := range images.All {
 		p := Packages{Lock: new(own.Lock())}
-		if p.Prefix = filepath.Join(dir.Toolchains(), p.id()); p.Installed() {
+		p.Prefix = filepath.Join(dir.Toolchains(), p.id())
+		if p.finished() {
 			prefixes = append(prefixes, p.Prefix)
 		}
 	}
@@ -82,15 +77,12 @@ func (s Spec) Find(dir cache.Dir, names ...string) ([]Packages, error) {
 
 func (p Packages) bin(name string) string { return filepath.Join(p.Prefix, "bin", name) }
 
-// Installed reports whether they are there, and whole.
-func (p Packages) Installed() bool { return files.Exists(os.DirFS(p.Prefix), installedMark) }
-
-// Missing lists what of a toolchain is not installed yet.
+// Missing lists what of a toolchain is not installed yet, or is damaged.
 func (t Tools) Missing() []Packages {
 	return slices.DeleteFunc(append([]Packages{t.Packages}, t.Addons...), func(p Packages) bool { return p.Lock == nil || p.Installed() })
 }
 
-// Install installs each set of packages that is not there yet.
+// Install installs each set of packages that is not there yet, or is damaged.
 func Install(ctx context.Context, sets []Packages, dir cache.Dir, log *proc.Log) error {
 	for _, packages := range sets {
 		if err := packages.install(ctx, dir, log); err != nil {
@@ -108,42 +100,42 @@ func (p Packages) install(ctx context.Context, dir cache.Dir, log *proc.Log) err
 		return err
 	}
 	return cache.Locked(ctx, dir.Installing(), log, func() error {
+		// Another process may have installed the packages while this one waited.
+		p.forgetDamage()
 		if p.Installed() {
 			return nil
 		}
+		if p.finished() {
+			log.Printf("toolchain %s is damaged: %v", p.Lock.ID(), p.damage())
+		}
 		log.Printf("installing %s into %s", p.Lock.ID(), p.Prefix)
-		if err := os.RemoveAll(p.Prefix); err != nil {
-			return err
-		}
-		if err := p.runMicromamba(ctx, dir, log); err != nil {
-			return fmt.Errorf("could not install toolchain %s: %w\ncheck that the %s channel can be reached, and run the command again",
-				p.Lock.ID(), err, p.Lock.Channel)
-		}
-		if err := p.checkHashes(); err != nil {
-			return err
-		}
-		if err := errors.Join(p.keepLicences(), p.adjust(ctx)); err != nil {
-			return err
-		}
-		return files.Write(filepath.Join(p.Prefix, installedMark), nil)
+		return p.installAfresh(ctx, dir, log)
 	})
 }
 
-func (p Packages) runMicromamba(ctx context.Context, dir cache.Dir, log *proc.Log) error {
-	var progress sync.WaitGroup
-	defer progress.Wait()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	progress.Go(func() { p.reportProgress(ctx, dir, log) })
-	_, err := proc.Command{Args: p.Lock.InstallArgs(p.Prefix), Env: micromambaEnv(dir)}.Output(ctx)
-	return err
-}
-
-// micromambaEnv keeps the caller's environment and .condarc, for proxies and mirrors: the hashes decide what is installed.
-func micromambaEnv(dir cache.Dir) []string {
-	return append(os.Environ(), "CONDA_PKGS_DIRS="+dir.Packages(), "MAMBA_ROOT_PREFIX="+dir.Packages(), "MAMBA_REGISTER_ENVS=false",
-		// Even with a lock, micromamba refuses packages for macOS unless it hears of one.
-		"MAMBA_REMOTE_MAX_RETRIES=4", "CONDA_OVERRIDE_OSX=11.0")
+func (p Packages) installAfresh(ctx context.Context, dir cache.Dir, log *proc.Log) error {
+	if err := p.remove(); err != nil {
+		return err
+	}
+	if err := p.dropDamagedDownloads(dir); err != nil {
+		return err
+	}
+	if err := p.runMicromamba(ctx, dir, log); err != nil {
+		return fmt.Errorf("could not install toolchain %s: %w", p.Lock.ID(), err)
+	}
+	if err := p.checkHashes(); err != nil {
+		return err
+	}
+	if err := p.keepLicences(); err != nil {
+		return err
+	}
+	if err := p.moveNoarchPython(); err != nil {
+		return err
+	}
+	if err := p.adjust(ctx); err != nil {
+		return err
+	}
+	return p.markInstalled()
 }
 
 func (p Packages) checkHashes() error {

@@ -1,0 +1,68 @@
+package toolchain
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"dagger/kiln/internal/files"
+)
+
+// installedMark holds the inventory. It is written last, so a prefix without it is an install that was cut off.
+const installedMark = "kiln-installed"
+
+// damageChecks maps a prefix to a func() error that looks for damage only the first time that it is called.
+var damageChecks sync.Map
+
+// Installed reports whether the packages are there, and whole. It writes nothing.
+func (p Packages) Installed() bool { return p.finished() && p.damage() == nil }
+
+func (p Packages) mark() string { return filepath.Join(p.Prefix, installedMark) }
+
+func (p Packages) finished() bool { return files.Exists(os.DirFS(p.Prefix), installedMark) }
+
+// damage says what is wrong with a finished install, if anything is.
+func (p Packages) damage() error {
+	check, _ := damageChecks.LoadOrStore(p.Prefix, sync.OnceValue(p.findDamage))
+	return check.(func() error)()
+}
+
+func (p Packages) forgetDamage() { damageChecks.Delete(p.Prefix) }
+
+func (p Packages) findDamage() error {
+	text, err := os.ReadFile(p.mark())
+	if err != nil {
+		return err
+	}
+	if len(text) == 0 {
+		return p.checkRecords()
+	}
+	list, err := parseInventory(string(text))
+	if err != nil {
+		return err
+	}
+	return list.check(p.Prefix)
+}
+
+func (p Packages) markInstalled() error {
+	list, err := takeInventory(p.Prefix)
+	if err != nil {
+		return err
+	}
+	if err := files.Write(p.mark(), list.text()); err != nil {
+		return err
+	}
+	damageChecks.Store(p.Prefix, func() error { return nil })
+	return nil
+}
+
+// remove takes the mark first, so that what a killed process leaves does not pass for an install.
+func (p Packages) remove() error {
+	err := os.Remove(p.mark())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return os.RemoveAll(p.Prefix)
+}

@@ -1,0 +1,82 @@
+package toolchain
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+
+	"dagger/kiln/images"
+	"dagger/kiln/internal/files"
+)
+
+// packagePaths is conda's list of a package's files, in info/paths.json and in the records of conda-meta.
+type packagePaths struct {
+	Paths []packagePath `json:"paths"`
+}
+
+type packagePath struct {
+	Name string `json:"_path"`
+	Type string `json:"path_type"`
+	// Size is that of the file in the archive.
+	Size int64 `json:"size_in_bytes"`
+	// InstalledSHA256 is the file's hash once micromamba has written the prefix into it.
+	InstalledSHA256 string `json:"sha256_in_prefix"`
+}
+
+// checkRecords looks for damage by micromamba's records, in an install whose mark is empty. Kiln's first release
+// wrote such marks.
+func (p Packages) checkRecords() error {
+	for _, name := range p.added() {
+		if err := p.checkNotEmpty(name); err != nil {
+			return err
+		}
+	}
+	return checkEach(p.Lock.Packages, p.checkRecord)
+}
+
+func (p Packages) checkRecord(one images.Package) error {
+	record, err := files.ReadJSON[struct {
+		Files packagePaths `json:"paths_data"`
+	}](filepath.Join(p.Prefix, "conda-meta", one.File()+".json"))
+	if err != nil {
+		return err
+	}
+	for _, file := range record.Files.Paths {
+		if err := p.checkRecorded(file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p Packages) checkRecorded(file packagePath) error {
+	if isBytecode(file.Name) {
+		return nil
+	}
+	size, err := sizeOf(p.Prefix, file.Name)
+	if err != nil || file.Type == "softlink" || size >= file.Size {
+		return err
+	}
+	// A text file is also shorter than in its archive if the prefix is shorter than the placeholder that it replaced.
+	// The hash tells the two apart, unless kiln has edited the file since.
+	edited, _ := path.Match(gccSpecs, file.Name) // the pattern is valid
+	if edited {
+		return p.checkNotEmpty(file.Name)
+	}
+	sum, err := files.SHA256(filepath.Join(p.Prefix, file.Name))
+	if err != nil {
+		return err
+	}
+	if sum != file.InstalledSHA256 {
+		return fmt.Errorf("%s is cut short", file.Name)
+	}
+	return nil
+}
+
+func (p Packages) checkNotEmpty(name string) error {
+	size, err := sizeOf(p.Prefix, name)
+	if err == nil && size == 0 {
+		return fmt.Errorf("%s is empty", name)
+	}
+	return err
+}
