@@ -50,7 +50,7 @@ func unpackWheel(t testing.TB, folder, pattern string) (archive string, w *wheel
 	t.Helper()
 	found := glob(t, folder, pattern)
 	require.Len(t, found, 1, "%s among %s", pattern, glob(t, folder, "*"))
-	w, err := wheel.Unpack(found[0], t.TempDir())
+	w, err := wheel.Unpack(t.Context(), found[0], t.TempDir())
 	require.NoError(t, err)
 	require.Equal(t, filepath.Base(found[0]), w.String())
 	return found[0], w

@@ -129,7 +129,7 @@ func TestPyTorchLinuxWheelsShareTheirObjectsAndImport(t *testing.T) {
 
 	_, w := unpackWheel(t, out, "*cp312*")
 	require.NoError(t, os.RemoveAll(w.Licences("libquadmath")))
-	unlicensed, err := w.Pack(t.TempDir())
+	unlicensed, err := w.Pack(t.Context(), t.TempDir())
 	require.NoError(t, err)
 	catches(t, out, map[string]defect{
 		"renamed": {
@@ -173,7 +173,7 @@ func TestPyTorchForMacOSFromAForkAsTheScriptAskedForIt(t *testing.T) {
 func TestAWheelWhoseBinariesBreakItsPromisesIsRefused(t *testing.T) {
 	t.Parallel()
 	out, _ := kiln("build-pytorch", "--source", pytorchSource(t, "setuptools"), "--platform", "darwin/arm64", "--macos-version", "14", "--python", "3.14t").build(t)
-	require.NoError(t, checkMacOSWheel(t, out, "torch-2.9.0a0", "3.14t", "14.0").Check())
+	require.NoError(t, checkMacOSWheel(t, out, "torch-2.9.0a0", "3.14t", "14.0").Check(t.Context()))
 	for want, spoil := range map[string]func(*wheel.Wheel){
 		"needs version 14.0 of the system": func(w *wheel.Wheel) { w.Platforms = []string{wheel.MacOSTag("11.0")} },
 		"not the wheel's platform":         func(w *wheel.Wheel) { w.Platforms = []string{"manylinux_2_28_x86_64"} },
@@ -185,7 +185,7 @@ func TestAWheelWhoseBinariesBreakItsPromisesIsRefused(t *testing.T) {
 	} {
 		_, w := unpackWheel(t, out, "*.whl")
 		spoil(w)
-		require.ErrorContains(t, w.Check(), want)
+		require.ErrorContains(t, w.Check(t.Context()), want)
 	}
 }
 

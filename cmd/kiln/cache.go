@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -17,6 +18,7 @@ import (
 
 	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/manifest"
 	"dagger/kiln/internal/recipe"
 	"dagger/kiln/internal/request"
 	"dagger/kiln/internal/toolchain"
@@ -139,7 +141,9 @@ func loadCommand() *cobra.Command {
 		if *from == "" {
 			return misuse{"--from: name the folder that `kiln cache export` wrote"}
 		}
-		if content, err := os.ReadDir(*from); errors.Is(err, fs.ErrNotExist) || err == nil && len(content) == 0 {
+		content, err := os.ReadDir(*from)
+		content = slices.DeleteFunc(content, func(entry fs.DirEntry) bool { return manifest.IsBystander(entry.Name()) })
+		if errors.Is(err, fs.ErrNotExist) || err == nil && len(content) == 0 {
 			fmt.Println("imported nothing: there is no export in", *from)
 			return nil
 		}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -73,24 +71,35 @@ type subject struct {
 	wheels   map[string]*wheel.Wheel
 	// unreadable lists what could not be read, with the reason.
 	unreadable []string
+	// unopened has the files and directories among those that could not even be hashed or listed.
+	unopened map[string]error
+	lost     loss
 }
 
 // Run audits the output in folder. Its error is for an audit that could not be done, and not for one that failed.
 func Run(ctx context.Context, folder string, o Options) (Report, error) {
 	s := &subject{Options: o, folder: folder, unpacked: map[string]string{}, wheels: map[string]*wheel.Wheel{}}
-	if err := s.read(); err != nil {
+	if err := s.read(ctx); err != nil {
 		return Report{}, err
 	}
 	report := Report{Passed: true, Built: s.built(), RunsOn: s.runsOn(), Sizes: s.sizes()}
 	for _, c := range checks {
 		result := Result{Name: c.name, Status: Passed}
-		if err := c.run(ctx, s, &result); err != nil {
+		run := c.run
+		if len(s.lost.links) > 0 && c.name != Files {
+			run = skipForLostLinks
+		}
+		err := run(ctx, s, &result)
+		if ctx.Err() != nil {
+			return report, ctx.Err()
+		}
+		if err != nil {
 			return report, fmt.Errorf("check %s: %w", c.name, err)
 		}
 		if result.Status == Failed && c.name != Files && slices.Contains(s.Request.Waived, c.name) {
 			result.Status = Waived
 		}
-		if len(result.Findings) > 0 {
+		if len(result.Findings) > 0 && result.Remedy == "" {
 			result.Remedy = c.remedy
 		}
 		report.Checks, report.Passed = append(report.Checks, result), report.Passed && result.Status != Failed
@@ -98,22 +107,9 @@ func Run(ctx context.Context, folder string, o Options) (Report, error) {
 	return report, nil
 }
 
-func (s *subject) read() (err error) {
-	if s.Manifest, err = manifest.Read(s.folder); err != nil {
-		return err
-	}
-	if s.found, err = manifest.Scan(s.folder); err != nil {
-		return err
-	}
-	if s.loose, err = binary.ReadAll(s.folder, s.compiledHere); err != nil {
-		s.unreadable = append(s.unreadable, err.Error())
-	}
-	for i, file := range s.found {
-		if err := s.unpack(file, filepath.Join(s.Scratch, fmt.Sprint("archive-", i))); err != nil {
-			s.unreadable = append(s.unreadable, file.Path+": "+err.Error())
-		}
-	}
-	return nil
+// skipForLostLinks stands in for a check that would report the loss as a missing or duplicate library.
+func skipForLostLinks(_ context.Context, _ *subject, r *Result) error {
+	return r.skip("the output's symbolic links are lost")
 }
 
 // compiledHere tells an engine's own binaries from those that are bundled with it.
@@ -125,33 +121,6 @@ func (s *subject) compiledHere(name string) bool {
 func (s *subject) foreign() bool {
 	w := s.Request.Wheels
 	return w != nil && (len(w.Pythons) == 0 || w.Profile != "" && w.Published())
-}
-
-func (s *subject) unpack(file manifest.File, folder string) (err error) {
-	switch archive := filepath.Join(s.folder, file.Path); {
-	case s.Request.Wheels == nil || s.foreign() || file.Link != "":
-		return nil
-	case path.Ext(file.Path) == ".whl":
-		w, err := wheel.Unpack(archive, folder)
-		if err != nil {
-			return err
-		}
-		s.wheels[file.Path] = w
-	case path.Ext(file.Path) == ".zip" && !strings.HasSuffix(file.Path, "-latest.zip"):
-		if err := wheel.Unzip(archive, folder); err != nil {
-			return err
-		}
-	default:
-		return nil
-	}
-	s.unpacked[file.Path] = folder
-	// Only SGLang's kernels have a level or GPUs to hold their code against.
-	inside, err := binary.ReadAll(folder, func(name string) bool { return s.Request.Wheels.Profile != "" && !strings.Contains(name, ".libs/") })
-	for _, one := range inside {
-		one.Name = path.Join(file.Path, one.Name)
-		s.packed = append(s.packed, one)
-	}
-	return err
 }
 
 func (s *subject) binaries() []binary.File { return slices.Concat(s.loose, s.packed) }

@@ -53,7 +53,7 @@ func checkCPU(_ context.Context, s *subject, r *Result) error {
 	level := s.Request.CPU
 	switch {
 	case len(s.kernelExtensions()) > 0:
-		mustUse(r, "the kernel", s.packed, s.kernelExtensions()...)
+		s.mustUse(r, "the kernel", s.packed, s.kernelExtensions()...)
 		return nil
 	case level == "" || level == target.Native:
 		return r.skip("no CPU level was promised")
@@ -83,12 +83,19 @@ func checkCPU(_ context.Context, s *subject, r *Result) error {
 		level = target.DefaultCPU[s.Request.Platform]
 	}
 	if allowed := levels[level]; len(allowed) > 0 {
-		mustUse(r, "ggml's CPU back end", backend, allowed[len(allowed)-1])
+		s.mustUse(r, "ggml's CPU back end", backend, allowed[len(allowed)-1])
 	}
 	return nil
 }
 
-func mustUse(r *Result, what string, files []binary.File, extensions ...string) {
+// unreadNote is for a check that looks for code which may be in a file that has failed the audit already.
+const unreadNote = "missing code is not reported, since a file could not be read"
+
+func (s *subject) mustUse(r *Result, what string, files []binary.File, extensions ...string) {
+	if len(s.unreadable) > 0 {
+		r.Note = unreadNote
+		return
+	}
 	if len(files) > 0 && !slices.ContainsFunc(files, func(file binary.File) bool { return file.CodeSize > 0 }) {
 		r.Note = what + " has no machine code yet, as with link-time optimization"
 		return
@@ -126,7 +133,9 @@ func checkGPU(_ context.Context, s *subject, r *Result) error {
 			}
 		}
 		for _, arch := range wanted[backend] {
-			if !slices.Contains(found, arch) {
+			if len(s.unreadable) > 0 {
+				r.Note = unreadNote
+			} else if !slices.Contains(found, arch) {
 				r.failf("the %s code lacks %s, which was asked for; it has %q", backend, arch, found)
 			}
 		}

@@ -6,33 +6,57 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"dagger/kiln/internal/binary"
+	"dagger/kiln/internal/ctxio"
+	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/manifest"
 	"dagger/kiln/internal/wheel"
 )
 
 func checkFiles(_ context.Context, s *subject, r *Result) error {
-	for _, finding := range slices.Concat(manifest.Differences(s.Files, s.found), s.unreadable) {
+	// A file that could not be opened is not missing too.
+	recorded := slices.DeleteFunc(slices.Clone(s.Files), s.isUnopened)
+	differences := manifest.Differences(recorded, s.found)
+	for _, finding := range slices.Concat(differences, s.unreadable) {
 		r.failf("%s", finding)
+	}
+	switch {
+	case len(s.unopened) > 0:
+		r.Remedy = "make the output's files readable, and remove anything else, or get the output again"
+	case len(differences) == 0 && len(s.unreadable) > 0:
+		r.Remedy = "the manifest records the file like this: build again, " +
+			"and drop whatever in --cmake-args or the source writes it"
+	default:
+		r.Remedy = s.lost.remedy()
 	}
 	return nil
 }
 
-func checkWheels(_ context.Context, s *subject, r *Result) error {
+func (s *subject) isUnopened(file manifest.File) bool {
+	for unopened := range s.unopened {
+		if file.Path == unopened || strings.HasPrefix(file.Path, unopened+"/") {
+			return true
+		}
+	}
+	return false
+}
+
+func checkWheels(ctx context.Context, s *subject, r *Result) error {
 	if len(s.wheels) == 0 {
 		return r.skip("no wheel was built")
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.wheels)) {
 		if w := s.wheels[name]; w.String() != name {
 			r.failf("%s is %s by its own metadata", name, w)
-		} else if err := w.Check(); err != nil {
+		} else if err := w.Check(ctx); err != nil {
 			r.failf("%v", err)
 		}
 		checkLicences(s, s.wheels[name], r)
@@ -54,36 +78,48 @@ func checkLicences(s *subject, w *wheel.Wheel, r *Result) {
 // What any cache folder has below it.
 var cacheShape = regexp.MustCompile(`^/(work/\d+/(src|build|parts)/|toolchains/[\w.-]+-[0-9a-f]{12}\b)`)
 
-func checkBuildPaths(_ context.Context, s *subject, r *Result) error {
-	search := func(folder, prefix string) error {
-		fsys := os.DirFS(folder)
-		return fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
-			// Bundled libraries name the folders of their own makers.
-			if err != nil || !entry.Type().IsRegular() || prefix == "" && !s.compiledHere(name) || name == manifest.Path {
-				return err
-			}
-			in, err := fsys.Open(name)
-			if err != nil {
-				return err
-			}
-			defer in.Close()
-			found, err := findBuildPath(in, s.BuildFolders)
-			if found == "" && err == nil {
-				found, err = findBuildPathInBitcode(in.(*os.File), s.BuildFolders)
-			}
-			if found != "" {
-				r.failf("%s holds the build path %s", path.Join(prefix, name), found)
-			}
+func checkBuildPaths(ctx context.Context, s *subject, r *Result) error {
+	for _, file := range s.found {
+		// Bundled libraries name the folders of their own makers.
+		if file.Link != "" || !s.compiledHere(file.Path) {
+			continue
+		}
+		if err := s.searchFile(ctx, filepath.Join(s.folder, file.Path), file.Path, r); err != nil {
 			return err
-		})
+		}
 	}
-	err := search(s.folder, "")
 	for _, archive := range slices.Sorted(maps.Keys(s.unpacked)) {
-		err = errors.Join(err, search(s.unpacked[archive], archive))
+		folder := s.unpacked[archive]
+		names, err := files.List(os.DirFS(folder))
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if err := s.searchFile(ctx, filepath.Join(folder, name), path.Join(archive, name), r); err != nil {
+				return err
+			}
+		}
 	}
 	// A project's own packaging writes these, and no path that is searched is among them.
 	if r.Status == Failed && s.Request.Wheels != nil {
 		r.Status = Warning
+	}
+	return nil
+}
+
+// searchFile reports a build path in a file, under the name that the file has in the output.
+func (s *subject) searchFile(ctx context.Context, file, name string, r *Result) error {
+	in, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	found, err := findBuildPath(ctxio.Reader(ctx, in), s.BuildFolders)
+	if found == "" && err == nil {
+		found, err = findBuildPathInBitcode(ctxio.ReaderAt(ctx, in), s.BuildFolders)
+	}
+	if found != "" {
+		r.failf("%s holds the build path %s", name, found)
 	}
 	return err
 }

@@ -36,7 +36,7 @@ func checkSearchPaths(_ context.Context, s *subject, r *Result) error {
 	for _, file := range s.binaries() {
 		for _, folder := range file.RPaths {
 			// ROCm's compiler and MPI name their own folders, which the machine that runs the output has too.
-			if !binary.IsRelative(folder) && (!s.Request.Has(target.ROCm) || !machineFolder.MatchString(folder)) {
+			if !binary.IsRelative(folder) && (!s.Request.Has(target.ROCm) || !isMachineFolder(folder)) {
 				r.failf("%s looks for libraries in %s", file.Name, folder)
 			}
 		}
@@ -50,8 +50,14 @@ func checkSearchPaths(_ context.Context, s *subject, r *Result) error {
 	return nil
 }
 
+// machineFolder matches a name only as a whole word, with or without a version: "compile" has "mpi" in it.
+var machineFolder = regexp.MustCompile(`(?i)^/(usr/|(.*[/_.-])?` +
+	`(rocm|(o|open|i|intel)?mpi|mpich|mvapich|(open)?ucx|hpcx)\d*([/_.-]|$))`)
+
+// isMachineFolder reports whether a folder is the system's, or that of ROCm, MPI or UCX.
+func isMachineFolder(folder string) bool { return machineFolder.MatchString(path.Clean(folder)) }
+
 var (
-	machineFolder = regexp.MustCompile(`(?i)^/(usr/|.*(rocm|mpi|ucx))`)
 	// everywhere matches what every machine of a platform has.
 	everywhere = regexp.MustCompile(`^(/usr/lib/|/System/|ld-linux|lib(c|m|mvec|dl|rt|util|pthread|gcc_s|stdc\+\+)\.so)`)
 	// forBackend matches what the machine must bring for each back end, as docs/audit.md states.

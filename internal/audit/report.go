@@ -87,5 +87,10 @@ func (r Report) Err() error {
 	if r.Passed {
 		return nil
 	}
-	return errors.New("the output failed its audit\n" + table(r.with(Failed)) + "to take it as it is, name the check in --waive")
+	failed := r.with(Failed)
+	text := "the output failed its audit\n" + table(failed)
+	if slices.ContainsFunc(failed, func(result Result) bool { return result.Name == Files }) {
+		return errors.New(text + "the check of files cannot be waived")
+	}
+	return errors.New(text + "to take it as it is, name the check in --waive")
 }

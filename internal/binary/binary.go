@@ -3,13 +3,6 @@
 package binary
 
 import (
-	"debug/elf"
-	"debug/macho"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -82,66 +75,3 @@ var relative = regexp.MustCompile(`^(\$ORIGIN|\$\{ORIGIN\}|@loader_path|@executa
 
 // IsRelative reports whether a folder of a search path follows the binary when that is moved.
 func IsRelative(folder string) bool { return relative.MatchString(folder) }
-
-// ReadAll returns the binaries below a folder. Objects for a GPU are not among them. It reads the symbols and code of
-// those that whole accepts, and of the others only what a loader does. whole may be nil.
-func ReadAll(folder string, whole func(name string) bool) (found []File, err error) {
-	fsys := os.DirFS(folder)
-	err = fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
-		}
-		in, err := fsys.Open(name)
-		if err != nil {
-			return err
-		}
-		r := reader{name: name, whole: whole != nil && whole(name)}
-		if err := errors.Join(r.readFile(in.(*os.File)), in.Close()); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-		found = append(found, r.files...)
-		return nil
-	})
-	return found, err
-}
-
-// reader gathers what is in one file on disk.
-type reader struct {
-	name           string
-	whole, archive bool
-	files          []File
-}
-
-func (r *reader) readFile(in *os.File) error {
-	info, err := in.Stat()
-	if err != nil {
-		return err
-	}
-	if r.archive = isArchive(in); r.archive {
-		return eachMember(io.NewSectionReader(in, 0, info.Size()), r.read)
-	}
-	return r.read(in)
-}
-
-func (r *reader) read(in io.ReaderAt) error {
-	if file, err := elf.NewFile(in); err == nil {
-		return r.readELF(file)
-	}
-	if file, err := macho.NewFile(in); err == nil {
-		return r.readMachO(file)
-	}
-	if fat, err := macho.NewFatFile(in); err == nil {
-		i := slices.IndexFunc(fat.Arches, func(arch macho.FatArch) bool { return arch.Cpu == macho.CpuArm64 })
-		return r.readMachO(fat.Arches[max(i, 0)].File)
-	}
-	return nil
-}
-
-// file returns the record for a platform.
-func (r *reader) file(platform string) *File {
-	i := slices.IndexFunc(r.files, func(f File) bool { return f.Platform == platform })
-	if i < 0 {
-		i, r.files = len(r.files), append(r.files, File{Name: r.name, Platform: platform, Archive: r.archive, Defines: map[string]int{}})
-	}
-	return &r.files[i]
-}

@@ -75,7 +75,7 @@ func TestEachInstructionIsOfItsExtension(t *testing.T) {
 			run(t, tools+"as", path, "-o", path+".o")
 			run(t, tools+"ar", "qc", path+".a", path+".o")
 		}
-		files, err := ReadAll(dir, func(string) bool { return true })
+		files, err := ReadAll(t.Context(), dir, func(string) bool { return true })
 		require.NoError(t, err)
 		require.Len(t, files, len(cases))
 		for _, file := range files {
@@ -96,8 +96,8 @@ func TestArchiveGivesItsMembersBackOrIsRefused(t *testing.T) {
 			archive += fmt.Sprintf("%-48s%-10d`\n%s", name, len(front+member), front+member) + strings.Repeat("\n", len(front+member)%2)
 		}
 		walk := func(text string) (got []string, err error) {
-			err = eachMember(io.NewSectionReader(strings.NewReader(text), 0, int64(len(text))), func(member io.ReaderAt) error {
-				content, err := io.ReadAll(member.(io.Reader))
+			err = eachMember(io.NewSectionReader(strings.NewReader(text), 0, int64(len(text))), func(member *io.SectionReader) error {
+				content, err := io.ReadAll(member)
 				got = append(got, string(content))
 				return err
 			})

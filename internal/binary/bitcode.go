@@ -43,3 +43,34 @@ func BitcodeStrings(file io.ReaderAt, visit func(text []byte)) error {
 		}
 	}
 }
+
+// checkBitcode refuses a file of bitcode that BitcodeStrings could not read to its end.
+func checkBitcode(in *io.SectionReader) error {
+	blocks := bufio.NewReader(io.NewSectionReader(in, int64(len(bitcodeMagic)), in.Size()))
+	stream := bitstream{bits: bits{in: blocks}, visit: func([]byte) {}, shared: map[uint64][]abbreviation{}}
+	stream.readModule()
+	// From version 2 on, a module's names are in a table after it.
+	lacksStrings := stream.version >= 2 && !stream.hasStrings
+	if stream.err != nil || stream.wrongLength || !stream.hasModule || lacksStrings {
+		return errBitcode
+	}
+	return nil
+}
+
+// checkWrappedBitcode is for Apple's targets, whose bitcode has a header that says where it lies.
+func checkWrappedBitcode(in *io.SectionReader) error {
+	header, err := readAt[struct{ Magic, Version, Offset, Size uint32 }](in, 0)
+	if err != nil || !within(uint64(header.Offset), uint64(header.Size), in.Size()) {
+		return errBitcode
+	}
+	return checkBitcode(io.NewSectionReader(in, int64(header.Offset), int64(header.Size)))
+}
+
+// checkEmbeddedBitcode is for a section that can also hold something else, as that of a bundle's host does.
+func checkEmbeddedBitcode(section *io.SectionReader) error {
+	found, err := formatOf(section)
+	if err != nil || found != bitcodeFormat {
+		return err
+	}
+	return checkBitcode(section)
+}

@@ -3,9 +3,10 @@ package binary
 import (
 	"bufio"
 	"errors"
+	"io"
 )
 
-var errBitcode = errors.New("the bitcode is damaged")
+var errBitcode = errors.New("the LLVM bitcode is cut off or damaged")
 
 // bits reads fields from the lowest bit of each byte up. After an error, every field is 0.
 type bits struct {
@@ -52,6 +53,12 @@ func (b *bits) variable(width uint64) uint64 {
 	}
 }
 
+// atEnd is for a place between two bytes.
+func (b *bits) atEnd() bool {
+	_, err := b.in.Peek(1)
+	return errors.Is(err, io.EOF)
+}
+
 func (b *bits) align() { b.fixed(-b.used % 32) }
 
 // The kinds of entry in a block. Higher numbers are records in the block's abbreviations.
@@ -86,11 +93,15 @@ type bitstream struct {
 	// shared has the abbreviations that every block of a kind starts with.
 	shared map[uint64][]abbreviation
 	text   []byte
+	// What checkBitcode asks: whether a block's length is wrong, and which of the outermost blocks were there.
+	wrongLength, hasModule, hasStrings bool
+	// version is the module's.
+	version uint64
 }
 
 // readModule reads the outermost blocks.
 func (s *bitstream) readModule() {
-	for s.fixed(2) == enterBlock {
+	for s.err == nil && !s.atEnd() && s.fixed(2) == enterBlock {
 		s.readBlock(0)
 	}
 }
@@ -98,10 +109,16 @@ func (s *bitstream) readModule() {
 func (s *bitstream) readBlock(depth int) {
 	// Block 0 defines shared abbreviations, for the kind of block that its last record with code 1 names.
 	const blockInfo, setKind, maxDepth = 0, 1, 16
+	const module, moduleVersion, stringTable = 8, 1, 23
 	kind := s.variable(8)
 	width := s.variable(4)
 	s.align()
-	s.fixed(32) // the block's length
+	length := s.fixed(32)
+	end := s.used + 32*length
+	if kind == blockInfo {
+		// Each module of a file has its own.
+		clear(s.shared)
+	}
 	if width < 2 || width > 32 || depth > maxDepth {
 		s.fail()
 	}
@@ -111,6 +128,9 @@ func (s *bitstream) readBlock(depth int) {
 		switch entry := s.fixed(width); {
 		case entry == endBlock:
 			s.align()
+			s.wrongLength = s.wrongLength || s.used != end
+			s.hasModule = s.hasModule || kind == module
+			s.hasStrings = s.hasStrings || kind == stringTable
 			return
 		case entry == enterBlock:
 			s.readBlock(depth + 1)
@@ -123,6 +143,9 @@ func (s *bitstream) readBlock(depth int) {
 			last := s.readArray(operand{variableOperand, 6})
 			if kind == blockInfo && code == setKind {
 				described = last
+			}
+			if kind == module && code == moduleVersion {
+				s.version = last
 			}
 		case entry-firstAbbreviation < uint64(len(abbreviations)):
 			s.readRecord(abbreviations[entry-firstAbbreviation])

@@ -3,19 +3,72 @@ package binary
 import (
 	"debug/elf"
 	"errors"
+	"fmt"
+	"io"
+	"regexp"
 	"slices"
 	"strings"
 
 	"dagger/kiln/internal/target"
 )
 
-func (r *reader) readELF(e *elf.File) error {
+func (r *reader) readELF(in *io.SectionReader) error {
+	e, err := elf.NewFile(in)
+	if err == nil {
+		err = checkELF(e, in.Size())
+	}
+	if err == nil {
+		err = r.describeELF(e)
+	}
+	if err != nil {
+		return fmt.Errorf("the ELF file is cut off or damaged: %w", err)
+	}
+	return nil
+}
+
+// checkELF refuses what debug/elf would read as a file with less code, or with fewer needs, than it has.
+func checkELF(e *elf.File, size int64) error {
+	if !slices.ContainsFunc(e.Sections, func(section *elf.Section) bool { return section.Name != "" }) {
+		return errors.New("it has no section headers")
+	}
+	for _, section := range e.Sections {
+		// Some of CUDA's own types of section take no room in the file either.
+		inFile := section.Type != elf.SHT_NOBITS && section.Type != elf.SHT_NULL && section.Type < elf.SHT_LOPROC
+		if inFile && !within(section.Offset, section.FileSize, size) {
+			return fmt.Errorf("its section %s goes past its end", section.Name)
+		}
+		if section.Flags&elf.SHF_COMPRESSED != 0 && section.Flags&(elf.SHF_ALLOC|elf.SHF_EXECINSTR) != 0 {
+			return fmt.Errorf("its section %s is marked as compressed", section.Name)
+		}
+	}
+	for _, segment := range e.Progs {
+		if !within(segment.Off, segment.Filesz, size) {
+			return errors.New("a segment goes past its end")
+		}
+		if segment.Type != elf.PT_DYNAMIC || segment.Filesz == 0 {
+			continue
+		}
+		tables, err := e.DynValue(elf.DT_STRTAB)
+		if err != nil {
+			return err
+		}
+		if len(tables) == 0 || e.SectionByType(elf.SHT_DYNSYM) == nil {
+			return errors.New("its dynamic sections are missing")
+		}
+	}
+	return nil
+}
+
+func (r *reader) describeELF(e *elf.File) error {
 	if e.Type == elf.ET_REL && !r.archive || e.Machine == elf.EM_CUDA || e.Machine == elf.EM_AMDGPU {
 		return nil
 	}
 	platform, known := map[elf.Machine]string{elf.EM_X86_64: target.LinuxAMD64, elf.EM_AARCH64: target.LinuxArm64}[e.Machine]
 	if !known {
 		platform = e.Machine.String()
+	}
+	if !r.archive && len(e.Progs) == 0 {
+		return errors.New("it has no segments")
 	}
 	f := r.file(platform)
 	if err := f.readDynamic(e); err != nil || !r.whole {
@@ -43,8 +96,13 @@ func (r *reader) readELF(e *elf.File) error {
 	return nil
 }
 
+// Where clang puts bitcode in an object: for link-time optimization, and for HIP's relocatable device code.
+var bitcodeSection = regexp.MustCompile(`^(\.llvmbc$|\.llvm\.lto$|` + bundleMagic + `)`)
+
 func (f *File) readSection(section *elf.Section) error {
 	switch {
+	case section.Flags&elf.SHF_COMPRESSED == 0 && bitcodeSection.MatchString(section.Name):
+		return checkEmbeddedBitcode(io.NewSectionReader(section, 0, int64(section.Size)))
 	case section.Type != elf.SHT_PROGBITS || section.Flags&elf.SHF_COMPRESSED != 0:
 	case section.Flags&elf.SHF_EXECINSTR != 0:
 		return f.readCode(section.Open(), int64(section.Size))
@@ -64,6 +122,11 @@ func (f *File) readDynamic(e *elf.File) (err error) {
 	for _, tag := range []elf.DynTag{elf.DT_NEEDED, elf.DT_RPATH, elf.DT_RUNPATH} {
 		if values[tag], err = e.DynString(tag); err != nil {
 			return err
+		}
+		// DynString leaves out an entry whose string it cannot find.
+		offsets, err := e.DynValue(tag)
+		if err != nil || len(offsets) != len(values[tag]) {
+			return fmt.Errorf("its %s cannot be read", tag)
 		}
 	}
 	f.Needs = values[elf.DT_NEEDED]

@@ -2,7 +2,11 @@ package binary
 
 import (
 	"debug/macho"
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 
 	"dagger/kiln/internal/target"
@@ -19,7 +23,75 @@ const (
 	pureInstructions                            = 0x80000000
 )
 
-func (r *reader) readMachO(m *macho.File) error {
+// zeroFillTypes are the types of section that take no room in the file.
+var zeroFillTypes = []uint32{0x01, 0x0c, 0x12}
+
+// readUniversal reads the slice for arm64, or else the first. debug/macho cannot read a slice that is an archive.
+func (r *reader) readUniversal(in *io.SectionReader) error {
+	damaged := errors.New("the universal binary is cut off or damaged")
+	var header struct{ Magic, Count uint32 }
+	err := binary.Read(in, binary.BigEndian, &header)
+	if err != nil || header.Count == 0 {
+		return damaged
+	}
+	arches := make([]macho.FatArchHeader, header.Count) // formatOf has bounded the count
+	if err := binary.Read(in, binary.BigEndian, arches); err != nil {
+		return damaged
+	}
+	chosen := arches[0]
+	for _, arch := range arches {
+		if !within(uint64(arch.Offset), uint64(arch.Size), in.Size()) {
+			return damaged
+		}
+		if arch.Cpu == macho.CpuArm64 && chosen.Cpu != macho.CpuArm64 {
+			chosen = arch
+		}
+	}
+	slice := io.NewSectionReader(in, int64(chosen.Offset), int64(chosen.Size))
+	found, err := formatOf(slice)
+	if err != nil || found != machOFormat && found != archiveFormat {
+		return damaged
+	}
+	return r.read(slice, found)
+}
+
+func (r *reader) readMachO(in *io.SectionReader) error {
+	m, err := macho.NewFile(in)
+	if err == nil {
+		err = checkMachO(m, in.Size())
+	}
+	if err == nil {
+		err = r.describeMachO(m)
+	}
+	if err != nil {
+		return fmt.Errorf("the Mach-O file is cut off or damaged: %w", err)
+	}
+	return nil
+}
+
+// checkMachO covers what debug/macho does not read as it opens a file, such as the code and the signature.
+func checkMachO(m *macho.File, size int64) error {
+	commandsSize := 0
+	for _, load := range m.Loads {
+		commandsSize += len(load.Raw())
+		segment, isSegment := load.(*macho.Segment)
+		if isSegment && !within(segment.Offset, segment.Filesz, size) {
+			return fmt.Errorf("its segment %q goes past its end", segment.Name)
+		}
+	}
+	if len(m.Loads) == 0 || commandsSize != int(m.Cmdsz) {
+		return errors.New("some of its load commands are missing")
+	}
+	for _, section := range m.Sections {
+		isZeroFill := slices.Contains(zeroFillTypes, section.Flags&0xff)
+		if !isZeroFill && section.Offset != 0 && !within(uint64(section.Offset), section.Size, size) {
+			return fmt.Errorf("its section %s goes past its end", section.Name)
+		}
+	}
+	return nil
+}
+
+func (r *reader) describeMachO(m *macho.File) error {
 	if m.Type == macho.TypeObj && !r.archive {
 		return nil
 	}

@@ -40,11 +40,11 @@ func MakeNonshared(archive string, shared map[string]bool) error {
 		return err
 	}
 	in := bytes.NewReader(data)
-	if !isArchive(in) {
+	if !bytes.HasPrefix(data, []byte(archiveMagic)) {
 		return fmt.Errorf("%s is not a static archive", archive)
 	}
-	err = eachMember(io.NewSectionReader(in, 0, in.Size()), func(member io.ReaderAt) error {
-		_, offset, size := member.(*io.SectionReader).Outer()
+	err = eachMember(io.NewSectionReader(in, 0, in.Size()), func(member *io.SectionReader) error {
+		_, offset, size := member.Outer()
 		return makeObjectNonshared(data[offset:offset+size], shared)
 	})
 	if err != nil {
@@ -62,7 +62,6 @@ const (
 
 // makeObjectNonshared edits the symbol table in place. objcopy cannot turn a definition into a reference.
 func makeObjectNonshared(object []byte, shared map[string]bool) error {
-	// The archive's index and its table of names are members too.
 	if !bytes.HasPrefix(object, []byte(elf.ELFMAG)) {
 		return nil
 	}

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"dagger/kiln/internal/ctxio"
 	"dagger/kiln/internal/files"
 )
 
@@ -37,7 +38,7 @@ func (s Store) Export(ctx context.Context, folder string, limits Limits) ([]Entr
 	if err != nil {
 		return nil, err
 	}
-	entries, _ = limits.split(entries)
+	entries, _ = limits.split(exportable(entries))
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	temp, done, err := files.Scratch(filepath.Join(folder, Archive))
 	if err != nil {
@@ -77,14 +78,14 @@ func (s Store) pack(ctx context.Context, archive string, entries []Entry) (err e
 		return err
 	}
 	for _, entry := range entries {
-		if err := cmp.Or(ctx.Err(), unlessGone(s.packEntry(w, entry))); err != nil {
+		if err := cmp.Or(ctx.Err(), unlessGone(s.packEntry(ctx, w, entry))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s Store) packEntry(w *tar.Writer, entry Entry) error {
+func (s Store) packEntry(ctx context.Context, w *tar.Writer, entry Entry) error {
 	in, err := os.Open(s.path(entry.Name))
 	if err != nil {
 		return err
@@ -98,7 +99,7 @@ func (s Store) packEntry(w *tar.Writer, entry Entry) error {
 	if err := w.WriteHeader(&tar.Header{Name: entry.Name, Size: info.Size(), Mode: 0o644, ModTime: entry.Used}); err != nil {
 		return err
 	}
-	_, err = io.Copy(w, in)
+	_, err = io.Copy(w, ctxio.Reader(ctx, in))
 	return err
 }
 
@@ -112,7 +113,10 @@ func (s Store) Import(ctx context.Context, folder string) (entries []Entry, err 
 		return nil, err
 	}
 	defer in.Close()
-	r := tar.NewReader(bufio.NewReader(in))
+	if err := checkArchive(ctx, in); err != nil {
+		return nil, err
+	}
+	r := tar.NewReader(bufio.NewReader(ctxio.Reader(ctx, in)))
 	if err := checkFormat(r); err != nil {
 		return nil, err
 	}
@@ -125,10 +129,13 @@ func (s Store) Import(ctx context.Context, folder string) (entries []Entry, err 
 		header, err := r.Next()
 		if errors.Is(err, io.EOF) {
 			return entries, nil
+		} else if ctx.Err() != nil {
+			return entries, ctx.Err()
 		} else if err != nil || header.Typeflag != tar.TypeReg || !entryName.MatchString(header.Name) {
 			return entries, ErrDamaged
 		}
-		entry := Entry{header.Name, header.Size, header.ModTime}
+		// The name can be a part of a megabyte of extended header, which it would keep in memory.
+		entry := Entry{strings.Clone(header.Name), header.Size, header.ModTime}
 		if err := s.add(entry, r, filepath.Join(temp, "entry")); errors.Is(err, io.ErrUnexpectedEOF) {
 			return entries, ErrDamaged
 		} else if err != nil {
@@ -139,9 +146,25 @@ func (s Store) Import(ctx context.Context, folder string) (entries []Entry, err 
 	return entries, err
 }
 
+// checkArchive refuses a later format, or an archive past a limit, and rewinds the file. Damage is no refusal,
+// since the entries before it are good.
+func checkArchive(ctx context.Context, in *os.File) error {
+	r := tar.NewReader(in)
+	if err := checkFormat(r); err != nil {
+		return err
+	}
+	err := checkLimits(ctx, r)
+	if err != nil && !errors.Is(err, ErrDamaged) {
+		return err
+	}
+	_, err = in.Seek(0, io.SeekStart)
+	return err
+}
+
 func checkFormat(r *tar.Reader) error {
+	const mostDigits = 16
 	var format int
-	if header, err := r.Next(); err != nil || header.Name != formatMember {
+	if header, err := r.Next(); err != nil || header.Name != formatMember || header.Size > mostDigits {
 		return ErrDamaged
 	} else if _, err := fmt.Fscan(r, &format); err != nil {
 		return ErrDamaged

@@ -18,8 +18,12 @@ func Differences(recorded, found []File) (lines []string) {
 		switch {
 		case !known:
 			lines = append(lines, file.Path+" was added")
-		case want.SHA256 == file.SHA256 && want.Executable != file.Executable:
-			lines = append(lines, file.Path+" has gained or lost its executable bit")
+		case want.Link != "" && file.Link == "":
+			lines = append(lines, file.Path+" is no longer a symbolic link")
+		case want.SHA256 == file.SHA256 && want.Executable && !file.Executable:
+			lines = append(lines, file.Path+" has lost its executable bit")
+		case want.SHA256 == file.SHA256 && !want.Executable && file.Executable:
+			lines = append(lines, file.Path+" has gained an executable bit")
 		case want != file:
 			lines = append(lines, file.Path+" differs")
 		}

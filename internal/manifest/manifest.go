@@ -3,6 +3,7 @@
 package manifest
 
 import (
+	"context"
 	"path/filepath"
 
 	"dagger/kiln/images"
@@ -20,7 +21,9 @@ const Format = 1
 
 // Manifest is the content of Path.
 type Manifest struct {
-	Format    int             `json:"format"`
+	Format int `json:"format"`
+	// Kiln is the version of kiln that built the output.
+	Kiln      string          `json:"kiln,omitempty"`
 	Request   Request         `json:"request"`
 	Sources   []source.Origin `json:"sources"`
 	Toolchain Toolchain       `json:"toolchain"`
@@ -82,9 +85,13 @@ type File struct {
 }
 
 // Write lists the tree's files in the manifest, and writes it into the tree.
-func (m Manifest) Write(tree string) (err error) {
+func (m Manifest) Write(tree string) error { return m.WriteContext(context.Background(), tree) }
+
+// WriteContext is Write that stops when ctx is cancelled.
+func (m Manifest) WriteContext(ctx context.Context, tree string) (err error) {
 	m.Format = Format
-	if m.Files, err = Scan(tree); err != nil {
+	m.Files, err = ScanContext(ctx, tree)
+	if err != nil {
 		return err
 	}
 	return files.WriteJSON(filepath.Join(tree, Path), m)

@@ -6,10 +6,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-)
 
-// MaxSize is the most bytes that a manifest may have. One for a tree of 100,000 files fits.
-const MaxSize = 32 << 20
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
 
 // Read reads a tree's manifest.
 func Read(tree string) (Manifest, error) { return ReadFile(filepath.Join(tree, Path)) }
@@ -30,7 +30,9 @@ func ReadFile(path string) (Manifest, error) {
 
 // Decode reads a manifest's text.
 func Decode(in io.Reader) (m Manifest, err error) {
-	data, err := io.ReadAll(io.LimitReader(in, MaxSize+1))
+	// Windows' editors add a byte order mark, and PowerShell's redirection writes UTF-16.
+	text := transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+	data, err := io.ReadAll(io.LimitReader(text, MaxSize+1))
 	if err != nil {
 		return m, err
 	}
@@ -47,16 +49,11 @@ func Decode(in io.Reader) (m Manifest, err error) {
 	case head.Format < 1:
 		return m, fmt.Errorf("it is not a manifest of kiln's: give the %s of an output", Path)
 	}
+	if err := checkCounts(data); err != nil {
+		return m, err
+	}
 	if err := json.Unmarshal(data, &m); err != nil {
 		return m, fmt.Errorf("it is damaged (%w): copy it again from the output", err)
 	}
 	return m, nil
-}
-
-// CheckSize refuses a file that is too large to be a manifest.
-func CheckSize(size int) error {
-	if size > MaxSize {
-		return fmt.Errorf("it is over %d MiB, the most that a manifest may be: give the %s of an output", MaxSize>>20, Path)
-	}
-	return nil
 }

@@ -1,14 +1,16 @@
 package manifest
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/ctxio"
 )
 
 const lostAndFound = "lost+found"
@@ -20,14 +22,22 @@ func IsBystander(name string) bool {
 }
 
 // Scan describes every file of a tree but the manifest.
-func Scan(tree string) ([]File, error) {
-	return scan(tree, func(string, fs.DirEntry) bool { return false })
+func Scan(tree string) ([]File, error) { return ScanContext(context.Background(), tree) }
+
+// ScanContext is Scan that stops when ctx is cancelled.
+func ScanContext(ctx context.Context, tree string) ([]File, error) {
+	return allOrNone(scan(ctx, tree, func(string, fs.DirEntry) bool { return false }))
 }
 
 // ScanAgainst is Scan without the bystanders that m does not list. It does not enter lost+found, which only root
 // may read.
 func ScanAgainst(tree string, m Manifest) ([]File, error) {
-	return scan(tree, func(name string, entry fs.DirEntry) bool {
+	return allOrNone(Survey(context.Background(), tree, m))
+}
+
+// Survey is ScanAgainst that goes on past the files and directories that it cannot read, and returns them by path.
+func Survey(ctx context.Context, tree string, m Manifest) (found []File, unreadable map[string]error, err error) {
+	return scan(ctx, tree, func(name string, entry fs.DirEntry) bool {
 		if entry.IsDir() {
 			return name == lostAndFound
 		}
@@ -35,29 +45,45 @@ func ScanAgainst(tree string, m Manifest) ([]File, error) {
 	})
 }
 
-func scan(tree string, skip func(name string, entry fs.DirEntry) bool) ([]File, error) {
-	var list []File
+func allOrNone(found []File, unreadable map[string]error, err error) ([]File, error) {
+	if err != nil {
+		return nil, err
+	}
+	if len(unreadable) > 0 {
+		first := slices.Min(slices.Collect(maps.Keys(unreadable)))
+		return nil, unreadable[first]
+	}
+	return found, nil
+}
+
+func scan(ctx context.Context, tree string, skip func(string, fs.DirEntry) bool) ([]File, map[string]error, error) {
+	var found []File
+	unreadable := map[string]error{}
 	err := fs.WalkDir(os.DirFS(tree), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil:
+		case err != nil && name == ".":
 			return err
+		case err != nil:
+			unreadable[name] = err
+			return fs.SkipDir
 		case entry.IsDir() && skip(name, entry):
 			return fs.SkipDir
 		case entry.IsDir() || name == Path || skip(name, entry):
 			return nil
 		}
-		file, err := describe(filepath.Join(tree, name))
-		file.Path = name
-		list = append(list, file)
-		return err
+		file, err := describe(ctx, filepath.Join(tree, name))
+		if err != nil {
+			unreadable[name] = err
+		} else {
+			file.Path = name
+			found = append(found, file)
+		}
+		return ctx.Err()
 	})
-	if err != nil {
-		return nil, err
-	}
-	return list, nil
+	return found, unreadable, err
 }
 
-func describe(path string) (File, error) {
+func describe(ctx context.Context, path string) (File, error) {
 	info, err := os.Lstat(path)
 	if err != nil {
 		return File{}, err
@@ -69,6 +95,6 @@ func describe(path string) (File, error) {
 	if !info.Mode().IsRegular() {
 		return File{}, fmt.Errorf("%s is neither a file nor a link: remove it", path)
 	}
-	sum, err := files.SHA256(path)
+	sum, err := ctxio.SHA256(ctx, path)
 	return File{SHA256: sum, Size: info.Size(), Executable: info.Mode()&0o100 != 0}, err
 }

@@ -1,10 +1,8 @@
 package sbom
 
 import (
-	"archive/zip"
 	"cmp"
 	"fmt"
-	"io/fs"
 	"maps"
 	"net/mail"
 	"os"
@@ -16,7 +14,8 @@ import (
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
 
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/wheel"
 )
 
 // packageOf maps the files that an output can take from a toolchain to their conda packages.
@@ -56,14 +55,14 @@ func ofMachine(tools map[string]string, places map[string][]cdx.EvidenceOccurren
 // The licence of a project that an engine keeps inside its own source: in a folder of its name, or as LICENSE-name.
 var vendoredLicence = regexp.MustCompile(`^share/licenses/[^/]+/(?:(?:vendor|third_?party|src)/(?:.+/)?([^/]+)/[^/]+|(?:[^/]+/)?LICENSE-([^/.]+)[^/]*)$`)
 
-// ofVendored gives each of those its licence's own text, since nothing says which licence that is.
+// ofVendored gives each of those its licence files.
 func ofVendored(out string, names []string) (components []cdx.Component, err error) {
 	for _, name := range names {
 		match := vendoredLicence.FindStringSubmatch(name)
 		if match == nil {
 			continue
 		}
-		text, err := os.ReadFile(filepath.Join(out, name))
+		licence, err := readLicence(os.DirFS(out), name)
 		if err != nil {
 			return nil, err
 		}
@@ -72,18 +71,19 @@ func ofVendored(out string, names []string) (components []cdx.Component, err err
 		if i < 0 {
 			i, components = len(components), append(components, cdx.Component{Type: cdx.ComponentTypeLibrary, Name: project, Licenses: &cdx.Licenses{}})
 		}
-		*components[i].Licenses = append(*components[i].Licenses, cdx.LicenseChoice{License: &cdx.License{Name: name, Text: &cdx.AttachedText{Content: string(text)}}})
+		*components[i].Licenses = append(*components[i].Licenses, licence.choice())
 	}
 	return components, nil
 }
 
 // ofArchives lists the wheels, and returns the files of every archive under its name.
-func ofArchives(out string, names []string) (components []cdx.Component, packed []string, err error) {
-	for _, name := range names {
+func ofArchives(out string, output []manifest.File) (components []cdx.Component, packed []string, err error) {
+	for _, file := range output {
+		name := file.Path
 		if path.Ext(name) != ".whl" && path.Ext(name) != ".zip" {
 			continue
 		}
-		c, inside, err := readArchive(filepath.Join(out, name))
+		c, inside, err := readArchive(filepath.Join(out, name), file.SHA256)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", name, err)
 		}
@@ -97,20 +97,22 @@ func ofArchives(out string, names []string) (components []cdx.Component, packed 
 	return components, packed, nil
 }
 
-func readArchive(archive string) (c cdx.Component, names []string, err error) {
-	in, err := zip.OpenReader(archive)
+var metadataFile = regexp.MustCompile(`^[^/]*\.dist-info/METADATA$`)
+
+func readArchive(archive, sum string) (c cdx.Component, names []string, err error) {
+	in, err := wheel.Open(archive)
 	if err != nil {
 		return c, nil, err
 	}
 	defer in.Close()
-	for _, entry := range in.File {
+	for _, entry := range in.Entries {
 		names = append(names, entry.Name)
 	}
-	found, err := fs.Glob(in, "*.dist-info/METADATA")
-	if err != nil || len(found) == 0 {
-		return c, names, err
+	i := slices.IndexFunc(names, metadataFile.MatchString)
+	if i < 0 {
+		return c, names, nil
 	}
-	metadata, err := in.Open(found[0])
+	metadata, err := in.Entries[i].Open()
 	if err != nil {
 		return c, nil, err
 	}
@@ -119,14 +121,13 @@ func readArchive(archive string) (c cdx.Component, names []string, err error) {
 	if err != nil {
 		return c, nil, err
 	}
-	sum, err := files.SHA256(archive)
 	h := message.Header
 	c = cdx.Component{
 		Type: cdx.ComponentTypeLibrary, Scope: cdx.ScopeRequired, Name: h.Get("Name"), Version: h.Get("Version"),
 		Hashes: sha256(sum), Licenses: named(licenceOf(h)),
 	}
 	c.PackageURL = pypiURL(c.Name, c.Version)
-	return c, names, err
+	return c, names, nil
 }
 
 func pypiURL(name, version string) string {

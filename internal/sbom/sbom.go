@@ -1,10 +1,10 @@
-// Package sbom describes an output in CycloneDX. Like the manifest, it has no time and no serial number.
+// Package sbom describes an output in CycloneDX. Like the manifest, it is the same for equal builds.
 package sbom
 
 import (
 	"bytes"
 	"cmp"
-	"os"
+	"context"
 	"path/filepath"
 	"slices"
 
@@ -20,31 +20,42 @@ import (
 const Path = "share/kiln/sbom.cdx.json"
 
 // Write adds the SBOM to an output that has all its other files, but for the manifest m.
-func Write(out string, m manifest.Manifest) error {
-	names, err := files.List(os.DirFS(out))
+// licences has those of each source's submodules, by the source's name.
+func Write(ctx context.Context, out string, m manifest.Manifest, licences map[string]SubmoduleLicences) error {
+	output, err := manifest.ScanContext(ctx, out)
 	if err != nil {
 		return err
 	}
+	output = slices.DeleteFunc(output, func(file manifest.File) bool { return file.Path == Path })
+	var names []string
+	for _, file := range output {
+		names = append(names, file.Path)
+	}
 	var components []cdx.Component
 	for _, origin := range m.Sources {
-		components = append(components, ofSource(origin))
+		components = append(components, ofSource(origin, nil, licences[origin.Name]))
 	}
 	vendored, err := ofVendored(out, names)
 	if err != nil {
 		return err
 	}
-	wheels, packed, err := ofArchives(out, names)
+	wheels, packed, err := ofArchives(out, output)
 	if err != nil {
 		return err
 	}
 	components = slices.Concat(components, vendored, wheels, ofToolchain(m.Toolchain, slices.Concat(names, packed)))
 
+	kiln := cdx.Component{Type: cdx.ComponentTypeApplication, Name: "kiln", Version: m.Kiln}
 	bom := cdx.NewBOM()
 	bom.Metadata = &cdx.Metadata{
 		Component: &cdx.Component{Type: cdx.ComponentTypeLibrary, Name: m.Request.Command + " for " + m.Request.Platform},
-		Tools:     &cdx.ToolsChoice{Components: &[]cdx.Component{{Type: cdx.ComponentTypeApplication, Name: "kiln"}}},
+		Tools:     &cdx.ToolsChoice{Components: &[]cdx.Component{kiln}},
 	}
 	bom.Components = &components
+	bom.SerialNumber, err = serialNumber(bom, output)
+	if err != nil {
+		return err
+	}
 	var text bytes.Buffer
 	if err := cdx.NewBOMEncoder(&text, cdx.BOMFileFormatJSON).SetPretty(true).SetEscapeHTML(false).EncodeVersion(bom, cdx.SpecVersion1_6); err != nil {
 		return err
@@ -67,12 +78,20 @@ func sha256(sum string) *[]cdx.Hash {
 	return &[]cdx.Hash{{Algorithm: cdx.HashAlgoSHA256, Value: sum}}
 }
 
-func ofSource(origin source.Origin) cdx.Component {
+// ofSource describes a source or a submodule. own is a submodule's licence files.
+func ofSource(origin source.Origin, own []Licence, licences SubmoduleLicences) cdx.Component {
 	c := cdx.Component{
 		Type: cdx.ComponentTypeLibrary, Scope: cdx.ScopeRequired, Name: origin.Name,
 		Version: cmp.Or(origin.Ref, origin.Commit), Hashes: sha256(origin.SHA256),
 	}
-	if engine := recipe.Titled(origin.Name); engine != nil {
+	// A submodule's own files come first: the one at ggml has an engine's name, and can be a fork.
+	var texts cdx.Licenses
+	for _, licence := range own {
+		texts = append(texts, licence.choice())
+	}
+	if texts != nil {
+		c.Licenses = &texts
+	} else if engine := recipe.Titled(origin.Name); engine != nil {
 		c.Licenses = &cdx.Licenses{{License: &cdx.License{ID: engine.Licence}}}
 	}
 	if origin.Repo != "" {
@@ -83,7 +102,7 @@ func ofSource(origin source.Origin) cdx.Component {
 	}
 	var submodules []cdx.Component
 	for _, submodule := range origin.Submodules {
-		submodules = append(submodules, ofSource(submodule))
+		submodules = append(submodules, ofSource(submodule, licences[submodule.Name], licences))
 	}
 	if submodules != nil {
 		c.Components = &submodules

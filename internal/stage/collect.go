@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"dagger/kiln/images"
+	"dagger/kiln/internal/ctxio"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/manifest"
 	"dagger/kiln/internal/proc"
@@ -49,7 +50,8 @@ func (c *Collect) run(ctx context.Context, env Env, log *proc.Log) (err error) {
 		}))
 		m.Toolchain = record
 		if !c.Libtorch {
-			if err := files.CopyAll(env.path(Tree), os.DirFS(tree.PartTree(env.path(Part(part))))); err != nil {
+			built := ctxio.DirFS(ctx, tree.PartTree(env.path(Part(part))))
+			if err := files.CopyAll(env.path(Tree), built); err != nil {
 				return err
 			}
 		}
@@ -60,7 +62,7 @@ func (c *Collect) run(ctx context.Context, env Env, log *proc.Log) (err error) {
 		m.Request.Wheels.TorchFromConda = false
 	}
 	if c.Libtorch {
-		if err := errors.Join(c.libtorch(env, &m), os.RemoveAll(env.path("build", "libtorch"))); err != nil {
+		if err := errors.Join(c.libtorch(ctx, env, &m), os.RemoveAll(env.path("build", "libtorch"))); err != nil {
 			return err
 		}
 	}
@@ -76,31 +78,32 @@ func (c *Collect) run(ctx context.Context, env Env, log *proc.Log) (err error) {
 	return finish(ctx, env, m, nil, log)
 }
 
-func (c *Collect) libtorch(env Env, m *manifest.Manifest) (err error) {
+func (c *Collect) libtorch(ctx context.Context, env Env, m *manifest.Manifest) (err error) {
 	archive := env.path(Given(GivenWheel), WheelFile)
 	if len(c.Parts) > 0 {
 		if archive, err = wheel.Only(tree.PartTree(env.path(Part(c.Parts[0])))); err != nil {
 			return err
 		}
 	}
-	w, err := wheel.Unpack(archive, env.path("build", "libtorch", "wheel"))
+	w, err := wheel.Unpack(ctx, archive, env.path("build", "libtorch", "wheel"))
 	if err != nil {
 		return fmt.Errorf("the wheel is refused: %w; download or build it again", err)
 	}
 	// A wheel that was built for this is in no output, so the audit never sees it.
 	if len(c.Parts) > 0 && !slices.Contains(c.Request.Waived, "wheels") {
-		if err := w.Check(); err != nil {
+		if err := w.Check(ctx); err != nil {
 			return err
 		}
 		if err := w.CheckLicences(); err != nil && m.PromisesLicences() {
 			return fmt.Errorf("%w, or take it as it is with --waive wheels", err)
 		}
 	}
-	if m.Request.Platform, err = w.WriteLibtorch(env.path(Tree), env.path("build", "libtorch", "zip")); err != nil || len(c.Parts) > 0 {
+	m.Request.Platform, err = w.WriteLibtorch(ctx, env.path(Tree), env.path("build", "libtorch", "zip"))
+	if err != nil || len(c.Parts) > 0 {
 		return err
 	}
 	commit, commitErr := w.TorchCommit()
-	sum, err := files.SHA256(archive)
+	sum, err := ctxio.SHA256(ctx, archive)
 	m.Sources = []source.Origin{{Name: w.String(), Commit: commit, SHA256: sum}}
 	return errors.Join(commitErr, err, checkHash("wheel", sum, c.SHA256))
 }

@@ -39,10 +39,14 @@ func Summary(notes []string, took time.Duration) string {
 // finish describes the Tree, and audits it. consumer may be nil.
 func finish(ctx context.Context, env Env, m manifest.Manifest, consumer *audit.Consumer, log *proc.Log) error {
 	out, scratch := env.path(Tree), env.path("build", "audit")
-	if err := sbom.Write(out, m); err != nil {
+	licences, err := readSubmoduleLicences(env, m.Sources)
+	if err != nil {
 		return err
 	}
-	if err := m.Write(out); err != nil {
+	if err := sbom.Write(ctx, out, m, licences); err != nil {
+		return err
+	}
+	if err := m.WriteContext(ctx, out); err != nil {
 		return err
 	}
 	report, err := audit.Run(ctx, out, audit.Options{Scratch: scratch, BuildFolders: []string{env.Work, env.Cache.Toolchains()}, Consumer: consumer})

@@ -107,6 +107,9 @@ func (c *Checkout) run(ctx context.Context, env Env, log *proc.Log) error {
 			return err
 		}
 	}
+	if err := writeSubmoduleLicences(env, c.Engine, dst, origin); err != nil {
+		return err
+	}
 	return files.WriteJSON(env.path(Origin(c.Engine), originFile), origin)
 }
 

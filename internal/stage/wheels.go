@@ -201,7 +201,7 @@ func (b *wheelBuild) build(ctx context.Context, p recipe.Package, log *proc.Log)
 	if err != nil {
 		return nil, err
 	}
-	w, err := wheel.Unpack(archive, filepath.Join(scratch, "built"))
+	w, err := wheel.Unpack(ctx, archive, filepath.Join(scratch, "built"))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", filepath.Base(archive), err)
 	}
@@ -215,7 +215,7 @@ func (b *wheelBuild) build(ctx context.Context, p recipe.Package, log *proc.Log)
 		}
 	}
 	log.Printf("%s", w.Name)
-	_, err = w.Pack(b.out())
+	_, err = w.Pack(ctx, b.out())
 	return w, err
 }
 

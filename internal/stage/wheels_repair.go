@@ -38,7 +38,7 @@ func (b *wheelBuild) repair(ctx context.Context, p recipe.Package, w *wheel.Whee
 			return nil, err
 		}
 	}
-	binaries, err := binary.ReadAll(w.Folder, nil)
+	binaries, err := binary.ReadAll(ctx, w.Folder, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func (b *wheelBuild) repair(ctx context.Context, p recipe.Package, w *wheel.Whee
 	if err := b.addLicences(ctx, repaired, log); err != nil {
 		return nil, err
 	}
-	if err := warnOfPthreadsBLAS(repaired, log); err != nil {
+	if err := warnOfPthreadsBLAS(ctx, repaired, log); err != nil {
 		return nil, err
 	}
 	return repaired, b.addDownloadedLicences(repaired)
@@ -99,8 +99,8 @@ func (b *wheelBuild) addOpenMP(p recipe.Package, w *wheel.Wheel, binaries []bina
 }
 
 // warnOfPthreadsBLAS is for a system toolchain, whose OpenBLAS is most often the pthreads build.
-func warnOfPthreadsBLAS(w *wheel.Wheel, log *proc.Log) error {
-	binaries, err := binary.ReadAll(w.Folder, nil)
+func warnOfPthreadsBLAS(ctx context.Context, w *wheel.Wheel, log *proc.Log) error {
+	binaries, err := binary.ReadAll(ctx, w.Folder, nil)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package wheel
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -37,12 +38,9 @@ func (n Name) Promise() (platform, floor string) {
 }
 
 // Check refuses a wheel whose binaries are not what its tags promise, or that would not load once it is installed.
-func (w *Wheel) Check() error {
-	binaries, err := binary.ReadAll(w.Folder, nil)
-	if err != nil {
-		return err
-	}
-	var errs []error
+func (w *Wheel) Check(ctx context.Context) error {
+	binaries, unreadable := binary.ReadAll(ctx, w.Folder, nil)
+	errs := []error{unreadable}
 	var runtimes []string
 	for _, file := range binaries {
 		if err := w.checkBinary(file); err != nil {

@@ -1,6 +1,7 @@
 package wheel
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"dagger/kiln/internal/binary"
+	"dagger/kiln/internal/ctxio"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/target"
 )
@@ -60,7 +62,7 @@ var (
 
 // WriteLibtorch writes the C++ half of a wheel of PyTorch into a folder, as a zip under its version and again under
 // "latest". It returns the platform.
-func (w *Wheel) WriteLibtorch(folder, scratch string) (platform string, err error) {
+func (w *Wheel) WriteLibtorch(ctx context.Context, folder, scratch string) (platform string, err error) {
 	commit, err := w.TorchCommit()
 	if err != nil {
 		return "", err
@@ -69,13 +71,13 @@ func (w *Wheel) WriteLibtorch(folder, scratch string) (platform string, err erro
 	if err := errors.Join(
 		files.Write(filepath.Join(root, "build-version"), []byte(w.Version+"\n")),
 		files.Write(filepath.Join(root, "build-hash"), []byte(commit+"\n")),
-		w.copyLibtorch(root),
+		w.copyLibtorch(ctx, root),
 	); err != nil {
 		return "", err
 	}
-	binaries, err := binary.ReadAll(root, nil)
+	binaries, err := binary.ReadAll(ctx, root, nil)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("%s has binaries that cannot be read: download or build it again\n%w", w.Name, err)
 	}
 	i := slices.IndexFunc(binaries, func(file binary.File) bool { return strings.HasPrefix(file.Name, "lib/libtorch") })
 	if i < 0 || libtorchNames[binaries[i].Platform] == "" {
@@ -91,14 +93,17 @@ func (w *Wheel) WriteLibtorch(folder, scratch string) (platform string, err erro
 		return "", err
 	}
 	prefix := "libtorch-" + libtorchNames[binaries[i].Platform] + "-"
-	if err := writeZip(filepath.Join(folder, prefix+w.Version+".zip"), os.DirFS(scratch), append([]string{"libtorch/bin/"}, names...)); err != nil {
+	archive := prefix + w.Version + ".zip"
+	names = append([]string{"libtorch/bin/"}, names...)
+	if err := writeZip(filepath.Join(folder, archive), ctxio.DirFS(ctx, scratch), names); err != nil {
 		return "", err
 	}
-	return binaries[i].Platform, files.Copy(filepath.Join(folder, prefix+"latest.zip"), os.DirFS(folder), prefix+w.Version+".zip")
+	err = files.Copy(filepath.Join(folder, prefix+"latest.zip"), ctxio.DirFS(ctx, folder), archive)
+	return binaries[i].Platform, err
 }
 
-func (w *Wheel) copyLibtorch(root string) error {
-	fsys := os.DirFS(w.Folder)
+func (w *Wheel) copyLibtorch(ctx context.Context, root string) error {
+	fsys := ctxio.DirFS(ctx, w.Folder)
 	return fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err

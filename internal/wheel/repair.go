@@ -43,7 +43,7 @@ func (r Repair) command(args ...string) proc.Command { return proc.Command{Args:
 
 // Run returns the repaired wheel, unpacked below scratch.
 func (r Repair) Run(ctx context.Context, w *Wheel, scratch string, log io.Writer) (*Wheel, error) {
-	binaries, err := binary.ReadAll(w.Folder, nil)
+	binaries, err := binary.ReadAll(ctx, w.Folder, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (r Repair) Run(ctx context.Context, w *Wheel, scratch string, log io.Writer
 			}
 		}
 	}
-	archive, err := w.Pack(filepath.Join(scratch, "tagged"))
+	archive, err := w.Pack(ctx, filepath.Join(scratch, "tagged"))
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (r Repair) Run(ctx context.Context, w *Wheel, scratch string, log io.Writer
 	if archive, err = Only(filepath.Join(scratch, "repaired")); err != nil {
 		return nil, err
 	}
-	return Unpack(archive, filepath.Join(scratch, "final"))
+	return Unpack(ctx, archive, filepath.Join(scratch, "final"))
 }
 
 // retag corrects what a build back end only guesses. It takes the platform from the builder, and claims the stable

@@ -4,6 +4,7 @@ package wheel
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"encoding/csv"
 	"encoding/hex"
@@ -19,6 +20,7 @@ import (
 	"strconv"
 	"strings"
 
+	"dagger/kiln/internal/ctxio"
 	"dagger/kiln/internal/files"
 )
 
@@ -31,8 +33,8 @@ type Wheel struct {
 }
 
 // Unpack unpacks a wheel into a new folder, and reads its name from its metadata.
-func Unpack(archive, folder string) (*Wheel, error) {
-	if err := Unzip(archive, folder); err != nil {
+func Unpack(ctx context.Context, archive, folder string) (*Wheel, error) {
+	if err := Unzip(ctx, archive, folder); err != nil {
 		return nil, err
 	}
 	infos, err := fs.Glob(os.DirFS(folder), "*.dist-info")
@@ -77,7 +79,7 @@ func (w *Wheel) headers(name string) (mail.Header, error) {
 }
 
 // Pack writes the wheel into a folder, with a new RECORD, and returns its path.
-func (w *Wheel) Pack(folder string) (string, error) {
+func (w *Wheel) Pack(ctx context.Context, folder string) (string, error) {
 	if err := w.writeTags(); err != nil {
 		return "", err
 	}
@@ -96,11 +98,11 @@ func (w *Wheel) Pack(folder string) (string, error) {
 		}
 	}
 	names = slices.Concat(content, info)
-	if err := w.writeRecord(record, names); err != nil {
+	if err := w.writeRecord(ctx, record, names); err != nil {
 		return "", err
 	}
 	archive := filepath.Join(folder, w.String())
-	return archive, writeZip(archive, os.DirFS(w.Folder), append(names, record))
+	return archive, writeZip(archive, ctxio.DirFS(ctx, w.Folder), append(names, record))
 }
 
 var tagLine = regexp.MustCompile(`(?m)^Tag:.*\n?`)
@@ -121,10 +123,10 @@ func (w *Wheel) writeTags() error {
 	return files.Write(w.Path(w.Info, "WHEEL"), text)
 }
 
-func (w *Wheel) writeRecord(record string, names []string) error {
+func (w *Wheel) writeRecord(ctx context.Context, record string, names []string) error {
 	var rows [][]string
 	for _, name := range names {
-		sum, hashErr := files.SHA256(w.Path(name))
+		sum, hashErr := ctxio.SHA256(ctx, w.Path(name))
 		digest, hexErr := hex.DecodeString(sum)
 		info, statErr := os.Stat(w.Path(name))
 		if err := errors.Join(hashErr, hexErr, statErr); err != nil {

@@ -41,12 +41,12 @@ func TestVersionsThatABackEndWouldRespellAreRefused(t *testing.T) {
 func TestPackNamesAWheelAfterItsMetadataAndAlwaysGivesTheSameBytes(t *testing.T) {
 	archive := testkit.Wheel(t, t.TempDir(), "My-Torch", "2.9.0", "\nA description\nTag: not-a-tag\n", map[string]string{"torch/a,b.py": "1"})
 	pack := func(mode fs.FileMode) string {
-		w, err := Unpack(archive, t.TempDir())
+		w, err := Unpack(t.Context(), archive, t.TempDir())
 		require.NoError(t, err)
 		require.NoError(t, os.Chmod(w.Path("torch", "a,b.py"), mode))
 		require.NoError(t, os.Chtimes(w.Path("torch", "a,b.py"), time.Now(), time.Unix(int64(mode), 0)))
 		w.Platforms = []string{MacOSTag("11.0")}
-		packed, err := w.Pack(t.TempDir())
+		packed, err := w.Pack(t.Context(), t.TempDir())
 		require.NoError(t, err)
 		return packed
 	}
@@ -54,7 +54,7 @@ func TestPackNamesAWheelAfterItsMetadataAndAlwaysGivesTheSameBytes(t *testing.T)
 	assert.Equal(t, "my_torch-2.9.0-py3-none-macosx_11_0_arm64.whl", filepath.Base(packed))
 	assert.Equal(t, testkit.Read(t, packed), testkit.Read(t, pack(0o666)))
 
-	w, err := Unpack(packed, t.TempDir())
+	w, err := Unpack(t.Context(), packed, t.TempDir())
 	require.NoError(t, err)
 	assert.Equal(t, filepath.Base(packed), w.String())
 	assert.Contains(t, testkit.Read(t, w.Path(w.Info, "RECORD")), `"torch/a,b.py",sha256=a4ayc_80_OGda4BO_1o_V0etpOqiLx1JwB5S3beHW0s,1`)
@@ -63,7 +63,7 @@ func TestPackNamesAWheelAfterItsMetadataAndAlwaysGivesTheSameBytes(t *testing.T)
 func TestAnEntryThatEscapesIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 	for _, name := range []string{"../outside", "torch/../../outside", "/outside", `torch\..\..\outside`} {
 		parent := t.TempDir()
-		_, err := Unpack(testkit.Wheel(t, t.TempDir(), "torch", "1", "", map[string]string{name: "x"}), filepath.Join(parent, "wheel"))
+		_, err := Unpack(t.Context(), testkit.Wheel(t, t.TempDir(), "torch", "1", "", map[string]string{name: "x"}), filepath.Join(parent, "wheel"))
 		require.ErrorContains(t, err, "outside its folder", name)
 		assert.Empty(t, testkit.List(t, parent))
 	}
@@ -76,12 +76,12 @@ func TestAnEntryThatEscapesIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, w.Close())
 	require.NoError(t, out.Close())
-	_, err = Unpack(out.Name(), t.TempDir())
+	_, err = Unpack(t.Context(), out.Name(), t.TempDir())
 	require.ErrorContains(t, err, "symbolic link")
 }
 
 func TestMetadataCannotNameAPath(t *testing.T) {
-	_, err := Unpack(testkit.Zip(t, filepath.Join(t.TempDir(), "a.whl"), map[string]string{
+	_, err := Unpack(t.Context(), testkit.Zip(t, filepath.Join(t.TempDir(), "a.whl"), map[string]string{
 		"a.dist-info/METADATA": "Name: torch\nVersion: 1/../../x\n", "a.dist-info/WHEEL": "Tag: py3-none-any\n",
 	}), t.TempDir())
 	require.ErrorContains(t, err, "lacks a usable name, version or tag")

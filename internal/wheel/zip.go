@@ -2,6 +2,7 @@ package wheel
 
 import (
 	"archive/zip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,18 +12,20 @@ import (
 	"strings"
 	"time"
 
+	"dagger/kiln/internal/ctxio"
 	"dagger/kiln/internal/files"
 )
 
-// Unzip writes an archive's files below folder. It writes nothing if any entry could lead out of there.
-func Unzip(archive, folder string) error {
-	in, err := zip.OpenReader(archive)
+// Unzip writes an archive's files below folder. It writes nothing if any entry could lead out of there,
+// or the archive is past a limit.
+func Unzip(ctx context.Context, archive, folder string) error {
+	in, err := Open(archive)
 	if err != nil {
-		return fmt.Errorf("it is not a whole zip archive: %w", err)
+		return err
 	}
 	defer in.Close()
 	seen := map[string]bool{}
-	for _, entry := range in.File {
+	for _, entry := range in.Entries {
 		switch name := filepath.Clean(entry.Name); {
 		case !filepath.IsLocal(entry.Name) || strings.Contains(entry.Name, `\`):
 			return fmt.Errorf("its entry %q would be written outside its folder", entry.Name)
@@ -34,19 +37,24 @@ func Unzip(archive, folder string) error {
 			seen[name] = true
 		}
 	}
-	for _, entry := range in.File {
+	for _, entry := range in.Entries {
 		if entry.Mode().IsDir() {
 			continue
 		}
-		content, err := entry.Open()
-		if err == nil {
-			err = errors.Join(files.Create(filepath.Join(folder, entry.Name), content, files.Mode(entry.Mode())), content.Close())
-		}
-		if err != nil {
+		if err := extract(ctx, entry, folder); err != nil {
 			return fmt.Errorf("its entry %q: %w", entry.Name, err)
 		}
 	}
 	return nil
+}
+
+func extract(ctx context.Context, entry *zip.File, folder string) error {
+	content, err := entry.Open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return files.Create(filepath.Join(folder, entry.Name), ctxio.Reader(ctx, content), files.Mode(entry.Mode()))
 }
 
 // writeZip archives those files of fsys, in that order. The same files always give the same bytes.

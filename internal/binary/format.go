@@ -1,0 +1,139 @@
+package binary
+
+import (
+	"debug/elf"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// format is what the first bytes of a file say that it is.
+type format int
+
+const (
+	dataFormat format = iota
+	scriptFormat
+	elfFormat
+	machOFormat
+	universalFormat
+	archiveFormat
+	thinArchiveFormat
+	bitcodeFormat
+	wrappedBitcodeFormat
+	cudaFormat
+	hipFormat
+)
+
+const universalMagic = "\xca\xfe\xba\xbe"
+
+var magics = map[string]format{
+	"#!":                      scriptFormat,
+	elf.ELFMAG:                elfFormat,
+	"\xce\xfa\xed\xfe":        machOFormat,
+	"\xcf\xfa\xed\xfe":        machOFormat,
+	"\xfe\xed\xfa\xce":        machOFormat,
+	"\xfe\xed\xfa\xcf":        machOFormat,
+	archiveMagic:              archiveFormat,
+	"!<thin>\n":               thinArchiveFormat,
+	bitcodeStart:              bitcodeFormat,
+	bitcodeMagic + "\x21\x0c": bitcodeFormat, // before LLVM 3.8 the module's block came first
+	"\xde\xc0\x17\x0b":        wrappedBitcodeFormat,
+	"\x50\xed\x55\xba":        cudaFormat,
+	bundleMagic:               hipFormat,
+	"CCOB\x01\x00":            hipFormat,
+	"CCOB\x02\x00":            hipFormat,
+	"CCOB\x03\x00":            hipFormat,
+}
+
+func formatOf(in io.ReaderAt) (format, error) {
+	buffer := make([]byte, len(bundleMagic))
+	size, err := in.ReadAt(buffer, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return dataFormat, err
+	}
+	start := string(buffer[:size])
+	// A Java class has the same magic, and then its version where a universal binary has its count of slices.
+	const firstJavaVersion = 45
+	if strings.HasPrefix(start, universalMagic) && binary.BigEndian.Uint32(buffer[4:]) < firstJavaVersion {
+		return universalFormat, nil
+	}
+	for magic, found := range magics {
+		if strings.HasPrefix(start, magic) {
+			return found, nil
+		}
+	}
+	return dataFormat, nil
+}
+
+// role is what the name of a file says that it is.
+type role struct {
+	title   string
+	name    *regexp.Regexp
+	formats []format
+	// loaded says that a loader must be able to take it, which an object file or GPU code is not enough for.
+	loaded bool
+}
+
+var (
+	staticLibrary = &role{
+		title: "a static library", name: regexp.MustCompile(`^lib.*\.a$`),
+		formats: []format{archiveFormat, thinArchiveFormat, universalFormat},
+	}
+	// A program has no extension, but can end in a version, as protoc-3.13.0.0 does.
+	program = &role{
+		title: "a program", name: regexp.MustCompile(`^[^.]+(\.\d+)*$`),
+		formats: []format{elfFormat, machOFormat, universalFormat, scriptFormat}, loaded: true,
+	}
+	// The patterns are narrow, since a wheel's data files can have any extension.
+	libraries = []*role{
+		staticLibrary,
+		{
+			title: "a shared library", name: regexp.MustCompile(`\.(so|dylib)$|^lib.*\.so(\.\d+)+$`),
+			formats: []format{elfFormat, machOFormat, universalFormat}, loaded: true,
+		},
+		{
+			title: "LLVM bitcode", name: regexp.MustCompile(`^lib.*\.bc$`),
+			formats: []format{bitcodeFormat, wrappedBitcodeFormat, hipFormat},
+		},
+		{
+			title: "GPU code", name: regexp.MustCompile(`\.(hsaco|cubin|fatbin)$`),
+			formats: []format{elfFormat, cudaFormat, hipFormat},
+		},
+	}
+)
+
+// roleOf returns nil for a file that may hold anything.
+func roleOf(name string, mode fs.FileMode) *role {
+	base := path.Base(name)
+	for _, library := range libraries {
+		if library.name.MatchString(base) {
+			return library
+		}
+	}
+	if path.Base(path.Dir(name)) == "bin" && mode&0o100 != 0 && program.name.MatchString(base) {
+		return program
+	}
+	return nil
+}
+
+// check refuses a format that does not fit the role.
+func (r *role) check(found format, size int64) error {
+	switch {
+	case r == nil || slices.Contains(r.formats, found):
+		return nil
+	case size == 0:
+		return fmt.Errorf("it is named as %s, but is empty", r.title)
+	}
+	return fmt.Errorf("it is named as %s, but has another format", r.title)
+}
+
+// within reports whether a range of bytes lies in a file of that size.
+func within(offset, length uint64, size int64) bool {
+	return length == 0 || offset <= uint64(size) && length <= uint64(size)-offset
+}

@@ -1,0 +1,148 @@
+package binary
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"dagger/kiln/internal/ctxio"
+)
+
+// ReadAll calls Read for each file below a folder. whole may be nil. A file that cannot be read does not stop it:
+// the error names every such file.
+func ReadAll(ctx context.Context, folder string, whole func(name string) bool) ([]File, error) {
+	var found []File
+	var unreadable []error
+	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		inside, err := Read(ctx, folder, name, whole != nil && whole(name))
+		if err != nil {
+			unreadable = append(unreadable, fmt.Errorf("%s: %w", name, err))
+		}
+		found = append(found, inside...)
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return found, errors.Join(unreadable...)
+}
+
+// Read returns the binaries in one file of a folder: none for data, an object file or GPU code, and one for each
+// platform in an archive. It reads their symbols and code if whole is set, and else only what a loader does.
+// It fails for a binary that is damaged, and for any other file under the name of a library or a program.
+func Read(ctx context.Context, folder, name string, whole bool) ([]File, error) {
+	in, err := os.Open(filepath.Join(folder, name))
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	info, err := in.Stat()
+	if err != nil {
+		return nil, err
+	}
+	r := reader{name: name, role: roleOf(name, info.Mode()), whole: whole}
+	err = r.readFile(io.NewSectionReader(ctxio.ReaderAt(ctx, in), 0, info.Size()))
+	if err != nil {
+		return nil, err
+	}
+	return r.files, nil
+}
+
+// reader gathers what is in one file on disk.
+type reader struct {
+	name           string
+	role           *role
+	whole, archive bool
+	files          []File
+}
+
+func (r *reader) readFile(in *io.SectionReader) (err error) {
+	// debug/elf and debug/macho say that they may panic on a malformed file.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it is damaged (%v)", cause)
+		}
+	}()
+	found, err := formatOf(in)
+	if err != nil {
+		return err
+	}
+	if err := r.role.check(found, in.Size()); err != nil {
+		return err
+	}
+	if err := r.read(in, found); err != nil {
+		return err
+	}
+	isLoadable := len(r.files) > 0 && !r.archive || found == scriptFormat
+	if r.role != nil && r.role.loaded && !isLoadable {
+		return fmt.Errorf("it is named as %s, but no loader would take it", r.role.title)
+	}
+	return nil
+}
+
+func (r *reader) read(in *io.SectionReader, found format) error {
+	switch found {
+	case elfFormat:
+		return r.readELF(in)
+	case machOFormat:
+		return r.readMachO(in)
+	case universalFormat:
+		return r.readUniversal(in)
+	case archiveFormat:
+		return r.readArchive(in)
+	case thinArchiveFormat:
+		return errors.New("it is a thin archive, which only names object files of the machine that built it")
+	case bitcodeFormat:
+		return checkBitcode(in)
+	case wrappedBitcodeFormat:
+		return checkWrappedBitcode(in)
+	case cudaFormat:
+		return new(File).readCUDA(in, in.Size())
+	case hipFormat:
+		return new(File).readHIP(in, in.Size())
+	}
+	return nil
+}
+
+var objectFormats = []format{elfFormat, machOFormat, bitcodeFormat, wrappedBitcodeFormat, cudaFormat, hipFormat}
+
+func (r *reader) readArchive(in *io.SectionReader) error {
+	r.archive = true
+	objects := 0
+	err := eachMember(in, func(member *io.SectionReader) error {
+		found, err := formatOf(member)
+		switch {
+		case err != nil:
+			return err
+		case slices.Contains(objectFormats, found):
+			objects++
+			return r.read(member, found)
+		// Other archives, such as Debian's packages, hold any file.
+		case r.role == staticLibrary:
+			return errors.New("it is no object file")
+		}
+		return nil
+	})
+	if err == nil && objects == 0 && r.role == staticLibrary {
+		return errors.New("the archive is cut off, or has no members")
+	}
+	return err
+}
+
+// file returns the record for a platform.
+func (r *reader) file(platform string) *File {
+	i := slices.IndexFunc(r.files, func(f File) bool { return f.Platform == platform })
+	if i < 0 {
+		i = len(r.files)
+		r.files = append(r.files, File{Name: r.name, Platform: platform, Archive: r.archive, Defines: map[string]int{}})
+	}
+	return &r.files[i]
+}
