@@ -95,6 +95,9 @@ func (c *Checkout) run(ctx context.Context, env Env, log *proc.Log) error {
 	for _, gap := range gaps {
 		log.Printf("%s", gap)
 	}
+	if err := writeSubmoduleLicences(env, c.Engine, c.folder(env), origin); err != nil {
+		return err
+	}
 	return files.WriteJSON(env.path(Origin(c.Engine), originFile), origin)
 }
 
