@@ -13,7 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/manifest"
 	"dagger/kiln/internal/testkit"
+	"dagger/kiln/internal/version"
 )
 
 // forgetObjects leaves the engine's ccache as empty as a new runner's.
@@ -105,6 +107,26 @@ func TestDaggerRunsTheWorkflowsSteps(t *testing.T) {
 	second.step(t, "summary").run(t)
 	assert.Regexp(t, `(?s)Error: stage llama failed.*undeclared_one.*\[ggml\] built in .*C 2/2`, testkit.Read(t, second.temp, "STEP_SUMMARY"))
 	t.Log(testkit.Read(t, second.temp, "STEP_SUMMARY"))
+}
+
+func TestDaggerReproducesWithNoCacheAndKnowsItsVersion(t *testing.T) {
+	assert.Contains(t, daggerCall(t, repo, "version").run(t), "\n"+version.Number)
+	tree, _ := kiln("build-ggml", "--source", smallGGML()).build(t)
+	again := daggerCall(t, repo,
+		"reproduce", "--manifest", filepath.Join(tree, manifest.Path), "--source", smallGGML(), "--no-cache")
+	for range 2 {
+		log := again.run(t)
+		assert.Regexp(t, `\[ggml\] built in .* C 0/2, C\+\+ 0/1`, log)
+		assert.Contains(t, log, "identical")
+	}
+}
+
+func TestDaggerCompilesForTheBuildersCPUOnEveryCall(t *testing.T) {
+	build := daggerCall(t, repo, "build-ggml", "--source", smallGGML(), "--cpu", "native")
+	for range 2 {
+		_, log := build.build(t)
+		assert.Contains(t, log, "[ggml] built in")
+	}
 }
 
 func TestDaggerStopsItsCompilersOnCtrlC(t *testing.T) {

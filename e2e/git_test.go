@@ -83,7 +83,7 @@ func TestInstalledKilnWorksOutsideTheCheckout(t *testing.T) {
 func cloneOfKiln(t *testing.T) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "kiln")
-	_, err := source.Snapshot(repo, dir)
+	_, err := source.Snapshot(repo, dir, source.Ignored)
 	require.NoError(t, err)
 	testkit.Commit(t, dir)
 	testkit.Git(t, dir, "clean", "--quiet", "-dfX")

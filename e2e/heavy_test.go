@@ -24,8 +24,7 @@ func TestHeavyReleasedMacOSManifestRebuildsWithItsZig(t *testing.T) {
 	original, err := manifest.ReadFile(path)
 	require.NoError(t, err)
 	log := kiln("reproduce", path, "--source", realGGML(t, "1.1.1"), "--yes", "-o", out).fail(t)
-	// ggml's package now looks for Threads, and the SBOM lists the compiler for the builder. The binaries are the same.
-	assert.Regexp(t, `not identical\n  lib/cmake/ggml/ggml-config.cmake differs\n  share/kiln/sbom.cdx.json differs\ncheck`, lastWords(t, log))
+	assert.Equal(t, onlyThePackageDiffers, lastWords(t, log))
 	assert.Equal(t, original.Toolchain.Lock, readManifest(t, out).Toolchain.Lock)
 	checkMacOSTree(t, out, "13.3")
 	kiln("verify", out, "--run").run(t)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -136,4 +137,19 @@ func TestBadRemoteIsRefusedWithoutRepeatingItsPassword(t *testing.T) {
   --ccache-size: "5" is no size: give one of 1kB or more with its unit, such as 500MB or 5GB
   --ccache-remote: ccache has no TLS: reach the server over a private network or a tunnel, with redis:// or http://
 `, log)
+}
+
+func TestRemoteThatTricklesIsGivenUp(t *testing.T) {
+	t.Parallel()
+	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for r.Context().Err() == nil {
+			_, _ = io.WriteString(w, "x")
+			w.(http.Flusher).Flush()
+			time.Sleep(100 * time.Millisecond)
+		}
+	}))
+	defer slow.Close()
+	tree, log := newSite(t).remoteBuild(t, false, "", "--ccache-remote", slow.URL+"|operation-timeout=2000")
+	assert.Contains(t, log, "the remote was given up as too slow")
+	scan(t, tree)
 }

@@ -12,10 +12,11 @@ import (
 
 	"dagger/kiln/internal/sbom"
 	"dagger/kiln/internal/testkit"
+	"dagger/kiln/internal/version"
 )
 
-// readSBOM holds an output's SBOM against CycloneDX's schema, and returns the first component of each name.
-func readSBOM(t *testing.T, out string) map[string]cdx.Component {
+// decodeSBOM holds an output's SBOM against CycloneDX's schema.
+func decodeSBOM(t *testing.T, out string) cdx.BOM {
 	t.Helper()
 	text := testkit.Read(t, out, sbom.Path)
 	schemas := filepath.Join(strings.TrimSpace(cmd("go", "list", "-m", "-f", "{{.Dir}}", "github.com/CycloneDX/cyclonedx-go").run(t)), "schema")
@@ -31,8 +32,14 @@ func readSBOM(t *testing.T, out string) map[string]cdx.Component {
 
 	var bom cdx.BOM
 	require.NoError(t, cdx.NewBOMDecoder(strings.NewReader(text), cdx.BOMFileFormatJSON).Decode(&bom))
+	return bom
+}
+
+// readSBOM returns the first component of each name.
+func readSBOM(t *testing.T, out string) map[string]cdx.Component {
+	t.Helper()
 	components := map[string]cdx.Component{}
-	for _, c := range *bom.Components {
+	for _, c := range *decodeSBOM(t, out).Components {
 		if _, seen := components[c.Name]; !seen {
 			components[c.Name] = c
 		}
@@ -58,4 +65,36 @@ func TestSBOMHasSourcesToolchainAndBundledLibrariesWithTheirLicences(t *testing.
 	assert.Equal(t, cdx.ScopeRequired, components["libgomp"].Scope)
 	assert.Equal(t, "lib/runtime/libgomp.so.1", (*components["libgomp"].Evidence.Occurrences)[0].Location)
 	assert.Contains(t, licence("libgomp").Name, "GCC-exception")
+}
+
+func TestSBOMHasKilnsVersionAndASerialNumberOfItsOwn(t *testing.T) {
+	t.Parallel()
+	assert.Equal(t, "kiln version "+version.Number+"\n", kiln("--version").run(t))
+	var serials []string
+	for _, flag := range []string{"--jobs=1", "--jobs=2", "--no-openmp"} {
+		tree, _ := kiln("build-ggml", "--source", smallGGML(), flag).build(t)
+		bom := decodeSBOM(t, tree)
+		assert.Equal(t, version.Number, (*bom.Metadata.Tools.Components)[0].Version)
+		assert.Equal(t, version.Number, readManifest(t, tree).Kiln)
+		serials = append(serials, bom.SerialNumber)
+	}
+	assert.Equal(t, serials[0], serials[1])
+	assert.NotEqual(t, serials[0], serials[2])
+}
+
+func TestSBOMHasTheLicencesOfSubmodules(t *testing.T) {
+	t.Parallel()
+	ggml := testkit.Write(t, layers(t, "ggml-small"), map[string]string{"LICENSE": "a fork's terms", "src/x/LICENSE": ""})
+	commit := testkit.Commit(t, ggml)
+	source := testkit.Write(t, layers(t, "sd/base", "sd/650"), map[string]string{
+		".gitmodules": "[submodule \"ggml\"]\npath = ggml\nurl = " + ggml + "\n",
+	})
+	testkit.Commit(t, source)
+	testkit.Git(t, source, "clone", "--quiet", ggml, "ggml")
+	testkit.Git(t, source, "update-index", "--add", "--cacheinfo", "160000", commit, "ggml")
+	testkit.Commit(t, source)
+	tree, _ := kiln("build-stable-diffusion", "--repo", source, "--ref", "main").build(t)
+	licences := *(*readSBOM(t, tree)["stable-diffusion.cpp"].Components)[0].Licenses
+	require.Len(t, licences, 1)
+	assert.Equal(t, "a fork's terms", licences[0].License.Text.Content)
 }

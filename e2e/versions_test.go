@@ -43,7 +43,7 @@ func TestVersionCheckCanBeWaivedWhereItIsWrong(t *testing.T) {
 	kiln("verify", tree).run(t)
 }
 
-// ggml's tests and examples stand in for an engine: 20,000 lines that were written for one version.
+// ggml's tests and examples stand in for an engine: much real code that was written for one version.
 func TestVersionCheckAgreesWithTheCompilerOnRealCode(t *testing.T) {
 	t.Parallel()
 	programs := []string{"tests/*.c*", "examples/*.cpp", "examples/*/*.cpp"}

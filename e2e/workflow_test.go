@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -128,6 +129,30 @@ func TestWorkflowPassesItsInputsOnAsText(t *testing.T) {
 		"<--ccache-credentials><env://KILN_CCACHE_CREDENTIALS><build-llama><--cmake-args><-DA='b c' -DD=$HOME><--ref><a;b><--source><*><-o><"+r.temp+"/kiln/out>",
 		r.step(t, "build").run(t))
 	assert.Contains(t, r.step(t, "setup").with(`BUILD=build-llama --ref "open`).fail(t), "unmatched double quote")
+}
+
+func TestWorkflowKeepsTheRestoredObjectsUnlessTheBuildSucceeded(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	r := newRunner(t, t.TempDir(), s.setting)
+	// The command line has the same cache commands as the Dagger module.
+	bin := t.TempDir()
+	require.NoError(t, os.Symlink(program, filepath.Join(bin, "kiln-call")))
+	testkit.Write(t, r.temp, map[string]string{"PATH": bin + "\n"})
+
+	store, objects := s.cache.Ccache(), filepath.Join(r.temp, "kiln", "objects")
+	entry := "0/0/" + strings.Repeat("a", 38)
+	testkit.Write(t, store, map[string]string{entry: "an object"})
+	require.NoError(t, os.Chtimes(filepath.Join(store, entry), time.Time{}, time.Now().AddDate(0, 0, -3)))
+	s.kiln("cache", "export", "-o", objects).run(t)
+	restored := testkit.Read(t, objects, "kiln-ccache.tar")
+
+	r.step(t, "import").run(t)
+	require.NoError(t, os.RemoveAll(store), "as the engine's collector could")
+	r.step(t, "export").with("TRIM=false").run(t)
+	assert.Equal(t, restored, testkit.Read(t, objects, "kiln-ccache.tar"))
+	r.step(t, "export").with("TRIM=true").run(t)
+	assert.NotContains(t, testkit.Read(t, objects, "kiln-ccache.tar"), entry)
 }
 
 func TestUpstreamTargetsAreBuildsOfEachEnginesNewestRelease(t *testing.T) {

@@ -160,16 +160,37 @@ jobs:
           KILN_GIT_CREDENTIALS: ${{ secrets.git-credentials }}
         run: kiln-build -o "$RUNNER_TEMP/kiln/out" 2>&1 | tee "$RUNNER_TEMP/kiln/log"
 
+      # Only a whole build on a new engine has used every object that is still needed. After any other, the export keeps
+      # all that was restored, and imports it again in case the engine has pruned its volumes meanwhile.
       - name: Export the compiled objects
         id: export
         if: ${{ !cancelled() && steps.import.outcome == 'success' }}
         continue-on-error: true
+        env:
+          TRIM: ${{ steps.build.outcome == 'success' && steps.collector.outcome == 'success' && inputs.engine == '' }}
         run: |
-          kiln-call cache export --max-days 1 -o "$RUNNER_TEMP/kiln/objects"
-          echo "id=$(<"$RUNNER_TEMP/kiln/objects/kiln-ccache.id")" >>"$GITHUB_OUTPUT"
+          objects=$RUNNER_TEMP/kiln/objects
+          if [[ $TRIM == true ]]; then
+            kiln-call cache export --max-days 1 -o "$objects"
+          else
+            kiln-call cache load --from "$objects"
+            kiln-call cache export -o "$objects"
+          fi
+          echo "id=$(<"$objects/kiln-ccache.id")" >>"$GITHUB_OUTPUT"
+
+      # The next run restores the newest cache, so a failed build must not save over one that it did not start from.
+      - id: newest
+        if: ${{ !cancelled() && steps.export.outcome == 'success' && steps.build.outcome != 'success' }}
+        uses: actions/cache/restore@v5
+        with:
+          path: ${{ runner.temp }}/kiln/objects
+          key: ${{ steps.key.outputs.prefix }}
+          restore-keys: ${{ steps.key.outputs.prefix }}
+          lookup-only: true
 
       - if: >-
           ${{ !cancelled() && steps.export.outcome == 'success' &&
+          (steps.build.outcome == 'success' || steps.newest.outputs.cache-matched-key == steps.restore.outputs.cache-matched-key) &&
           steps.restore.outputs.cache-matched-key != format('{0}{1}', steps.key.outputs.prefix, steps.export.outputs.id) }}
         uses: actions/cache/save@v5
         with:

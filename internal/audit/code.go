@@ -54,6 +54,9 @@ func checkCPU(_ context.Context, s *subject, r *Result) error {
 	switch {
 	case len(s.kernelExtensions()) > 0:
 		s.mustUse(r, "the kernel", s.packed, s.kernelExtensions()...)
+		if r.Status == Failed {
+			r.Remedy = "choose instructions with --profile alone, and drop -march and the like from --cflags and --cxxflags"
+		}
 		return nil
 	case level == "" || level == target.Native:
 		return r.skip("no CPU level was promised")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"dagger/kiln/internal/testkit"
@@ -48,5 +49,29 @@ func TestManifestThatIsNewerEndlessOrNotOneIsRefused(t *testing.T) {
 	} {
 		_, err := Decode(in)
 		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestManifestWithAByteOrderMarkOpens(t *testing.T) {
+	want, text := written(t)
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	require.NoError(t, err)
+	for _, saved := range []string{"\ufeff" + text, wide} {
+		got, err := Decode(strings.NewReader(saved))
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+}
+
+func TestManifestIsRefusedExactlyPastItsCountOfValues(t *testing.T) {
+	list := func(key string, count int) io.Reader {
+		return strings.NewReader(`{"format": 1, "` + key + `": [{}` + strings.Repeat(",{}", count-1) + `]}`)
+	}
+	// The document, its format and the list are three values.
+	for key, most := range map[string]int{"Files": MaxFiles, "sources": MaxValues - 3} {
+		_, err := Decode(list(key, most))
+		require.NoError(t, err)
+		_, err = Decode(list(key, most+1))
+		require.ErrorContains(t, err, "the limit for a manifest")
 	}
 }

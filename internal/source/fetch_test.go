@@ -59,7 +59,12 @@ func TestEveryKindOfRefGivesItsOwnFiles(t *testing.T) {
 
 	_, err := g.Resolve(t.Context(), repo, "b2")
 	require.ErrorContains(t, err, "has no tag, branch or pull request b2")
+	_, err = g.Resolve(t.Context(), repo, "#123")
+	require.ErrorContains(t, err, "give pull/123/head")
 	_, err = g.Resolve(t.Context(), repo, "1ceb5bd")
+	require.ErrorContains(t, err, "not one commit that starts so")
+	served := testkit.ServeGit(t, filepath.Dir(repo), nil, nil).URL + "/" + filepath.Base(repo)
+	_, err = g.Resolve(t.Context(), served, "1ceb5bd")
 	require.ErrorContains(t, err, "give all 40 digits")
 	_, err = g.Checkout(t.Context(), repo, strings.Repeat("1", 40), t.TempDir(), none)
 	assert.ErrorContains(t, err, "check that this repository has the commit")

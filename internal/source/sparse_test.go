@@ -39,10 +39,11 @@ func TestSparseCheckoutFetchesOnlyItsFolders(t *testing.T) {
 func TestSparseSnapshotIsBlindToOtherFolders(t *testing.T) {
 	src, dst := testkit.Write(t, t.TempDir(), monorepo), t.TempDir()
 	folders := []string{"projects/a", "absent"}
-	before, err := SnapshotSparse(src, dst, folders)
+	before, err := Snapshot(src, dst, Ignored, folders...)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"projects/a/one two"}, testkit.List(t, dst))
-	after, err := SnapshotSparse(testkit.Write(t, src, map[string]string{"README": "changed"}), t.TempDir(), folders)
+	testkit.Write(t, src, map[string]string{"README": "changed"})
+	after, err := Snapshot(src, t.TempDir(), Ignored, folders...)
 	require.NoError(t, err)
 	assert.Equal(t, before, after)
 }

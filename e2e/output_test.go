@@ -1,0 +1,127 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/testkit"
+)
+
+func TestEditedOutputStopsTheBuildUnlessForced(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	testkit.Write(t, s.out, map[string]string{".gitkeep": ""})
+	s.fromFolder().run(t)
+	kiln("verify", s.out).run(t)
+	appendTo(t, s.out, "include/ggml.h", "// my patch")
+	log := s.fromFolder().fail(t)
+	assert.Equal(t, log, lastWords(t, log), "no stage has started")
+	assert.Contains(t, log, "in include/ggml.h: save them and add --force")
+	assert.Contains(t, testkit.Read(t, s.out, "include/ggml.h"), "my patch")
+
+	s.fromFolder("--force", "-j4").run(t)
+	assert.NotContains(t, testkit.Read(t, s.out, "include/ggml.h"), "my patch")
+	assert.FileExists(t, filepath.Join(s.out, ".gitkeep"))
+
+	s.out = filepath.Join(s.cache.WorkRoot(), "0")
+	assert.Contains(t, s.fromFolder().fail(t), "lies in a part of it that kiln empties")
+}
+
+func TestOutputCanBeABindMount(t *testing.T) {
+	t.Parallel()
+	s, host := newSite(t), t.TempDir()
+	require.NoError(t, os.Mkdir(s.out, 0o755))
+	for library, flags := range map[string][]string{"libggml.a": nil, "libggml.so": {"--shared"}} {
+		build := s.fromFolder(flags...)
+		build.args = append([]string{
+			"unshare", "--map-root-user", "--mount", "sh", "-c", `mount --bind "$0" "$1" && shift && exec "$@"`, host, s.out,
+		}, build.args...)
+		build.run(t)
+		scan(t, host)
+		assert.FileExists(t, filepath.Join(host, "lib", library))
+	}
+}
+
+func TestWhatTheUserCannotReadOrWriteIsNamedFirst(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	asUser := func(c command) command {
+		c.args = append([]string{"unshare", "--map-user=4321", "--map-group=4321"}, c.args...)
+		return c
+	}
+	testkit.Write(t, s.source, map[string]string{".env": "TOKEN=1", "notes": ""})
+	require.NoError(t, os.Chmod(filepath.Join(s.source, ".env"), 0))
+	asUser(s.fromFolder()).run(t)
+
+	require.NoError(t, os.Chmod(filepath.Join(s.source, "notes"), 0))
+	assert.Contains(t, asUser(s.fromFolder()).fail(t), "notes cannot be read: change its owner or its mode")
+
+	library := filepath.Join(s.out, "lib", "libggml.a")
+	require.NoError(t, os.Chmod(library, 0))
+	assert.Regexp(t, `failed +files\n +lib/libggml.a: .*permission denied`, asUser(kiln("verify", s.out)).fail(t))
+	require.NoError(t, os.Chmod(library, 0o644))
+
+	require.NoError(t, os.Chmod(filepath.Dir(library), 0o555))
+	log := asUser(s.fromFolder()).fail(t)
+	require.NoError(t, os.Chmod(filepath.Dir(library), 0o755))
+	assert.Equal(t, log, lastWords(t, log), "no stage has started")
+	assert.Contains(t, log, "lib cannot be written (permission denied): change its owner")
+}
+
+func TestReproduceKeepsAnOriginalThatDiffers(t *testing.T) {
+	t.Parallel()
+	tree, _ := kiln("build-ggml", "--source", smallGGML()).build(t)
+	appendTo(t, tree, "include/ggml.h", "// as some other build gave it")
+	require.NoError(t, readManifest(t, tree).Write(tree))
+	before := scan(t, tree)
+	log := kiln("reproduce", tree, "--source", smallGGML(), "--force", "-o", tree).fail(t)
+	assert.Contains(t, log, "kept     the original")
+	assert.Contains(t, lastWords(t, log), "include/ggml.h differs")
+	assert.Equal(t, before, scan(t, tree))
+}
+
+func TestVerifyFailsOnALibraryThatItCannotRead(t *testing.T) {
+	t.Parallel()
+	tree, _ := kiln("build-ggml", "--source", smallGGML(), "--shared").build(t)
+	const name = "lib/libggml.so.0.1.0"
+	whole, m := testkit.Read(t, tree, name), readManifest(t, tree)
+	for _, content := range []string{whole[:300], whole[:len(whole)-1], "", "INPUT(libother.so)"} {
+		testkit.Write(t, tree, map[string]string{name: content})
+		require.NoError(t, m.Write(tree))
+		assert.Contains(t, failures(t, tree)["files"], name+": ")
+	}
+}
+
+func TestVerifySaysWhatAZipLost(t *testing.T) {
+	t.Parallel()
+	tree, _ := kiln("build-ggml", "--source", smallGGML(), "--shared").build(t)
+	unzipped := t.TempDir()
+	for _, name := range testkit.List(t, tree) {
+		testkit.Write(t, unzipped, map[string]string{name: testkit.Read(t, tree, name)})
+	}
+	log := kiln("verify", unzipped).fail(t)
+	assert.Regexp(t, `has lost its symbolic links.* pack the original with tar`, log)
+	assert.Len(t, failures(t, unzipped), 1)
+}
+
+func TestEditorsFilesAreNotShipped(t *testing.T) {
+	t.Parallel()
+	clean, _ := kiln("build-llama", "--source", smallLlama(t)).build(t)
+	source := testkit.Write(t, smallLlama(t), map[string]string{
+		"include/._llama.h": "junk", "licenses/.DS_Store": "junk", "LICENSE~": "junk", ".venv/lib/a.h": "", "big.pth": "",
+	})
+	require.NoError(t, os.Symlink("me@host.1:2", filepath.Join(source, "common", ".#common.h")))
+	tree, _ := kiln("build-llama", "--source", source).build(t)
+	assert.Equal(t, testkit.Read(t, clean, manifest.Path), testkit.Read(t, tree, manifest.Path))
+
+	// Nor are those that were committed.
+	testkit.Commit(t, source)
+	tree, _ = kiln("build-llama", "--repo", source, "--ref", "main").build(t)
+	assert.Equal(t, strings.Join(testkit.List(t, clean), "\n"), strings.Join(testkit.List(t, tree), "\n"))
+}

@@ -1,0 +1,16 @@
+//go:build slow
+
+package e2e
+
+import "testing"
+
+func TestWarmBuildEqualsAColdOneAfterHundredsOfEdits(t *testing.T) {
+	t.Run("ggml", func(t *testing.T) {
+		t.Parallel()
+		checkWarmEqualsCold(t, "build-ggml", layers(t, "ggml-small"), []string{"src/ggml.c"}, 160)
+	})
+	t.Run("llama", func(t *testing.T) {
+		t.Parallel()
+		checkWarmEqualsCold(t, "build-llama", smallLlama(t), probedInLlama, 40)
+	})
+}
