@@ -59,7 +59,7 @@ func (f Folder) inspect() (out string, kept []string, err error) {
 func (f Folder) checkContent(out string) (kept []string, err error) {
 	m, manifestErr := manifest.Read(out)
 	listed, parents := map[string]manifest.File{}, map[string]bool{}
-	for _, file := range m.Files {
+	for _, file := range append(m.Files, manifest.File{Path: manifest.Path}) {
 		listed[file.Path] = file
 		for parent := filepath.Dir(file.Path); !parents[parent]; parent = filepath.Dir(parent) {
 			parents[parent] = true
