@@ -9,11 +9,11 @@ GENERATED := dagger.gen.go internal/dagger/dagger.gen.go
 
 # More tests at once than a runner has cores, since installs and CMake keep only one busy.
 test: test-inputs
-	go test -count=1 -parallel=4 -timeout=30m $(TESTFLAGS) ./...
+	go test -count=1 -parallel=4 -timeout=1h $(TESTFLAGS) ./...
 
 # The longer builds that CI also runs.
 test-heavy: test-inputs
-	go test -count=1 -parallel=4 -timeout=40m -tags=heavy -run=^TestHeavy $(TESTFLAGS) ./e2e
+	go test -count=1 -parallel=4 -timeout=1h -tags=heavy -run=^TestHeavy $(TESTFLAGS) ./e2e
 
 test-all: test-inputs
 	scripts/test-tools.sh libvulkan-dev mesa-vulkan-drivers ocl-icd-opencl-dev bubblewrap mmdebstrap

@@ -21,8 +21,8 @@ func TestBadRequestIsRefusedWholeBeforeAnyWork(t *testing.T) {
 	assert.Equal(t, `kiln: this request cannot be built
   --cpu: unknown value "avx3": choose from baseline, avx2, avx512, amx, all, native
   --gpu-archs: this is a build without CUDA: add --cuda, or drop --gpu-archs
-  --cmake-args: unterminated double-quoted string: close it, as you would in a shell
   --ref: "--upload-pack=x" looks like an option: give a tag, a branch, a commit or pull/N/head
+  --cmake-args: unterminated double-quoted string: close it, as you would in a shell
   -o: `+mine+` is not empty and kiln did not write it: name another folder, or empty it
 `, log)
 	assert.NoDirExists(t, unused)

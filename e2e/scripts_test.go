@@ -42,6 +42,8 @@ func TestProgramFromAPullRequestAsTheScriptBuiltIt(t *testing.T) {
 	assert.NotContains(t, log, "[ggml]")
 
 	require.NoError(t, os.WriteFile(exe, []byte("an old binary"), 0o755))
+	assert.Contains(t, build.fail(t), "bin/llama-diffusion-cli")
+	require.NoError(t, os.Remove(exe))
 	assert.NotContains(t, build.run(t), "is up to date")
 	checkTree(t, out)
 

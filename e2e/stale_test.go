@@ -18,13 +18,16 @@ func TestNewHeaderReachesGGMLAndTheEngine(t *testing.T) {
 	source, out := smallLlama(t), filepath.Join(t.TempDir(), "out")
 	appendTo(t, source, "ggml/src/ggml.c", "const char * in_ggml ="+probe)
 	appendTo(t, source, "src/llama.cpp", "const char * in_llama ="+probe)
-	for _, header := range []string{"include/first.h", "src/first.h", "include/second.h"} {
-		mark := "the mark of " + header
-		testkit.Write(t, source, map[string]string{header: `"` + mark + `"`, "ggml/" + header: `"` + mark + `"`})
+	for _, step := range []struct{ header, library string }{
+		{"ggml/include/first.h", "libggml-base.a"}, // appears
+		{"ggml/src/first.h", "libggml-base.a"},     // shadows
+		{"src/first.h", "libllama.a"},
+		{"include/second.h", "libllama.a"},
+	} {
+		mark := "the mark of " + step.header
+		testkit.Write(t, source, map[string]string{step.header: `"` + mark + `"`})
 		kiln("build-llama", "--source", source, "-o", out).run(t)
-		for _, library := range []string{"libggml-base.a", "libllama.a"} {
-			assert.Equal(t, 1, strings.Count(testkit.Read(t, out, "lib", library), mark), "%s in %s", mark, library)
-		}
+		assert.Equal(t, 1, strings.Count(testkit.Read(t, out, "lib", step.library), mark), mark)
 	}
 }
 
@@ -54,7 +57,7 @@ func TestCompilerBehindAWrapperIsInTheKey(t *testing.T) {
 	script("wrapper", filepath.Join(bin, "compiler"))
 	for _, release := range []string{"release-1", "release-2"} {
 		script("compiler", `gcc '-DRELEASE="`+release+`"'`)
-		s.fromFolder().with("CC=" + filepath.Join(bin, "wrapper")).run(t)
+		s.fromFolder("--cmake-args", "-DCMAKE_C_COMPILER="+filepath.Join(bin, "wrapper")).run(t)
 		assert.Equal(t, 1, strings.Count(testkit.Read(t, s.out, "lib", "libggml-base.a"), release))
 	}
 }

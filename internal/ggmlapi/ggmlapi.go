@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"dagger/kiln/internal/files"
 )
 
 // Engine is the code that is built on a ggml.
@@ -63,7 +65,7 @@ func (e Engine) Missing(ggml fs.FS) ([]Use, error) {
 func glob(fsys fs.FS, patterns ...string) (names []string) {
 	for _, pattern := range patterns {
 		matches, _ := fs.Glob(fsys, pattern) // fails only for a malformed pattern
-		names = append(names, matches...)
+		names = append(names, slices.DeleteFunc(matches, files.IsEditorFile)...)
 	}
 	return names
 }

@@ -13,6 +13,7 @@ import (
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
 
+	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/source"
 )
 
@@ -75,7 +76,7 @@ func licenceFiles(checkout fs.FS, dir string, submodules []source.Origin) ([]str
 		}
 		inside := strings.TrimPrefix(name, dir)
 		match := licenceFile.FindStringIndex(inside)
-		if match == nil || codeFile.MatchString(path.Base(name)) || !isFile(checkout, name) {
+		if match == nil || codeFile.MatchString(path.Base(name)) || files.IsEditorFile(name) || !isFile(checkout, name) {
 			return nil
 		}
 		switch depth := strings.Count(inside[:match[0]], "/"); {

@@ -22,8 +22,7 @@ var FirstIgnored = []string{
 // The Dagger functions name the same patterns in +ignore, so that these are not even uploaded.
 var Ignored = slices.Concat(FirstIgnored, []string{
 	"**/*.pth", "**/*.ckpt", "models/*.pt", "**/.venv", "venv", "**/__pycache__", "**/.env", "**/.env.*",
-	"**/.DS_Store", "**/._*", "**/*~", "**/.#*", "**/#*#", "**/.*.swp",
-})
+}, files.EditorFiles)
 
 // A folder that holds one of these was made by CMake, by a cache or by kiln, and is no part of the source.
 var generatedMarks = []string{"CMakeCache.txt", files.CacheTag, "share/kiln/manifest.json"}

@@ -70,7 +70,7 @@ func (h *headers) match(patterns []string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if names = append(names, matches...); len(names) == 0 {
+		if names = append(names, slices.DeleteFunc(matches, files.IsEditorFile)...); len(names) == 0 {
 			return nil, fmt.Errorf("the source has no header %s: this version keeps its headers elsewhere, so use another", pattern)
 		}
 	}

@@ -19,7 +19,7 @@ func copyLicences(source fs.FS, dst string) error {
 		return err
 	}
 	for _, name := range names {
-		if licencePath.MatchString(name) {
+		if licencePath.MatchString(name) && !files.IsEditorFile(name) {
 			if err := files.Copy(filepath.Join(dst, strings.TrimPrefix(name, "licenses/")), source, name); err != nil {
 				return err
 			}
