@@ -33,7 +33,8 @@ func TestVersionsThatDoNotStackAreRefusedBeforeGGMLIsCompiled(t *testing.T) {
 
 func TestVersionCheckCanBeWaivedWhereItIsWrong(t *testing.T) {
 	t.Parallel()
-	flags := append(stackFlags(t, smallGGML(), "650")[:5], "--engines", "whisper")
+	flags := stackFlags(t, smallGGML(), "650")[:5]
+	flags = append(flags, "--engines", "whisper")
 	appendTo(t, flags[4], "src/whisper.cpp", "#define IGNORE(name)\nIGNORE(ggml_never_compiled)")
 	assert.Contains(t, kiln(append(flags, "-o", t.TempDir())...).fail(t), "add --waive versions")
 

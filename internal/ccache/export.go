@@ -127,11 +127,12 @@ func (s Store) Import(ctx context.Context, folder string) (entries []Entry, err 
 	defer done()
 	for err = s.markChanged(); err == nil; err = ctx.Err() {
 		header, err := r.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return entries, nil
-		} else if ctx.Err() != nil {
+		case ctx.Err() != nil:
 			return entries, ctx.Err()
-		} else if err != nil || header.Typeflag != tar.TypeReg || !entryName.MatchString(header.Name) {
+		case err != nil || header.Typeflag != tar.TypeReg || !entryName.MatchString(header.Name):
 			return entries, ErrDamaged
 		}
 		// The name can be a part of a megabyte of extended header, which it would keep in memory.

@@ -33,7 +33,8 @@ func (c Config) runWithRemote(args, env []string, patience time.Duration) ([]byt
 	mark := fmt.Sprint("KILN_COMPILE=", os.Getpid(), ".")
 	var output bytes.Buffer
 	command := exec.Command(args[0], args[1:]...)
-	command.Env, command.Stdout, command.Stderr = append(env, mark), &output, &output
+	env = append(env, mark)
+	command.Env, command.Stdout, command.Stderr = env, &output, &output
 	if err := command.Start(); err != nil {
 		return nil, err
 	}

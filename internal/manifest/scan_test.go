@@ -21,7 +21,7 @@ func TestScanAgainstSkipsOnlyTheBystandersThatAreNotListed(t *testing.T) {
 		"include/.DS_Store": "changed", "lib/.gitkeep": "", "lib/lost+found/a": "", "share/.DS_Store/a": "",
 	})
 	require.NoError(t, os.Chmod(filepath.Join(tree, "lost+found"), 0))
-	defer os.Chmod(filepath.Join(tree, "lost+found"), 0o700)
+	t.Cleanup(func() { assert.NoError(t, os.Chmod(filepath.Join(tree, "lost+found"), 0o700)) })
 
 	found, err := ScanAgainst(tree, m)
 	require.NoError(t, err)

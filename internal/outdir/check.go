@@ -23,36 +23,36 @@ type Folder struct {
 
 // Check refuses a place that Replace must not or cannot replace. It changes nothing.
 func (f Folder) Check() error {
-	_, _, err := f.inspect()
+	_, err := f.inspect()
 	return err
 }
 
-// inspect returns the folder's real path, and the user's entries in it that must stay.
-func (f Folder) inspect() (out string, kept []string, err error) {
-	out, err = files.Resolve(f.Path)
+// inspect returns the user's entries in the folder that must stay.
+func (f Folder) inspect() (kept []string, err error) {
+	out, err := files.Resolve(f.Path)
 	if err != nil {
-		return "", nil, fmt.Errorf("%s cannot be a folder (%w): name another", f.Path, err)
+		return nil, fmt.Errorf("%s cannot be a folder (%w): name another", f.Path, err)
 	}
 	info, err := os.Stat(out)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return out, nil, checkWritable(filepath.Dir(out))
+		return nil, checkWritable(filepath.Dir(out))
 	case err != nil:
-		return "", nil, err
+		return nil, err
 	case !info.IsDir():
-		return "", nil, fmt.Errorf("%s is a file: name a folder", f.Path)
+		return nil, fmt.Errorf("%s is a file: name a folder", f.Path)
 	}
 	kept, err = f.checkContent(out)
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	if here, err := files.Resolve("."); err == nil {
 		if _, inside := files.Within(out, here); inside {
-			return "", nil, fmt.Errorf("%s is or holds the working folder, which cannot be replaced: "+
+			return nil, fmt.Errorf("%s is or holds the working folder, which cannot be replaced: "+
 				"name another, such as out", f.Path)
 		}
 	}
-	return out, kept, nil
+	return kept, nil
 }
 
 // checkContent accepts a folder that holds only bystanders, and files as its manifest lists them.

@@ -47,7 +47,7 @@ func (f Folder) swap(out, tree string) error {
 		return err
 	}
 	// Again, since the build may have taken hours.
-	_, kept, err := f.inspect()
+	kept, err := f.inspect()
 	if err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func (f Folder) replaceContent(out, tree string) error {
 	if err := copyTree(next, tree); err != nil {
 		return err
 	}
-	_, kept, err := f.inspect()
+	kept, err := f.inspect()
 	if err != nil {
 		return err
 	}
