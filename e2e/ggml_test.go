@@ -14,27 +14,27 @@ import (
 
 var ggmlVersions = []string{"1.1.1", "0.17.0"}
 
-func TestGGMLPassesItsOwnTestsFromAMovedTree(t *testing.T) {
-	for _, version := range ggmlVersions {
-		t.Run(version, func(t *testing.T) {
-			source := realGGML(t, version)
-			tree, _ := kiln("build-ggml", "--source", source).build(t)
-			checkTree(t, tree)
-			c := consumer{tree: tree}
-			assert.Equal(t, []string{"ggml", "ggml-base", "ggml-cpu"}, c.libraries(t))
-			assert.Equal(t, []string{version}, c.pkgConfig(t, "--modversion", "ggml"))
-			assert.Equal(t, testkit.Read(t, source, "LICENSE"), testkit.Read(t, tree, "share/licenses/ggml/LICENSE"))
-			c.checkComplete(t)
+// It runs alone, so that the later tests find ggml's objects in the cache.
+func TestGGMLPassesItsOwnTestsFromAMovedTree(t *testing.T) { checkRealGGML(t, "1.1.1") }
 
-			c.expect(t, "Testing q4_0", filepath.Join(source, "tests", "test-quantize-fns.cpp"), "ggml")
-			example := filepath.Join(source, "examples", "test-cmake")
-			c.run(t, filepath.Join(c.cmake(t, example), "test-cmake"))
-			c.run(t, c.viaPkgConfig(t, filepath.Join(example, "test-cmake.cpp"), "ggml"))
+func checkRealGGML(t *testing.T, version string) {
+	t.Helper()
+	source := realGGML(t, version)
+	tree, _ := kiln("build-ggml", "--source", source).build(t)
+	checkTree(t, tree)
+	c := consumer{tree: tree}
+	assert.Equal(t, []string{"ggml", "ggml-base", "ggml-cpu"}, c.libraries(t))
+	assert.Equal(t, []string{version}, c.pkgConfig(t, "--modversion", "ggml"))
+	assert.Equal(t, testkit.Read(t, source, "LICENSE"), testkit.Read(t, tree, "share/licenses/ggml/LICENSE"))
+	c.checkComplete(t)
 
-			symbols := cmd("readelf", "--syms", "--wide", filepath.Join(tree, "lib", "libggml-cpu.a")).run(t)
-			assert.Regexp(t, `FUNC +GLOBAL +HIDDEN +\d+ llamafile_sgemm\n`, symbols, "llama.cpp's kernels, with hidden visibility")
-		})
-	}
+	c.expect(t, "Testing q4_0", filepath.Join(source, "tests", "test-quantize-fns.cpp"), "ggml")
+	example := filepath.Join(source, "examples", "test-cmake")
+	c.run(t, filepath.Join(c.cmake(t, example), "test-cmake"))
+	c.run(t, c.viaPkgConfig(t, filepath.Join(example, "test-cmake.cpp"), "ggml"))
+
+	symbols := cmd("readelf", "--syms", "--wide", filepath.Join(tree, "lib", "libggml-cpu.a")).run(t)
+	assert.Regexp(t, `FUNC +GLOBAL +HIDDEN +\d+ llamafile_sgemm\n`, symbols, "llama.cpp's kernels, with hidden visibility")
 }
 
 // disassemble builds real ggml for a CPU level, and returns all its code.
@@ -48,22 +48,6 @@ func disassemble(t *testing.T, level string, flags ...string) string {
 
 func count(pattern, code string) int {
 	return len(regexp.MustCompile(pattern).FindAllStringIndex(code, -1))
-}
-
-func TestCPULevelsUseTheirInstructionsAndNoOthers(t *testing.T) {
-	t.Parallel()
-	baseline := disassemble(t, "baseline")
-	assert.Positive(t, count(`%xmm`, baseline))
-	// Every AVX, FMA and F16C instruction starts with a v. The rest are BMI2's and SSE4's.
-	assert.Zero(t, count(`:\t(v[a-z]|pdep|pext[ \t]|shlx|shrx|sarx|mulx|bzhi|pmulld|pblend|roundp|popcnt)`, baseline))
-
-	avx2 := disassemble(t, "avx2")
-	assert.Positive(t, count(`\tvfmadd.*%ymm`, avx2))
-	assert.Zero(t, count(`%zmm`, avx2))
-
-	avx512 := disassemble(t, "avx512", unoptimised)
-	assert.Positive(t, count(`%zmm`, avx512))
-	assert.Zero(t, count(`%tmm|\tvpdpbusd`, avx512))
 }
 
 func TestEveryInstructionSetOptionOfGGMLIsSet(t *testing.T) {

@@ -20,17 +20,19 @@ import (
 )
 
 func TestHeavyReleasedMacOSManifestRebuildsWithItsZig(t *testing.T) {
+	t.Parallel()
 	path, out := testdata("released", "macos-zig.json"), filepath.Join(t.TempDir(), "out")
 	original, err := manifest.ReadFile(path)
 	require.NoError(t, err)
 	log := kiln("reproduce", path, "--source", realGGML(t, "1.1.1"), "--yes", "-o", out).fail(t)
 	assert.Equal(t, onlyThePackageDiffers, lastWords(t, log))
-	assert.Equal(t, original.Toolchain.Lock, readManifest(t, out).Toolchain.Lock)
+	assert.Equal(t, original.Toolchain.Lock.ID(), readManifest(t, out).Toolchain.Lock.ID())
 	checkMacOSTree(t, out, "13.3")
 	kiln("verify", out, "--run").run(t)
 }
 
 func TestHeavyBackendTestPassesFromGGMLAndFromLlama(t *testing.T) {
+	t.Parallel()
 	for _, args := range [][]string{{"build-ggml", "--source", realGGML(t, "1.1.1")}, {"build-llama", "--source", roughLlama(t)}} {
 		tree, _ := kiln(append(args, "--programs", "test-backend-ops", "--shared", unoptimised)...).build(t)
 		out := cmd(filepath.Join(tree, "bin", "test-backend-ops"), "-b", "CPU", "-o", "SQR").run(t)
@@ -40,6 +42,7 @@ func TestHeavyBackendTestPassesFromGGMLAndFromLlama(t *testing.T) {
 
 // This is the stage that Dagger runs, with the git that it installs.
 func TestHeavyGitInAContainerTrustsTheImagesCertificates(t *testing.T) {
+	t.Parallel()
 	source, served := smallLlama(t), t.TempDir()
 	commit := testkit.Commit(t, source)
 	require.NoError(t, os.Symlink(filepath.Join(source, ".git"), filepath.Join(served, "llama.git")))

@@ -156,7 +156,7 @@ func TestLockInstallsFromEveryKindOfMirrorWithoutAnIndex(t *testing.T) {
 		"other channels": {condarc: "channels: [other]\nchannel_alias: http://" + open},
 		"login":          {condarc: "channel_alias: " + private + "/conda"},
 		"token":          {condarc: "channel_alias: http://" + token + "/t/" + mirrorSecret},
-		"variable":       {condarc: refusing, env: []string{"CONDA_CHANNEL_ALIAS=" + private}},
+		"variable":       {condarc: refusing, env: []string{"MAMBA_CHANNEL_ALIAS=" + private}},
 		"custom":         {condarc: refusing + "custom_channels: {conda-forge: '" + private + "/custom'}"},
 		"mirrored":       {condarc: refusing + "mirrored_channels: {conda-forge: ['" + private + "/copy']}"},
 		"proxy":          {condarc: "channel_alias: http://mirror.invalid\nproxy_servers: {http: 'http://" + proxy + "'}"},

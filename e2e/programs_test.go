@@ -103,18 +103,6 @@ func TestCUDARuntime(t *testing.T) {
 	})
 }
 
-func TestGGMLBuildsItsOwnTestsAndExamples(t *testing.T) {
-	t.Parallel()
-	// test-pool is in C, for which ggml would take the builder's own instructions, and the audit would refuse those.
-	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--cpu", "baseline",
-		"--programs", "test-quantize-fns,test-pool,simple-ctx").build(t)
-	checkTree(t, tree)
-	assert.Equal(t, []string{"ggml", "ggml-base", "ggml-cpu"}, consumer{tree: tree}.libraries(t))
-	assert.Contains(t, runAlone(t, tree, "test-quantize-fns"), "Testing q4_0")
-	assert.Contains(t, runAlone(t, tree, "simple-ctx"), "[ 60.00 55.00 50.00 110.00")
-	runAlone(t, tree, "test-pool")
-}
-
 func TestTestsThatTheSourceLacksAreRefusedBeforeGGMLIsCompiled(t *testing.T) {
 	t.Parallel()
 	for want, args := range map[string][]string{

@@ -65,21 +65,14 @@ func (b twoBuilders) agree(t *testing.T, source string, args ...string) string {
 func TestTwoColdBuildsThatDifferInEveryWayAreIdentical(t *testing.T) {
 	t.Parallel()
 	b := newTwoBuilders(t)
-	for name, flags := range map[string][]string{"static": nil, "shared": {"--shared"}} {
-		t.Run("real ggml, "+name, func(t *testing.T) {
-			assert.Regexp(t, `ccache hits: C 0/\d+, C\+\+ 0/`, b.agree(t, realGGML(t, "1.1.1"), append([]string{"build-ggml", unoptimised}, flags...)...))
-		})
-	}
-	t.Run("CUDA", func(t *testing.T) {
-		source, args := smallLlama(t), []string{"build-llama", "--cuda", "--gpu-archs", "80"}
-		assert.Contains(t, b.agree(t, source, args...), "ccache hits: C 0/2, C++ 0/1, CUDA 0/1")
+	source, args := smallLlama(t), []string{"build-llama", "--cuda", "--gpu-archs", "80"}
+	assert.Contains(t, b.agree(t, source, args...), "ccache hits: C 0/2, C++ 0/1, CUDA 0/1")
 
-		require.NoError(t, os.RemoveAll(b.caches[0].Ccache()))
-		require.NoError(t, os.Rename(b.caches[1].Ccache(), b.caches[0].Ccache()))
-		_, log := kiln(append(args, "--source", source)...).with(b.settings[0]).build(t)
-		assert.Contains(t, log, "ccache hits: C 2/2, C++ 1/1, CUDA 1/1", "from another folder's objects")
-		assert.Contains(t, log, "ccache hits: C++ 6/6")
-	})
+	require.NoError(t, os.RemoveAll(b.caches[0].Ccache()))
+	require.NoError(t, os.Rename(b.caches[1].Ccache(), b.caches[0].Ccache()))
+	_, log := kiln(append(args, "--source", source)...).with(b.settings[0]).build(t)
+	assert.Contains(t, log, "ccache hits: C 2/2, C++ 1/1, CUDA 1/1", "from another folder's objects")
+	assert.Contains(t, log, "ccache hits: C++ 6/6")
 }
 
 func TestReproduceTakesTheRecordedCommitAndAsksFirst(t *testing.T) {

@@ -34,17 +34,24 @@ func sdSource(t testing.TB, version, ggml string) string {
 	return fixture(t, ggml, "sd/base", "sd/"+version)
 }
 
+// stackCase is a build of the three fixtures, and the GGML_MAX_NAME that they must agree on.
+type stackCase struct {
+	name, ggml, sd string
+	length         int
+	flags          []string
+}
+
 func TestOneProgramLinksAllThreeEnginesOnOneGGML(t *testing.T) {
-	for _, test := range []struct {
-		name, ggml, sd string
-		length         int
-		flags          []string
-	}{
-		{"static 128", realGGML(t, "0.17.0"), "650", 128, []string{unoptimised}},
-		{"shared 160", realGGML(t, "1.1.1"), "883", 160, []string{"--shared", unoptimised}},
+	checkStackConsumer(t, []stackCase{
 		{"static 160", smallGGML(), "883", 160, nil},
 		{"shared 128", smallGGML(), "650", 128, []string{"--shared"}},
-	} {
+	})
+}
+
+func checkStackConsumer(t *testing.T, cases []stackCase) {
+	t.Helper()
+	t.Parallel()
+	for _, test := range cases {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			tree, log := kiln(append(stackFlags(t, test.ggml, test.sd), test.flags...)...).build(t)

@@ -1,0 +1,67 @@
+//go:build heavy
+
+package e2e
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// It runs alone, so that the later tests find ggml's objects in the cache.
+func TestHeavyOlderGGMLPassesItsOwnTestsFromAMovedTree(t *testing.T) { checkRealGGML(t, "0.17.0") }
+
+func TestHeavyCPULevelsUseTheirInstructionsAndNoOthers(t *testing.T) {
+	t.Parallel()
+	baseline := disassemble(t, "baseline")
+	assert.Positive(t, count(`%xmm`, baseline))
+	// Every AVX, FMA and F16C instruction starts with a v. The rest are BMI2's and SSE4's.
+	assert.Zero(t, count(`:\t(v[a-z]|pdep|pext[ \t]|shlx|shrx|sarx|mulx|bzhi|pmulld|pblend|roundp|popcnt)`, baseline))
+
+	avx2 := disassemble(t, "avx2")
+	assert.Positive(t, count(`\tvfmadd.*%ymm`, avx2))
+	assert.Zero(t, count(`%zmm`, avx2))
+
+	avx512 := disassemble(t, "avx512", unoptimised)
+	assert.Positive(t, count(`%zmm`, avx512))
+	assert.Zero(t, count(`%tmm|\tvpdpbusd`, avx512))
+}
+
+func TestHeavyGGMLBuildsItsOwnTestsAndExamples(t *testing.T) {
+	t.Parallel()
+	// test-pool is in C, for which ggml would take the builder's own instructions, and the audit would refuse those.
+	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--cpu", "baseline",
+		"--programs", "test-quantize-fns,test-pool,simple-ctx").build(t)
+	checkTree(t, tree)
+	assert.Equal(t, []string{"ggml", "ggml-base", "ggml-cpu"}, consumer{tree: tree}.libraries(t))
+	assert.Contains(t, runAlone(t, tree, "test-quantize-fns"), "Testing q4_0")
+	assert.Contains(t, runAlone(t, tree, "simple-ctx"), "[ 60.00 55.00 50.00 110.00")
+	runAlone(t, tree, "test-pool")
+}
+
+func TestHeavyLlamaConsumerLinksEveryLibraryOnRealGGML(t *testing.T) {
+	old, current := realGGML(t, "0.17.0"), realGGML(t, "1.1.1")
+	checkLlamaConsumer(t, []llamaCase{
+		{"2025 static", "2025", old, nil, nil, "0"},
+		{"2026 static", "2026", current, []string{"--openssl"}, []string{"llama-common-base", "vendor-hash"}, "1"},
+		{"2026 shared", "2026", current, []string{"--shared", unoptimised}, []string{"llama-common-base"}, "0"},
+	})
+}
+
+func TestHeavyOneProgramLinksAllThreeEnginesOnRealGGML(t *testing.T) {
+	checkStackConsumer(t, []stackCase{
+		{"static 128", realGGML(t, "0.17.0"), "650", 128, []string{unoptimised}},
+		{"shared 160", realGGML(t, "1.1.1"), "883", 160, []string{"--shared", unoptimised}},
+	})
+}
+
+func TestHeavyTwoColdBuildsOfRealGGMLAreIdentical(t *testing.T) {
+	t.Parallel()
+	b := newTwoBuilders(t)
+	for name, flags := range map[string][]string{"static": nil, "shared": {"--shared"}} {
+		t.Run(name, func(t *testing.T) {
+			log := b.agree(t, realGGML(t, "1.1.1"), append([]string{"build-ggml", unoptimised}, flags...)...)
+			assert.Regexp(t, `ccache hits: C 0/\d+, C\+\+ 0/`, log)
+		})
+	}
+}
