@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [heavy, slow, bench]
+  build-tags: [slow, bench]
 linters:
   default: standard
   enable: [errorlint, gocritic, misspell, nilerr, revive, testifylint, unconvert, unparam, usetesting]

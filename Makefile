@@ -9,18 +9,18 @@ GENERATED := dagger.gen.go internal/dagger/dagger.gen.go
 
 # More tests at once than a runner has cores, since installs and CMake keep only one busy.
 test: test-inputs
-	go test -count=1 -parallel=4 -timeout=1h $(TESTFLAGS) ./...
+	go test -count=1 -parallel=4 -timeout=1h -skip=^TestHeavy $(TESTFLAGS) ./...
 
 # The longer builds that CI also runs.
 test-heavy: test-inputs
-	go test -count=1 -parallel=4 -timeout=1h -tags=heavy -run=^TestHeavy $(TESTFLAGS) ./e2e
+	go test -count=1 -parallel=4 -timeout=1h -run=^TestHeavy $(TESTFLAGS) ./e2e
 
 test-all: test-inputs
 	scripts/test-tools.sh libvulkan-dev mesa-vulkan-drivers ocl-icd-opencl-dev bubblewrap mmdebstrap
 	scripts/rocm-root.sh "$(KILN_DEV_DIR)/rocm-root"
 	test -x "$(CLIENT)/bin/llama-bench" || \
 	  micromamba create -y -q -p "$(CLIENT)" --override-channels -c conda-forge 'llama.cpp=9222=cpu*'
-	go test -count=1 -timeout=8h -tags=heavy,slow $(TESTFLAGS) ./...
+	go test -count=1 -timeout=8h -tags=slow $(TESTFLAGS) ./...
 
 # Fails where there is no engine, on which `make test` skips these.
 test-dagger: test-inputs
@@ -39,7 +39,7 @@ test-inputs: $(GENERATED)
 lint: $(GENERATED)
 	test -x "$(LINTERS)/bin/shellcheck" || \
 	  micromamba create -y -q -p "$(LINTERS)" --override-channels -c conda-forge golangci-lint=2.12.2 shellcheck=0.11.0 actionlint=1.7.12
-	go vet -tags=heavy,slow,bench ./...
+	go vet -tags=slow,bench ./...
 	GOOS=darwin GOARCH=arm64 go vet ./cmd/kiln
 	"$(LINTERS)/bin/golangci-lint" run
 	"$(LINTERS)/bin/shellcheck" .ci/run images/*.sh scripts/*.sh internal/toolchain/extras/*/*.sh

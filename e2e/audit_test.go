@@ -119,7 +119,7 @@ func TestAuditCatchesEachDefectOfASharedTree(t *testing.T) {
 	})
 }
 
-func TestAuditCatchesEachDefectOfGPUCodeAndOfMacOS(t *testing.T) {
+func TestHeavyAuditCatchesEachDefectOfGPUCodeAndOfMacOS(t *testing.T) {
 	t.Parallel()
 	cuda, _ := kiln("build-llama", "--source", smallLlama(t), "--cuda", "--gpu-archs", "80").build(t)
 	archs := func(archs ...string) func(*manifest.Manifest) {

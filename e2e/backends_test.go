@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestBLASMultipliesOnTheMachinesOwnOpenBLAS(t *testing.T) {
+func TestHeavyBLASMultipliesOnTheMachinesOwnOpenBLAS(t *testing.T) {
 	t.Parallel()
 	tree, _ := kiln("build-llama", "--source", llamaSource(t, "2026", realGGML(t, "1.1.1")), "--programs", "llama-cli", "--from-env").
 		with("GGML_BLAS=1", "GGML_BLAS_VENDOR=OpenBLAS").build(t)

@@ -34,7 +34,7 @@ func hitRate(t testing.TB, log string) float64 {
 	return float64(hits) / float64(total)
 }
 
-func TestEmptyCacheHitsFromAnExportAndFromRedis(t *testing.T) {
+func TestHeavyEmptyCacheHitsFromAnExportAndFromRedis(t *testing.T) {
 	t.Parallel()
 	server, saved := startRedis(t, loopback(t)), filepath.Join(t.TempDir(), "saved objects")
 	login := ccache.CredentialsVariable + "=" + awkwardPassword

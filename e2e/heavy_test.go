@@ -1,5 +1,3 @@
-//go:build heavy
-
 package e2e
 
 import (

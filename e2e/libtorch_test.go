@@ -28,7 +28,7 @@ func unzipLibtorch(t *testing.T, out, platform, version string) string {
 	return filepath.Join(folder, "libtorch")
 }
 
-func TestLibtorchLinksAndIsTheSameFromSourceAndFromAnotherPythonsWheel(t *testing.T) {
+func TestHeavyLibtorchLinksAndIsTheSameFromSourceAndFromAnotherPythonsWheel(t *testing.T) {
 	t.Parallel()
 	commit := strings.Repeat("c0ffee", 7)[:40]
 	flags := []string{"--source", pytorchSource(t, "scikit-build"), "--version", "2.9.0", "--commit", commit,

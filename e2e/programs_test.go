@@ -68,7 +68,7 @@ func TestUnknownProgramListsThoseOfTheSourceBeforeGGMLIsCompiled(t *testing.T) {
 	assert.NotContains(t, log, "[ggml]")
 }
 
-func TestCUDARuntime(t *testing.T) {
+func TestHeavyCUDARuntime(t *testing.T) {
 	build := func(t *testing.T, flags ...string) (tree, toolkit, driver string) {
 		t.Parallel()
 		tree, _ = kiln(append([]string{"build-llama", "--source", smallLlama(t), "--programs", "llama-diffusion-cli", "--cuda", "--gpu-archs", "80"}, flags...)...).build(t)

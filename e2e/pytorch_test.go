@@ -103,7 +103,7 @@ func checkMacOSWheel(t *testing.T, out, stem, python, minimum string) *wheel.Whe
 	return w
 }
 
-func TestPyTorchLinuxWheelsShareTheirObjectsAndImport(t *testing.T) {
+func TestHeavyPyTorchLinuxWheelsShareTheirObjectsAndImport(t *testing.T) {
 	t.Parallel()
 	source := pytorchSource(t, "setuptools")
 	for i, name := range []string{
@@ -142,7 +142,7 @@ func TestPyTorchLinuxWheelsShareTheirObjectsAndImport(t *testing.T) {
 	})
 }
 
-func TestPyTorchForMacOSFromAForkAsTheScriptAskedForIt(t *testing.T) {
+func TestHeavyPyTorchForMacOSFromAForkAsTheScriptAskedForIt(t *testing.T) {
 	t.Parallel()
 	fork, sleef := pytorchSource(t, "scikit-build"), filepath.Join(t.TempDir(), "sleef")
 	require.NoError(t, os.Rename(filepath.Join(fork, "third_party", "sleef"), sleef))
@@ -170,7 +170,7 @@ func TestPyTorchForMacOSFromAForkAsTheScriptAskedForIt(t *testing.T) {
 	assert.Equal(t, commit, readManifest(t, zips).Sources[0].Commit)
 }
 
-func TestAWheelWhoseBinariesBreakItsPromisesIsRefused(t *testing.T) {
+func TestHeavyAWheelWhoseBinariesBreakItsPromisesIsRefused(t *testing.T) {
 	t.Parallel()
 	out, _ := kiln("build-pytorch", "--source", pytorchSource(t, "setuptools"), "--platform", "darwin/arm64", "--macos-version", "14", "--python", "3.14t").build(t)
 	require.NoError(t, checkMacOSWheel(t, out, "torch-2.9.0a0", "3.14t", "14.0").Check(t.Context()))
@@ -207,7 +207,7 @@ func TestPyTorchThatWouldDropMKLDNNStopsBeforeItCompiles(t *testing.T) {
 }
 
 // The manifest is what the first release of kiln wrote for that source, so neither may change.
-func TestAWheelOfTheFirstReleaseIsReproduced(t *testing.T) {
+func TestHeavyAWheelOfTheFirstReleaseIsReproduced(t *testing.T) {
 	t.Parallel()
 	recorded, source := testdata("pytorch", "released", "manifest.json"), testdata("pytorch", "released", "source")
 	assert.Contains(t, kiln("reproduce", recorded, "--source", source, "--yes").run(t), "\nidentical\n")

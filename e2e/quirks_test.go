@@ -77,7 +77,7 @@ func TestCSymbolThatTwoEnginesDefineStaysWithTheOneThatDeclaresIt(t *testing.T) 
 	consumer{tree: tree}.expect(t, "1 2 trimmed by whisper", filepath.Join(dir, "main.cpp"), "mtmd", "whisper-common")
 }
 
-func TestVendoredSymbolsDoNotStopLinkTimeOptimization(t *testing.T) {
+func TestHeavyVendoredSymbolsDoNotStopLinkTimeOptimization(t *testing.T) {
 	t.Parallel()
 	source := smallLlama(t)
 	appendTo(t, source, "tools/mtmd/mtmd.cpp", `extern "C" int stbi_load() { return 0; }`)

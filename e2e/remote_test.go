@@ -79,7 +79,7 @@ func (s site) remoteBuild(t *testing.T, warm bool, login string, flags ...string
 	return tree, log
 }
 
-func TestRemotes(t *testing.T) {
+func TestHeavyRemotes(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	plain, _ := s.remoteBuild(t, false, "")
@@ -139,7 +139,7 @@ func TestBadRemoteIsRefusedWithoutRepeatingItsPassword(t *testing.T) {
 `, log)
 }
 
-func TestRemoteThatTricklesIsGivenUp(t *testing.T) {
+func TestHeavyRemoteThatTricklesIsGivenUp(t *testing.T) {
 	t.Parallel()
 	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for r.Context().Err() == nil {

@@ -62,7 +62,7 @@ func (b twoBuilders) agree(t *testing.T, source string, args ...string) string {
 	return string(log)
 }
 
-func TestTwoColdBuildsThatDifferInEveryWayAreIdentical(t *testing.T) {
+func TestHeavyTwoColdBuildsThatDifferInEveryWayAreIdentical(t *testing.T) {
 	t.Parallel()
 	b := newTwoBuilders(t)
 	source, args := smallLlama(t), []string{"build-llama", "--cuda", "--gpu-archs", "80"}

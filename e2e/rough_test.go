@@ -1,9 +1,8 @@
-//go:build heavy || slow
-
 package e2e
 
 import (
 	"encoding/binary"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,30 +36,33 @@ func roughStack(t *testing.T, platform, cmakeArgs string, flags ...string) strin
 	return tree
 }
 
-// checkRoughStacks builds for every platform, static and shared, and runs whatever this machine can.
-func checkRoughStacks(t *testing.T, cmakeArgs string) {
-	program := testdata("consumers", "rough-stack.cpp")
-	for linking, flags := range map[string][]string{"static": nil, "shared": {"--shared"}} {
-		for _, platform := range []string{"linux/amd64", "linux/arm64", "darwin/arm64"} {
-			t.Run(platform+" "+linking, func(t *testing.T) {
-				tree := roughStack(t, platform, cmakeArgs, flags...)
-				if platform == "darwin/arm64" {
-					checkMacOSTree(t, tree, "13.3")
-					macConsumer(tree).links(t, program, roughLibraries...)
-					return
-				}
-				c := consumer{tree: tree}
-				if platform == "linux/arm64" {
-					c = arm64Consumer(tree, dotprodArm)
-				}
-				c.expect(t, "[a b] square 9, child 3, pixels 6, own 0, samples 0, grey 25", program, roughLibraries...)
-				checkRoughPrograms(t, c)
-			})
+// checkRoughStack builds for a platform, and runs whatever this machine can.
+func checkRoughStack(t *testing.T, platform string, shared bool, cmakeArgs string) {
+	t.Run(fmt.Sprintf("%s shared=%t", platform, shared), func(t *testing.T) {
+		t.Parallel()
+		program := testdata("consumers", "rough-stack.cpp")
+		tree := roughStack(t, platform, cmakeArgs, fmt.Sprintf("--shared=%t", shared))
+		if platform == "darwin/arm64" {
+			checkMacOSTree(t, tree, "13.3")
+			macConsumer(tree).links(t, program, roughLibraries...)
+			return
 		}
-	}
+		c := consumer{tree: tree}
+		if platform == "linux/arm64" {
+			c = arm64Consumer(tree, dotprodArm)
+		}
+		c.expect(t, "[a b] square 9, child 3, pixels 6, own 0, samples 0, grey 25", program, roughLibraries...)
+		checkRoughPrograms(t, c)
+	})
 }
 
-func TestHeavyRoughEnginesBuildForEveryPlatform(t *testing.T) { checkRoughStacks(t, unoptimised) }
+// The slow tests build each platform both static and shared, and optimized.
+func TestHeavyRoughEnginesBuildForEveryPlatform(t *testing.T) {
+	t.Parallel()
+	checkRoughStack(t, "linux/amd64", false, unoptimised)
+	checkRoughStack(t, "linux/arm64", true, unoptimised)
+	checkRoughStack(t, "darwin/arm64", false, unoptimised)
+}
 
 // wave is a mono WAV file of 16-bit samples.
 func wave(t *testing.T, samples ...int16) string {

@@ -15,7 +15,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-func TestProgramFromAPullRequestAsTheScriptBuiltIt(t *testing.T) {
+func TestHeavyProgramFromAPullRequestAsTheScriptBuiltIt(t *testing.T) {
 	t.Parallel()
 	source, out := smallLlama(t), filepath.Join(t.TempDir(), "bin dir")
 	push := func() string {

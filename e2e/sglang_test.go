@@ -79,7 +79,7 @@ print(sglang.__version__, os.environ["SGLANG_USE_CPU_ENGINE"], all(name in maps 
 print(ops.dot(x, 2 * x), ops.numa_nodes() > 0)`).args...), "80.0 True\n")
 }
 
-func TestSGLangKernelHasAVX512AndAMXWhereUpstreamAsksForTheBuildersCPU(t *testing.T) {
+func TestHeavySGLangKernelHasAVX512AndAMXWhereUpstreamAsksForTheBuildersCPU(t *testing.T) {
 	t.Parallel()
 	// As in older releases, the kernel allows a range of torch, and an extra of the Python package pins one version.
 	source := sglangSource(t, "old")

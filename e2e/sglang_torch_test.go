@@ -31,7 +31,7 @@ func withLocalTorchIndexes(t *testing.T, root string) func(args ...string) comma
 	}
 }
 
-func TestSGLangTakesFromPipATorchThatCondaForgeLacks(t *testing.T) {
+func TestHeavySGLangTakesFromPipATorchThatCondaForgeLacks(t *testing.T) {
 	t.Parallel()
 	indexes := t.TempDir()
 	kilnHere := withLocalTorchIndexes(t, indexes)
@@ -80,7 +80,7 @@ func TestSGLangTakesFromPipATorchThatCondaForgeLacks(t *testing.T) {
 	assert.Equal(t, m, readManifest(t, again))
 }
 
-func TestSGLangDoesNotTurnToPipWhenCondaForgeIsDown(t *testing.T) {
+func TestHeavySGLangDoesNotTurnToPipWhenCondaForgeIsDown(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"wheel-gcc", "numa", "python3.12", "wheel-tools", "sglang-runtime", "manylinux"} {
 		locked(t, name)

@@ -153,5 +153,8 @@ func TestDaggerTakesAnSDKAsTheCommandLineDoes(t *testing.T) {
 
 // CI builds the same with no optimization, which leaves other symbols for the linker.
 func TestRoughEnginesBuildForEveryPlatformWhenOptimized(t *testing.T) {
-	checkRoughStacks(t, "--cmake-args=")
+	for _, platform := range []string{"linux/amd64", "linux/arm64", "darwin/arm64"} {
+		checkRoughStack(t, platform, false, "--cmake-args=")
+		checkRoughStack(t, platform, true, "--cmake-args=")
+	}
 }
