@@ -51,6 +51,14 @@ func (e *editor) header() string {
 	return pick(e.Rand, e.folders) + "/" + pick(e.Rand, []string{"first.h", "second.h"})
 }
 
+// removeTwin keeps ggml and the engine from both having a public header of this name, which kiln refuses.
+func (e *editor) removeTwin(name string) {
+	twins := map[string]string{"include": "ggml/include", "ggml/include": "include"}
+	if folder, public := twins[filepath.Dir(name)]; public {
+		require.NoError(e.t, os.RemoveAll(filepath.Join(e.source, folder, filepath.Base(name))))
+	}
+}
+
 // edit returns what it did.
 func (e *editor) edit() string {
 	name, mark := e.header(), fmt.Sprintf(`"mark %d"`, e.IntN(4))
@@ -62,10 +70,12 @@ func (e *editor) edit() string {
 		return "flags " + e.flags + " with " + mark
 	case kind < 3 || missing != nil:
 		testkit.Write(e.t, e.source, map[string]string{name: mark + "\n"})
+		e.removeTwin(name)
 		return mark + " into " + name
 	case kind < 6:
 		to := e.header()
 		require.NoError(e.t, os.Rename(filepath.Join(e.source, name), filepath.Join(e.source, to)))
+		e.removeTwin(to)
 		return name + " renamed to " + to
 	}
 	require.NoError(e.t, os.Remove(filepath.Join(e.source, name)))
