@@ -151,7 +151,13 @@ func TestDaggerTakesAnSDKAsTheCommandLineDoes(t *testing.T) {
 	assert.Contains(t, daggerCall(t, repo, slices.Concat([]string{"toolchain"}, flags, []string{"with-exec", "--args", link, "stdout"})...).run(t), "Metal.framework")
 }
 
-// CI builds the same with no optimization, which leaves other symbols for the linker.
+// A build with no optimization leaves other symbols for the linker. CI links each platform the other way.
+func TestRoughEnginesThatCILeavesOutBuildWithNoOptimization(t *testing.T) {
+	checkRoughStack(t, "linux/amd64", true, unoptimised)
+	checkRoughStack(t, "linux/arm64", false, unoptimised)
+	checkRoughStack(t, "darwin/arm64", true, unoptimised)
+}
+
 func TestRoughEnginesBuildForEveryPlatformWhenOptimized(t *testing.T) {
 	for _, platform := range []string{"linux/amd64", "linux/arm64", "darwin/arm64"} {
 		checkRoughStack(t, platform, false, "--cmake-args=")
