@@ -68,11 +68,11 @@ func toSDK[SDK sdk.Loadable[SDK], Generated interface {
 
 // engineSource is one engine's three source arguments.
 type engineSource struct {
-	folder    *dagger.Directory
+	dir       *dagger.Directory
 	repo, ref string
 }
 
-// holding returns a folder with that one file in it, or nil if there is no file.
+// holding returns a directory with that one file in it, or nil if there is no file.
 func holding(name string, file *dagger.File) *dagger.Directory {
 	if file == nil {
 		return nil
@@ -83,11 +83,11 @@ func holding(name string, file *dagger.File) *dagger.Directory {
 func toSources(ctx context.Context, p pipelines.Pipeline, given map[string]engineSource) (map[string]pipelines.Source, error) {
 	sources := map[string]pipelines.Source{}
 	for engine, source := range given {
-		folder, err := toSDK[*sdk.Directory](ctx, p.Client, source.folder)
+		dir, err := toSDK[*sdk.Directory](ctx, p.Client, source.dir)
 		if err != nil {
 			return nil, err
 		}
-		sources[engine] = pipelines.Source{Folder: folder, Repo: source.repo, Ref: source.ref}
+		sources[engine] = pipelines.Source{Dir: dir, Repo: source.repo, Ref: source.ref}
 	}
 	return sources, nil
 }

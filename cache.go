@@ -47,7 +47,7 @@ func (c *Cache) Prune(
 	})
 }
 
-// Write the compiled objects to a folder, for CI's cache or another machine
+// Write the compiled objects to a directory, for CI's cache or another machine
 //
 // +cache="never"
 func (c *Cache) Export(
@@ -71,15 +71,15 @@ func (c *Cache) Export(
 // +cache="never"
 func (c *Cache) Load(
 	ctx context.Context,
-	// The folder that export wrote. An empty one, as on CI's first run, adds nothing.
+	// The directory that export wrote. An empty one, as on CI's first run, adds nothing.
 	from *dagger.Directory,
 ) (string, error) {
 	return connect(ctx, c.Kiln, func(p pipelines.Pipeline) (string, error) {
-		folder, err := toSDK[*sdk.Directory](ctx, p.Client, from)
+		dir, err := toSDK[*sdk.Directory](ctx, p.Client, from)
 		if err != nil {
 			return "", err
 		}
-		return p.ImportCache(ctx, folder)
+		return p.ImportCache(ctx, dir)
 	})
 }
 

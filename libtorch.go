@@ -13,7 +13,7 @@ import (
 // +cache="session"
 func (k *Kiln) BuildLibtorch(
 	ctx context.Context,
-	// A folder with the source of PyTorch, in place of a repository. It is only read.
+	// A directory with the source of PyTorch, in place of a repository. It is only read.
 	// +optional
 	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*", "**/*.pth", "**/*.ckpt", "models/*.pt", "**/.venv", "venv", "**/__pycache__", "**/.env", "**/.env.*", "**/.DS_Store", "**/._*", "**/*~", "**/.#*", "**/#*#", "**/.*.swp"]
 	source *dagger.Directory,
@@ -38,7 +38,7 @@ func (k *Kiln) BuildLibtorch(
 	// The exact version of the output, whatever the release and the build number.
 	// +optional
 	packageVersion string,
-	// The commit to record in the output, for a source that is a folder.
+	// The commit to record in the output, for a source that is a directory.
 	// +optional
 	commit string,
 	// The system that the output runs on: linux/amd64 or darwin/arm64. Default: the builder's, which under Dagger is linux/amd64
@@ -72,7 +72,7 @@ func (k *Kiln) BuildLibtorch(
 		CXXFlags: cxxflags, CMakeArgs: cmakeArgs, Waive: waive, Jobs: jobs,
 	}, map[string]engineSource{
 		"pytorch":        {source, repo, ref},
-		stage.GivenWheel: {folder: holding(stage.WheelFile, wheel)},
-		stage.MacOSSDK:   {folder: macosSdk},
+		stage.GivenWheel: {dir: holding(stage.WheelFile, wheel)},
+		stage.MacOSSDK:   {dir: macosSdk},
 	})
 }

@@ -1,7 +1,7 @@
 // Build ML inference engines in pinned toolchains.
 //
-// Each build function returns a folder of libraries and headers, with pkg-config and CMake packages,
-// that links wherever it is moved, or a folder of wheels:
+// Each build function returns a directory of libraries and headers, with pkg-config and CMake packages,
+// that links wherever it is moved, or a directory of wheels:
 //
 //	dagger call build-llama --cuda -o out
 package main

@@ -21,7 +21,7 @@ func (k *Kiln) Reproduce(
 	// Trust the manifest: fetch, install and pass on what it names, which can run any code.
 	// +optional
 	yes bool,
-	// The folder with the source of the original, if it was built from one.
+	// The directory with the source of the original, if it was built from one.
 	// +optional
 	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*"]
 	source *dagger.Directory,
@@ -43,13 +43,13 @@ func (k *Kiln) Reproduce(
 	// The wheel, if the original libtorch was taken from one.
 	// +optional
 	wheel *dagger.File,
-	// The folder of wheels, if the original was built with one.
+	// The directory of wheels, if the original was built with one.
 	// +optional
 	wheelhouse *dagger.Directory,
-	// The builder's folder with ROCm. Default: that of the hipconfig on PATH, or /opt/rocm
+	// The builder's directory with ROCm. Default: that of the hipconfig on PATH, or /opt/rocm
 	// +optional
 	rocmPath string,
-	// The builder's folder with Open MPI, if the original linked one.
+	// The builder's directory with Open MPI, if the original linked one.
 	// +optional
 	mpi string,
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
@@ -66,13 +66,13 @@ func (k *Kiln) Reproduce(
 			return "", err
 		}
 		sources, err := toSources(ctx, p, map[string]engineSource{
-			request.OnlySource: {folder: source},
-			"llama":            {folder: llamaSource},
-			"whisper":          {folder: whisperSource},
-			"stable-diffusion": {folder: sdSource},
-			stage.MacOSSDK:     {folder: macosSdk},
-			stage.GivenWheel:   {folder: holding(stage.WheelFile, wheel)},
-			stage.Wheelhouse:   {folder: wheelhouse},
+			request.OnlySource: {dir: source},
+			"llama":            {dir: llamaSource},
+			"whisper":          {dir: whisperSource},
+			"stable-diffusion": {dir: sdSource},
+			stage.MacOSSDK:     {dir: macosSdk},
+			stage.GivenWheel:   {dir: holding(stage.WheelFile, wheel)},
+			stage.Wheelhouse:   {dir: wheelhouse},
 		})
 		if err != nil {
 			return "", err

@@ -7,12 +7,12 @@ import (
 	"dagger/kiln/internal/request"
 )
 
-// Build rocSHMEM with all its back ends and its functional tests, as a tree with an env file
+// Build rocSHMEM with all its backends and its functional tests, as a tree with an env file
 //
 // +cache="session"
 func (k *Kiln) BuildRocshmem(
 	ctx context.Context,
-	// A folder with the source of rocSHMEM, in place of a repository. It is only read.
+	// A directory with the source of rocSHMEM, in place of a repository. It is only read.
 	// +optional
 	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*", "**/*.pth", "**/*.ckpt", "models/*.pt", "**/.venv", "venv", "**/__pycache__", "**/.env", "**/.env.*", "**/.DS_Store", "**/._*", "**/*~", "**/.#*", "**/#*#", "**/.*.swp", "projects/*", "!projects/rocshmem"]
 	source *dagger.Directory,
@@ -25,10 +25,10 @@ func (k *Kiln) BuildRocshmem(
 	// AMD GPU architectures. Default: gfx950
 	// +optional
 	gpuArchs []string,
-	// The builder's folder with ROCm. Default: that of the hipconfig on PATH, or /opt/rocm
+	// The builder's directory with ROCm. Default: that of the hipconfig on PATH, or /opt/rocm
 	// +optional
 	rocmPath string,
-	// The builder's folder with an Open MPI to link. Default: none, and rocSHMEM loads one at run time
+	// The builder's directory with an Open MPI to link. Default: none, and rocSHMEM loads one at run time
 	// +optional
 	mpi string,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.

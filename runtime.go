@@ -16,10 +16,10 @@ func (k *Kiln) Runtime(
 	tree *dagger.Directory,
 ) (*dagger.Container, error) {
 	return call[*dagger.Container](ctx, k, func(p pipelines.Pipeline) (*sdk.Container, error) {
-		folder, err := toSDK[*sdk.Directory](ctx, p.Client, tree)
+		dir, err := toSDK[*sdk.Directory](ctx, p.Client, tree)
 		if err != nil {
 			return nil, err
 		}
-		return p.Runtime(ctx, folder)
+		return p.Runtime(ctx, dir)
 	})
 }

@@ -13,7 +13,7 @@ import (
 // +cache="session"
 func (k *Kiln) BuildSglang(
 	ctx context.Context,
-	// A folder with the source of SGLang, in place of a repository. It is only read.
+	// A directory with the source of SGLang, in place of a repository. It is only read.
 	// +optional
 	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*", "**/*.pth", "**/*.ckpt", "models/*.pt", "**/.venv", "venv", "**/__pycache__", "**/.env", "**/.env.*", "**/.DS_Store", "**/._*", "**/*~", "**/.#*", "**/#*#", "**/.*.swp"]
 	source *dagger.Directory,
@@ -50,7 +50,7 @@ func (k *Kiln) BuildSglang(
 	// The one AMD GPU architecture of a kernel for ROCm. Default: gfx942
 	// +optional
 	gpuArchs []string,
-	// The builder's folder with ROCm. Default: that of the hipconfig on PATH, or /opt/rocm
+	// The builder's directory with ROCm. Default: that of the hipconfig on PATH, or /opt/rocm
 	// +optional
 	rocmPath string,
 	// The package index to use in place of every default one.
@@ -59,7 +59,7 @@ func (k *Kiln) BuildSglang(
 	// The index that has torch. Default: PyTorch's own for the profile; the CPU kernel is built on conda-forge's torch
 	// +optional
 	torchIndexURL string,
-	// A folder of wheels to use in place of every default index.
+	// A directory of wheels to use in place of every default index.
 	// +optional
 	wheelhouse *dagger.Directory,
 	// More flags for the C compiler, as one string with a shell's quoting.
@@ -85,6 +85,6 @@ func (k *Kiln) BuildSglang(
 		CMakeArgs: cmakeArgs, Waive: waive, Jobs: jobs,
 	}, map[string]engineSource{
 		"sglang":         {source, repo, ref},
-		stage.Wheelhouse: {folder: wheelhouse},
+		stage.Wheelhouse: {dir: wheelhouse},
 	})
 }

@@ -16,7 +16,7 @@ func (k *Kiln) BuildStack(
 	// Which of llama, whisper and stable-diffusion to build. ggml is llama.cpp's in any case. Default: all three
 	// +optional
 	engines []string,
-	// A folder with the source of llama.cpp, in place of a repository. It is only read.
+	// A directory with the source of llama.cpp, in place of a repository. It is only read.
 	// +optional
 	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*", "**/*.pth", "**/*.ckpt", "models/*.pt", "**/.venv", "venv", "**/__pycache__", "**/.env", "**/.env.*", "**/.DS_Store", "**/._*", "**/*~", "**/.#*", "**/#*#", "**/.*.swp"]
 	llamaSource *dagger.Directory,
@@ -26,7 +26,7 @@ func (k *Kiln) BuildStack(
 	// A tag, a branch, a full commit or pull/N/head. Default: b9318
 	// +optional
 	llamaRef string,
-	// A folder with the source of whisper.cpp, in place of a repository. It is only read.
+	// A directory with the source of whisper.cpp, in place of a repository. It is only read.
 	// +optional
 	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*", "**/*.pth", "**/*.ckpt", "models/*.pt", "**/.venv", "venv", "**/__pycache__", "**/.env", "**/.env.*", "**/.DS_Store", "**/._*", "**/*~", "**/.#*", "**/#*#", "**/.*.swp"]
 	whisperSource *dagger.Directory,
@@ -36,7 +36,7 @@ func (k *Kiln) BuildStack(
 	// A tag, a branch, a full commit or pull/N/head. Default: v1.8.4
 	// +optional
 	whisperRef string,
-	// A folder with the source of stable-diffusion.cpp, in place of a repository. It is only read.
+	// A directory with the source of stable-diffusion.cpp, in place of a repository. It is only read.
 	// +optional
 	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*", "**/*.pth", "**/*.ckpt", "models/*.pt", "**/.venv", "venv", "**/__pycache__", "**/.env", "**/.env.*", "**/.DS_Store", "**/._*", "**/*~", "**/.#*", "**/#*#", "**/.*.swp"]
 	sdSource *dagger.Directory,
@@ -55,10 +55,10 @@ func (k *Kiln) BuildStack(
 	// Use ROCm, for AMD GPUs: AMD's image under Dagger, else the machine's own. The builder needs no GPU.
 	// +optional
 	rocm bool,
-	// The builder's folder with ROCm. Default: that of the hipconfig on PATH, or /opt/rocm
+	// The builder's directory with ROCm. Default: that of the hipconfig on PATH, or /opt/rocm
 	// +optional
 	rocmPath string,
-	// Back ends besides the CPU: blas, cuda, metal, opencl, rocm, sycl, vulkan. Default: none, but metal and blas with Apple's SDK, which cpu turns off
+	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, sycl, vulkan. Default: none, but metal and blas with Apple's SDK, which cpu turns off
 	// +optional
 	backends []string,
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
@@ -125,6 +125,6 @@ func (k *Kiln) BuildStack(
 		"llama":            {llamaSource, llamaRepo, llamaRef},
 		"whisper":          {whisperSource, whisperRepo, whisperRef},
 		"stable-diffusion": {sdSource, sdRepo, sdRef},
-		stage.MacOSSDK:     {folder: macosSdk},
+		stage.MacOSSDK:     {dir: macosSdk},
 	})
 }

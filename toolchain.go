@@ -22,10 +22,10 @@ func (k *Kiln) Toolchain(
 	// Use ROCm, for AMD GPUs: AMD's image under Dagger, else the machine's own. The builder needs no GPU.
 	// +optional
 	rocm bool,
-	// The builder's folder with ROCm. Default: that of the hipconfig on PATH, or /opt/rocm
+	// The builder's directory with ROCm. Default: that of the hipconfig on PATH, or /opt/rocm
 	// +optional
 	rocmPath string,
-	// Back ends besides the CPU: blas, cuda, metal, opencl, rocm, sycl, vulkan. Default: none, but metal and blas with Apple's SDK, which cpu turns off
+	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, sycl, vulkan. Default: none, but metal and blas with Apple's SDK, which cpu turns off
 	// +optional
 	backends []string,
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
@@ -46,10 +46,10 @@ func (k *Kiln) Toolchain(
 		Platform: platform, MacOSVersion: macosVersion,
 	}
 	return call[*dagger.Container](ctx, k, func(p pipelines.Pipeline) (*sdk.Container, error) {
-		folder, err := toSDK[*sdk.Directory](ctx, p.Client, macosSdk)
+		dir, err := toSDK[*sdk.Directory](ctx, p.Client, macosSdk)
 		if err != nil {
 			return nil, err
 		}
-		return p.Toolchain(ctx, options, folder)
+		return p.Toolchain(ctx, options, dir)
 	})
 }

@@ -22,10 +22,10 @@ func (k *Kiln) Verify(
 	run bool,
 ) (string, error) {
 	return connect(ctx, k, func(p pipelines.Pipeline) (string, error) {
-		folder, err := toSDK[*sdk.Directory](ctx, p.Client, tree)
+		dir, err := toSDK[*sdk.Directory](ctx, p.Client, tree)
 		if err != nil {
 			return "", err
 		}
-		return p.Verify(ctx, folder, asJSON, run)
+		return p.Verify(ctx, dir, asJSON, run)
 	})
 }

@@ -13,7 +13,7 @@ import (
 // +cache="session"
 func (k *Kiln) BuildWhisper(
 	ctx context.Context,
-	// A folder with the source of whisper.cpp, in place of a repository. It is only read.
+	// A directory with the source of whisper.cpp, in place of a repository. It is only read.
 	// +optional
 	// +ignore=["**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*", "**/*.pth", "**/*.ckpt", "models/*.pt", "**/.venv", "venv", "**/__pycache__", "**/.env", "**/.env.*", "**/.DS_Store", "**/._*", "**/*~", "**/.#*", "**/#*#", "**/.*.swp"]
 	source *dagger.Directory,
@@ -32,10 +32,10 @@ func (k *Kiln) BuildWhisper(
 	// Use ROCm, for AMD GPUs: AMD's image under Dagger, else the machine's own. The builder needs no GPU.
 	// +optional
 	rocm bool,
-	// The builder's folder with ROCm. Default: that of the hipconfig on PATH, or /opt/rocm
+	// The builder's directory with ROCm. Default: that of the hipconfig on PATH, or /opt/rocm
 	// +optional
 	rocmPath string,
-	// Back ends besides the CPU: blas, cuda, metal, opencl, rocm, sycl, vulkan. Default: none, but metal and blas with Apple's SDK, which cpu turns off
+	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, sycl, vulkan. Default: none, but metal and blas with Apple's SDK, which cpu turns off
 	// +optional
 	backends []string,
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
@@ -88,6 +88,6 @@ func (k *Kiln) BuildWhisper(
 		CMakeArgs: cmakeArgs, Waive: waive, Jobs: jobs, Programs: programs,
 	}, map[string]engineSource{
 		"whisper":      {source, repo, ref},
-		stage.MacOSSDK: {folder: macosSdk},
+		stage.MacOSSDK: {dir: macosSdk},
 	})
 }

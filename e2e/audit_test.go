@@ -70,7 +70,7 @@ func catches(t *testing.T, original string, defects map[string]defect, flags ...
 func TestAuditCatchesEachDefectOfAStaticTree(t *testing.T) {
 	t.Parallel()
 	tree, log := kiln("build-llama", "--source", smallLlama(t)).build(t)
-	assert.Regexp(t, `\nbuilt +llama.cpp from a folder; static libraries\nruns on +linux/amd64 avx2; glibc 2.28; GLIBCXX 3.4.30\n`+
+	assert.Regexp(t, `\nbuilt +llama.cpp from a directory; static libraries\nruns on +linux/amd64 avx2; glibc 2.28; GLIBCXX 3.4.30\n`+
 		`size +\S+ MB: .*\naudit +10 passed, 2 skipped\nccache +ggml: C \d/2.*\nccache +llama: .*\ntime +\S+ s\n`, log)
 	const sum = "void sum(float * restrict a, float * b) { for (int i = 0; i < 64; i++) a[i] += b[i]; }"
 	baseline := func(m *manifest.Manifest) { m.Request.CPU = "baseline" }
@@ -111,9 +111,9 @@ func TestAuditCatchesEachDefectOfASharedTree(t *testing.T) {
 	catches(t, tree, map[string]defect{
 		"the builder's glibc": {check: "floor", finding: "needs version 2.36 of glibc, and the floor is 2.28",
 			script: "shared libx.so 'unsigned arc4random(void); int f(void) { return arc4random(); }'"},
-		"RUNPATH names the build folder": {check: "search-paths", finding: "libx.so looks for libraries in /tmp/build", script: "shared libx.so '' -Wl,-rpath,/tmp/build"},
-		"a library that is not found":    {check: "libraries", finding: "libx.so needs libggml.so.0", script: "shared libx.so '' -Llib -Wl,--no-as-needed -lggml"},
-		"a library on no list":           {check: "libraries", finding: "needs libssl.so.3", script: "shared libx.so '' -Wl,--no-as-needed -lssl"},
+		"RUNPATH names the build directory": {check: "search-paths", finding: "libx.so looks for libraries in /tmp/build", script: "shared libx.so '' -Wl,-rpath,/tmp/build"},
+		"a library that is not found":       {check: "libraries", finding: "libx.so needs libggml.so.0", script: "shared libx.so '' -Llib -Wl,--no-as-needed -lggml"},
+		"a library on no list":              {check: "libraries", finding: "needs libssl.so.3", script: "shared libx.so '' -Wl,--no-as-needed -lssl"},
 		"a hidden ggml": {check: "ggml", finding: "ggml_init is defined in .* and in lib/libx.so",
 			script: "shared libx.so 'void ggml_init(void) {}' -fvisibility=hidden"},
 	})

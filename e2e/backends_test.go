@@ -15,14 +15,14 @@ func TestHeavyBLASMultipliesOnTheMachinesOwnOpenBLAS(t *testing.T) {
 	c := consumer{tree: tree}
 	c.checkComplete(t)
 	c.expect(t, "BLAS computes 256", testdata("consumers", "devices.cpp"), "ggml")
-	assert.Contains(t, c.run(t, tree+"/bin/llama-cli"), "20, 2 back ends")
+	assert.Contains(t, c.run(t, tree+"/bin/llama-cli"), "20, 2 backends")
 }
 
 func TestStableDiffusionThatCannotUsePluginsIsRefused(t *testing.T) {
 	t.Parallel()
 	source := sdSource(t, "650", smallGGML())
 	appendTo(t, source, "src/stable-diffusion.cpp", "auto backend = ggml_backend_cpu_init();")
-	assert.Contains(t, kiln("build-stable-diffusion", "--source", source, "--cpu", "all", "-o", t.TempDir()).fail(t), "calls the CPU back end directly")
+	assert.Contains(t, kiln("build-stable-diffusion", "--source", source, "--cpu", "all", "-o", t.TempDir()).fail(t), "calls the CPU backend directly")
 	assert.Contains(t, kiln("build-ggml", "--source", smallGGML(), "--cpu", "all", "-o", t.TempDir()).fail(t), "would not find its plugins")
 }
 

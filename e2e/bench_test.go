@@ -80,8 +80,8 @@ func row(name string, seconds float64) float64 { return rounds{name: {seconds}}.
 
 func TestBenchGGML(t *testing.T) {
 	b, times := newBench(t), rounds{}
-	const plain, cold, unchanged, audit = "CMake and Ninja", "kiln, cold", "kiln, in another folder", "the audit alone"
-	// A back end's interface, the core, and the file that is slowest to compile.
+	const plain, cold, unchanged, audit = "CMake and Ninja", "kiln, cold", "kiln, in another directory", "the audit alone"
+	// A backend's interface, the core, and the file that is slowest to compile.
 	edits := []string{"src/ggml-backend.cpp", "src/ggml.c", "src/ggml-cpu/ops.cpp"}
 	for range 5 {
 		times.add(plain, b.plain(realGGML(t, "1.1.1"), []string{"-DGGML_BUILD_TESTS=OFF", "-DGGML_BUILD_EXAMPLES=OFF", "-DGGML_LLAMAFILE=ON"}))
@@ -131,9 +131,9 @@ func TestBenchFiles(t *testing.T) {
 	for _, count := range counts {
 		source, name := llamaSource(t, "2026", realGGML(t, "1.1.1")), fmt.Sprintf("kiln, with %d more files", count)
 		for i := range count {
-			folder := []string{"include", "ggml/docs/%d", "docs/%d", "examples/more/%d", "models/%d"}[i%5]
-			folder = strings.ReplaceAll(folder, "%d", strconv.Itoa(i/250))
-			testkit.Write(t, source, map[string]string{fmt.Sprintf("%s/more%d.h", folder, i): strings.Repeat(fmt.Sprintf("// file %d\n", i), 300)})
+			dir := []string{"include", "ggml/docs/%d", "docs/%d", "examples/more/%d", "models/%d"}[i%5]
+			dir = strings.ReplaceAll(dir, "%d", strconv.Itoa(i/250))
+			testkit.Write(t, source, map[string]string{fmt.Sprintf("%s/more%d.h", dir, i): strings.Repeat(fmt.Sprintf("// file %d\n", i), 300)})
 		}
 		build := b.build("build-llama", "--source", source)
 		b.seconds(build)

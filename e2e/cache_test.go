@@ -38,7 +38,7 @@ func TestHeavyEmptyCacheHitsFromAnExportAndFromRedis(t *testing.T) {
 	t.Parallel()
 	server, saved := startRedis(t, loopback(t)), filepath.Join(t.TempDir(), "saved objects")
 	login := ccache.CredentialsVariable + "=" + awkwardPassword
-	// The source is in a new folder each time.
+	// The source is in a new directory each time.
 	build := func(flags ...string) command {
 		return kiln(append([]string{"build-llama", "--source", llamaSource(t, "2026", realGGML(t, "1.1.1"))}, flags...)...).with(login)
 	}
@@ -62,22 +62,22 @@ func TestExportKeepsWhatWasUsedAndImportBearsWithCI(t *testing.T) {
 	s, saved := newSite(t), testkit.Write(t, t.TempDir(), map[string]string{"notes.txt": "mine"})
 	require.NoError(t, os.Remove(s.cache.Packages()), "the downloads of the other tests are not to be pruned")
 	assert.Contains(t, s.kiln("cache", "load", "--from", t.TempDir()).run(t), "imported nothing")
-	assert.Contains(t, s.kiln("cache", "load", "--from", saved).fail(t), "is no folder with a kiln-ccache.tar")
+	assert.Contains(t, s.kiln("cache", "load", "--from", saved).fail(t), "is no directory with a kiln-ccache.tar")
 	export := func(flags ...string) string {
 		return s.kiln(append([]string{"cache", "export", "-o", saved}, flags...)...).run(t)
 	}
 
-	s.fromFolder("--shared").run(t)
+	s.fromDir("--shared").run(t)
 	for _, name := range testkit.List(t, s.cache.Ccache()) {
 		require.NoError(t, os.Chtimes(filepath.Join(s.cache.Ccache(), name), time.Time{}, time.Now().AddDate(0, 0, -3)))
 	}
-	s.fromFolder().run(t)
+	s.fromDir().run(t)
 	assert.Contains(t, export(), "exported 12 entries")
 	all := testkit.Read(t, saved, ccache.IDFile)
 	s.kiln("cache", "prune", "--all").run(t)
 	assert.Contains(t, s.kiln("cache", "load", "--from", saved).run(t), "imported 12 entries")
 
-	assert.InDelta(t, 1, hitRate(t, s.fromFolder().run(t)), 0)
+	assert.InDelta(t, 1, hitRate(t, s.fromDir().run(t)), 0)
 	assert.Regexp(t, `files_in_cache\t12\n`, cmd("ccache", "--print-stats").with("CCACHE_DIR="+s.cache.Ccache()).run(t), "ccache knows what it holds")
 	export()
 	assert.Equal(t, all, testkit.Read(t, saved, ccache.IDFile))
@@ -90,7 +90,7 @@ func TestExportKeepsWhatWasUsedAndImportBearsWithCI(t *testing.T) {
 	require.NoError(t, os.Truncate(filepath.Join(saved, ccache.Archive), 4000))
 	s.kiln("cache", "prune", "--all").run(t)
 	assert.Contains(t, s.kiln("cache", "load", "--from", saved).run(t), "the export is damaged")
-	assert.Less(t, hitRate(t, s.fromFolder().run(t)), 1.0)
+	assert.Less(t, hitRate(t, s.fromDir().run(t)), 1.0)
 }
 
 func TestCacheShowsAndPrunes(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 // consumer builds programs against a tree with the distribution's compiler, as a user of the tree would.
 type consumer struct {
 	tree string
-	// cuda is a toolkit's folder, for a tree that needs one.
+	// cuda is a toolkit's directory, for a tree that needs one.
 	cuda string
 	// cc and cxx replace the distribution's compilers, and options tell CMake what they are for.
 	cc, cxx string
@@ -73,7 +73,7 @@ func (c consumer) viaCMake(t testing.TB, source string, libraries ...string) str
 		"-DLANGUAGE="+language, "-DSOURCE="+source, "-DLIBRARIES="+strings.Join(libraries, ";")), "consumer")
 }
 
-// cmake builds a project and returns its build folder.
+// cmake builds a project and returns its build directory.
 func (c consumer) cmake(t testing.TB, project string, options ...string) string {
 	t.Helper()
 	build := t.TempDir()
@@ -102,7 +102,7 @@ func cudaLibraries(toolkit string) string {
 	return filepath.Join(toolkit, "targets", "x86_64-linux", "lib")
 }
 
-// stubDriver returns a folder in which the toolkit's stub stands in for a driver that finds no GPU.
+// stubDriver returns a directory in which the toolkit's stub stands in for a driver that finds no GPU.
 func stubDriver(t testing.TB, toolkit string) string {
 	t.Helper()
 	dir := t.TempDir()
@@ -145,16 +145,16 @@ func (c consumer) checkComplete(t testing.TB) {
 	}
 }
 
-// checkTree holds a tree against its manifest, and looks for the folders of the build in it.
-func checkTree(t testing.TB, tree string, folders ...string) {
+// checkTree holds a tree against its manifest, and looks for the directories of the build in it.
+func checkTree(t testing.TB, tree string, dirs ...string) {
 	t.Helper()
 	found, err := manifest.Scan(tree)
 	require.NoError(t, err)
 	assert.Equal(t, readManifest(t, tree).Files, found)
 	for _, name := range testkit.List(t, tree) {
 		text := testkit.Read(t, tree, name)
-		for _, folder := range append(folders, devDir, filepath.Dir(program)) {
-			assert.Equal(t, -1, strings.Index(text, folder), "%s holds %s", name, folder)
+		for _, dir := range append(dirs, devDir, filepath.Dir(program)) {
+			assert.Equal(t, -1, strings.Index(text, dir), "%s holds %s", name, dir)
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"dagger/kiln/internal/toolchain"
 )
 
-// cudaToolkit installs a locked toolchain and returns its folder.
+// cudaToolkit installs a locked toolchain and returns its directory.
 func cudaToolkit(t testing.TB, version string) string {
 	t.Helper()
 	kiln("toolchain", "--cuda", "--cuda-version", version).run(t)
@@ -54,7 +54,7 @@ func TestCUDAHoldsExactlyTheArchitecturesAskedForAndLinksWithNoDriver(t *testing
 			assert.ElementsMatch(t, test.code, gpuCode(t, c.cuda, filepath.Join(tree, "lib", test.library)))
 			assert.NotEmpty(t, readManifest(t, tree).Request.GPUArchs)
 			c.checkComplete(t)
-			c.expect(t, "square 9, 2 back ends", testdata("consumers", "llama.c"), "llama")
+			c.expect(t, "square 9, 2 backends", testdata("consumers", "llama.c"), "llama")
 		})
 	}
 }

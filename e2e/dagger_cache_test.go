@@ -158,5 +158,5 @@ func TestDaggerModuleOfAnotherProjectUsesKiln(t *testing.T) {
 	if base := os.Getenv("KILN_TEST_BASE"); base != "" {
 		args = append(args, "--base", base)
 	}
-	assert.Contains(t, cmd(args...).run(t), "back ends of ggml: 1")
+	assert.Contains(t, cmd(args...).run(t), "backends of ggml: 1")
 }

@@ -88,13 +88,13 @@ func TestDaggerBuildsCUDA(t *testing.T) {
 	t.Logf("first call: %v", time.Since(start))
 	c := consumer{tree: tree, cuda: cudaToolkit(t, "12")}
 	assert.Equal(t, []string{"sm_80.cubin", "sm_80.ptx", "sm_90.cubin"}, gpuCode(t, c.cuda, filepath.Join(tree, "lib", "libggml-cuda.so")))
-	c.expect(t, "square 9, 2 back ends", testdata("consumers", "llama.c"), "llama")
+	c.expect(t, "square 9, 2 backends", testdata("consumers", "llama.c"), "llama")
 
 	local, _ := kiln(args...).build(t)
 	assert.Equal(t, testkit.Read(t, local, manifest.Path), testkit.Read(t, tree, manifest.Path))
 }
 
-func TestDaggerInstallsABackEndBesideTheCompilers(t *testing.T) {
+func TestDaggerInstallsABackendBesideTheCompilers(t *testing.T) {
 	args := []string{"build-llama", "--source", llamaSource(t, "2026", realGGML(t, "1.1.1")), "--backends", "blas", "--programs", "llama-cli"}
 	tree, _ := daggerCall(t, repo, args...).build(t)
 	consumer{tree: tree}.expect(t, "BLAS computes 256", testdata("consumers", "devices.cpp"), "ggml")
@@ -224,7 +224,7 @@ func TestDaggerRuntimeContainerForCUDANeedsOnlyTheDriver(t *testing.T) {
 	stub := filepath.Join(cudaLibraries(cudaToolkit(t, "12")), "stubs", "libcuda.so")
 	assert.Contains(t, daggerCall(t, repo, "runtime", "--tree", tree,
 		"with-file", "--path", "/usr/lib/x86_64-linux-gnu/libcuda.so.1", "--source", stub,
-		"with-exec", "--args", "llama-server", "stdout").run(t), "20, 2 back ends")
+		"with-exec", "--args", "llama-server", "stdout").run(t), "20, 2 backends")
 }
 
 func TestDaggerCrossCompilesAsTheCommandLineDoes(t *testing.T) {

@@ -23,7 +23,7 @@ func TestBadRequestIsRefusedWholeBeforeAnyWork(t *testing.T) {
   --gpu-archs: this is a build without CUDA: add --cuda, or drop --gpu-archs
   --ref: "--upload-pack=x" looks like an option: give a tag, a branch, a commit or pull/N/head
   --cmake-args: unterminated double-quoted string: close it, as you would in a shell
-  -o: `+mine+` is not empty and kiln did not write it: name another folder, or empty it
+  -o: `+mine+` is not empty and kiln did not write it: name another directory, or empty it
 `, log)
 	assert.NoDirExists(t, unused)
 	assert.Equal(t, []string{"notes.txt"}, testkit.List(t, mine))

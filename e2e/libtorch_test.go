@@ -13,7 +13,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// unzipLibtorch checks that both zips are there and equal, and returns their libtorch folder.
+// unzipLibtorch checks that both zips are there and equal, and returns their libtorch directory.
 func unzipLibtorch(t *testing.T, out, platform, version string) string {
 	t.Helper()
 	archive := filepath.Join(out, "libtorch-"+platform+"-"+version+".zip")
@@ -21,11 +21,11 @@ func unzipLibtorch(t *testing.T, out, platform, version string) string {
 	in, err := zip.OpenReader(archive)
 	require.NoError(t, err)
 	defer in.Close()
-	folder := t.TempDir()
-	require.NoError(t, os.CopyFS(folder, in))
-	assert.DirExists(t, filepath.Join(folder, "libtorch", "bin"))
-	assert.Equal(t, version+"\n", testkit.Read(t, folder, "libtorch", "build-version"))
-	return filepath.Join(folder, "libtorch")
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, in))
+	assert.DirExists(t, filepath.Join(dir, "libtorch", "bin"))
+	assert.Equal(t, version+"\n", testkit.Read(t, dir, "libtorch", "build-version"))
+	return filepath.Join(dir, "libtorch")
 }
 
 func TestHeavyLibtorchLinksAndIsTheSameFromSourceAndFromAnotherPythonsWheel(t *testing.T) {

@@ -39,7 +39,7 @@ func checkLlamaConsumer(t *testing.T, cases []llamaCase) {
 			c := consumer{tree: tree}
 			assert.ElementsMatch(t, append(test.more, both...), c.libraries(t))
 			c.checkComplete(t)
-			c.expect(t, "build b0-unknown, work 20, area 9, answer 42, https "+test.https+", 1 back ends",
+			c.expect(t, "build b0-unknown, work 20, area 9, answer 42, https "+test.https+", 1 backends",
 				testdata("consumers", "llama-all.cpp"), c.libraries(t)...)
 			c.expect(t, "square 9", testdata("consumers", "llama.c"), "llama")
 
@@ -65,9 +65,9 @@ func checkRunPath(t *testing.T, binary string) {
 	assert.Empty(t, rpath, binary)
 	runpath, _ := file.DynString(elf.DT_RUNPATH)
 	require.Len(t, runpath, 1, binary)
-	for folder := range strings.SplitSeq(runpath[0], ":") {
-		assert.Regexp(t, `^\$ORIGIN`, folder, binary)
-		assert.NotContains(t, folder, "stubs", binary)
+	for dir := range strings.SplitSeq(runpath[0], ":") {
+		assert.Regexp(t, `^\$ORIGIN`, dir, binary)
+		assert.NotContains(t, dir, "stubs", binary)
 	}
 }
 

@@ -32,13 +32,13 @@ const (
 
 // condaMirror is a directory with conda-forge/ in it, which has the archives of a lock and no index.
 type condaMirror struct {
-	folder string
-	lock   images.Lock
+	dir  string
+	lock images.Lock
 }
 
 func newCondaMirror(t *testing.T) condaMirror {
 	t.Helper()
-	m := condaMirror{folder: t.TempDir()}
+	m := condaMirror{dir: t.TempDir()}
 	m.lock = images.Lock{Format: images.LockFormat, Name: "small", Channel: images.Channel, Platform: "linux-64"}
 	m.lock.Packages = []images.Package{
 		m.add(t, "data", "noarch", ".tar.bz2", map[string]string{
@@ -55,7 +55,7 @@ func newCondaMirror(t *testing.T) condaMirror {
 func (m condaMirror) add(t *testing.T, name, subdir, extension string, contents map[string]string) images.Package {
 	t.Helper()
 	p := images.Package{Name: name, Version: "1.0", Build: "0", Subdir: subdir, Extension: extension}
-	folder := testkit.Write(t, t.TempDir(), contents)
+	dir := testkit.Write(t, t.TempDir(), contents)
 	var paths []map[string]any
 	for file, text := range contents {
 		entry := map[string]any{
@@ -67,7 +67,7 @@ func (m condaMirror) add(t *testing.T, name, subdir, extension string, contents 
 		}
 		paths = append(paths, entry)
 	}
-	info := filepath.Join(folder, "info")
+	info := filepath.Join(dir, "info")
 	require.NoError(t, files.WriteJSON(info+"/paths.json", map[string]any{"paths": paths, "paths_version": 1}))
 	require.NoError(t, files.WriteJSON(info+"/index.json", map[string]any{
 		"name": name, "version": p.Version, "build": p.Build, "build_number": 0, "subdir": subdir,
@@ -75,7 +75,7 @@ func (m condaMirror) add(t *testing.T, name, subdir, extension string, contents 
 	}))
 	archive := m.archive(p)
 	require.NoError(t, os.MkdirAll(filepath.Dir(archive), 0o755))
-	cmd("micromamba", "package", "compress", folder, archive).run(t)
+	cmd("micromamba", "package", "compress", dir, archive).run(t)
 	var err error
 	p.SHA256, err = files.SHA256(archive)
 	require.NoError(t, err)
@@ -83,7 +83,7 @@ func (m condaMirror) add(t *testing.T, name, subdir, extension string, contents 
 }
 
 func (m condaMirror) archive(p images.Package) string {
-	return filepath.Join(m.folder, images.Channel, p.Subdir, p.File()+p.Extension)
+	return filepath.Join(m.dir, images.Channel, p.Subdir, p.File()+p.Extension)
 }
 
 // serve returns the host of a server that has the mirror's subdirs below any path, for the requests that allow accepts.
@@ -96,7 +96,7 @@ func (m condaMirror) serve(t *testing.T, allow func(*http.Request) bool) string 
 			return
 		}
 		subdir, name := path.Split(r.URL.Path)
-		http.ServeFile(w, r, filepath.Join(m.folder, images.Channel, path.Base(subdir), name))
+		http.ServeFile(w, r, filepath.Join(m.dir, images.Channel, path.Base(subdir), name))
 	}))
 	t.Cleanup(server.Close)
 	return server.Listener.Addr().String()
@@ -146,13 +146,13 @@ func TestLockInstallsFromEveryKindOfMirrorWithoutAnIndex(t *testing.T) {
 	proxy := m.serve(t, func(r *http.Request) bool { return r.URL.Host == "mirror.invalid" })
 	refusing := "channel_alias: http://" + m.serve(t, func(*http.Request) bool { return false }) + "\n"
 	spaced := filepath.Join(t.TempDir(), "a b")
-	require.NoError(t, os.Symlink(m.folder, spaced))
+	require.NoError(t, os.Symlink(m.dir, spaced))
 
 	for name, c := range map[string]struct {
 		condarc string
 		env     []string
 	}{
-		"folder":         {condarc: "channel_alias: file://" + strings.ReplaceAll(spaced, " ", "%20")},
+		"directory":      {condarc: "channel_alias: file://" + strings.ReplaceAll(spaced, " ", "%20")},
 		"other channels": {condarc: "channels: [other]\nchannel_alias: http://" + open},
 		"login":          {condarc: "channel_alias: " + private + "/conda"},
 		"token":          {condarc: "channel_alias: http://" + token + "/t/" + mirrorSecret},
@@ -184,7 +184,7 @@ func TestLockOfTheFirstFormatFindsItsArchivesByHash(t *testing.T) {
 	for i := range m.lock.Packages {
 		m.lock.Packages[i].Subdir, m.lock.Packages[i].Extension = "", ""
 	}
-	for _, url := range []string{"file://" + m.folder, "http://" + m.serve(t, hasNoLogin)} {
+	for _, url := range []string{"file://" + m.dir, "http://" + m.serve(t, hasNoLogin)} {
 		site := newLockCache(t, "channel_alias: "+url)
 		install, prefix := site.install(t, m.lock)
 		install.run(t)
@@ -222,7 +222,7 @@ func TestDamagedToolchainIsReinstalled(t *testing.T) {
 	for name, emptyMark := range map[string]bool{"inventory": false, "empty mark": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			site := newLockCache(t, "channel_alias: file://"+m.folder)
+			site := newLockCache(t, "channel_alias: file://"+m.dir)
 			install, prefix := site.install(t, m.lock)
 			install.run(t)
 			for _, c := range []struct {
@@ -251,12 +251,12 @@ func TestDamagedToolchainIsReinstalled(t *testing.T) {
 func TestDamageDoesNotSpreadThroughThePackageCache(t *testing.T) {
 	t.Parallel()
 	m := newCondaMirror(t)
-	site := newLockCache(t, "channel_alias: file://"+m.folder)
+	site := newLockCache(t, "channel_alias: file://"+m.dir)
 	install, prefix := site.install(t, m.lock)
 	install.run(t)
 	require.NoError(t, os.Truncate(filepath.Join(prefix, "bin/tool"), 3))
 	// The cached archives are enough.
-	require.NoError(t, os.RemoveAll(filepath.Join(m.folder, images.Channel)))
+	require.NoError(t, os.RemoveAll(filepath.Join(m.dir, images.Channel)))
 
 	m.lock.Name = "other"
 	install, prefix = site.install(t, m.lock)
@@ -267,7 +267,7 @@ func TestDamageDoesNotSpreadThroughThePackageCache(t *testing.T) {
 func TestRestoredCopyOfAToolchainIsKept(t *testing.T) {
 	t.Parallel()
 	m := newCondaMirror(t)
-	site := newLockCache(t, "channel_alias: file://"+m.folder)
+	site := newLockCache(t, "channel_alias: file://"+m.dir)
 	install, prefix := site.install(t, m.lock)
 	install.run(t)
 	saved := filepath.Join(t.TempDir(), "saved")

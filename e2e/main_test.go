@@ -102,7 +102,7 @@ func (c command) build(t testing.TB) (tree, log string) {
 	return tree, log
 }
 
-// output is the folder after -o.
+// output is the directory after -o.
 func (c command) output() string { return c.args[slices.Index(c.args, "-o")+1] }
 
 func readManifest(t testing.TB, tree string) manifest.Manifest {
@@ -112,7 +112,7 @@ func readManifest(t testing.TB, tree string) manifest.Manifest {
 	return m
 }
 
-// newCache returns the setting for an empty cache in another folder. It shares only the downloaded packages.
+// newCache returns the setting for an empty cache in another directory. It shares only the downloaded packages.
 func newCache(t testing.TB, name ...string) (setting string, dir cache.Dir) {
 	t.Helper()
 	// Not t.TempDir, whose name holds the test's and so characters that a cache's path cannot.

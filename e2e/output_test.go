@@ -17,20 +17,20 @@ func TestEditedOutputStopsTheBuildUnlessForced(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	testkit.Write(t, s.out, map[string]string{".gitkeep": ""})
-	s.fromFolder().run(t)
+	s.fromDir().run(t)
 	kiln("verify", s.out).run(t)
 	appendTo(t, s.out, "include/ggml.h", "// my patch")
-	log := s.fromFolder().fail(t)
+	log := s.fromDir().fail(t)
 	assert.Equal(t, log, lastWords(t, log), "no stage has started")
 	assert.Contains(t, log, "in include/ggml.h: save them and add --force")
 	assert.Contains(t, testkit.Read(t, s.out, "include/ggml.h"), "my patch")
 
-	s.fromFolder("--force", "-j4").run(t)
+	s.fromDir("--force", "-j4").run(t)
 	assert.NotContains(t, testkit.Read(t, s.out, "include/ggml.h"), "my patch")
 	assert.FileExists(t, filepath.Join(s.out, ".gitkeep"))
 
 	s.out = filepath.Join(s.cache.WorkRoot(), "0")
-	assert.Contains(t, s.fromFolder().fail(t), "lies in a part of it that kiln empties")
+	assert.Contains(t, s.fromDir().fail(t), "lies in a part of it that kiln empties")
 }
 
 func TestOutputCanBeABindMount(t *testing.T) {
@@ -38,7 +38,7 @@ func TestOutputCanBeABindMount(t *testing.T) {
 	s, host := newSite(t), t.TempDir()
 	require.NoError(t, os.Mkdir(s.out, 0o755))
 	for library, flags := range map[string][]string{"libggml.a": nil, "libggml.so": {"--shared"}} {
-		build := s.fromFolder(flags...)
+		build := s.fromDir(flags...)
 		build.args = append([]string{
 			"unshare", "--map-root-user", "--mount", "sh", "-c", `mount --bind "$0" "$1" && shift && exec "$@"`, host, s.out,
 		}, build.args...)
@@ -57,10 +57,10 @@ func TestWhatTheUserCannotReadOrWriteIsNamedFirst(t *testing.T) {
 	}
 	testkit.Write(t, s.source, map[string]string{".env": "TOKEN=1", "notes": ""})
 	require.NoError(t, os.Chmod(filepath.Join(s.source, ".env"), 0))
-	asUser(s.fromFolder()).run(t)
+	asUser(s.fromDir()).run(t)
 
 	require.NoError(t, os.Chmod(filepath.Join(s.source, "notes"), 0))
-	assert.Contains(t, asUser(s.fromFolder()).fail(t), "notes cannot be read: change its owner or its mode")
+	assert.Contains(t, asUser(s.fromDir()).fail(t), "notes cannot be read: change its owner or its mode")
 
 	library := filepath.Join(s.out, "lib", "libggml.a")
 	require.NoError(t, os.Chmod(library, 0))
@@ -68,7 +68,7 @@ func TestWhatTheUserCannotReadOrWriteIsNamedFirst(t *testing.T) {
 	require.NoError(t, os.Chmod(library, 0o644))
 
 	require.NoError(t, os.Chmod(filepath.Dir(library), 0o555))
-	log := asUser(s.fromFolder()).fail(t)
+	log := asUser(s.fromDir()).fail(t)
 	require.NoError(t, os.Chmod(filepath.Dir(library), 0o755))
 	assert.Equal(t, log, lastWords(t, log), "no stage has started")
 	assert.Contains(t, log, "lib cannot be written (permission denied): change its owner")

@@ -74,15 +74,15 @@ func (r running) stop(t testing.TB, signal syscall.Signal, group bool) {
 	}
 }
 
-// processesWith maps each process to its name, if the text is in its arguments or in the path of its working folder.
+// processesWith maps each process to its name, if the text is in its arguments or in the path of its working directory.
 func processesWith(text string) map[int]string {
 	found := map[int]string{}
-	folders, _ := filepath.Glob("/proc/[0-9]*")
-	for _, folder := range folders {
-		args, _ := os.ReadFile(folder + "/cmdline")
-		cwd, _ := os.Readlink(folder + "/cwd")
-		if name, _ := os.ReadFile(folder + "/comm"); strings.Contains(string(args)+cwd, text) {
-			pid, _ := strconv.Atoi(filepath.Base(folder))
+	dirs, _ := filepath.Glob("/proc/[0-9]*")
+	for _, dir := range dirs {
+		args, _ := os.ReadFile(dir + "/cmdline")
+		cwd, _ := os.Readlink(dir + "/cwd")
+		if name, _ := os.ReadFile(dir + "/comm"); strings.Contains(string(args)+cwd, text) {
+			pid, _ := strconv.Atoi(filepath.Base(dir))
 			found[pid] = strings.TrimSpace(string(name))
 		}
 	}

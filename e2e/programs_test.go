@@ -17,16 +17,16 @@ import (
 var glibc = regexp.MustCompile(`^lib(c|m|dl|rt|pthread)\.so`)
 
 // runAlone runs a tree's program with an empty environment. It checks that the program takes nothing from this
-// machine but glibc and what is in the given folders, the first of which is put on the library path.
-func runAlone(t *testing.T, tree, name string, folders ...string) string {
+// machine but glibc and what is in the given directories, the first of which is put on the library path.
+func runAlone(t *testing.T, tree, name string, dirs ...string) string {
 	t.Helper()
 	exe, env := filepath.Join(tree, "bin", name), []string{"env", "-i"}
-	if len(folders) > 0 {
-		env = append(env, "LD_LIBRARY_PATH="+folders[0])
+	if len(dirs) > 0 {
+		env = append(env, "LD_LIBRARY_PATH="+dirs[0])
 	}
 	checkRunPath(t, exe)
 	for _, match := range regexp.MustCompile(`(\S+) => (.*)`).FindAllStringSubmatch(cmd(append(env, "/usr/bin/ldd", exe)...).run(t), -1) {
-		allowed := slices.ContainsFunc(append(folders, tree), func(folder string) bool { return strings.HasPrefix(match[2], folder+"/") })
+		allowed := slices.ContainsFunc(append(dirs, tree), func(dir string) bool { return strings.HasPrefix(match[2], dir+"/") })
 		assert.True(t, allowed || glibc.MatchString(match[1]), "%s loads %s", name, match[0])
 	}
 	return cmd(append(env, exe)...).in(t.TempDir()).run(t)
@@ -37,7 +37,7 @@ func TestProgramsRunFromAMovedTreeWithNoToolchain(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			want := map[string]string{
-				"llama-cli": "20, 1 back ends", "llama-server": "20, 1 back ends", "llama-diffusion-cli": "16, 1 back ends",
+				"llama-cli": "20, 1 backends", "llama-server": "20, 1 backends", "llama-diffusion-cli": "16, 1 backends",
 				"whisper-cli": "agrees: 1", "sd-cli": "names of 127",
 			}
 			tree, log := kiln(slices.Concat(stackFlags(t, smallGGML(), "650"), flags,
@@ -56,7 +56,7 @@ func TestProgramsRunFromAMovedTreeWithNoToolchain(t *testing.T) {
 func TestProgramIsFoundByItsFileNameAndNeedsNoOpenMP(t *testing.T) {
 	t.Parallel()
 	tree, _ := kiln("build-llama", "--source", smallLlama(t), "--programs", "llama", "--no-openmp").build(t)
-	assert.Contains(t, runAlone(t, tree, "llama"), "20, 1 back ends")
+	assert.Contains(t, runAlone(t, tree, "llama"), "20, 1 backends")
 	assert.NoFileExists(t, filepath.Join(tree, "lib/runtime/libgomp.so.1"))
 	assert.NotContains(t, consumer{tree: tree}.pkgConfig(t, "--libs", "llama"), "-lgomp")
 }
@@ -78,7 +78,7 @@ func TestHeavyCUDARuntime(t *testing.T) {
 		toolkit = cudaToolkit(t, "12")
 		return tree, toolkit, stubDriver(t, toolkit)
 	}
-	const program, want = "llama-diffusion-cli", "16, 2 back ends"
+	const program, want = "llama-diffusion-cli", "16, 2 backends"
 
 	t.Run("system", func(t *testing.T) {
 		tree, toolkit, driver := build(t)
@@ -95,9 +95,9 @@ func TestHeavyCUDARuntime(t *testing.T) {
 		tree, toolkit, driver := build(t, "--cuda-runtime", "pip", "--shared")
 		sitePackages := filepath.Dir(tree)
 		for library, wheel := range map[string]string{"libcudart.so.12": "cuda_runtime", "libcublas.so.12": "cublas", "libcublasLt.so.12": "cublas"} {
-			folder := filepath.Join(sitePackages, "nvidia", wheel, "lib")
-			require.NoError(t, os.MkdirAll(folder, 0o755))
-			require.NoError(t, os.Symlink(filepath.Join(cudaLibraries(toolkit), library), filepath.Join(folder, library)))
+			dir := filepath.Join(sitePackages, "nvidia", wheel, "lib")
+			require.NoError(t, os.MkdirAll(dir, 0o755))
+			require.NoError(t, os.Symlink(filepath.Join(cudaLibraries(toolkit), library), filepath.Join(dir, library)))
 		}
 		assert.Contains(t, runAlone(t, tree, program, driver, sitePackages), want)
 	})

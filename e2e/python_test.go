@@ -11,7 +11,7 @@ import (
 	"dagger/kiln/internal/wheel"
 )
 
-// locked returns the folder of one of kiln's locks.
+// locked returns the directory of one of kiln's locks.
 func locked(t testing.TB, name string) string {
 	t.Helper()
 	kiln("install", name).run(t)
@@ -25,9 +25,9 @@ type venv struct{ base, python string }
 
 func newVenv(t testing.TB, prefix string, options ...string) venv {
 	t.Helper()
-	folder := t.TempDir()
-	v := venv{base: filepath.Join(prefix, "bin", "python"), python: filepath.Join(folder, "bin", "python")}
-	cmd(slices.Concat([]string{v.base, "-I", "-m", "venv", "--without-pip"}, options, []string{folder})...).run(t)
+	dir := t.TempDir()
+	v := venv{base: filepath.Join(prefix, "bin", "python"), python: filepath.Join(dir, "bin", "python")}
+	cmd(slices.Concat([]string{v.base, "-I", "-m", "venv", "--without-pip"}, options, []string{dir})...).run(t)
 	return v
 }
 
@@ -38,18 +38,18 @@ func (v venv) install(args ...string) command {
 
 func (v venv) run(code string) command { return cmd(v.python, "-I", "-c", code) }
 
-func glob(t testing.TB, folder, pattern string) []string {
+func glob(t testing.TB, dir, pattern string) []string {
 	t.Helper()
-	found, err := filepath.Glob(filepath.Join(folder, pattern))
+	found, err := filepath.Glob(filepath.Join(dir, pattern))
 	require.NoError(t, err)
 	return found
 }
 
 // unpackWheel fails the test unless one file matches the pattern, and its name is that of its metadata.
-func unpackWheel(t testing.TB, folder, pattern string) (archive string, w *wheel.Wheel) {
+func unpackWheel(t testing.TB, dir, pattern string) (archive string, w *wheel.Wheel) {
 	t.Helper()
-	found := glob(t, folder, pattern)
-	require.Len(t, found, 1, "%s among %s", pattern, glob(t, folder, "*"))
+	found := glob(t, dir, pattern)
+	require.Len(t, found, 1, "%s among %s", pattern, glob(t, dir, "*"))
 	w, err := wheel.Unpack(t.Context(), found[0], t.TempDir())
 	require.NoError(t, err)
 	require.Equal(t, filepath.Base(found[0]), w.String())

@@ -19,7 +19,7 @@ import (
 	"dagger/kiln/internal/wheel"
 )
 
-// pytorchSource has one of upstream's build back ends: setuptools or scikit-build.
+// pytorchSource has one of upstream's build backends: setuptools or scikit-build.
 func pytorchSource(t testing.TB, backend string) string {
 	t.Helper()
 	return layers(t, "pytorch/base", "pytorch/"+backend)
@@ -35,25 +35,25 @@ func oldestRuntime(t *testing.T) string {
 	return "LD_PRELOAD=" + filepath.Join(lib, "libstdc++.so.6") + ":" + filepath.Join(lib, "libgcc_s.so.1")
 }
 
-// licenceText joins the files of a folder of licences.
-func licenceText(t *testing.T, folder string) string {
+// licenceText joins the files of a directory of licences.
+func licenceText(t *testing.T, dir string) string {
 	t.Helper()
 	var text string
-	for _, name := range testkit.List(t, folder) {
-		text += testkit.Read(t, folder, name)
+	for _, name := range testkit.List(t, dir) {
+		text += testkit.Read(t, dir, name)
 	}
 	return text
 }
 
-// checkTorchLicences takes the folder of licences of a wheel or of libtorch, for Linux.
-func checkTorchLicences(t *testing.T, folder string) {
+// checkTorchLicences takes the directory of licences of a wheel or of libtorch, for Linux.
+func checkTorchLicences(t *testing.T, dir string) {
 	t.Helper()
 	const gcc = `(?s)GNU GENERAL PUBLIC LICENSE\s+Version 3.*GCC RUNTIME LIBRARY EXCEPTION`
 	for library, want := range map[string]string{
 		"libgomp": gcc, "libgfortran": gcc, "libopenblasp-r0": "The OpenBLAS Project",
 		"libquadmath": `GNU LESSER GENERAL PUBLIC LICENSE\s+Version 2\.1`,
 	} {
-		assert.Regexp(t, want, licenceText(t, filepath.Join(folder, library)), library)
+		assert.Regexp(t, want, licenceText(t, filepath.Join(dir, library)), library)
 	}
 }
 
@@ -66,7 +66,7 @@ func checkLinuxWheel(t *testing.T, out, stem, python string) {
 	t.Helper()
 	archive, w := unpackWheel(t, out, stem+"-"+tagsOf(python)+"-manylinux_2_2[4-8]_x86_64*.whl")
 	assert.FileExists(t, w.Path("torch", "lib", "libgomp.so.1"))
-	assert.Len(t, glob(t, w.Folder, "*.libs/*"), 3, "OpenBLAS, libgfortran and libquadmath")
+	assert.Len(t, glob(t, w.Dir, "*.libs/*"), 3, "OpenBLAS, libgfortran and libquadmath")
 	checkTorchLicences(t, w.Licences(""))
 	v := newVenv(t, locked(t, "python"+python))
 	v.install(archive).run(t)
@@ -82,7 +82,7 @@ func checkMacOSWheel(t *testing.T, out, stem, python, minimum string) *wheel.Whe
 	t.Helper()
 	archive, w := unpackWheel(t, out, stem+"-"+tagsOf(python)+"-"+wheel.MacOSTag(minimum)+".whl")
 	module := "torch/_C.cpython-" + strings.Replace(python, ".", "", 1) + "-darwin.so"
-	binaries := slices.DeleteFunc(testkit.List(t, w.Folder), func(name string) bool { return filepath.Ext(name) != ".so" && filepath.Ext(name) != ".dylib" })
+	binaries := slices.DeleteFunc(testkit.List(t, w.Dir), func(name string) bool { return filepath.Ext(name) != ".so" && filepath.Ext(name) != ".dylib" })
 	require.Equal(t, []string{module, "torch/lib/libomp.dylib", "torch/lib/libtorch_cpu.dylib", "torch/lib/libtorch_python.dylib"}, binaries)
 	for _, name := range binaries {
 		assert.LessOrEqual(t, readMachO(t, w.Path(name)).minimum, minimum, name)

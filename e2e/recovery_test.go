@@ -45,7 +45,7 @@ func (s site) build(flags ...string) command {
 	return s.kiln(append([]string{"build-ggml", "--toolchain", "system", "-o", s.out}, flags...)...)
 }
 
-func (s site) fromFolder(flags ...string) command {
+func (s site) fromDir(flags ...string) command {
 	return s.build(append(flags, "--source", s.source)...)
 }
 
@@ -62,7 +62,7 @@ const smallCXX = "src/ggml-backend-reg.cpp"
 func TestStoppedBuildLeavesTheLastOutputAndNoCompiler(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.fromFolder().run(t)
+	s.fromDir().run(t)
 	last := scan(t, s.out)
 	header := newStall(t, s.source, smallCXX)
 	appendTo(t, s.source, smallCXX, "int changed;")
@@ -76,7 +76,7 @@ func TestStoppedBuildLeavesTheLastOutputAndNoCompiler(t *testing.T) {
 		{"kill -9", syscall.SIGKILL, false}, {"kill -9 of the group", syscall.SIGKILL, true},
 	} {
 		t.Run(way.name, func(t *testing.T) {
-			build := s.fromFolder().start(t)
+			build := s.fromDir().start(t)
 			build.await(t, func() bool { return header.reached(t) })
 			require.Contains(t, slices.Collect(maps.Values(processesWith(string(s.cache)))), "cc1plus")
 			build.stop(t, way.signal, way.group)
@@ -89,7 +89,7 @@ func TestStoppedBuildLeavesTheLastOutputAndNoCompiler(t *testing.T) {
 		})
 	}
 	header.lift(t)
-	s.fromFolder().run(t)
+	s.fromDir().run(t)
 	assert.NotEqual(t, last, scan(t, s.out))
 }
 
@@ -120,7 +120,7 @@ func TestCompilerKilledForMemoryIsReportedWithTheJobsToUse(t *testing.T) {
 	s := newSite(t)
 	header := newStall(t, s.source, smallCXX)
 	for jobs, want := range map[string]string{"6": "with 6 running at once: run again with --jobs 3", "1": "even with --jobs 1: give the machine"} {
-		build := s.fromFolder("--jobs", jobs).start(t)
+		build := s.fromDir("--jobs", jobs).start(t)
 		// What the kernel does when memory runs out. ccache answers the first kill by trying again.
 		build.until(func() bool {
 			if header.reached(t) {
@@ -135,7 +135,7 @@ func TestCompilerKilledForMemoryIsReportedWithTheJobsToUse(t *testing.T) {
 		assert.Regexp(t, `error: .*Killed.*\n  the compiler ran out of memory, `+want, lastWords(t, build.log(t)))
 	}
 	header.lift(t)
-	s.fromFolder("--jobs", "3").run(t)
+	s.fromDir("--jobs", "3").run(t)
 }
 
 func TestCutOffFetchIsRedone(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// twoBuilders differ in all that must not matter: folder, cache, time, umask, locale, user and job count.
+// twoBuilders differ in all that must not matter: directory, cache, time, umask, locale, user and job count.
 type twoBuilders struct {
 	settings [2]string
 	caches   [2]cache.Dir
@@ -71,7 +71,7 @@ func TestHeavyTwoColdBuildsThatDifferInEveryWayAreIdentical(t *testing.T) {
 	require.NoError(t, os.RemoveAll(b.caches[0].Ccache()))
 	require.NoError(t, os.Rename(b.caches[1].Ccache(), b.caches[0].Ccache()))
 	_, log := kiln(append(args, "--source", source)...).with(b.settings[0]).build(t)
-	assert.Contains(t, log, "ccache hits: C 2/2, C++ 1/1, CUDA 1/1", "from another folder's objects")
+	assert.Contains(t, log, "ccache hits: C 2/2, C++ 1/1, CUDA 1/1", "from another directory's objects")
 	assert.Contains(t, log, "ccache hits: C++ 6/6")
 }
 
@@ -102,7 +102,7 @@ func TestReproduceTakesTheRecordedCommitAndAsksFirst(t *testing.T) {
 	assert.Equal(t, "identical\n", string(out))
 }
 
-func TestReproduceChecksAFolderAndUsesTheRecordedLock(t *testing.T) {
+func TestReproduceChecksADirectoryAndUsesTheRecordedLock(t *testing.T) {
 	t.Parallel()
 	tree, _ := kiln("build-ggml", "--source", smallGGML()).build(t)
 	assert.Contains(t, kiln("reproduce", tree).fail(t), "--source: the original was built from the user's own copy")

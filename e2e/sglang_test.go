@@ -47,10 +47,10 @@ print(m.pipeline["steps"], list(pathlib.Path(m.__file__).parents[1].glob("kernel
 func checkSGLang(t *testing.T, out, python, version string) {
 	t.Helper()
 	_, kernel := unpackWheel(t, out, "sglang_kernel_cpu-0.4.*-"+tagsOf(python)+"-manylinux_2_2[4-8]_x86_64*.whl")
-	code := cmd("objdump", "--disassemble", glob(t, kernel.Folder, "sgl_kernel/common_ops.*.so")[0]).run(t)
+	code := cmd("objdump", "--disassemble", glob(t, kernel.Dir, "sgl_kernel/common_ops.*.so")[0]).run(t)
 	assert.Positive(t, count(`vfmadd\w+ps .*%zmm`, code))
 	assert.Positive(t, count(`tdpbf16ps +%tmm`, code))
-	bundled := glob(t, kernel.Folder, "*.libs/*")
+	bundled := glob(t, kernel.Dir, "*.libs/*")
 	require.Len(t, bundled, 1, "none of torch's libraries")
 	assert.Contains(t, bundled[0], "libnuma-")
 	assert.Contains(t, licenceText(t, kernel.Licences("libnuma")), "LESSER GENERAL PUBLIC LICENSE")
@@ -104,7 +104,7 @@ func replaceIn(t *testing.T, dir, name, old, replacement string) {
 	testkit.Write(t, dir, map[string]string{name: strings.Replace(text, old, replacement, 1)})
 }
 
-// addToIndex lays a folder's wheels out below root, so that a file server is an index of them.
+// addToIndex lays a directory's wheels out below root, so that a file server is an index of them.
 func addToIndex(t *testing.T, root, wheels string) {
 	t.Helper()
 	for _, archive := range glob(t, wheels, "*.whl") {
@@ -114,7 +114,7 @@ func addToIndex(t *testing.T, root, wheels string) {
 	}
 }
 
-// serveIndex serves a folder's wheels as a package index that needs a login, and returns its URL with that in it.
+// serveIndex serves a directory's wheels as a package index that needs a login, and returns its URL with that in it.
 func serveIndex(t *testing.T, wheels, token string) string {
 	t.Helper()
 	root := t.TempDir()
@@ -172,7 +172,7 @@ func TestSGLangCUDAWheelhouseComesFromAPrivateIndex(t *testing.T) {
 func TestSGLangROCmAndIntelWheelhousesHaveTheirOwnPythonPackage(t *testing.T) {
 	t.Parallel()
 	source, wheels := sglangSource(t, "new"), published(t)
-	// A user's folder has what git would not list, and a wheel for every platform must not have a binary.
+	// A user's directory has what git would not list, and a wheel for every platform must not have a binary.
 	testkit.Write(t, source, map[string]string{"python/sglang/multimodal_gen/stale.so": testkit.Read(t, "/bin/true")})
 	flags := []string{"build-sglang", "--source", source, "--version", "0.5.21"}
 	out, _ := kiln(append(flags, "--profile", "intel", "--wheelhouse", wheels)...).build(t)

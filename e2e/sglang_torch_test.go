@@ -16,7 +16,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// withLocalTorchIndexes returns a kiln whose default indexes for torch are the folders of root, such as cpu.
+// withLocalTorchIndexes returns a kiln whose default indexes for torch are the directories of root, such as cpu.
 func withLocalTorchIndexes(t *testing.T, root string) func(args ...string) command {
 	t.Helper()
 	server := httptest.NewServer(http.FileServer(http.Dir(root)))
@@ -36,11 +36,11 @@ func TestHeavySGLangTakesFromPipATorchThatCondaForgeLacks(t *testing.T) {
 	indexes := t.TempDir()
 	kilnHere := withLocalTorchIndexes(t, indexes)
 	source := sglangSource(t, "new")
-	const kernelFolder = "python/sglang/kernels/aot/"
-	replaceIn(t, source, kernelFolder+"pyproject_cpu.toml", "torch==2.14.1", "torch==2.99.*")
+	const kernelDir = "python/sglang/kernels/aot/"
+	replaceIn(t, source, kernelDir+"pyproject_cpu.toml", "torch==2.14.1", "torch==2.99.*")
 	const operators = "csrc/cpu/torch_extension_cpu.cpp"
 	testkit.Write(t, source, map[string]string{
-		kernelFolder + operators: testkit.Read(t, testdata("sglang", "small-torch", operators)),
+		kernelDir + operators: testkit.Read(t, testdata("sglang", "small-torch", operators)),
 	})
 	build := kilnHere("build-sglang", "--source", source, "--version", "0.5.21")
 

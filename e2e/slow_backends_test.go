@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestEveryCPUVariantIsAPluginThatIsFoundFromAnyFolder(t *testing.T) {
+func TestEveryCPUVariantIsAPluginThatIsFoundFromAnyDirectory(t *testing.T) {
 	tree, _ := kiln("build-llama", "--source", llamaSource(t, "2026", realGGML(t, "1.1.1")), "--cpu", "all", "--backends", "blas", "--programs", "llama-cli").build(t)
 	checkTree(t, tree)
 	assert.True(t, readManifest(t, tree).Request.Shared)
@@ -32,7 +32,7 @@ func TestEveryCPUVariantIsAPluginThatIsFoundFromAnyFolder(t *testing.T) {
 	assert.Contains(t, out, "loaded CPU backend from "+filepath.Join(tree, "lib", "libggml-cpu-"))
 	assert.Contains(t, out, "CPU computes 256")
 	assert.Contains(t, out, "BLAS computes 256")
-	assert.Contains(t, runAlone(t, tree, "llama-cli"), "20, 2 back ends")
+	assert.Contains(t, runAlone(t, tree, "llama-cli"), "20, 2 backends")
 }
 
 func TestMKLMultiplies(t *testing.T) {
@@ -50,7 +50,7 @@ func TestOpenCLLinksAndStarts(t *testing.T) {
 	checkTree(t, tree)
 	c := consumer{tree: tree}
 	c.checkComplete(t)
-	c.expect(t, "back end OpenCL", testdata("consumers", "devices.cpp"), "ggml")
+	c.expect(t, "backend OpenCL", testdata("consumers", "devices.cpp"), "ggml")
 }
 
 func TestVulkanPassesGGMLsOwnTestsOnMesasSoftwareDriver(t *testing.T) {

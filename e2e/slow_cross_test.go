@@ -40,7 +40,7 @@ func TestArm64WithOpenBLASAndOpenSSL(t *testing.T) {
 	// The distribution's cross compiler has neither library, so the toolchain's stand in for the target machine's.
 	libraries := strings.NewReplacer(" -L", ":", "-L", "", "\n", "").Replace(toolchainVariable(t, "LDFLAGS", flags...))
 	out := cmd(append(qemu(dotprodArm), "-E", "LD_LIBRARY_PATH="+libraries, filepath.Join(tree, "bin", "llama-cli"))...).run(t)
-	assert.Contains(t, out, "20, 2 back ends")
+	assert.Contains(t, out, "20, 2 backends")
 }
 
 func toolchainVariable(t *testing.T, name string, flags ...string) string {
@@ -89,12 +89,12 @@ func standInSDK(t *testing.T) string {
 		"SDKSettings.json":   `{"Version": "15.5", "MaximumDeploymentTarget": "15.5.99"}`,
 		"usr/lib/libc++.tbd": testkit.Read(t, libcxx, "stubs", "libc++.tbd"),
 	})
-	for _, folders := range [][2]string{
+	for _, dirs := range [][2]string{
 		{".", filepath.Join(libc, "sysroot")},
 		{"usr/include/c++", filepath.Join(libcxx, "include", "c++")},
 		{"System/Library/Frameworks", testdata("frameworks")},
 	} {
-		require.NoError(t, os.CopyFS(filepath.Join(sdk, folders[0]), os.DirFS(folders[1])))
+		require.NoError(t, os.CopyFS(filepath.Join(sdk, dirs[0]), os.DirFS(dirs[1])))
 	}
 	return sdk
 }

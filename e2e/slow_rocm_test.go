@@ -22,15 +22,15 @@ func rocmRoot(t testing.TB) string {
 	return root
 }
 
-// onROCm runs a command in a root folder that has Debian's ROCm, with the tests' own folders in their usual places.
+// onROCm runs a command in a root directory that has Debian's ROCm, with the tests' own directories in their usual places.
 func onROCm(t testing.TB, c command) command {
 	t.Helper()
 	root := rocmRoot(t)
 	// That root has no micromamba.
 	kiln("install", "build-tools").run(t)
 	args := []string{"bwrap", "--tmpfs", "/", "--proc", "/proc", "--dev", "/dev", "--setenv", "PATH", "/usr/bin:/bin"}
-	for _, folder := range []string{"usr", "etc", "bin", "lib", "lib64"} {
-		args = append(args, "--ro-bind", filepath.Join(root, folder), "/"+folder)
+	for _, dir := range []string{"usr", "etc", "bin", "lib", "lib64"} {
+		args = append(args, "--ro-bind", filepath.Join(root, dir), "/"+dir)
 	}
 	c.args = slices.Concat(args, []string{"--bind", os.TempDir(), os.TempDir(), "--bind", devDir, devDir, "--ro-bind", repo, repo}, c.args)
 	return c
@@ -61,8 +61,8 @@ func TestROCmBuildsRealGGML(t *testing.T) {
 	assert.Equal(t, []string{"gfx1100"}, amdCode(t, tree, "lib", "libggml-hip.a"))
 	c := rocmConsumer(t, tree)
 	c.checkComplete(t)
-	c.expect(t, "back end ROCm", testdata("consumers", "devices.cpp"), "ggml")
-	assert.Contains(t, c.run(t, filepath.Join(tree, "bin", "llama-cli")), "20, 2 back ends")
+	c.expect(t, "backend ROCm", testdata("consumers", "devices.cpp"), "ggml")
+	assert.Contains(t, c.run(t, filepath.Join(tree, "bin", "llama-cli")), "20, 2 backends")
 }
 
 func TestROCmStackHoldsExactlyTheArchitecturesAskedFor(t *testing.T) {

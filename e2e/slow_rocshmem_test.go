@@ -21,7 +21,7 @@ import (
 
 const rocshmemTests = "projects/rocshmem/tests/functional_tests"
 
-// monorepo returns a checkout in which rocSHMEM installs its tests into the given folder.
+// monorepo returns a checkout in which rocSHMEM installs its tests into the given directory.
 func monorepo(t *testing.T, layout string) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "rocm systems")
@@ -32,7 +32,7 @@ func monorepo(t *testing.T, layout string) string {
 
 // onAMDImage returns the start of a command that runs where /opt/rocm is laid out as in AMD's image of ROCm 7.14.0.
 // hsakmt and the bundled libraries are those of testdata/hsakmt, and the rest leads to Debian's ROCm.
-// opt is the folder that the command sees as /opt.
+// opt is the directory that the command sees as /opt.
 func onAMDImage(t *testing.T) (start command, opt string) {
 	t.Helper()
 	opt, build := t.TempDir(), t.TempDir()
@@ -73,7 +73,7 @@ func withoutSDMA(t *testing.T, cmakeArgs string, flags ...string) command {
 	return onROCm(t, kiln(append([]string{"build-rocshmem", "--cmake-args=-DUSE_SDMA=OFF " + cmakeArgs}, flags...)...))
 }
 
-// emptyCache returns the setting for a cache in another folder that has compiled nothing.
+// emptyCache returns the setting for a cache in another directory that has compiled nothing.
 func emptyCache(t *testing.T, name string) string {
 	t.Helper()
 	setting, dir := newCache(t, name)
@@ -84,8 +84,8 @@ func emptyCache(t *testing.T, name string) string {
 // llvmTool runs a tool of the LLVM that Debian's ROCm uses.
 func llvmTool(t *testing.T, name string, args ...string) string {
 	t.Helper()
-	folder := onROCm(t, cmd("hipconfig", "--hipclangpath")).run(t)
-	return onROCm(t, cmd(append([]string{filepath.Join(folder, name)}, args...)...)).run(t)
+	dir := onROCm(t, cmd("hipconfig", "--hipclangpath")).run(t)
+	return onROCm(t, cmd(append([]string{filepath.Join(dir, name)}, args...)...)).run(t)
 }
 
 func bitcodeStrings(t *testing.T, path ...string) []string {

@@ -32,5 +32,5 @@ func TestLlamaWithCUDAOnRealGGML(t *testing.T) {
 	assert.Equal(t, []string{"sm_86.cubin", "sm_86.ptx"}, gpuCode(t, c.cuda, library))
 	assert.Contains(t, cmd("nm", "--undefined-only", library).run(t), "cudaGraphLaunch", "CUDA graphs are on")
 	c.checkComplete(t)
-	c.expect(t, "work 20, area 9, answer 42, https 0, 2 back ends", testdata("consumers", "llama-all.cpp"), c.libraries(t)...)
+	c.expect(t, "work 20, area 9, answer 42, https 0, 2 backends", testdata("consumers", "llama-all.cpp"), c.libraries(t)...)
 }

@@ -137,7 +137,7 @@ func TestSGLangKernelForCUDAFromSource(t *testing.T) {
 			_, kernel := unpackWheel(t, out, "sglang_kernel-0.4.7-cp310-abi3-*manylinux_2_[12]*.whl")
 			module := kernel.Path("sgl_kernel", "common_ops.abi3.so")
 			assert.Contains(t, gpuCode(t, locked(t, "sglang-cuda"+cuda), module), "sm_90.cubin")
-			assert.Empty(t, glob(t, kernel.Folder, "*.libs/*"))
+			assert.Empty(t, glob(t, kernel.Dir, "*.libs/*"))
 			assert.Equal(t, "CUTLASS's terms", licenceText(t, kernel.Licences("cutlass")))
 
 			others := t.TempDir()
@@ -161,7 +161,7 @@ func TestSGLangKernelForROCmFromSource(t *testing.T) {
 	assert.Regexp(t, `ccache hits: GPU ./1`, log)
 	_, kernel := unpackWheel(t, out, "sglang_kernel-0.4.7-cp312-cp312-manylinux*.whl")
 	assert.Equal(t, []string{"gfx90a"}, amdCode(t, kernel.Path("sgl_kernel", "common_ops.cpython-312-x86_64-linux-gnu.so")))
-	assert.Empty(t, glob(t, kernel.Folder, "*.libs/*"))
+	assert.Empty(t, glob(t, kernel.Dir, "*.libs/*"))
 	assert.Contains(t, testkit.Read(t, out, "requirements.txt"), "sglang[srt_hip]==")
 }
 

@@ -25,7 +25,7 @@ const unoptimised = "--cmake-args=-DCMAKE_C_FLAGS_RELEASE=-DNDEBUG -DCMAKE_CXX_F
 
 func smallGGML() string { return testdata("ggml-small") }
 
-// layers lays folders of testdata over each other in a new one.
+// layers lays directories of testdata over each other in a new one.
 func layers(t testing.TB, names ...string) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "the source")

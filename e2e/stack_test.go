@@ -154,9 +154,9 @@ func TestStableDiffusionFetchesOnlyTheSubmodulesThatItsOptionsNeed(t *testing.T)
 	t.Parallel()
 	source, modules := sdSource(t, "883", forkedGGML(t)), ""
 	testkit.Write(t, source, map[string]string{"examples/server/frontend/package.json": "{}"})
-	for _, folder := range []string{"ggml", "thirdparty/libwebp", "thirdparty/libwebm", "examples/server/frontend"} {
-		testkit.Commit(t, filepath.Join(source, folder))
-		modules += fmt.Sprintf("[submodule %q]\npath = %[1]s\nurl = ./%[1]s\n", folder)
+	for _, dir := range []string{"ggml", "thirdparty/libwebp", "thirdparty/libwebm", "examples/server/frontend"} {
+		testkit.Commit(t, filepath.Join(source, dir))
+		modules += fmt.Sprintf("[submodule %q]\npath = %[1]s\nurl = ./%[1]s\n", dir)
 	}
 	head := testkit.Commit(t, testkit.Write(t, source, map[string]string{".gitmodules": modules}))
 	testkit.Git(t, source, "tag", "master-883-test")

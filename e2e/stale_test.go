@@ -57,7 +57,7 @@ func TestCompilerBehindAWrapperIsInTheKey(t *testing.T) {
 	script("wrapper", filepath.Join(bin, "compiler"))
 	for _, release := range []string{"release-1", "release-2"} {
 		script("compiler", `gcc '-DRELEASE="`+release+`"'`)
-		s.fromFolder("--cmake-args", "-DCMAKE_C_COMPILER="+filepath.Join(bin, "wrapper")).run(t)
+		s.fromDir("--cmake-args", "-DCMAKE_C_COMPILER="+filepath.Join(bin, "wrapper")).run(t)
 		assert.Equal(t, 1, strings.Count(testkit.Read(t, s.out, "lib", "libggml-base.a"), release))
 	}
 }
@@ -66,7 +66,7 @@ func TestNativeObjectsOfAnotherCPUAreNotUsed(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	appendTo(t, s.source, "src/CMakeLists.txt", "target_compile_options(ggml-cpu PRIVATE -march=native)")
-	build := s.fromFolder("--cpu", "native")
+	build := s.fromDir("--cpu", "native")
 	build.run(t)
 	assert.Contains(t, build.run(t), "C 2/2, C++ 1/1")
 
@@ -88,7 +88,7 @@ func TestReproduceWithNoCacheTrustsNoObject(t *testing.T) {
 		}
 		return names
 	}
-	s.fromFolder().run(t)
+	s.fromDir().run(t)
 	before := entries()
 	again := []string{"reproduce", s.out, "--source", s.source, "--yes"}
 	assert.Contains(t, s.kiln(again...).run(t), "C 2/2, C++ 1/1")

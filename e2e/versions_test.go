@@ -51,8 +51,8 @@ func TestVersionCheckAgreesWithTheCompilerOnRealCode(t *testing.T) {
 	check := func(written, chosen string, files ...string) (names []string) {
 		// Without its include/ and src/, as those are the engine's own ggml.
 		source := t.TempDir()
-		for _, folder := range []string{"tests", "examples"} {
-			require.NoError(t, os.Symlink(filepath.Join(realGGML(t, written), folder), filepath.Join(source, folder)))
+		for _, dir := range []string{"tests", "examples"} {
+			require.NoError(t, os.Symlink(filepath.Join(realGGML(t, written), dir), filepath.Join(source, dir)))
 		}
 		uses, err := ggmlapi.Engine{Source: os.DirFS(source), Files: files}.Missing(os.DirFS(realGGML(t, chosen)))
 		require.NoError(t, err)

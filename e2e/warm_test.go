@@ -37,8 +37,8 @@ type editor struct {
 	*rand.Rand
 	t      *testing.T
 	source string
-	// folders are on the include path of those files.
-	folders []string
+	// directories are on the include path of those files.
+	dirs []string
 	// outside is a header of the user's that is no part of the source.
 	outside string
 	flags   string
@@ -48,14 +48,14 @@ type editor struct {
 func pick[T any](r *rand.Rand, choices []T) T { return choices[r.IntN(len(choices))] }
 
 func (e *editor) header() string {
-	return pick(e.Rand, e.folders) + "/" + pick(e.Rand, []string{"first.h", "second.h"})
+	return pick(e.Rand, e.dirs) + "/" + pick(e.Rand, []string{"first.h", "second.h"})
 }
 
 // removeTwin keeps ggml and the engine from both having a public header of this name, which kiln refuses.
 func (e *editor) removeTwin(name string) {
 	twins := map[string]string{"include": "ggml/include", "ggml/include": "include"}
-	if folder, public := twins[filepath.Dir(name)]; public {
-		require.NoError(e.t, os.RemoveAll(filepath.Join(e.source, folder, filepath.Base(name))))
+	if dir, public := twins[filepath.Dir(name)]; public {
+		require.NoError(e.t, os.RemoveAll(filepath.Join(e.source, dir, filepath.Base(name))))
 	}
 }
 
@@ -82,7 +82,7 @@ func (e *editor) edit() string {
 	return name + " removed"
 }
 
-// arguments choose the folder as it is, or in some rounds any of the states that were tagged.
+// arguments choose the directory as it is, or in some rounds any of the states that were tagged.
 func (e *editor) arguments() []string {
 	flags := fmt.Sprintf("--cmake-args='-DCMAKE_C_FLAGS=%s' '-DCMAKE_CXX_FLAGS=%[1]s'", e.flags)
 	if e.IntN(3) > 0 {
@@ -101,7 +101,7 @@ func checkWarmEqualsCold(t *testing.T, build, source string, probed []string, ro
 	e.outside = filepath.Join(t.TempDir(), "outside.h")
 	for i, file := range probed {
 		appendTo(t, source, file, fmt.Sprint("const char * probe", i, " =", probe))
-		e.folders = append(e.folders, filepath.Dir(file), filepath.Join(file, "..", "..", "include"))
+		e.dirs = append(e.dirs, filepath.Dir(file), filepath.Join(file, "..", "..", "include"))
 	}
 	warm, _ := newCache(t)
 	cold, coldCache := newCache(t)

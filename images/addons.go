@@ -1,7 +1,7 @@
 package images
 
-// An add-on holds one back end's headers, libraries and generators. It is installed beside the compilers,
-// so that back ends combine freely and share the compilers' objects in ccache.
+// An add-on holds one backend's headers, libraries and generators. It is installed beside the compilers,
+// so that backends combine freely and share the compilers' objects in ccache.
 var (
 	// Vulkan's shader tools are those of one SDK release: a later glslang emits what this spirv-tools cannot optimize.
 	Vulkan = Toolchain{Name: "vulkan", Specs: []string{

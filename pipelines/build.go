@@ -21,9 +21,9 @@ import (
 	"dagger/kiln/internal/stage"
 )
 
-// Source is where one engine comes from: a folder, or a repository and a ref.
+// Source is where one engine comes from: a directory, or a repository and a ref.
 type Source struct {
-	Folder    *dagger.Directory
+	Dir       *dagger.Directory
 	Repo, Ref string
 }
 
@@ -48,11 +48,11 @@ func (p Pipeline) run(ctx context.Context, r *request.Request, sources map[strin
 	if err != nil {
 		return nil, err
 	}
-	// mounts holds, for each folder that has been made so far, how to give it to a later stage.
+	// mounts holds, for each directory that has been made so far, how to give it to a later stage.
 	mounts := map[string]dagger.WithContainerFunc{}
 	for engine, given := range sources {
 		mounts[stage.Given(engine)] = func(c *dagger.Container) *dagger.Container {
-			return c.WithMountedDirectory(inWork(stage.Given(engine)), given.Folder)
+			return c.WithMountedDirectory(inWork(stage.Given(engine)), given.Dir)
 		}
 	}
 	var last *dagger.Container
@@ -116,7 +116,7 @@ func addStage(s stage.Stage, container *dagger.Container, mounts map[string]dagg
 	return container, nil
 }
 
-// validate shows the folders to check, which is request.Validate or its like.
+// validate shows the directories to check, which is request.Validate or its like.
 func (p Pipeline) validate(
 	ctx context.Context, options request.Options, sources map[string]Source, check func(request.Options) (*request.Request, request.Problems),
 ) (*request.Request, error) {
@@ -124,9 +124,9 @@ func (p Pipeline) validate(
 	options.Sources = map[string]request.SourceOptions{}
 	for engine, given := range sources {
 		o := request.SourceOptions{Repo: given.Repo, Ref: given.Ref}
-		if given.Folder != nil {
-			o.Folder = func(name string) bool {
-				found, err := given.Folder.Exists(ctx, name)
+		if given.Dir != nil {
+			o.Dir = func(name string) bool {
+				found, err := given.Dir.Exists(ctx, name)
 				lookups = append(lookups, err)
 				return found
 			}
@@ -139,7 +139,7 @@ func (p Pipeline) validate(
 	}
 	for _, s := range r.Sources {
 		if source.IsLocal(s.Repo) {
-			problems.Addf(s.Recipe.Title, "a container cannot reach a repository on your disk: give its URL, or pass the folder as the source")
+			problems.Addf(s.Recipe.Title, "a container cannot reach a repository on your disk: give its URL, or pass the directory as the source")
 		}
 	}
 	if err := p.checkCcache(); err != nil {

@@ -37,18 +37,18 @@ func (p Pipeline) PruneCache(ctx context.Context, limits Limits, all bool) (stri
 	return stdout(ctx, marked.With(cacheCommand("prune", append(limits.flags(), "--all="+strconv.FormatBool(all))...)))
 }
 
-const exportFolder = "/export"
+const exportDir = "/export"
 
 // ExportCache returns the compiled objects as they are now.
 func (p Pipeline) ExportCache(ctx context.Context, limits Limits) (*dagger.Directory, error) {
-	container := p.withObjects().With(cacheCommand("export", append(limits.flags(), "--output", exportFolder)...))
+	container := p.withObjects().With(cacheCommand("export", append(limits.flags(), "--output", exportDir)...))
 	_, err := container.Sync(ctx)
-	return container.Directory(exportFolder), explain(err)
+	return container.Directory(exportDir), explain(err)
 }
 
 // ImportCache adds what ExportCache, or the command line's export, returned.
 func (p Pipeline) ImportCache(ctx context.Context, export *dagger.Directory) (string, error) {
-	return stdout(ctx, p.withObjects().WithMountedDirectory(exportFolder, export).With(cacheCommand("load", "--from", exportFolder)))
+	return stdout(ctx, p.withObjects().WithMountedDirectory(exportDir, export).With(cacheCommand("load", "--from", exportDir)))
 }
 
 // CacheKey returns the key for a build's command line, of which cmd/kiln has the only parser.

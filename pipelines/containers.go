@@ -70,20 +70,20 @@ func (p Pipeline) install(command ...string) dagger.WithContainerFunc {
 	}
 }
 
-// volume mounts the cache volume that is named after the folder.
-func (p Pipeline) volume(folder string, sharing dagger.CacheSharingMode) dagger.WithContainerFunc {
+// volume mounts the cache volume that is named after the directory.
+func (p Pipeline) volume(dir string, sharing dagger.CacheSharingMode) dagger.WithContainerFunc {
 	return func(c *dagger.Container) *dagger.Container {
-		return c.WithMountedCache(folder, p.cacheVolume(folder), dagger.ContainerWithMountedCacheOpts{Sharing: sharing})
+		return c.WithMountedCache(dir, p.cacheVolume(dir), dagger.ContainerWithMountedCacheOpts{Sharing: sharing})
 	}
 }
 
-func (p Pipeline) cacheVolume(folder string) *dagger.CacheVolume {
-	return p.Client.CacheVolume("kiln-" + path.Base(folder))
+func (p Pipeline) cacheVolume(dir string) *dagger.CacheVolume {
+	return p.Client.CacheVolume("kiln-" + path.Base(dir))
 }
 
-func onPath(folder string) dagger.WithContainerFunc {
+func onPath(dir string) dagger.WithContainerFunc {
 	return func(c *dagger.Container) *dagger.Container {
-		return c.WithEnvVariable("PATH", folder+":${PATH}", dagger.ContainerWithEnvVariableOpts{Expand: true})
+		return c.WithEnvVariable("PATH", dir+":${PATH}", dagger.ContainerWithEnvVariableOpts{Expand: true})
 	}
 }
 

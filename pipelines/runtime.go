@@ -15,7 +15,7 @@ import (
 	"dagger/kiln/internal/target"
 )
 
-const treeFolder = "/opt/kiln"
+const treeDir = "/opt/kiln"
 
 // What programs read from the base besides libraries: certificates for HTTPS, the libraries' licences, and the
 // file by which NVIDIA's container runtime decides where to mount the driver.
@@ -51,7 +51,7 @@ func (p Pipeline) Runtime(ctx context.Context, tree *dagger.Directory) (*dagger.
 	}
 
 	base := p.builder()
-	listing, err := base.WithMountedDirectory(treeFolder, tree).
+	listing, err := base.WithMountedDirectory(treeDir, tree).
 		WithExec(slices.Concat([]string{"ldd"}, programs, inTree(shared))).Stdout(ctx)
 	if err != nil {
 		return nil, err
@@ -66,8 +66,8 @@ func (p Pipeline) Runtime(ctx context.Context, tree *dagger.Directory) (*dagger.
 	for _, library := range libraries {
 		image = image.WithFile(library, base.File(library))
 	}
-	image = image.WithDirectory(treeFolder, tree).
-		WithEnvVariable("PATH", treeFolder+"/bin").WithEnvVariable("HOME", "/tmp").
+	image = image.WithDirectory(treeDir, tree).
+		WithEnvVariable("PATH", treeDir+"/bin").WithEnvVariable("HOME", "/tmp").
 		WithEnvVariable("SSL_CERT_FILE", "/"+baseFiles[0]).
 		WithUser("65532:65532")
 	if gpu {
@@ -99,7 +99,7 @@ func checkRunnable(ctx context.Context, tree *dagger.Directory) error {
 func inTree(names []string) []string {
 	paths := make([]string, len(names))
 	for i, name := range names {
-		paths[i] = path.Join(treeFolder, name)
+		paths[i] = path.Join(treeDir, name)
 	}
 	return paths
 }
@@ -115,7 +115,7 @@ func readLoaded(listing string) (libraries []string, gpu bool, err error) {
 		gpu = true
 	}
 	for _, match := range loadedLibrary.FindAllStringSubmatch(listing, -1) {
-		if !strings.HasPrefix(match[1], treeFolder+"/") {
+		if !strings.HasPrefix(match[1], treeDir+"/") {
 			libraries = append(libraries, match[1])
 		}
 	}

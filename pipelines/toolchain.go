@@ -15,7 +15,7 @@ import (
 // Toolchain returns a container with a toolchain installed and its compilers selected. macOSSDK is optional.
 func (p Pipeline) Toolchain(ctx context.Context, options request.Options, macOSSDK *dagger.Directory) (*dagger.Container, error) {
 	options.Command = "toolchain"
-	r, err := p.validate(ctx, options, map[string]Source{stage.MacOSSDK: {Folder: macOSSDK}}, request.Validate)
+	r, err := p.validate(ctx, options, map[string]Source{stage.MacOSSDK: {Dir: macOSSDK}}, request.Validate)
 	if err != nil {
 		return nil, err
 	}
@@ -37,8 +37,8 @@ func (p Pipeline) Toolchain(ctx context.Context, options request.Options, macOSS
 	}
 	if macOSSDK != nil {
 		// Mounted, so that it is in no image that is published from this container.
-		const folder = "/opt/MacOSX.sdk"
-		container = container.WithMountedDirectory(folder, macOSSDK).WithEnvVariable("SDKROOT", folder)
+		const dir = "/opt/MacOSX.sdk"
+		container = container.WithMountedDirectory(dir, macOSSDK).WithEnvVariable("SDKROOT", dir)
 	}
 	return container, nil
 }

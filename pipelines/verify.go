@@ -51,8 +51,8 @@ func (p Pipeline) Verify(ctx context.Context, tree *dagger.Directory, json, run 
 		}
 		locks = stage.ConsumerLocks(r.Toolchain)
 	}
-	report, err := p.toolchain(locks).WithMountedDirectory(treeFolder, tree).
-		WithExec([]string{program, "verify", treeFolder, "--json=" + strconv.FormatBool(json), "--run=" + strconv.FormatBool(run)}).Stdout(ctx)
+	report, err := p.toolchain(locks).WithMountedDirectory(treeDir, tree).
+		WithExec([]string{program, "verify", treeDir, "--json=" + strconv.FormatBool(json), "--run=" + strconv.FormatBool(run)}).Stdout(ctx)
 	if failed, ok := errors.AsType[*dagger.ExecError](err); ok {
 		return "", fmt.Errorf("%w\n%s", explain(err), failed.Stdout)
 	}
@@ -68,7 +68,7 @@ func (p Pipeline) Reproduce(ctx context.Context, file *dagger.File, given reques
 	}
 	byEngine := map[string]Source{}
 	for key, source := range sources {
-		if source.Folder != nil {
+		if source.Dir != nil {
 			byEngine[request.EngineOf(key, original)] = source
 		}
 	}

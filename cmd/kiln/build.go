@@ -27,7 +27,7 @@ import (
 type build struct {
 	options              request.Options
 	sources              []*sourceFlags
-	output               outdir.Folder
+	output               outdir.Dir
 	ccache               ccache.Settings
 	dryRun, fromEnv, key bool
 }
@@ -149,7 +149,7 @@ func (b *build) validate(ctx context.Context, flags *pflag.FlagSet, args []strin
 	if b.output.Path != "" {
 		problems.Add("-o", b.checkOutput())
 	} else if !b.dryRun {
-		problems.Addf("-o", "name the folder to write, as in -o out")
+		problems.Addf("-o", "name the directory to write, as in -o out")
 	}
 	env := b.checkMachine(ctx, r, &problems)
 	return r, env, problems.Err()
@@ -170,7 +170,7 @@ func (b *build) checkOutput() error {
 	}
 	if dir.Overlaps(out) {
 		return fmt.Errorf("%s holds kiln's cache, or lies in a part of it that kiln empties: "+
-			"name another folder, or move the cache with %s", b.output.Path, cache.Variable)
+			"name another directory, or move the cache with %s", b.output.Path, cache.Variable)
 	}
 	return nil
 }
@@ -201,17 +201,17 @@ func checkToolchain(ctx context.Context, r *request.Request, env stage.Env) erro
 	return err
 }
 
-// linkSources shows the user's folders to the stages where Dagger would mount them.
+// linkSources shows the user's directories to the stages where Dagger would mount them.
 func (b *build) linkSources(work string) error {
 	for _, source := range b.sources {
-		if source.folder == "" {
+		if source.dir == "" {
 			continue
 		}
-		folder, err := filepath.Abs(source.folder)
+		dir, err := filepath.Abs(source.dir)
 		if err != nil {
 			return err
 		}
-		if err := files.Symlink(folder, filepath.Join(work, stage.Given(source.name), source.file)); err != nil {
+		if err := files.Symlink(dir, filepath.Join(work, stage.Given(source.name), source.file)); err != nil {
 			return err
 		}
 	}

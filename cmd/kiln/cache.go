@@ -114,14 +114,14 @@ func pruneCommand() *cobra.Command {
 }
 
 func exportCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "export -o DIR", Short: "Write the compiled objects to a folder, for CI's cache or another machine"}
-	output := cmd.Flags().StringP("output", "o", "", "The folder to write to. An earlier export in it is replaced, and other files stay.")
+	cmd := &cobra.Command{Use: "export -o DIR", Short: "Write the compiled objects to a directory, for CI's cache or another machine"}
+	output := cmd.Flags().StringP("output", "o", "", "The directory to write to. An earlier export in it is replaced, and other files stay.")
 	readLimits := addLimitFlags(cmd.Flags())
 	return withCache(cmd, func(cmd *cobra.Command, dir cache.Dir) error {
 		var problems request.Problems
 		limits := readLimits(&problems)
 		if info, err := os.Stat(*output); *output == "" || err == nil && !info.IsDir() {
-			problems.Addf("-o", "name a folder to write to, as in -o saved")
+			problems.Addf("-o", "name a directory to write to, as in -o saved")
 		}
 		if len(problems) > 0 {
 			return misuse(problems)
@@ -136,10 +136,10 @@ func exportCommand() *cobra.Command {
 
 func loadCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "load --from DIR", Aliases: []string{"import"}, Short: "Add the compiled objects of an export to the cache"}
-	from := cmd.Flags().String("from", "", "The folder that export wrote. An empty one, as on CI's first run, adds nothing.")
+	from := cmd.Flags().String("from", "", "The directory that export wrote. An empty one, as on CI's first run, adds nothing.")
 	return withCache(cmd, func(cmd *cobra.Command, dir cache.Dir) error {
 		if *from == "" {
-			return misuse{"--from: name the folder that `kiln cache export` wrote"}
+			return misuse{"--from: name the directory that `kiln cache export` wrote"}
 		}
 		content, err := os.ReadDir(*from)
 		content = slices.DeleteFunc(content, func(entry fs.DirEntry) bool { return manifest.IsBystander(entry.Name()) })
@@ -148,7 +148,7 @@ func loadCommand() *cobra.Command {
 			return nil
 		}
 		if _, err := os.Stat(filepath.Join(*from, ccache.Archive)); err != nil {
-			return misuse{fmt.Sprintf("--from: %s is no folder with a %s: name the one that `kiln cache export` wrote", *from, ccache.Archive)}
+			return misuse{fmt.Sprintf("--from: %s is no directory with a %s: name the one that `kiln cache export` wrote", *from, ccache.Archive)}
 		}
 		release, err := dir.Use()
 		if err != nil {
@@ -187,7 +187,7 @@ func keyCommand() *cobra.Command {
 // keyFlag, which is hidden, makes a build command print its key.
 const keyFlag = "print-cache-key"
 
-// printKey reads none of the user's folders, which CI may not have made yet, and Dagger does not upload for it.
+// printKey reads none of the user's directories, which CI may not have made yet, and Dagger does not upload for it.
 func (b *build) printKey(flags *pflag.FlagSet) error {
 	if b.fromEnv {
 		if err := b.applyEnv(flags).Err(); err != nil {
@@ -197,10 +197,10 @@ func (b *build) printKey(flags *pflag.FlagSet) error {
 	options := onThisMachine(b.options, b.sources...)
 	options.Commit = ""
 	for name, source := range options.Sources {
-		if source.Folder != nil && recipe.Get(name) == nil {
-			source.Folder = func(string) bool { return true }
+		if source.Dir != nil && recipe.Get(name) == nil {
+			source.Dir = func(string) bool { return true }
 		} else {
-			source.Folder = nil
+			source.Dir = nil
 		}
 		options.Sources[name] = source
 	}

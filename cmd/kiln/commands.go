@@ -30,7 +30,7 @@ func stackCommand() *cobra.Command {
 
 func rocshmemCommand() *cobra.Command {
 	return buildCommand(request.ROCSHMEM, []*recipe.Recipe{recipe.ROCSHMEM}, &cobra.Command{
-		Short: "Build rocSHMEM with all its back ends and its functional tests, as a tree with an env file",
+		Short: "Build rocSHMEM with all its backends and its functional tests, as a tree with an env file",
 		Example: `  kiln build-rocshmem --gpu-archs gfx942,gfx950 -o out
   source out/rocshmem.env`,
 	})
@@ -67,7 +67,7 @@ func buildCommand(name string, engines []*recipe.Recipe, cmd *cobra.Command) *co
 	cmd.Use, cmd.RunE = name+" -o DIR", b.run
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&b.output.Path, "output", "o", "", "The folder to write. It must be new, empty or an earlier output, and is replaced in one step.")
+	flags.StringVarP(&b.output.Path, "output", "o", "", "The directory to write. It must be new, empty or an earlier output, and is replaced in one step.")
 	addForceFlag(flags, &b.output)
 	if name == request.Stack {
 		flags.StringSliceVar(&b.options.Engines, "engines", nil,

@@ -17,17 +17,17 @@ import (
 
 // Each sentence here is also the comment on the same parameter of the Dagger functions; a test holds them equal.
 
-// sourceFlags holds the three flags that say where an engine's source is, or the one for another of the user's folders.
+// sourceFlags holds the three flags that say where an engine's source is, or the one for another of the user's directories.
 type sourceFlags struct {
-	name, prefix      string
-	folder, repo, ref string
-	// file, if set, says that folder is the path of a file, and is the name under which the stages see that.
+	name, prefix   string
+	dir, repo, ref string
+	// file, if set, says that directory is the path of a file, and is the name under which the stages see that.
 	file string
 }
 
 func addSourceFlags(flags *pflag.FlagSet, engine *recipe.Recipe, prefix string) *sourceFlags {
 	s := &sourceFlags{name: engine.Name, prefix: prefix}
-	flags.StringVar(&s.folder, prefix+"source", "", "A folder with the source of "+engine.Title+", in place of a repository. It is only read.")
+	flags.StringVar(&s.dir, prefix+"source", "", "A directory with the source of "+engine.Title+", in place of a repository. It is only read.")
 	flags.StringVar(&s.repo, prefix+"repo", "", "The git repository of "+engine.Title+". Default: "+engine.Repo)
 	flags.StringVar(&s.ref, prefix+"ref", "", "A tag, a branch, a full commit or pull/N/head. Default: "+engine.Ref)
 	return s
@@ -42,13 +42,13 @@ func onThisMachine(o request.Options, sources ...*sourceFlags) request.Options {
 	o.Host, o.Sources = runtime.GOOS+"/"+runtime.GOARCH, map[string]request.SourceOptions{}
 	for _, s := range sources {
 		source := request.SourceOptions{Repo: s.repo, Ref: s.ref}
-		if s.folder != "" && s.file != "" {
-			source.Folder = func(string) bool {
-				info, err := os.Stat(s.folder)
+		if s.dir != "" && s.file != "" {
+			source.Dir = func(string) bool {
+				info, err := os.Stat(s.dir)
 				return err == nil && info.Mode().IsRegular()
 			}
-		} else if s.folder != "" {
-			source.Folder = files.In(os.DirFS(s.folder))
+		} else if s.dir != "" {
+			source.Dir = files.In(os.DirFS(s.dir))
 		}
 		o.Sources[s.name] = source
 	}
@@ -56,7 +56,7 @@ func onThisMachine(o request.Options, sources ...*sourceFlags) request.Options {
 }
 
 func addROCmPathFlag(flags *pflag.FlagSet, o *request.Options) {
-	flags.StringVar(&o.ROCmPath, "rocm-path", "", "The builder's folder with ROCm. Default: that of the hipconfig on PATH, or /opt/rocm")
+	flags.StringVar(&o.ROCmPath, "rocm-path", "", "The builder's directory with ROCm. Default: that of the hipconfig on PATH, or /opt/rocm")
 }
 
 // addToolchainFlags returns the flag for Apple's SDK.
@@ -66,12 +66,12 @@ func addToolchainFlags(flags *pflag.FlagSet, o *request.Options) *sourceFlags {
 	flags.BoolVar(&o.ROCm, "rocm", false, "Use ROCm, for AMD GPUs: AMD's image under Dagger, else the machine's own. The builder needs no GPU.")
 	addROCmPathFlag(flags, o)
 	flags.StringSliceVar(&o.Backends, "backends", nil,
-		"Back ends besides the CPU: blas, cuda, metal, opencl, rocm, sycl, vulkan. Default: none, but metal and blas with Apple's SDK, which cpu turns off")
+		"Backends besides the CPU: blas, cuda, metal, opencl, rocm, sycl, vulkan. Default: none, but metal and blas with Apple's SDK, which cpu turns off")
 	flags.StringVar(&o.BLASVendor, "blas-vendor", "", "The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS")
 	flags.StringVar(&o.Platform, "platform", "", "The system that the output runs on: linux/amd64, linux/arm64 or darwin/arm64. Default: the builder's, which under Dagger is linux/amd64")
 	flags.StringVar(&o.MacOSVersion, "macos-version", "", "The oldest macOS that the output runs on. Default: 13.3")
 	sdk := &sourceFlags{name: stage.MacOSSDK, prefix: "macos-"}
-	flags.StringVar(&sdk.folder, stage.MacOSSDK, "", "Your copy of Apple's MacOSX.sdk, for Metal and Accelerate. Nothing of it reaches the output.")
+	flags.StringVar(&sdk.dir, stage.MacOSSDK, "", "Your copy of Apple's MacOSX.sdk, for Metal and Accelerate. Nothing of it reaches the output.")
 	return sdk
 }
 
@@ -90,7 +90,7 @@ func addTargetFlags(flags *pflag.FlagSet, o *request.Options) {
 func addROCSHMEMFlags(flags *pflag.FlagSet, o *request.Options) {
 	flags.StringSliceVar(&o.GPUArchs, "gpu-archs", nil, "AMD GPU architectures. Default: "+recipe.DefaultROCSHMEMArch)
 	addROCmPathFlag(flags, o)
-	flags.StringVar(&o.MPI, "mpi", "", "The builder's folder with an Open MPI to link. Default: none, and rocSHMEM loads one at run time")
+	flags.StringVar(&o.MPI, "mpi", "", "The builder's directory with an Open MPI to link. Default: none, and rocSHMEM loads one at run time")
 }
 
 func addCommonFlags(flags *pflag.FlagSet, o *request.Options) {
@@ -99,7 +99,7 @@ func addCommonFlags(flags *pflag.FlagSet, o *request.Options) {
 	addJobsFlag(flags, o)
 }
 
-func addForceFlag(flags *pflag.FlagSet, output *outdir.Folder) {
+func addForceFlag(flags *pflag.FlagSet, output *outdir.Dir) {
 	flags.BoolVar(&output.Force, "force", false, "Replace an earlier output even if its files have been edited.")
 }
 

@@ -18,12 +18,12 @@ import (
 func (b *build) applyEnv(flags *pflag.FlagSet) (problems request.Problems) {
 	given := map[string]bool{}
 	flags.Visit(func(flag *pflag.Flag) { given[flag.Name] = true })
-	// A source is either a folder or a repository, so one of its flags overrides the variables for all.
+	// A source is either a directory or a repository, so one of its flags overrides the variables for all.
 	for _, source := range b.sources {
 		if given[source.prefix+"source"] || given[source.prefix+"repo"] || given[source.prefix+"ref"] {
 			given[source.prefix+"source"], given[source.prefix+"commit"] = true, true
 		}
-		if source.folder != "" {
+		if source.dir != "" {
 			given[source.prefix+"ref"], given[source.prefix+"repo"] = true, true
 		}
 	}

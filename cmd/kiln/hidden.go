@@ -118,7 +118,7 @@ func ccacheEnv(settings ccache.Settings) ([]string, error) {
 	return settings.Env()
 }
 
-// stageEnv describes this machine to the stages, with the first work folder.
+// stageEnv describes this machine to the stages, with the first work directory.
 func stageEnv() (stage.Env, error) {
 	dir, err := cache.Locate()
 	if err != nil {

@@ -51,11 +51,11 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kiln",
 		Short: "Build ML inference engines in pinned toolchains",
-		Long: `kiln builds ML inference engines in pinned toolchains, and hands back a folder of
+		Long: `kiln builds ML inference engines in pinned toolchains, and hands back a directory of
 libraries and headers that links wherever it is moved, or wheels.
 
 Toolchains, sources and compiled objects are cached in $KILN_CACHE_DIR
-(default: kiln in the user's cache folder, such as ~/.cache/kiln). Logins come from
+(default: kiln in the user's cache directory, such as ~/.cache/kiln). Logins come from
 $KILN_GIT_CREDENTIALS, a line each as in ~/.git-credentials, and for --ccache-remote
 from $KILN_CCACHE_CREDENTIALS, as user:password or a token.`,
 		Example: `  kiln build-llama --cuda -o out

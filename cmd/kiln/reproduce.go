@@ -35,21 +35,21 @@ func reproduceCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.BoolVar(&r.yes, "yes", false, "Trust the manifest: fetch, install and pass on what it names, which can run any code.")
 	flags.BoolVar(&r.ccache.Recompile, "no-cache", false, "Compile every file again, and trust no cached object or step.")
-	flags.StringVarP(&r.output.Path, "output", "o", "", "A folder in which to keep the rebuild.")
+	flags.StringVarP(&r.output.Path, "output", "o", "", "A directory in which to keep the rebuild.")
 	addForceFlag(flags, &r.output)
 	again := func(s *sourceFlags, flag, help string) {
 		r.sources = append(r.sources, s)
-		flags.StringVar(&s.folder, flag, "", help)
+		flags.StringVar(&s.dir, flag, "", help)
 	}
-	again(&sourceFlags{name: request.OnlySource}, "source", "The folder with the source of the original, if it was built from one.")
+	again(&sourceFlags{name: request.OnlySource}, "source", "The directory with the source of the original, if it was built from one.")
 	for _, engine := range recipe.Engines {
 		again(&sourceFlags{name: engine.Name}, request.FlagPrefix(request.Stack, engine)+"source", "The same for the source of "+engine.Title+" in a stack.")
 	}
 	again(&sourceFlags{name: stage.MacOSSDK}, stage.MacOSSDK, "Apple's SDK, if the original was built with one.")
 	again(&sourceFlags{name: stage.GivenWheel, file: stage.WheelFile}, stage.GivenWheel, "The wheel, if the original libtorch was taken from one.")
-	again(&sourceFlags{name: stage.Wheelhouse}, stage.Wheelhouse, "The folder of wheels, if the original was built with one.")
+	again(&sourceFlags{name: stage.Wheelhouse}, stage.Wheelhouse, "The directory of wheels, if the original was built with one.")
 	addROCmPathFlag(flags, &r.options)
-	flags.StringVar(&r.options.MPI, "mpi", "", "The builder's folder with Open MPI, if the original linked one.")
+	flags.StringVar(&r.options.MPI, "mpi", "", "The builder's directory with Open MPI, if the original linked one.")
 	addJobsFlag(flags, &r.options)
 	addCcacheFlags(flags, &r.ccache)
 	return cmd
@@ -66,7 +66,7 @@ func (b *reproduce) reproduce(cmd *cobra.Command, args []string) error {
 	}
 	var given []*sourceFlags
 	for _, source := range b.sources {
-		if source.name = request.EngineOf(source.name, original); source.folder != "" {
+		if source.name = request.EngineOf(source.name, original); source.dir != "" {
 			given = append(given, source)
 		}
 	}

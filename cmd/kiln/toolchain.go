@@ -45,12 +45,12 @@ func toolchainCommand() *cobra.Command {
 			if dismiss(); err != nil {
 				return err
 			}
-			if sdk.folder != "" {
-				folder, err := filepath.Abs(sdk.folder)
+			if sdk.dir != "" {
+				dir, err := filepath.Abs(sdk.dir)
 				if err != nil {
 					return err
 				}
-				variables = append(variables, "SDKROOT="+folder)
+				variables = append(variables, "SDKROOT="+dir)
 			}
 			return enter(variables, args)
 		},

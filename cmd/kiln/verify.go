@@ -54,11 +54,11 @@ func (v *verify) verify(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (v *verify) audit(ctx context.Context, folder string) (report audit.Report, err error) {
-	if folder, err = filepath.Abs(folder); err != nil {
+func (v *verify) audit(ctx context.Context, dir string) (report audit.Report, err error) {
+	if dir, err = filepath.Abs(dir); err != nil {
 		return report, err
 	}
-	m, err := manifest.Read(folder)
+	m, err := manifest.Read(dir)
 	if err != nil {
 		return report, err
 	}
@@ -84,9 +84,9 @@ func (v *verify) audit(ctx context.Context, folder string) (report audit.Report,
 			return report, err
 		}
 		defer dismiss()
-		if o.Consumer, err = stage.NewConsumer(ctx, env, r.Toolchain, folder, "", proc.NewLog(os.Stderr, "toolchain")); err != nil {
+		if o.Consumer, err = stage.NewConsumer(ctx, env, r.Toolchain, dir, "", proc.NewLog(os.Stderr, "toolchain")); err != nil {
 			return report, err
 		}
 	}
-	return audit.Run(ctx, folder, o)
+	return audit.Run(ctx, dir, o)
 }

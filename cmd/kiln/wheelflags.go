@@ -7,7 +7,7 @@ import (
 	"dagger/kiln/internal/stage"
 )
 
-// addSGLangFlags returns the flag for a folder of wheels.
+// addSGLangFlags returns the flag for a directory of wheels.
 func addSGLangFlags(flags *pflag.FlagSet, o *request.Options) *sourceFlags {
 	flags.StringVar(&o.Version, "version", "", "The version of the Python package, whose tag is the default ref. Default: that of the ref, if it is a release's tag")
 	addPythonFlag(flags, o)
@@ -22,7 +22,7 @@ func addSGLangFlags(flags *pflag.FlagSet, o *request.Options) *sourceFlags {
 	flags.StringVar(&o.IndexURL, "index-url", "", "The package index to use in place of every default one.")
 	flags.StringVar(&o.TorchIndexURL, "torch-index-url", "", "The index that has torch. Default: PyTorch's own for the profile; the CPU kernel is built on conda-forge's torch")
 	wheelhouse := &sourceFlags{name: stage.Wheelhouse, prefix: stage.Wheelhouse + "-"}
-	flags.StringVar(&wheelhouse.folder, stage.Wheelhouse, "", "A folder of wheels to use in place of every default index.")
+	flags.StringVar(&wheelhouse.dir, stage.Wheelhouse, "", "A directory of wheels to use in place of every default index.")
 	addCompilerFlags(flags, o)
 	return wheelhouse
 }
@@ -31,7 +31,7 @@ func addSGLangFlags(flags *pflag.FlagSet, o *request.Options) *sourceFlags {
 func addPyTorchFlags(flags *pflag.FlagSet, o *request.Options) (given []*sourceFlags) {
 	if o.Command == request.Libtorch {
 		given = append(given, &sourceFlags{name: stage.GivenWheel, prefix: stage.GivenWheel + "-", file: stage.WheelFile})
-		flags.StringVar(&given[0].folder, stage.GivenWheel, "", "A wheel of PyTorch to take libtorch from, with its version and commit, in place of building one.")
+		flags.StringVar(&given[0].dir, stage.GivenWheel, "", "A wheel of PyTorch to take libtorch from, with its version and commit, in place of building one.")
 		addPythonFlag(flags, o)
 	} else {
 		flags.StringSliceVar(&o.Pythons, "python", nil,
@@ -41,11 +41,11 @@ func addPyTorchFlags(flags *pflag.FlagSet, o *request.Options) (given []*sourceF
 	flags.StringVar(&o.Version, "version", "", "The release, whose tag is the default ref. Default: that of the ref, if it is a release's tag, or else the source's version.txt")
 	flags.IntVar(&o.BuildNumber, "build-number", 0, "Above 1, it adds .postN to the version.")
 	flags.StringVar(&o.PackageVersion, "package-version", "", "The exact version of the output, whatever the release and the build number.")
-	flags.StringVar(&o.Commit, "commit", "", "The commit to record in the output, for a source that is a folder.")
+	flags.StringVar(&o.Commit, "commit", "", "The commit to record in the output, for a source that is a directory.")
 	flags.StringVar(&o.Platform, "platform", "", "The system that the output runs on: linux/amd64 or darwin/arm64. Default: the builder's, which under Dagger is linux/amd64")
 	flags.StringVar(&o.MacOSVersion, "macos-version", "", "The oldest macOS that the output runs on. Default: 11.0")
 	sdk := &sourceFlags{name: stage.MacOSSDK, prefix: "macos-"}
-	flags.StringVar(&sdk.folder, stage.MacOSSDK, "", "Your copy of Apple's MacOSX.sdk, for Accelerate and RPC in a cross build. Nothing of it reaches the output.")
+	flags.StringVar(&sdk.dir, stage.MacOSSDK, "", "Your copy of Apple's MacOSX.sdk, for Accelerate and RPC in a cross build. Nothing of it reaches the output.")
 	addCompilerFlags(flags, o)
 	return append(given, sdk)
 }

@@ -15,7 +15,7 @@ type App struct{}
 // +cache="session"
 func (*App) Run(
 	ctx context.Context,
-	// A folder with the source of ggml. Default: kiln's pin
+	// A directory with the source of ggml. Default: kiln's pin
 	// +optional
 	ggml *dagger.Directory,
 	// Replaces kiln's base image.

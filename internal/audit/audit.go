@@ -49,10 +49,10 @@ func Waivable() (names []string) {
 
 // Options say what an audit may use.
 type Options struct {
-	// Scratch is an empty folder, for what is unpacked and linked.
+	// Scratch is an empty directory, for what is unpacked and linked.
 	Scratch string
-	// BuildFolders must be in no file. Those of any other kiln are known by their shape.
-	BuildFolders []string
+	// BuildDirs must be in no file. Those of any other kiln are known by their shape.
+	BuildDirs []string
 	// Consumer is nil unless a program may be linked to the output, and run. NoConsumer then says why not.
 	Consumer   *Consumer
 	NoConsumer string
@@ -62,9 +62,9 @@ type Options struct {
 type subject struct {
 	Options
 	manifest.Manifest
-	folder string
-	found  []manifest.File
-	// loose are the binaries of the folder itself, and packed those in its archives, under the archive's name.
+	dir   string
+	found []manifest.File
+	// loose are the binaries of the directory itself, and packed those in its archives, under the archive's name.
 	loose, packed []binary.File
 	// unpacked maps the archives that kiln built to their content, and wheels those of them that are wheels.
 	unpacked map[string]string
@@ -76,9 +76,9 @@ type subject struct {
 	lost     loss
 }
 
-// Run audits the output in folder. Its error is for an audit that could not be done, and not for one that failed.
-func Run(ctx context.Context, folder string, o Options) (Report, error) {
-	s := &subject{Options: o, folder: folder, unpacked: map[string]string{}, wheels: map[string]*wheel.Wheel{}}
+// Run audits the output in directory. Its error is for an audit that could not be done, and not for one that failed.
+func Run(ctx context.Context, dir string, o Options) (Report, error) {
+	s := &subject{Options: o, dir: dir, unpacked: map[string]string{}, wheels: map[string]*wheel.Wheel{}}
 	if err := s.read(ctx); err != nil {
 		return Report{}, err
 	}
@@ -114,7 +114,7 @@ func skipForLostLinks(_ context.Context, _ *subject, r *Result) error {
 
 // compiledHere tells an engine's own binaries from those that are bundled with it.
 func (s *subject) compiledHere(name string) bool {
-	return s.Request.Wheels == nil && !strings.HasPrefix(name, target.RuntimeFolder+"/")
+	return s.Request.Wheels == nil && !strings.HasPrefix(name, target.RuntimeDir+"/")
 }
 
 // foreign reports whether the archives were made by others: published wheels, or libtorch from the user's wheel.
@@ -127,11 +127,11 @@ func (s *subject) binaries() []binary.File { return slices.Concat(s.loose, s.pac
 
 // exists reports whether a path leads to a file of the output, or of one of its archives.
 func (s *subject) exists(name string) bool {
-	folder := s.folder
+	dir := s.dir
 	if archive, rest, _ := strings.Cut(name, "/"); s.unpacked[archive] != "" {
-		folder, name = s.unpacked[archive], rest
+		dir, name = s.unpacked[archive], rest
 	}
-	root, err := os.OpenRoot(folder)
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return false
 	}

@@ -86,7 +86,7 @@ func checkCPU(_ context.Context, s *subject, r *Result) error {
 		level = target.DefaultCPU[s.Request.Platform]
 	}
 	if allowed := levels[level]; len(allowed) > 0 {
-		s.mustUse(r, "ggml's CPU back end", backend, allowed[len(allowed)-1])
+		s.mustUse(r, "ggml's CPU backend", backend, allowed[len(allowed)-1])
 	}
 	return nil
 }
@@ -110,7 +110,7 @@ func (s *subject) mustUse(r *Result, what string, files []binary.File, extension
 	}
 }
 
-// Where each back end's kernels are. rocSHMEM's are finished only in a program.
+// Where each backend's kernels are. rocSHMEM's are finished only in a program.
 var gpuBinaries = map[string]*regexp.Regexp{
 	target.CUDA: regexp.MustCompile(`^libggml-cuda\.`),
 	target.ROCm: regexp.MustCompile(`^(libggml-hip\.|rocshmem_functional_tests$|common_ops\.)`),

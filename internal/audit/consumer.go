@@ -59,7 +59,7 @@ func checkConsumer(ctx context.Context, s *subject, r *Result) error {
 	for i, way := range names {
 		both.Go(func() {
 			if failures[i] = ways[way](ctx, project, libraries); failures[i] == nil && notes[0] == "" {
-				path := filepath.Join(s.folder, "lib") + ":" + s.Consumer.Libraries
+				path := filepath.Join(s.dir, "lib") + ":" + s.Consumer.Libraries
 				failures[i] = s.Consumer.run(ctx, []string{filepath.Join(project, way)}, "LD_LIBRARY_PATH="+path, "DYLD_LIBRARY_PATH="+path)
 			}
 		})
@@ -125,7 +125,7 @@ func (s *subject) linkWithCMake(ctx context.Context, project string, libraries [
 	}
 	c := s.Consumer
 	if err := c.run(ctx, slices.Concat(c.CMake, []string{
-		"-S", project, "-B", project, "-Dkiln_DIR=" + filepath.Join(s.folder, "lib", "cmake", "kiln"),
+		"-S", project, "-B", project, "-Dkiln_DIR=" + filepath.Join(s.dir, "lib", "cmake", "kiln"),
 		"-DLANGUAGES=" + languages, "-DLIBRARIES=" + strings.Join(libraries, ";"),
 	})); err != nil {
 		return err
@@ -137,7 +137,7 @@ func (s *subject) linkWithPkgConfig(ctx context.Context, project string, librari
 	c := s.Consumer
 	text, err := proc.Command{
 		Args: slices.Concat(c.PkgConfig, []string{"--cflags", "--libs"}, libraries),
-		Env:  append(slices.Clip(c.Env), "PKG_CONFIG_PATH="+filepath.Join(s.folder, "lib", "pkgconfig")),
+		Env:  append(slices.Clip(c.Env), "PKG_CONFIG_PATH="+filepath.Join(s.dir, "lib", "pkgconfig")),
 	}.Output(ctx)
 	if err != nil {
 		return err

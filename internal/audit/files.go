@@ -75,27 +75,27 @@ func checkLicences(s *subject, w *wheel.Wheel, r *Result) {
 	}
 }
 
-// What any cache folder has below it.
+// What any cache directory has below it.
 var cacheShape = regexp.MustCompile(`^/(work/\d+/(src|build|parts)/|toolchains/[\w.-]+-[0-9a-f]{12}\b)`)
 
 func checkBuildPaths(ctx context.Context, s *subject, r *Result) error {
 	for _, file := range s.found {
-		// Bundled libraries name the folders of their own makers.
+		// Bundled libraries name the directories of their own makers.
 		if file.Link != "" || !s.compiledHere(file.Path) {
 			continue
 		}
-		if err := s.searchFile(ctx, filepath.Join(s.folder, file.Path), file.Path, r); err != nil {
+		if err := s.searchFile(ctx, filepath.Join(s.dir, file.Path), file.Path, r); err != nil {
 			return err
 		}
 	}
 	for _, archive := range slices.Sorted(maps.Keys(s.unpacked)) {
-		folder := s.unpacked[archive]
-		names, err := files.List(os.DirFS(folder))
+		dir := s.unpacked[archive]
+		names, err := files.List(os.DirFS(dir))
 		if err != nil {
 			return err
 		}
 		for _, name := range names {
-			if err := s.searchFile(ctx, filepath.Join(folder, name), path.Join(archive, name), r); err != nil {
+			if err := s.searchFile(ctx, filepath.Join(dir, name), path.Join(archive, name), r); err != nil {
 				return err
 			}
 		}
@@ -114,9 +114,9 @@ func (s *subject) searchFile(ctx context.Context, file, name string, r *Result) 
 		return err
 	}
 	defer in.Close()
-	found, err := findBuildPath(ctxio.Reader(ctx, in), s.BuildFolders)
+	found, err := findBuildPath(ctxio.Reader(ctx, in), s.BuildDirs)
 	if found == "" && err == nil {
-		found, err = findBuildPathInBitcode(ctxio.ReaderAt(ctx, in), s.BuildFolders)
+		found, err = findBuildPathInBitcode(ctxio.ReaderAt(ctx, in), s.BuildDirs)
 	}
 	if found != "" {
 		r.failf("%s holds the build path %s", name, found)
@@ -125,12 +125,12 @@ func (s *subject) searchFile(ctx context.Context, file, name string, r *Result) 
 }
 
 // findBuildPath reads in pieces that overlap by more than a path's greatest length.
-func findBuildPath(r io.Reader, folders []string) (string, error) {
+func findBuildPath(r io.Reader, dirs []string) (string, error) {
 	const piece, overlap = 64 << 10, 4 << 10
 	in := bufio.NewReaderSize(r, piece)
 	for from := 0; ; from = overlap / 2 {
 		data, err := in.Peek(piece)
-		if found := buildPathIn(data, min(from, len(data)), folders); found != "" {
+		if found := buildPathIn(data, min(from, len(data)), dirs); found != "" {
 			return found, nil
 		}
 		if err == nil {
@@ -144,10 +144,10 @@ func findBuildPath(r io.Reader, folders []string) (string, error) {
 	}
 }
 
-func findBuildPathInBitcode(file io.ReaderAt, folders []string) (found string, err error) {
+func findBuildPathInBitcode(file io.ReaderAt, dirs []string) (found string, err error) {
 	err = binary.BitcodeStrings(file, func(text []byte) {
 		if found == "" {
-			found = buildPathIn(text, 0, folders)
+			found = buildPathIn(text, 0, dirs)
 		}
 	})
 	return found, err
@@ -159,10 +159,10 @@ var (
 )
 
 // buildPathIn passes over a shape that starts before from, where the piece may have cut off the start of its path.
-func buildPathIn(data []byte, from int, folders []string) string {
-	for _, folder := range folders {
-		if bytes.Contains(data, []byte(folder)) {
-			return folder
+func buildPathIn(data []byte, from int, dirs []string) string {
+	for _, dir := range dirs {
+		if bytes.Contains(data, []byte(dir)) {
+			return dir
 		}
 	}
 	for _, mark := range []string{"/work/", "/toolchains/"} {

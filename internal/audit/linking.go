@@ -34,10 +34,10 @@ func checkSearchPaths(_ context.Context, s *subject, r *Result) error {
 		return r.skip(noBinaries)
 	}
 	for _, file := range s.binaries() {
-		for _, folder := range file.RPaths {
-			// ROCm's compiler and MPI name their own folders, which the machine that runs the output has too.
-			if !binary.IsRelative(folder) && (!s.Request.Has(target.ROCm) || !isMachineFolder(folder)) {
-				r.failf("%s looks for libraries in %s", file.Name, folder)
+		for _, dir := range file.RPaths {
+			// ROCm's compiler and MPI name their own directories, which the machine that runs the output has too.
+			if !binary.IsRelative(dir) && (!s.Request.Has(target.ROCm) || !isMachineDir(dir)) {
+				r.failf("%s looks for libraries in %s", file.Name, dir)
 			}
 		}
 	}
@@ -50,17 +50,17 @@ func checkSearchPaths(_ context.Context, s *subject, r *Result) error {
 	return nil
 }
 
-// machineFolder matches a name only as a whole word, with or without a version: "compile" has "mpi" in it.
-var machineFolder = regexp.MustCompile(`(?i)^/(usr/|(.*[/_.-])?` +
+// machineDir matches a name only as a whole word, with or without a version: "compile" has "mpi" in it.
+var machineDir = regexp.MustCompile(`(?i)^/(usr/|(.*[/_.-])?` +
 	`(rocm|(o|open|i|intel)?mpi|mpich|mvapich|(open)?ucx|hpcx)\d*([/_.-]|$))`)
 
-// isMachineFolder reports whether a folder is the system's, or that of ROCm, MPI or UCX.
-func isMachineFolder(folder string) bool { return machineFolder.MatchString(path.Clean(folder)) }
+// isMachineDir reports whether a directory is the system's, or that of ROCm, MPI or UCX.
+func isMachineDir(dir string) bool { return machineDir.MatchString(path.Clean(dir)) }
 
 var (
 	// everywhere matches what every machine of a platform has.
 	everywhere = regexp.MustCompile(`^(/usr/lib/|/System/|ld-linux|lib(c|m|mvec|dl|rt|util|pthread|gcc_s|stdc\+\+)\.so)`)
-	// forBackend matches what the machine must bring for each back end, as docs/audit.md states.
+	// forBackend matches what the machine must bring for each backend, as docs/audit.md states.
 	forBackend = map[string]*regexp.Regexp{
 		target.BLAS:   regexp.MustCompile(`^lib(openblas|mkl_)`),
 		target.CUDA:   regexp.MustCompile(`^lib(cuda|cudart|cublas|cublasLt)\.so`),

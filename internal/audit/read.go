@@ -18,11 +18,11 @@ import (
 
 // read fails only if there is no manifest to audit by, or on a signal. Any other file that it cannot read is noted.
 func (s *subject) read(ctx context.Context) (err error) {
-	s.Manifest, err = manifest.Read(s.folder)
+	s.Manifest, err = manifest.Read(s.dir)
 	if err != nil {
 		return err
 	}
-	s.found, s.unopened, err = manifest.Survey(ctx, s.folder, s.Manifest)
+	s.found, s.unopened, err = manifest.Survey(ctx, s.dir, s.Manifest)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (s *subject) cannotRead(name string, err error) {
 }
 
 func (s *subject) readLoose(ctx context.Context, name string) {
-	found, err := binary.Read(ctx, s.folder, name, s.compiledHere(name))
+	found, err := binary.Read(ctx, s.dir, name, s.compiledHere(name))
 	if err == nil && len(found) == 0 && s.isProgram(name) {
 		err = fmt.Errorf("it is a program of %s, but is no binary", s.Request.Command)
 	}
@@ -67,33 +67,33 @@ func (s *subject) isProgram(name string) bool {
 	return dir == "bin/" && slices.Contains(s.Request.Programs, base) || base == "rocshmem_functional_tests"
 }
 
-// readPacked unpacks a wheel or a zip that kiln built into folder, and reads the binaries in it.
-func (s *subject) readPacked(ctx context.Context, file manifest.File, folder string) error {
-	switch archive := filepath.Join(s.folder, file.Path); {
+// readPacked unpacks a wheel or a zip that kiln built into directory, and reads the binaries in it.
+func (s *subject) readPacked(ctx context.Context, file manifest.File, dir string) error {
+	switch archive := filepath.Join(s.dir, file.Path); {
 	case s.Request.Wheels == nil || s.foreign():
 		return nil
 	case path.Ext(file.Path) == ".whl":
-		w, err := wheel.Unpack(ctx, archive, folder)
+		w, err := wheel.Unpack(ctx, archive, dir)
 		if err != nil {
 			return err
 		}
 		s.wheels[file.Path] = w
 	case path.Ext(file.Path) == ".zip" && !s.isLatestCopy(file):
-		if err := wheel.Unzip(ctx, archive, folder); err != nil {
+		if err := wheel.Unzip(ctx, archive, dir); err != nil {
 			return err
 		}
 	default:
 		return nil
 	}
-	names, err := files.List(os.DirFS(folder))
+	names, err := files.List(os.DirFS(dir))
 	if err != nil {
 		return err
 	}
-	s.unpacked[file.Path] = folder
+	s.unpacked[file.Path] = dir
 	for _, name := range names {
 		// Only SGLang's kernels have a level or GPUs to hold their code against.
 		whole := s.Request.Wheels.Profile != "" && !strings.Contains(name, ".libs/")
-		inside, err := binary.Read(ctx, folder, name, whole)
+		inside, err := binary.Read(ctx, dir, name, whole)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

@@ -22,7 +22,7 @@ type Report struct {
 	Passed bool     `json:"passed"`
 	Built  string   `json:"built"`
 	RunsOn []string `json:"runsOn"`
-	// Sizes is in bytes, by the output's top folders and files.
+	// Sizes is in bytes, by the output's top directories and files.
 	Sizes  map[string]int64 `json:"sizes"`
 	Checks []Result         `json:"checks"`
 }

@@ -48,7 +48,7 @@ func (s *subject) sizes() map[string]int64 {
 func (s *subject) built() string {
 	var sources []string
 	for _, origin := range s.Sources {
-		sources = append(sources, strings.TrimSpace(origin.Name+" "+cmp.Or(origin.Ref, origin.Commit, "from a folder")))
+		sources = append(sources, strings.TrimSpace(origin.Name+" "+cmp.Or(origin.Ref, origin.Commit, "from a directory")))
 	}
 	kind := "static libraries"
 	switch w := s.Request.Wheels; {
@@ -90,7 +90,7 @@ func (s *subject) runsOn() []string {
 		name = "macOS "
 	}
 	for _, fact := range [][2]string{
-		{name, system}, {"GLIBCXX ", cxx}, {"back ends ", strings.Join(s.Request.Backends, ", ")},
+		{name, system}, {"GLIBCXX ", cxx}, {"backends ", strings.Join(s.Request.Backends, ", ")},
 		{"GPUs ", strings.Join(s.Request.GPUArchs, ", ")}, {"needs ", strings.Join(needs, ", ")},
 	} {
 		if fact[1] != "" {

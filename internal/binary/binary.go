@@ -13,7 +13,7 @@ import (
 
 // File is a program, a shared library, or those members of an archive that are for one platform.
 type File struct {
-	// Name is its path in the folder that was read.
+	// Name is its path in the directory that was read.
 	Name string
 	// Platform is one of target.Platforms, or else the format's own name for the processor.
 	Platform      string
@@ -61,8 +61,8 @@ func (f File) Finds(needed string, exists func(name string) bool) bool {
 	candidates := []string{needed}
 	if rest, searched := strings.CutPrefix(needed, "@rpath/"); searched || !strings.Contains(needed, "/") {
 		candidates = nil
-		for _, folder := range f.RPaths {
-			candidates = append(candidates, folder+"/"+rest)
+		for _, dir := range f.RPaths {
+			candidates = append(candidates, dir+"/"+rest)
 		}
 	}
 	return slices.ContainsFunc(candidates, func(candidate string) bool {
@@ -73,5 +73,5 @@ func (f File) Finds(needed string, exists func(name string) bool) bool {
 
 var relative = regexp.MustCompile(`^(\$ORIGIN|\$\{ORIGIN\}|@loader_path|@executable_path)(/|$)`)
 
-// IsRelative reports whether a folder of a search path follows the binary when that is moved.
-func IsRelative(folder string) bool { return relative.MatchString(folder) }
+// IsRelative reports whether a directory of a search path follows the binary when that is moved.
+func IsRelative(dir string) bool { return relative.MatchString(dir) }

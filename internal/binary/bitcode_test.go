@@ -149,8 +149,8 @@ func TestBitcodeThatIsDamagedDoesNotHideTheNextModule(t *testing.T) {
 }
 
 func TestBitcodeStringsReportsAFileThatCannotBeRead(t *testing.T) {
-	folder, err := os.Open(t.TempDir())
+	dir, err := os.Open(t.TempDir())
 	require.NoError(t, err)
-	defer folder.Close()
-	assert.ErrorIs(t, BitcodeStrings(folder, func([]byte) {}), syscall.EISDIR)
+	defer dir.Close()
+	assert.ErrorIs(t, BitcodeStrings(dir, func([]byte) {}), syscall.EISDIR)
 }

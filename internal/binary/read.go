@@ -13,16 +13,16 @@ import (
 	"dagger/kiln/internal/ctxio"
 )
 
-// ReadAll calls Read for each file below a folder. whole may be nil. A file that cannot be read does not stop it:
+// ReadAll calls Read for each file below a directory. whole may be nil. A file that cannot be read does not stop it:
 // the error names every such file.
-func ReadAll(ctx context.Context, folder string, whole func(name string) bool) ([]File, error) {
+func ReadAll(ctx context.Context, dir string, whole func(name string) bool) ([]File, error) {
 	var found []File
 	var unreadable []error
-	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
-		inside, err := Read(ctx, folder, name, whole != nil && whole(name))
+		inside, err := Read(ctx, dir, name, whole != nil && whole(name))
 		if err != nil {
 			unreadable = append(unreadable, fmt.Errorf("%s: %w", name, err))
 		}
@@ -35,11 +35,11 @@ func ReadAll(ctx context.Context, folder string, whole func(name string) bool) (
 	return found, errors.Join(unreadable...)
 }
 
-// Read returns the binaries in one file of a folder: none for data, an object file or GPU code, and one for each
+// Read returns the binaries in one file of a directory: none for data, an object file or GPU code, and one for each
 // platform in an archive. It reads their symbols and code if whole is set, and else only what a loader does.
 // It fails for a binary that is damaged, and for any other file under the name of a library or a program.
-func Read(ctx context.Context, folder, name string, whole bool) ([]File, error) {
-	in, err := os.Open(filepath.Join(folder, name))
+func Read(ctx context.Context, dir, name string, whole bool) ([]File, error) {
+	in, err := os.Open(filepath.Join(dir, name))
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,7 @@
-// Package cache lays out kiln's cache folder. Dagger mounts its volumes at the same places.
+// Package cache lays out kiln's cache directory. Dagger mounts its volumes at the same places.
 //
-// Toolchains and work folders all lie below its Base, so the relative path from a build folder to any source or
-// header is the same on every machine. That is what lets ccache hit across folders.
+// Toolchains and work directories all lie below its Base, so the relative path from a build directory to any source or
+// header is the same on every machine. That is what lets ccache hit across directories.
 package cache
 
 import (
@@ -20,19 +20,19 @@ import (
 	"dagger/kiln/internal/proc"
 )
 
-// Variable names the cache folder in the environment.
+// Variable names the cache directory in the environment.
 const Variable = "KILN_CACHE_DIR"
 
-// Dir is the absolute path of a cache folder.
+// Dir is the absolute path of a cache directory.
 type Dir string
 
-// Locate returns $KILN_CACHE_DIR, or kiln's folder in the user's cache. It creates nothing there.
+// Locate returns $KILN_CACHE_DIR, or kiln's directory in the user's cache. It creates nothing there.
 func Locate() (Dir, error) {
 	path := os.Getenv(Variable)
 	if path == "" {
 		home, err := os.UserCacheDir()
 		if err != nil {
-			return "", fmt.Errorf("no cache folder: %w; set %s", err, Variable)
+			return "", fmt.Errorf("no cache directory: %w; set %s", err, Variable)
 		}
 		path = filepath.Join(home, "kiln")
 	}
@@ -40,9 +40,9 @@ func Locate() (Dir, error) {
 	if err != nil {
 		return "", err
 	}
-	// ccache would expand a variable in the path of its own folder.
+	// ccache would expand a variable in the path of its own directory.
 	if strings.Contains(path, "$") {
-		return "", fmt.Errorf("the cache folder %q has a $ in its path, which ccache cannot use: set %s to another folder",
+		return "", fmt.Errorf("the cache directory %q has a $ in its path, which ccache cannot use: set %s to another directory",
 			path, Variable)
 	}
 	return Dir(path), Dir(path).checkBase()
@@ -69,10 +69,10 @@ func (d Dir) Ccache() string { return filepath.Join(string(d), "ccache") }
 // Receipts holds a note of each tree that was built, by which a repeated command knows that it has nothing to do.
 func (d Dir) Receipts() string { return filepath.Join(string(d), "receipts") }
 
-// WorkRoot holds the work folders.
+// WorkRoot holds the work directories.
 func (d Dir) WorkRoot() string { return filepath.Join(d.Base(), "work") }
 
-// Work is the nth work folder.
+// Work is the nth work directory.
 func (d Dir) Work(n int) string { return filepath.Join(d.WorkRoot(), strconv.Itoa(n)) }
 
 // usersLock is shared by all who use the cache, and held alone by Prune.
@@ -88,11 +88,11 @@ func (d Dir) Use() (func() error, error) {
 }
 
 func unusable(err error) error {
-	return fmt.Errorf("the cache folder cannot be used: %w; set %s to a folder of kiln's own", err, Variable)
+	return fmt.Errorf("the cache directory cannot be used: %w; set %s to a directory of kiln's own", err, Variable)
 }
 
-// Claim takes the first work folder that no other build holds, and empties it. What a killed build left there
-// goes with that. The returned function removes the folder and gives it back.
+// Claim takes the first work directory that no other build holds, and empties it. What a killed build left there
+// goes with that. The returned function removes the directory and gives it back.
 func (d Dir) Claim() (string, func() error, error) {
 	leave, err := d.Use()
 	if err != nil {

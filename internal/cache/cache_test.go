@@ -15,7 +15,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-func TestClaimGivesEachBuildAnEmptyFolder(t *testing.T) {
+func TestClaimGivesEachBuildAnEmptyDirectory(t *testing.T) {
 	dir := Dir(testkit.Write(t, t.TempDir(), map[string]string{"ccache/restored": ""}))
 	first, release, err := dir.Claim()
 	require.NoError(t, err)
@@ -33,7 +33,7 @@ func TestClaimGivesEachBuildAnEmptyFolder(t *testing.T) {
 	require.NoError(t, release())
 }
 
-func TestClaimLeavesSomeonesOwnFolderAlone(t *testing.T) {
+func TestClaimLeavesSomeonesOwnDirectoryAlone(t *testing.T) {
 	dir := testkit.Write(t, t.TempDir(), map[string]string{"work/0/thesis.tex": "mine"})
 	require.NoError(t, files.TagAsCache(dir), "as other tools do")
 	_, _, err := Dir(dir).Claim()
@@ -76,19 +76,19 @@ func TestCacheOfTheFirstReleaseIsUsedAndPruned(t *testing.T) {
 func TestLocateRefusesAPathThatCcacheWouldExpand(t *testing.T) {
 	t.Setenv(Variable, filepath.Join(t.TempDir(), "$cache"))
 	_, err := Locate()
-	assert.ErrorContains(t, err, "set KILN_CACHE_DIR to another folder")
+	assert.ErrorContains(t, err, "set KILN_CACHE_DIR to another directory")
 }
 
 func TestCompilersGoNowhereThatOthersCanWrite(t *testing.T) {
-	folder, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
-	require.NoError(t, checkPrivate(folder))
-	require.NoError(t, os.Symlink(folder, link))
+	dir, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
+	require.NoError(t, checkPrivate(dir))
+	require.NoError(t, os.Symlink(dir, link))
 	require.Error(t, checkPrivate(link))
-	require.NoError(t, os.Chmod(folder, 0o777))
-	require.Error(t, checkPrivate(folder))
+	require.NoError(t, os.Chmod(dir, 0o777))
+	require.Error(t, checkPrivate(dir))
 }
 
-func TestPruneWaitsForABuildThatHoldsOnlyItsWorkFolder(t *testing.T) {
+func TestPruneWaitsForABuildThatHoldsOnlyItsWorkDirectory(t *testing.T) {
 	dir := Dir(t.TempDir())
 	require.NoError(t, dir.adopt())
 	require.NoError(t, os.Mkdir(dir.Work(0), 0o755))

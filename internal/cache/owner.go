@@ -11,11 +11,11 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// Marker names the file which says that a folder is kiln's cache. Other tools write files.CacheTag too.
+// Marker names the file which says that a directory is kiln's cache. Other tools write files.CacheTag too.
 const Marker = "kiln-cache"
 
-// adopt marks the folder as kiln's. It also tags it as a cache, which keeps out backup tools, and kiln itself when the
-// folder lies inside a --source.
+// adopt marks the directory as kiln's. It also tags it as a cache, which keeps out backup tools, and kiln itself when the
+// directory lies inside a --source.
 func (d Dir) adopt() error {
 	if err := d.checkOurs(); err != nil {
 		return err
@@ -35,7 +35,7 @@ func (d Dir) adopt() error {
 
 func (d Dir) has(name string) bool { return files.Exists(os.DirFS(string(d)), name) }
 
-// isOurs reports whether kiln has used the folder. The first release wrote no Marker, and `kiln toolchain` writes none.
+// isOurs reports whether kiln has used the directory. The first release wrote no Marker, and `kiln toolchain` writes none.
 func (d Dir) isOurs() bool {
 	installed, _ := fs.Glob(os.DirFS(d.Toolchains()), "*/kiln-installed") // the pattern is valid
 	return d.has(Marker) || d.has("work/users.lock") || len(installed) > 0
@@ -47,7 +47,7 @@ var beforeFirstBuild = []string{
 	files.CacheTag, "lost+found", ".DS_Store", ".gitignore", ".gitkeep",
 }
 
-// checkOurs refuses a folder with someone's own files in it, which must not be tagged, nor its work/ emptied.
+// checkOurs refuses a directory with someone's own files in it, which must not be tagged, nor its work/ emptied.
 func (d Dir) checkOurs() error {
 	entries, err := os.ReadDir(string(d))
 	// The marker is looked for last, since another build may be writing it.

@@ -18,7 +18,7 @@ import (
 var ErrInUse = errors.New("a build is using the cache: prune it when that has ended")
 
 // Prune removes downloads, what killed builds left, and the toolchains other than keep. With all, it empties the cache.
-// It removes only entries of the kinds that kiln writes, and only from a folder that kiln has used.
+// It removes only entries of the kinds that kiln writes, and only from a directory that kiln has used.
 // It writes nothing first, so it works on a full disk.
 func (d Dir) Prune(keep []string, all bool) error {
 	if err := d.checkOurs(); err != nil {
@@ -30,7 +30,7 @@ func (d Dir) Prune(keep []string, all bool) error {
 		}
 		return fmt.Errorf("no build of kiln's has used %s, so nothing was removed: check %s", d, Variable)
 	}
-	// A build by an older kiln holds only its work folder's lock.
+	// A build by an older kiln holds only its work directory's lock.
 	locks, _ := filepath.Glob(filepath.Join(d.WorkRoot(), "[0-9]*.lock"))
 	for _, path := range append(locks, d.usersLock(), d.Installing()+".lock") {
 		lock := flock.New(path, flock.SetFlag(os.O_RDWR))
@@ -54,21 +54,21 @@ func (d Dir) Prune(keep []string, all bool) error {
 		ours[d.PythonPackages()] = isDownload
 	}
 	var errs []error
-	for folder, isOurs := range ours {
-		errs = append(errs, removeFrom(folder, func(path string) bool { return isOurs(path) && !slices.Contains(keep, path) }))
+	for dir, isOurs := range ours {
+		errs = append(errs, removeFrom(dir, func(path string) bool { return isOurs(path) && !slices.Contains(keep, path) }))
 	}
 	return errors.Join(errs...)
 }
 
-// removeFrom leaves the folder itself, as it may be a mount point or a link to another disk.
-func removeFrom(folder string, chosen func(path string) bool) error {
-	entries, err := os.ReadDir(folder)
+// removeFrom leaves the directory itself, as it may be a mount point or a link to another disk.
+func removeFrom(dir string, chosen func(path string) bool) error {
+	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	errs := []error{err}
 	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
+		path := filepath.Join(dir, entry.Name())
 		if chosen(path) {
 			errs = append(errs, os.RemoveAll(path))
 		}

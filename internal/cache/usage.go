@@ -9,7 +9,7 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// Area is one folder of the cache.
+// Area is one directory of the cache.
 type Area struct {
 	Path, Holds string
 	Size        int64
@@ -27,7 +27,7 @@ func (d Dir) areas() []Area {
 	}
 }
 
-// Usage lists the folders that are there, with their sizes, and adds those up. A file that a toolchain shares with
+// Usage lists the directories that are there, with their sizes, and adds those up. A file that a toolchain shares with
 // its download counts for the toolchain.
 func (d Dir) Usage() (areas []Area, total int64) {
 	seen := map[uint64]bool{}
@@ -53,11 +53,11 @@ func (d Dir) Usage() (areas []Area, total int64) {
 	return areas, total
 }
 
-// Overlaps reports whether a folder holds the cache, or lies in one of its areas.
-func (d Dir) Overlaps(folder string) bool {
-	_, overlaps := files.Within(folder, string(d))
+// Overlaps reports whether a directory holds the cache, or lies in one of its areas.
+func (d Dir) Overlaps(dir string) bool {
+	_, overlaps := files.Within(dir, string(d))
 	for _, area := range d.areas() {
-		_, inside := files.Within(area.Path, folder)
+		_, inside := files.Within(area.Path, dir)
 		overlaps = overlaps || inside
 	}
 	return overlaps

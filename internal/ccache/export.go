@@ -22,7 +22,7 @@ import (
 // Format is the version of an export's layout.
 const Format = 1
 
-// An export is a folder with two files. One archive keeps the entries' times through any copy or upload,
+// An export is a directory with two files. One archive keeps the entries' times through any copy or upload,
 // and is replaced in one step.
 const (
 	// Archive starts with formatMember, and then has the entries under their own names.
@@ -32,15 +32,15 @@ const (
 	IDFile = "kiln-ccache.id"
 )
 
-// Export writes the entries within the limits to folder, and returns them. It leaves the folder's other files alone.
-func (s Store) Export(ctx context.Context, folder string, limits Limits) ([]Entry, error) {
+// Export writes the entries within the limits to directory, and returns them. It leaves the directory's other files alone.
+func (s Store) Export(ctx context.Context, dir string, limits Limits) ([]Entry, error) {
 	entries, err := s.Entries()
 	if err != nil {
 		return nil, err
 	}
 	entries, _ = limits.split(exportable(entries))
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	temp, done, err := files.Scratch(filepath.Join(folder, Archive))
+	temp, done, err := files.Scratch(filepath.Join(dir, Archive))
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (s Store) Export(ctx context.Context, folder string, limits Limits) ([]Entr
 		return nil, err
 	}
 	for _, name := range []string{Archive, IDFile} {
-		if err := os.Rename(filepath.Join(temp, name), filepath.Join(folder, name)); err != nil {
+		if err := os.Rename(filepath.Join(temp, name), filepath.Join(dir, name)); err != nil {
 			return nil, err
 		}
 	}
@@ -107,8 +107,8 @@ func (s Store) packEntry(ctx context.Context, w *tar.Writer, entry Entry) error 
 var ErrDamaged = errors.New("the export is damaged")
 
 // Import adds an export's entries, but for those of which the store has a newer one, and returns all that it read.
-func (s Store) Import(ctx context.Context, folder string) (entries []Entry, err error) {
-	in, err := os.Open(filepath.Join(folder, Archive))
+func (s Store) Import(ctx context.Context, dir string) (entries []Entry, err error) {
+	in, err := os.Open(filepath.Join(dir, Archive))
 	if err != nil {
 		return nil, err
 	}

@@ -32,9 +32,9 @@ func (n Names) Add(names ...string) {
 // Documentation, scripts, pictures and build files.
 var neverIncluded = regexp.MustCompile(`^CMakeLists\.txt$|\.(md|rst|py|pyc|sh|ya?ml|cmake|png|jpe?g|svg|gif)$`)
 
-// AddFolder adds the relative names of the files below a folder, which need not exist.
-func (n Names) AddFolder(folder string) error {
-	return n.walk(folder, func(name string) bool { return !neverIncluded.MatchString(name) })
+// AddDir adds the relative names of the files below a directory, which need not exist.
+func (n Names) AddDir(dir string) error {
+	return n.walk(dir, func(name string) bool { return !neverIncluded.MatchString(name) })
 }
 
 var header = regexp.MustCompile(`\.(h|hh|hpp|hxx|cuh|inc|inl|ipp|tcc|def)$`)
@@ -42,12 +42,12 @@ var header = regexp.MustCompile(`\.(h|hh|hpp|hxx|cuh|inc|inl|ipp|tcc|def)$`)
 // IsHeader reports whether a file is named as headers are.
 func IsHeader(name string) bool { return header.MatchString(name) }
 
-// AddHeaders is AddFolder for a build folder, whose other files differ between builds.
-func (n Names) AddHeaders(folder string) error { return n.walk(folder, IsHeader) }
+// AddHeaders is AddDir for a build directory, whose other files differ between builds.
+func (n Names) AddHeaders(dir string) error { return n.walk(dir, IsHeader) }
 
-func (n Names) walk(folder string, wanted func(name string) bool) error {
-	// The slash makes the walk follow a folder that is itself a link.
-	root := filepath.Clean(folder) + "/"
+func (n Names) walk(dir string, wanted func(name string) bool) error {
+	// The slash makes the walk follow a directory that is itself a link.
+	root := filepath.Clean(dir) + "/"
 	defer n.Add("")
 	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
@@ -57,7 +57,7 @@ func (n Names) walk(folder string, wanted func(name string) bool) error {
 		case err != nil:
 			return err
 		case entry.Type() == fs.ModeSymlink:
-			// A link to a folder adds names too.
+			// A link to a directory adds names too.
 			link, err := os.Readlink(path)
 			n.Add(strings.TrimPrefix(path, root), link)
 			return err
@@ -69,7 +69,7 @@ func (n Names) walk(folder string, wanted func(name string) bool) error {
 }
 
 // Env is the variable that puts the hash into the key of the direct mode alone. ccache has no setting for that, but
-// treats the include paths of the environment so. This one, for Objective-C++, names a folder that does not exist.
+// treats the include paths of the environment so. This one, for Objective-C++, names a directory that does not exist.
 func (n Names) Env() string {
 	return fmt.Sprintf("OBJCPLUS_INCLUDE_PATH=kiln-names-%x", n.hash.Sum(nil))
 }

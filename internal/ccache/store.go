@@ -15,7 +15,7 @@ import (
 	"dagger/kiln/internal/proc"
 )
 
-// Store is ccache's own folder. Builds may use it during any of these operations.
+// Store is ccache's own directory. Builds may use it during any of these operations.
 type Store string
 
 // Entry is one of its files: an object, or the list of the headers that led to some.

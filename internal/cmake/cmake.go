@@ -18,10 +18,10 @@ import (
 //go:embed kiln.cmake
 var projectInclude string
 
-// Build is one source folder in one build folder.
+// Build is one source directory in one build directory.
 type Build struct {
-	CMake, Ninja   string
-	Source, Folder string
+	CMake, Ninja string
+	Source, Dir  string
 	// Options are kiln's. Some exist only in other versions of a project, so CMake is kept from warning of
 	// those that go unused, as it still does for UserOptions. The user's come last, and so win.
 	Options, UserOptions []string
@@ -30,7 +30,7 @@ type Build struct {
 	Prelude string
 }
 
-func (b Build) includePath() string { return filepath.Join(b.Folder, "kiln.cmake") }
+func (b Build) includePath() string { return filepath.Join(b.Dir, "kiln.cmake") }
 
 // ConfigureCommand is what Configure runs.
 func (b Build) ConfigureCommand() proc.Command {
@@ -40,19 +40,19 @@ func (b Build) ConfigureCommand() proc.Command {
 		names = append(names, name)
 	}
 	return proc.Command{Env: append(slices.Clip(b.Env), "KILN_OPTIONS="+strings.Join(names, ";")), Args: slices.Concat([]string{
-		b.CMake, "-S", b.Source, "-B", b.Folder, "-G", "Ninja",
+		b.CMake, "-S", b.Source, "-B", b.Dir, "-G", "Ninja",
 		"-DCMAKE_MAKE_PROGRAM=" + b.Ninja, "-DCMAKE_PROJECT_INCLUDE=" + b.includePath(),
 	}, b.Options, b.UserOptions)}
 }
 
 // CompileCommand is what Compile runs.
 func (b Build) CompileCommand(targets []string, jobs int) proc.Command {
-	return proc.Command{Env: b.Env, Args: append([]string{b.Ninja, "-C", b.Folder, "-j", strconv.Itoa(jobs)}, targets...)}
+	return proc.Command{Env: b.Env, Args: append([]string{b.Ninja, "-C", b.Dir, "-j", strconv.Itoa(jobs)}, targets...)}
 }
 
 // Configure generates the build and returns what CMake says of it.
 func (b Build) Configure(ctx context.Context, log *proc.Log) (*Project, error) {
-	api := filepath.Join(b.Folder, ".cmake", "api", "v1")
+	api := filepath.Join(b.Dir, ".cmake", "api", "v1")
 	if err := errors.Join(
 		files.Write(b.includePath(), []byte(projectInclude+b.Prelude)),
 		files.Write(filepath.Join(api, "query", "codemodel-v2"), nil),
@@ -64,7 +64,7 @@ func (b Build) Configure(ctx context.Context, log *proc.Log) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	project, err := readProject(filepath.Join(api, "reply"), b.Folder)
+	project, err := readProject(filepath.Join(api, "reply"), b.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -76,9 +76,9 @@ func (b Build) Configure(ctx context.Context, log *proc.Log) (*Project, error) {
 
 var unusedList = regexp.MustCompile(`variables were not used by the project:\s*\n((?: {4}\S+\n)+)`)
 
-// Outputs lists the files that a configured build can make in its folder, by their relative paths.
+// Outputs lists the files that a configured build can make in its directory, by their relative paths.
 func (b Build) Outputs(ctx context.Context) ([]string, error) {
-	listing, err := proc.Command{Env: b.Env, Args: []string{b.Ninja, "-C", b.Folder, "-t", "targets", "all"}}.Output(ctx)
+	listing, err := proc.Command{Env: b.Env, Args: []string{b.Ninja, "-C", b.Dir, "-t", "targets", "all"}}.Output(ctx)
 	var outputs []string
 	for line := range strings.Lines(listing) {
 		name, _, _ := strings.Cut(line, ": ")
@@ -97,7 +97,7 @@ func (b Build) Compile(ctx context.Context, targets []string, jobs int, log *pro
 
 // InstallCommand is what Install runs.
 func (b Build) InstallCommand(root string) proc.Command {
-	return proc.Command{Env: append(slices.Clip(b.Env), "DESTDIR="+root), Args: []string{b.CMake, "--install", b.Folder}}
+	return proc.Command{Env: append(slices.Clip(b.Env), "DESTDIR="+root), Args: []string{b.CMake, "--install", b.Dir}}
 }
 
 // Install runs the project's own install, with root in the place of /.

@@ -80,7 +80,7 @@ type targetReply struct {
 	}
 }
 
-func readProject(reply, buildFolder string) (*Project, error) {
+func readProject(reply, buildDir string) (*Project, error) {
 	indexes, err := filepath.Glob(filepath.Join(reply, "index-*.json"))
 	if err != nil || len(indexes) == 0 {
 		return nil, fmt.Errorf("CMake wrote no File API reply in %s: use CMake 3.19 or later", reply)
@@ -106,14 +106,14 @@ func readProject(reply, buildFolder string) (*Project, error) {
 		if err != nil {
 			return nil, err
 		}
-		flags, err := raw.flags(buildFolder)
+		flags, err := raw.flags(buildDir)
 		if err != nil {
 			return nil, fmt.Errorf("target %s: %w", raw.Name, err)
 		}
 		if library, isProbe := strings.CutPrefix(raw.Name, "kiln-probe-"); isProbe {
 			usage[library] = flags
 		} else if slices.Contains([]string{StaticLibrary, SharedLibrary, Plugin, Executable}, raw.Type) {
-			file := absolute(buildFolder, raw.Artifacts[0].Path)
+			file := absolute(buildDir, raw.Artifacts[0].Path)
 			project.Targets = append(project.Targets, &Target{Name: raw.Name, Type: raw.Type, File: file, Own: flags})
 		}
 	}
@@ -124,7 +124,7 @@ func readProject(reply, buildFolder string) (*Project, error) {
 	return project, nil
 }
 
-func (t targetReply) flags(buildFolder string) (Flags, error) {
+func (t targetReply) flags(buildDir string) (Flags, error) {
 	var flags Flags
 	for _, group := range t.CompileGroups {
 		for _, define := range group.Defines {
@@ -151,16 +151,16 @@ func (t targetReply) flags(buildFolder string) (Flags, error) {
 			case strings.HasPrefix(word, "-l"):
 				flags.Links = append(flags.Links, word)
 			case !strings.HasPrefix(word, "-"):
-				flags.Links = append(flags.Links, absolute(buildFolder, word))
+				flags.Links = append(flags.Links, absolute(buildDir, word))
 			}
 		}
 	}
 	return flags, nil
 }
 
-func absolute(folder, path string) string {
+func absolute(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return filepath.Join(folder, path)
+	return filepath.Join(dir, path)
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// EditorFiles has patterns for the backups, locks and folder settings that editors and macOS leave beside files.
+// EditorFiles has patterns for the backups, locks and directory settings that editors and macOS leave beside files.
 var EditorFiles = []string{"**/.DS_Store", "**/._*", "**/*~", "**/.#*", "**/#*#", "**/.*.swp"}
 
 // IsEditorFile reports whether a path matches one of EditorFiles.

@@ -23,7 +23,7 @@ func Mode(mode fs.FileMode) fs.FileMode {
 	return 0o644
 }
 
-// Write creates a file and its parent folders.
+// Write creates a file and its parent directories.
 func Write(path string, data []byte) error {
 	return Create(path, bytes.NewReader(data), 0o644)
 }
@@ -75,7 +75,7 @@ func CopyAll(dst string, fsys fs.FS) error {
 	return err
 }
 
-// Symlink creates a symbolic link at path, and its parent folders.
+// Symlink creates a symbolic link at path, and its parent directories.
 func Symlink(link, path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
@@ -83,7 +83,7 @@ func Symlink(link, path string) error {
 	return os.Symlink(link, path)
 }
 
-// List returns the path of everything in fsys that is not a folder, in a fixed order.
+// List returns the path of everything in fsys that is not a directory, in a fixed order.
 func List(fsys fs.FS) ([]string, error) {
 	var names []string
 	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -139,9 +139,9 @@ func Resolve(path string) (string, error) {
 	return Resolve(filepath.Join(parent, link))
 }
 
-// Within returns path relative to folder, and whether it is that folder or lies in it.
-func Within(folder, path string) (string, bool) {
-	rel, err := filepath.Rel(folder, path)
+// Within returns path relative to directory, and whether it is that directory or lies in it.
+func Within(dir, path string) (string, bool) {
+	rel, err := filepath.Rel(dir, path)
 	return rel, err == nil && filepath.IsLocal(rel)
 }
 
@@ -179,7 +179,7 @@ func ReadJSON[T any](path string) (T, error) {
 	return value, nil
 }
 
-// Create writes a file with the given mode, and its parent folders.
+// Create writes a file with the given mode, and its parent directories.
 func Create(path string, content io.Reader, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err

@@ -79,7 +79,7 @@ func (r *reader) engines(sofar manifest.Request) {
 
 // llamaScript reads the variables of the script that built one program of llama.cpp, and reports whether they ask for CUDA.
 func (r *reader) llamaScript() bool {
-	// The script cloned into this folder when it was not there; kiln has its own cache for that.
+	// The script cloned into this directory when it was not there; kiln has its own cache for that.
 	if entries, _ := os.ReadDir(r.getenv("LLAMA_SRC_DIR")); len(entries) > 0 {
 		r.copy("LLAMA_SRC_DIR", "source")
 	}
@@ -103,7 +103,7 @@ func (r *reader) stableDiffusion(stack bool) {
 	}
 }
 
-// backends reads the variables of those back ends that have no flag of their own.
+// backends reads the variables of those backends that have no flag of their own.
 func (r *reader) backends(sofar target.Target) {
 	var on []Flag
 	changed := ""
@@ -113,7 +113,7 @@ func (r *reader) backends(sofar target.Target) {
 		if set && wanted != sofar.Has(backend) {
 			changed = variable
 		}
-		// A list of back ends replaces Apple's default ones, so it has to name those that stay.
+		// A list of backends replaces Apple's default ones, so it has to name those that stay.
 		if wanted || !set && sofar.AppleSDK && sofar.Has(backend) {
 			on = append(on, Flag{Variable: variable, Name: "backends", Value: backend})
 		}

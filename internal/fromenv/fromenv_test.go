@@ -60,7 +60,7 @@ func TestSingleEngineVariables(t *testing.T) {
 	assert.Equal(t, "ref=m3", got)
 }
 
-func TestBackEndsThatAreOnByDefaultOnAMac(t *testing.T) {
+func TestBackendsThatAreOnByDefaultOnAMac(t *testing.T) {
 	mac := manifest.Request{Command: "build-ggml"}
 	mac.Target = target.Target{AppleSDK: true, Backends: []string{"blas", "metal"}}
 	for variable, want := range map[[2]string][]string{

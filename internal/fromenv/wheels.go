@@ -49,7 +49,7 @@ func (r *reader) sglang(sofar manifest.Request) {
 func (r *reader) pytorch(sofar manifest.Request) {
 	r.copy("PYTORCH_FINAL_PACKAGE_DIR", "output")
 	if r.getenv("PYTORCH_FINAL_PACKAGE_DIR") == "" {
-		r.add("the script's default folder", "output", map[string]string{request.PyTorch: "whl", request.Libtorch: "libtorch"}[sofar.Command])
+		r.add("the script's default directory", "output", map[string]string{request.PyTorch: "whl", request.Libtorch: "libtorch"}[sofar.Command])
 	}
 	switch kind := cmp.Or(r.getenv("PACKAGE_TYPE"), "wheel"); {
 	case kind != "wheel" && kind != "libtorch":
@@ -67,7 +67,7 @@ func (r *reader) pytorch(sofar manifest.Request) {
 	if sofar.Command == request.PyTorch {
 		r.copy("TORCH_PACKAGE_NAME", "package-name")
 	}
-	// The script cloned into this folder when it was not there; kiln has its own cache for that.
+	// The script cloned into this directory when it was not there; kiln has its own cache for that.
 	root := r.getenv("PYTORCH_ROOT")
 	if entries, _ := os.ReadDir(root); len(entries) > 0 {
 		r.copy("PYTORCH_ROOT", "source")

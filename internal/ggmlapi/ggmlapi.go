@@ -34,8 +34,8 @@ const largestCode = 2 << 20
 var (
 	ggmlName   = regexp.MustCompile(`^(ggml|gguf|GGML|GGUF)_\w+$`)
 	ggmlHeader = regexp.MustCompile(`^(ggml|gguf)(-[\w-]+)?\.h$`)
-	// includeFolders are the include paths that the engines set, from the top of the source.
-	includeFolders = []string{"src", "src/core", "include", "examples", "."}
+	// includeDirs are the include paths that the engines set, from the top of the source.
+	includeDirs = []string{"src", "src/core", "include", "examples", "."}
 )
 
 // Missing returns, sorted by name, what the engine uses and neither it nor the source of ggml declares.
@@ -144,8 +144,8 @@ func (r *reader) include(from string, directive line, compiled bool) error {
 	for _, t := range directive[2:] {
 		spelled += strings.Trim(t.text, `"<>`)
 	}
-	for _, folder := range append([]string{path.Dir(from)}, includeFolders...) {
-		name := path.Join(folder, spelled)
+	for _, dir := range append([]string{path.Dir(from)}, includeDirs...) {
+		name := path.Join(dir, spelled)
 		// The engine's own ggml/ is the one that is not built.
 		if info, err := fs.Stat(r.Source, name); err == nil && !info.IsDir() && !strings.HasPrefix(name, "ggml/") {
 			return r.readFile(name, compiled)

@@ -31,7 +31,7 @@ func count(root fs.FS, cores int, memoryPerJob int64) int {
 	return int(max(1, min(jobs, memory/memoryPerJob)))
 }
 
-// cgroups lists the folder of each cgroup that holds this process, with its ancestors: any of them can set a limit.
+// cgroups lists the directory of each cgroup that holds this process, with its ancestors: any of them can set a limit.
 func cgroups(root fs.FS) []string {
 	var groups []string
 	for _, line := range words(root, "proc/self/cgroup") {
@@ -49,7 +49,7 @@ func cgroups(root fs.FS) []string {
 	return groups
 }
 
-// cpuLimit reads cgroup v2's file and v1's pair; a folder has only one of the two.
+// cpuLimit reads cgroup v2's file and v1's pair; a directory has only one of the two.
 func cpuLimit(root fs.FS, group string) int64 {
 	values := numbers(root, group, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
 	if len(values) != 2 || values[0] <= 0 || values[1] <= 0 {

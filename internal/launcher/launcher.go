@@ -1,4 +1,4 @@
-// Package launcher stands between Ninja and each compiler. It makes the object independent of the folder that it
+// Package launcher stands between Ninja and each compiler. It makes the object independent of the directory that it
 // is built in, and hands the command to ccache.
 package launcher
 
@@ -27,11 +27,11 @@ var Languages = []string{"C", "CXX", "OBJC", "OBJCXX", "CUDA", "HIP"}
 // Config is what a stage tells the launcher.
 type Config struct {
 	Ccache string
-	// Roots are the folders to keep out of objects, each one inside the one before.
+	// Roots are the directories to keep out of objects, each one inside the one before.
 	Roots []string
 	// SeedNVCC says that nvcc takes --frandom-seed, which an older one on the machine may not.
 	SeedNVCC bool
-	// Slots, if set, is a folder through which several builds keep to Jobs compilers between them.
+	// Slots, if set, is a directory through which several builds keep to Jobs compilers between them.
 	Slots string
 	Jobs  int
 	// March, if set, takes the place of every -march of the project's, which would come after the flags of its environment.
@@ -39,7 +39,7 @@ type Config struct {
 	// Depend has ccache learn a C or C++ file's headers from the compile itself, and not from a run of the preprocessor before it.
 	// A miss is then faster, but a new -D is a miss even in a file that does not read it.
 	Depend bool
-	// Temp is the stage's folder for temporary files.
+	// Temp is the stage's directory for temporary files.
 	Temp string
 	// SlowRemote is the file whose presence says that the build has given up on the remote.
 	SlowRemote string
@@ -76,7 +76,7 @@ func Run(language string, compile []string) error {
 	if err := json.Unmarshal([]byte(os.Getenv(variable)), &config); err != nil {
 		return fmt.Errorf("%s is for kiln's own builds: %w", Command, err)
 	}
-	folder, err := os.Getwd()
+	dir, err := os.Getwd()
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func Run(language string, compile []string) error {
 	// a command that it passes through.
 	var maps []string
 	for _, root := range config.Roots {
-		maps = append(maps, "-ffile-prefix-map="+root+"/="+strings.TrimPrefix(relative(folder, root)+"/", "./"))
+		maps = append(maps, "-ffile-prefix-map="+root+"/="+strings.TrimPrefix(relative(dir, root)+"/", "./"))
 	}
 	args, env := append([]string{config.Ccache}, compile...), os.Environ()
 	if config.Depend && (language == "C" || language == "CXX") {
@@ -112,7 +112,7 @@ func Run(language string, compile []string) error {
 		id := after(compile, "-o")
 		if slices.Contains(compile, "-emit-llvm") {
 			// The custom commands that compile bitcode name their output by its absolute path.
-			id = relative(folder, id)
+			id = relative(dir, id)
 		}
 		args = append(args, "-cuid="+id)
 	}
@@ -123,11 +123,11 @@ func Run(language string, compile []string) error {
 	if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-ccbin=") }); i >= 0 {
 		args = slices.Replace(args, i, i+1, strings.SplitN(args[i], "=", 2)...)
 	}
-	// On nvcc's command line the maps would be part of ccache's key, and no other folder would hit.
+	// On nvcc's command line the maps would be part of ccache's key, and no other directory would hit.
 	env = append(env, "NVCC_APPEND_FLAGS=-Xcompiler="+strings.Join(maps, ","))
 	if config.SeedNVCC {
 		// nvcc names symbols after its process ID, a random number and the source's absolute path.
-		path := "--orig_src_path_name=" + relative(folder, after(compile, "-c"))
+		path := "--orig_src_path_name=" + relative(dir, after(compile, "-c"))
 		args = append(args, "--objdir-as-tempdir", "--frandom-seed="+after(compile, "-o"), "-Xcudafe="+path, "-Xcicc="+path)
 	}
 	return config.handOver(args, env)
@@ -162,8 +162,8 @@ func after(args []string, option string) string {
 	return ""
 }
 
-func relative(folder, path string) string {
-	if rel, err := filepath.Rel(folder, path); err == nil {
+func relative(dir, path string) string {
+	if rel, err := filepath.Rel(dir, path); err == nil {
 		return rel
 	}
 	return path

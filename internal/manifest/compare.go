@@ -57,7 +57,7 @@ func (m Manifest) VersionNote() string {
 // Compare is nil if a rebuild has the files of m, and else lists those that differ.
 func (m Manifest) Compare(rebuilt Manifest) error {
 	lines := Differences(m.Files, rebuilt.Files)
-	hint := "check that the folders which you gave again are the same, and try --no-cache"
+	hint := "check that the directories which you gave again are the same, and try --no-cache"
 	if m.Kiln != rebuilt.Kiln {
 		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, SBOMPath+" ") })
 		hint = fmt.Sprintf("check it with kiln %.40s, which built the original", cmp.Or(m.Kiln, "0.1.0"))

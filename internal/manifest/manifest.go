@@ -1,4 +1,4 @@
-// Package manifest records how a tree was built and what it holds. It has no time, user or build folder in it,
+// Package manifest records how a tree was built and what it holds. It has no time, user or build directory in it,
 // so the same build always gives the same manifest.
 package manifest
 

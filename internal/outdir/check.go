@@ -14,24 +14,24 @@ import (
 	"dagger/kiln/internal/manifest"
 )
 
-// Folder is the user's -o.
-type Folder struct {
+// Dir is the user's -o.
+type Dir struct {
 	Path string
 	// Force allows the files of an earlier output to be replaced after the user has edited them.
 	Force bool
 }
 
 // Check refuses a place that Replace must not or cannot replace. It changes nothing.
-func (f Folder) Check() error {
+func (f Dir) Check() error {
 	_, err := f.inspect()
 	return err
 }
 
-// inspect returns the user's entries in the folder that must stay.
-func (f Folder) inspect() (kept []string, err error) {
+// inspect returns the user's entries in the directory that must stay.
+func (f Dir) inspect() (kept []string, err error) {
 	out, err := files.Resolve(f.Path)
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot be a folder (%w): name another", f.Path, err)
+		return nil, fmt.Errorf("%s cannot be a directory (%w): name another", f.Path, err)
 	}
 	info, err := os.Stat(out)
 	switch {
@@ -40,7 +40,7 @@ func (f Folder) inspect() (kept []string, err error) {
 	case err != nil:
 		return nil, err
 	case !info.IsDir():
-		return nil, fmt.Errorf("%s is a file: name a folder", f.Path)
+		return nil, fmt.Errorf("%s is a file: name a directory", f.Path)
 	}
 	kept, err = f.checkContent(out)
 	if err != nil {
@@ -48,15 +48,15 @@ func (f Folder) inspect() (kept []string, err error) {
 	}
 	if here, err := files.Resolve("."); err == nil {
 		if _, inside := files.Within(out, here); inside {
-			return nil, fmt.Errorf("%s is or holds the working folder, which cannot be replaced: "+
+			return nil, fmt.Errorf("%s is or holds the working directory, which cannot be replaced: "+
 				"name another, such as out", f.Path)
 		}
 	}
 	return kept, nil
 }
 
-// checkContent accepts a folder that holds only bystanders, and files as its manifest lists them.
-func (f Folder) checkContent(out string) (kept []string, err error) {
+// checkContent accepts a directory that holds only bystanders, and files as its manifest lists them.
+func (f Dir) checkContent(out string) (kept []string, err error) {
 	m, manifestErr := manifest.Read(out)
 	listed, parents := map[string]manifest.File{}, map[string]bool{}
 	for _, file := range append(m.Files, manifest.File{Path: manifest.Path}) {
@@ -86,12 +86,12 @@ func (f Folder) checkContent(out string) (kept []string, err error) {
 			}
 			return checkWritable(path)
 		case errors.Is(manifestErr, fs.ErrNotExist):
-			return fmt.Errorf("%s is not empty and kiln did not write it: name another folder, or empty it", f.Path)
+			return fmt.Errorf("%s is not empty and kiln did not write it: name another directory, or empty it", f.Path)
 		case manifestErr != nil:
-			return fmt.Errorf("cannot tell whether kiln wrote %s (%w): name another folder, or empty it", f.Path, manifestErr)
+			return fmt.Errorf("cannot tell whether kiln wrote %s (%w): name another directory, or empty it", f.Path, manifestErr)
 		case name == manifest.Path:
 		case !isListed:
-			return fmt.Errorf("%s holds %s, which kiln did not write and would delete: move it away, or name another folder",
+			return fmt.Errorf("%s holds %s, which kiln did not write and would delete: move it away, or name another directory",
 				f.Path, name)
 		case !f.Force && !isUnchanged(path, entry, recorded):
 			edited = append(edited, name)
@@ -99,7 +99,7 @@ func (f Folder) checkContent(out string) (kept []string, err error) {
 		return nil
 	})
 	if err == nil && len(edited) > 0 {
-		err = fmt.Errorf("%s has edits since kiln wrote it, in %s: save them and add --force, or name another folder",
+		err = fmt.Errorf("%s has edits since kiln wrote it, in %s: save them and add --force, or name another directory",
 			f.Path, firstFew(edited))
 	}
 	return kept, err
@@ -123,7 +123,7 @@ func firstFew(names []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
-// checkWritable checks a folder, or its nearest parent that exists.
+// checkWritable checks a directory, or its nearest parent that exists.
 func checkWritable(dir string) error {
 	const writeAndSearch = 3
 	err := syscall.Access(dir, writeAndSearch)
@@ -131,7 +131,7 @@ func checkWritable(dir string) error {
 		return checkWritable(filepath.Dir(dir))
 	}
 	if err != nil {
-		return fmt.Errorf("%s cannot be written (%w): change its owner or its mode, or name another folder", dir, err)
+		return fmt.Errorf("%s cannot be written (%w): change its owner or its mode, or name another directory", dir, err)
 	}
 	return nil
 }

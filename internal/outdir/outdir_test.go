@@ -22,7 +22,7 @@ func newTree(t *testing.T, file string) string {
 	return tree
 }
 
-func replace(out, tree string) error { return Folder{Path: out}.Replace(tree) }
+func replace(out, tree string) error { return Dir{Path: out}.Replace(tree) }
 
 func TestReplaceLeavesOnlyTheNewTreeWhateverTheUmask(t *testing.T) {
 	defer syscall.Umask(syscall.Umask(0o077))
@@ -38,7 +38,7 @@ func TestReplaceLeavesOnlyTheNewTreeWhateverTheUmask(t *testing.T) {
 	}
 }
 
-func TestTheFolderIsNeverAbsent(t *testing.T) {
+func TestTheDirectoryIsNeverAbsent(t *testing.T) {
 	out, tree := t.TempDir(), newTree(t, "lib/a.a")
 	require.NoError(t, replace(out, tree))
 	var done, absent atomic.Bool
@@ -59,10 +59,10 @@ func TestTheFolderIsNeverAbsent(t *testing.T) {
 }
 
 func TestReplaceGoesThroughALink(t *testing.T) {
-	folder, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
-	require.NoError(t, os.Symlink(folder, link))
+	dir, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
+	require.NoError(t, os.Symlink(dir, link))
 	require.NoError(t, replace(link, newTree(t, "lib/a.a")))
-	assert.FileExists(t, filepath.Join(folder, "lib/a.a"))
+	assert.FileExists(t, filepath.Join(dir, "lib/a.a"))
 }
 
 func TestReplaceInTwoSteps(t *testing.T) {
@@ -83,35 +83,35 @@ func TestNothingOfTheUsersIsLost(t *testing.T) {
 		require.ErrorContains(t, replace(out, newTree(t, "lib/b.a")), want)
 		assert.Equal(t, before, testkit.List(t, out))
 	}
-	require.ErrorContains(t, Folder{Path: filepath.Join(newTree(t, "file"), "file")}.Check(), "is a file")
+	require.ErrorContains(t, Dir{Path: filepath.Join(newTree(t, "file"), "file")}.Check(), "is a file")
 	t.Chdir(t.TempDir())
-	assert.ErrorContains(t, Folder{Path: "."}.Check(), "working folder")
+	assert.ErrorContains(t, Dir{Path: "."}.Check(), "working directory")
 }
 
 func TestEditedFileIsReplacedOnlyByForce(t *testing.T) {
 	out := testkit.Write(t, newTree(t, "include/a.h"), map[string]string{"include/a.h": "my patch"})
-	require.ErrorContains(t, Folder{Path: out}.Check(), "in include/a.h: save them and add --force")
+	require.ErrorContains(t, Dir{Path: out}.Check(), "in include/a.h: save them and add --force")
 	require.Error(t, replace(out, newTree(t, "lib/b.a")))
 	assert.Equal(t, "my patch", testkit.Read(t, out, "include/a.h"))
 
-	forced := Folder{Path: out, Force: true}
+	forced := Dir{Path: out, Force: true}
 	require.NoError(t, forced.Replace(newTree(t, "lib/b.a")))
 	assert.Equal(t, []string{"lib/b.a", manifest.Path}, testkit.List(t, out))
 	assert.NoDirExists(t, filepath.Join(out, "include"))
 
 	require.NoError(t, os.Chmod(filepath.Join(out, "lib/b.a"), 0o755))
-	require.NoError(t, Folder{Path: out}.Check(), "a mode is nobody's work")
+	require.NoError(t, Dir{Path: out}.Check(), "a mode is nobody's work")
 	require.NoError(t, os.Remove(filepath.Join(out, "lib/b.a")))
-	require.NoError(t, Folder{Path: out}.Check())
+	require.NoError(t, Dir{Path: out}.Check())
 	require.NoError(t, os.Symlink("/my/own.a", filepath.Join(out, "lib/b.a")))
-	require.ErrorContains(t, Folder{Path: out}.Check(), "lib/b.a")
+	require.ErrorContains(t, Dir{Path: out}.Check(), "lib/b.a")
 
 	testkit.Write(t, out, map[string]string{"notes.txt": ""})
 	assert.ErrorContains(t, forced.Check(), "holds notes.txt", "kiln never wrote that")
 }
 
 func TestBystandersAndTheModeAreKept(t *testing.T) {
-	// With lost+found the folder is a file system's root, whose content is replaced in place.
+	// With lost+found the directory is a file system's root, whose content is replaced in place.
 	for _, bystander := range []string{".gitkeep", "lost+found/#12"} {
 		out := testkit.Write(t, t.TempDir(), map[string]string{bystander: "", ".gitignore": "*"})
 		require.NoError(t, os.Chmod(out, 0o700))
@@ -140,6 +140,6 @@ func TestOddPathsWorkOrAreRefusedFirst(t *testing.T) {
 	}
 	assert.DirExists(t, filepath.Join(parent, "not/yet"))
 	for _, name := range []string{"loop", "file/out", strings.Repeat("long", 64)} {
-		assert.ErrorContains(t, Folder{Path: filepath.Join(parent, name)}.Check(), "name another", name)
+		assert.ErrorContains(t, Dir{Path: filepath.Join(parent, name)}.Check(), "name another", name)
 	}
 }

@@ -13,12 +13,12 @@ import (
 	"dagger/kiln/internal/manifest"
 )
 
-// errStays says that the folder itself cannot be renamed or remade, so only its content can be replaced.
-var errStays = errors.New("the folder must stay")
+// errStays says that the directory itself cannot be renamed or remade, so only its content can be replaced.
+var errStays = errors.New("the directory must stay")
 
-// Replace puts a copy of tree in the folder. Where the folder can be renamed that is one step: a reader sees the old
+// Replace puts a copy of tree in the directory. Where the directory can be renamed that is one step: a reader sees the old
 // tree or the new one, never a mix.
-func (f Folder) Replace(tree string) error {
+func (f Dir) Replace(tree string) error {
 	out, err := files.Resolve(f.Path)
 	if err != nil {
 		return err
@@ -30,7 +30,7 @@ func (f Folder) Replace(tree string) error {
 	return err
 }
 
-func (f Folder) swap(out, tree string) error {
+func (f Dir) swap(out, tree string) error {
 	old, err := os.Stat(out)
 	exists := err == nil
 	if exists && !canRename(out, old) {
@@ -66,7 +66,7 @@ func (f Folder) swap(out, tree string) error {
 	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
 		err = replaceInTwoSteps(next, out)
 	}
-	// A bind mount can be on its parent's device, and overlayfs renames no folder of a lower layer.
+	// A bind mount can be on its parent's device, and overlayfs renames no directory of a lower layer.
 	if errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EXDEV) {
 		return errStays
 	}
@@ -83,11 +83,11 @@ func canRename(out string, info fs.FileInfo) bool {
 	return !isMountPoint && int(stat.Uid) == os.Getuid()
 }
 
-func copyOwnership(folder string, from fs.FileInfo) error {
-	if err := os.Chown(folder, -1, int(from.Sys().(*syscall.Stat_t).Gid)); err != nil {
+func copyOwnership(dir string, from fs.FileInfo) error {
+	if err := os.Chown(dir, -1, int(from.Sys().(*syscall.Stat_t).Gid)); err != nil {
 		return err
 	}
-	return os.Chmod(folder, from.Mode())
+	return os.Chmod(dir, from.Mode())
 }
 
 // replaceInTwoSteps is for NFS and other file systems that cannot exchange. For a moment there is no tree.
@@ -102,12 +102,12 @@ func replaceInTwoSteps(next, out string) error {
 	return os.RemoveAll(old)
 }
 
-// inPlaceName names the scratch folder of replaceContent, which lies inside the output.
+// inPlaceName names the scratch directory of replaceContent, which lies inside the output.
 const inPlaceName = "new"
 
 // replaceContent moves the old entries out and the new ones in. The manifest leaves last and arrives first, so an
 // interrupted replacement leaves only files that a manifest lists, and the next build may replace those.
-func (f Folder) replaceContent(out, tree string) error {
+func (f Dir) replaceContent(out, tree string) error {
 	scratch, done, err := files.Scratch(filepath.Join(out, inPlaceName))
 	if err != nil {
 		return err
@@ -148,9 +148,9 @@ func (f Folder) replaceContent(out, tree string) error {
 	return moveAll(out, next, arriving)
 }
 
-// topEntries lists a folder, with the entry that holds the manifest first.
-func topEntries(folder string) ([]string, error) {
-	entries, err := os.ReadDir(folder)
+// topEntries lists a directory, with the entry that holds the manifest first.
+func topEntries(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
 	var names []string
 	for _, entry := range entries {
 		if _, holdsManifest := files.Within(entry.Name(), manifest.Path); holdsManifest {
@@ -162,11 +162,11 @@ func topEntries(folder string) ([]string, error) {
 	return names, err
 }
 
-// within returns the names that lie in one of the folders.
-func within(folders, names []string) []string {
+// within returns the names that lie in one of the directories.
+func within(dirs, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return !slices.ContainsFunc(folders, func(folder string) bool {
-			_, inside := files.Within(folder, name)
+		return !slices.ContainsFunc(dirs, func(dir string) bool {
+			_, inside := files.Within(dir, name)
 			return inside
 		})
 	})
@@ -181,7 +181,7 @@ func moveAll(dst, src string, names []string) error {
 	return nil
 }
 
-// copyKept carries the user's own small files and empty folders over to the new tree.
+// copyKept carries the user's own small files and empty directories over to the new tree.
 func copyKept(next, out string, kept []string) error {
 	for _, name := range kept {
 		info, err := os.Lstat(filepath.Join(out, name))

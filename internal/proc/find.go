@@ -8,7 +8,7 @@ import (
 var howToGet = map[string]string{
 	"micromamba": "install it (https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html), " +
 		"or, unless you build wheels, pass --toolchain system to use this machine's own tools",
-	"git":    "install it (`apt install git`), or pass --source with a folder that you already have",
+	"git":    "install it (`apt install git`), or pass --source with a directory that you already have",
 	"cc":     "install a C compiler (`apt install gcc`)",
 	"c++":    "install a C++ compiler (`apt install g++`)",
 	"cmake":  "install CMake 3.19 or later (`apt install cmake`)",
@@ -16,7 +16,7 @@ var howToGet = map[string]string{
 	"ccache": "install ccache 4.4 or later (`apt install ccache`)",
 	"icx":    "install Intel's oneAPI, and source its setvars.sh",
 	"icpx":   "install Intel's oneAPI, and source its setvars.sh",
-	"nvcc":   "install the CUDA toolkit and put its bin folder on PATH",
+	"nvcc":   "install the CUDA toolkit and put its bin directory on PATH",
 }
 
 // Find looks for a program on PATH, and says how to get it if it is missing.

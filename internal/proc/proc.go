@@ -21,7 +21,7 @@ type Command struct {
 	// Env is the whole environment; nil inherits kiln's own.
 	Env   []string
 	Stdin string
-	// Dir is the working folder; empty is kiln's own.
+	// Dir is the working directory; empty is kiln's own.
 	Dir string
 }
 

@@ -17,7 +17,7 @@ import (
 type Index struct {
 	// URL replaces pip's default. Extra is searched as well.
 	URL, Extra string
-	// Wheelhouse is a folder of wheels. With no URL beside it, pip looks nowhere else.
+	// Wheelhouse is a directory of wheels. With no URL beside it, pip looks nowhere else.
 	Wheelhouse string
 }
 

@@ -32,7 +32,7 @@ type report struct {
 
 // Install installs requirements into the environment, and lists by name every package that this added.
 func (p Pip) Install(ctx context.Context, log io.Writer, requirements ...string) ([]Installed, error) {
-	path := filepath.Join(p.Env.Folder, "pip-report.json")
+	path := filepath.Join(p.Env.Dir, "pip-report.json")
 	args := append([]string{"install", "--no-compile", "--report", path}, requirements...)
 	if err := p.Run(ctx, log, args...); err != nil {
 		return nil, err

@@ -19,17 +19,17 @@ var hook []byte
 // Env is a virtual environment of one build's own, so that nothing is ever installed into a locked Python.
 type Env struct {
 	Python images.Python
-	Folder string
+	Dir    string
 }
 
 // Bin is the path of one of its programs.
-func (e Env) Bin(name string) string { return filepath.Join(e.Folder, "bin", name) }
+func (e Env) Bin(name string) string { return filepath.Join(e.Dir, "bin", name) }
 
 func (e Env) site(prefix string, name ...string) string {
 	return filepath.Join(prefix, "lib", "python"+e.Python.Version, "site-packages", filepath.Join(name...))
 }
 
-// Headers is the folder of Python.h in an installation of this Python.
+// Headers is the directory of Python.h in an installation of this Python.
 func (e Env) Headers(prefix string) string {
 	return filepath.Join(prefix, "include", "python"+e.Python.Version)
 }
@@ -38,14 +38,14 @@ func (e Env) Headers(prefix string) string {
 // It runs the interpreter of the last, since some packages find their libraries only through that.
 func (e Env) Create(ctx context.Context, prefixes ...string) error {
 	interpreter := filepath.Join(prefixes[len(prefixes)-1], "bin", "python")
-	if _, err := (proc.Command{Args: []string{interpreter, "-I", "-m", "venv", "--without-pip", e.Folder}, Env: []string{}}).Output(ctx); err != nil {
+	if _, err := (proc.Command{Args: []string{interpreter, "-I", "-m", "venv", "--without-pip", e.Dir}, Env: []string{}}).Output(ctx); err != nil {
 		return err
 	}
-	var folders []byte
+	var dirs []byte
 	for _, prefix := range prefixes {
-		folders = append(folders, e.site(prefix)+"\n"...)
+		dirs = append(dirs, e.site(prefix)+"\n"...)
 	}
-	return files.Write(e.site(e.Folder, "kiln_packages.pth"), folders)
+	return files.Write(e.site(e.Dir, "kiln_packages.pth"), dirs)
 }
 
 // Print returns what a Python expression gives, after a module has been imported.
@@ -60,7 +60,7 @@ type Target struct {
 	MacOSVersion string
 }
 
-// Retarget replaces what the build back ends read from sysconfig. conda-forge's values name its own folders and
+// Retarget replaces what the build backends read from sysconfig. conda-forge's values name its own directories and
 // an x86-64 CPU, and in a cross build they are those of the wrong system.
 func (e Env) Retarget(t Target) error {
 	system, link := "x86_64-linux-gnu", " -shared"
@@ -73,16 +73,16 @@ func (e Env) Retarget(t Target) error {
 	variables["EXT_SUFFIX"] = "." + variables["SOABI"] + ".so"
 	variables["LDSHARED"], variables["LDCXXSHARED"] = t.CC+link, t.CXX+link
 	return errors.Join(
-		files.WriteJSON(e.site(e.Folder, "kiln_target.json"), variables),
-		files.Write(e.site(e.Folder, "kiln_target.py"), hook),
-		files.Write(e.site(e.Folder, "kiln_target.pth"), []byte("import kiln_target\n")),
+		files.WriteJSON(e.site(e.Dir, "kiln_target.json"), variables),
+		files.Write(e.site(e.Dir, "kiln_target.py"), hook),
+		files.Write(e.site(e.Dir, "kiln_target.pth"), []byte("import kiln_target\n")),
 	)
 }
 
-// BuildCommand builds the package in source into a wheel in folder, without isolation. The check of its build
+// BuildCommand builds the package in source into a wheel in directory, without isolation. The check of its build
 // requirements is left out, since they name cmake and ninja, which the toolchain has and pip does not know of.
-func (e Env) BuildCommand(source, folder string, env []string) proc.Command {
+func (e Env) BuildCommand(source, dir string, env []string) proc.Command {
 	return proc.Command{Env: env, Args: []string{
-		e.Bin("python"), "-m", "build", "--wheel", "--no-isolation", "--skip-dependency-check", "--outdir", folder, source,
-	}, Dir: e.Folder}
+		e.Bin("python"), "-m", "build", "--wheel", "--no-isolation", "--skip-dependency-check", "--outdir", dir, source,
+	}, Dir: e.Dir}
 }

@@ -13,9 +13,9 @@ import (
 	"dagger/kiln/internal/source"
 )
 
-// Recognize refuses a folder that is not this engine's source. has reports whether the folder holds a file.
+// Recognize refuses a directory that is not this engine's source. has reports whether the directory holds a file.
 func (r *Recipe) Recognize(has func(name string) bool) error {
-	if r.InFolder(has) {
+	if r.InDir(has) {
 		return nil
 	}
 	missing := r.missing(has)
@@ -23,19 +23,19 @@ func (r *Recipe) Recognize(has func(name string) bool) error {
 		return nil
 	}
 	for _, other := range All {
-		if other.missing(has) == "" || other.Sparse != nil && other.InFolder(has) {
+		if other.missing(has) == "" || other.Sparse != nil && other.InDir(has) {
 			return fmt.Errorf("this is %s, not %s: use build-%s for it", other.Title, r.Title, other.Name)
 		}
 	}
 	if !has(".") {
-		return errors.New("there is no such folder: check its path")
+		return errors.New("there is no such directory: check its path")
 	}
-	return fmt.Errorf("this is not %s, as it has no %s: give the top folder of a checkout", r.Title, missing)
+	return fmt.Errorf("this is not %s, as it has no %s: give the top directory of a checkout", r.Title, missing)
 }
 
-// InFolder reports whether a folder is a larger checkout, with the source in r.Folder.
-func (r *Recipe) InFolder(has func(name string) bool) bool {
-	return r.Folder != "" && r.missing(func(name string) bool { return has(path.Join(r.Folder, name)) }) == ""
+// InDir reports whether a directory is a larger checkout, with the source in r.Dir.
+func (r *Recipe) InDir(has func(name string) bool) bool {
+	return r.Dir != "" && r.missing(func(name string) bool { return has(path.Join(r.Dir, name)) }) == ""
 }
 
 func (r *Recipe) missing(has func(name string) bool) string {

@@ -24,7 +24,7 @@ var GGML = &Recipe{
 	Repo:             "https://github.com/ggml-org/ggml",
 	Ref:              "bb877c0c51f38c52ee2d5e41d58e3d0c20f3fed4", // 1.1.1
 	Marks:            []string{"CMakeLists.txt", "include/ggml.h", "src/CMakeLists.txt"},
-	Folder:           "ggml",
+	Dir:              "ggml",
 	VersionVariables: []string{"GGML_VERSION", "GGML_INSTALL_VERSION"},
 	Libraries:        ggmlLibraries,
 	Inspect:          ggmlInspect,

@@ -12,9 +12,9 @@ import (
 
 const pluginLoader = "src/ggml-backend-reg.cpp"
 
-// ggml looks for plugins beside the program, in the working folder, and in the folder that the macro
+// ggml looks for plugins beside the program, in the working directory, and in the directory that the macro
 // GGML_BACKEND_DIR names. That macro is meant to be a fixed path; as a call, it follows the tree wherever it is moved.
-const pluginFolderPrelude = `#include <dlfcn.h>
+const pluginDirPrelude = `#include <dlfcn.h>
 #include <filesystem>
 #include <string>
 static std::string kiln_folder_of_libggml() {
@@ -39,12 +39,12 @@ func inspectPluginLoader(fsys fs.FS) error {
 	return nil
 }
 
-// findPluginsBesideLibrary makes the ggml in dir look for its plugins in the folder that it is itself loaded from.
+// findPluginsBesideLibrary makes the ggml in dir look for its plugins in the directory that it is itself loaded from.
 func findPluginsBesideLibrary(dir string) error {
 	path := filepath.Join(dir, pluginLoader)
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	return files.Replace(path, append([]byte(pluginFolderPrelude), text...))
+	return files.Replace(path, append([]byte(pluginDirPrelude), text...))
 }

@@ -58,7 +58,7 @@ func pytorchPackages(fsys fs.FS, s Settings, origin source.Origin) ([]Package, e
 		}
 	}
 	p := Package{
-		Folder: ".", Name: s.Wheels.PackageName, Version: version, OwnBuildFolder: true, OpenMPFolder: "torch/lib",
+		Dir: ".", Name: s.Wheels.PackageName, Version: version, OwnBuildDir: true, OpenMPDir: "torch/lib",
 		// Both would put a path of the builder's into the wheel.
 		Edits: map[string][]string{
 			"caffe2/core/macros.h.in": {"${CMAKE_CXX_COMPILER}", "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"},
@@ -76,7 +76,7 @@ func pytorchPackages(fsys fs.FS, s Settings, origin source.Origin) ([]Package, e
 		Options: []string{"-DCCACHE_BINARY=OFF"},
 		Prelude: pytorchPrelude,
 		Finish: func(w *wheel.Wheel) error {
-			if modules, _ := fs.Glob(os.DirFS(w.Folder), "torch/_C.*so"); len(modules) == 0 {
+			if modules, _ := fs.Glob(os.DirFS(w.Dir), "torch/_C.*so"); len(modules) == 0 {
 				return errors.New("PyTorch left torch._C out: look above for why it turned BUILD_PYTHON off")
 			}
 			return w.SetTorchCommit(cmp.Or(origin.Commit, s.Wheels.Commit, "Unknown"))
@@ -115,8 +115,8 @@ func checkSubmodules(fsys fs.FS, _ Settings) error {
 
 // HostTool is a project in PyTorch's source whose programs a cross build runs.
 type HostTool struct {
-	// Folders lists where its CMakeLists.txt has been.
-	Folders []string
+	// Dirs lists where its CMakeLists.txt has been.
+	Dirs    []string
 	Options []string
 	// Programs must all be there, and Optional may.
 	Programs, Optional []string
@@ -125,17 +125,17 @@ type HostTool struct {
 // PyTorchHostTools are protoc, and SLEEF's generators of headers.
 var PyTorchHostTools = []HostTool{
 	{
-		Folders: []string{"third_party/protobuf/cmake", "third_party/protobuf"}, Programs: []string{"protoc"},
+		Dirs: []string{"third_party/protobuf/cmake", "third_party/protobuf"}, Programs: []string{"protoc"},
 		Options: []string{"-Dprotobuf_BUILD_TESTS=OFF", "-Dprotobuf_WITH_ZLIB=OFF"},
 	},
 	{
-		Folders: []string{"third_party/sleef"}, Programs: []string{"mkrename", "mkalias", "mkdisp"},
+		Dirs: []string{"third_party/sleef"}, Programs: []string{"mkrename", "mkalias", "mkdisp"},
 		Optional: []string{"mkrename_gnuabi", "mkmasked_gnuabi", "addSuffix"},
 		Options:  []string{"-DSLEEF_BUILD_TESTS=OFF", "-DSLEEF_BUILD_DFT=OFF", "-DSLEEF_BUILD_QUAD=OFF", "-DSLEEF_ENABLE_TLFLOAT=OFF"},
 	},
 }
 
-// PyTorchCrossOptions name the folder whose bin has those programs.
+// PyTorchCrossOptions name the directory whose bin has those programs.
 func PyTorchCrossOptions(hostTools string) []string {
 	return []string{
 		"-DCAFFE2_CUSTOM_PROTOC_EXECUTABLE=" + hostTools + "/bin/protoc", "-DNATIVE_BUILD_DIR=" + hostTools,

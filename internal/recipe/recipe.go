@@ -39,8 +39,8 @@ type Recipe struct {
 	Licence string
 	// Marks are files that every version of the source has.
 	Marks []string
-	// Folder, if set, is where a larger checkout has the source. Sparse, if set, lists all that is needed of that checkout.
-	Folder string
+	// Dir, if set, is where a larger checkout has the source. Sparse, if set, lists all that is needed of that checkout.
+	Dir    string
 	Sparse []string
 	// OptionPrefix starts the CMake options that no other stage needs to see.
 	OptionPrefix string
@@ -54,7 +54,7 @@ type Recipe struct {
 	SystemGGML string
 	// VersionVariables are the CMake variables that have held the version, in order of preference.
 	VersionVariables []string
-	// ReadsGGMLSource says that it includes ggml's private headers from its own ggml/ folder, which must
+	// ReadsGGMLSource says that it includes ggml's private headers from its own ggml/ directory, which must
 	// therefore hold the ggml that it links.
 	ReadsGGMLSource bool
 	// PrivateCXX names an archive whose interface is plain C, so that kiln may rename any C++ symbol in it.
@@ -67,8 +67,8 @@ type Recipe struct {
 	StackedCode, StackMacros []string
 	// StackAdvice, if set, adds to the remedy for names that the stack's ggml lacks.
 	StackAdvice func(missing []string) string
-	// Submodule, if set, reports whether the build reads the submodule in a folder.
-	Submodule func(s Settings, folder string) bool
+	// Submodule, if set, reports whether the build reads the submodule in a directory.
+	Submodule func(s Settings, directory string) bool
 	// Libraries lists what users link. Whatever these link is staged with them.
 	Libraries func(Settings) []Library
 	// Packages is set in place of Libraries and Options for an engine that is built as wheels.
@@ -78,7 +78,7 @@ type Recipe struct {
 	// Prelude is CMake code to run right after the project() call.
 	Prelude string
 	// Configured, if set, refuses a configured build that is not what was asked for.
-	Configured func(project *cmake.Project, buildFolder string, s Settings) error
+	Configured func(project *cmake.Project, buildDir string, s Settings) error
 	// Prepare, if set, adjusts the build's private copy of the source.
 	Prepare func(dir string, s Settings) error
 	// Inspect, if set, refuses a source that cannot be built as asked.
@@ -94,9 +94,9 @@ type Library struct {
 	// Name is its name in the tree, which is also its CMake target's unless the source has only Target.
 	Name, Target string
 	// Public headers go into include/. Helpers keep their source paths under include/<Title>/,
-	// and the folder of the first is on the library's include path. Both are patterns, of which the first must match.
+	// and the directory of the first is on the library's include path. Both are patterns, of which the first must match.
 	Public, Helpers []string
-	// CompileFlags and LinkFlags are what its users must pass besides folders, definitions and libraries.
+	// CompileFlags and LinkFlags are what its users must pass besides directories, definitions and libraries.
 	CompileFlags, LinkFlags []string
 	// Needs names a library that this one must link, where upstream would quietly go on without it.
 	Needs Need

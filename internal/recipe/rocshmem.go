@@ -26,7 +26,7 @@ var ROCSHMEM = &Recipe{
 	Name: "rocshmem", Title: "rocSHMEM", Licence: "MIT",
 	Repo: "https://github.com/ROCm/rocm-systems", Ref: "therock-7.14.1",
 	Marks:            []string{"CMakeLists.txt", "cmake/rocshmem_config.h.in"},
-	Folder:           "projects/rocshmem",
+	Dir:              "projects/rocshmem",
 	Sparse:           []string{"projects/rocshmem", "shared"},
 	VersionVariables: []string{"PROJECT_VERSION"},
 	Prelude:          ROCSHMEMPackages + rocshmemPrelude,

@@ -18,14 +18,14 @@ var (
 	offloadTargets = regexp.MustCompile(`(?m)^#define ROCSHMEM_OFFLOAD_TARGETS "(.*)"`)
 )
 
-// rocshmemConfigured refuses a build from which rocSHMEM has dropped a back end, an option, a GPU or its device
+// rocshmemConfigured refuses a build from which rocSHMEM has dropped a backend, an option, a GPU or its device
 // bitcode. rocSHMEM does so with a warning at most, and CMake's cache still shows a dropped option as on.
-func rocshmemConfigured(project *cmake.Project, buildFolder string, s Settings) error {
-	header, err := os.ReadFile(filepath.Join(buildFolder, "include", "rocshmem", "rocshmem_config.h"))
+func rocshmemConfigured(project *cmake.Project, buildDir string, s Settings) error {
+	header, err := os.ReadFile(filepath.Join(buildDir, "include", "rocshmem", "rocshmem_config.h"))
 	if err != nil {
-		return fmt.Errorf("%w: this version of rocSHMEM does not say which back ends it has, so use a later one", err)
+		return fmt.Errorf("%w: this version of rocSHMEM does not say which backends it has, so use a later one", err)
 	}
-	// Only the header shows a back end that this version does not know.
+	// Only the header shows a backend that this version does not know.
 	for _, backend := range rocshmemBackends {
 		defined := regexp.MustCompile(`(?m)^#define ` + backend + `\b`).Match(header)
 		if cmakeTrue.MatchString(project.Value(backend)) && !defined {
@@ -54,14 +54,14 @@ func rocshmemConfigured(project *cmake.Project, buildFolder string, s Settings) 
 }
 
 // rocshmemDropped explains one entry of KILN_DROPPED, which rocshmem.cmake sets.
-func rocshmemDropped(name, llvmFolder string) error {
+func rocshmemDropped(name, llvmDir string) error {
 	switch name {
 	case "rocshmem_device_bitcode":
 		return fmt.Errorf("rocSHMEM dropped its device bitcode, which needs clang++ and llvm-link in %s: "+
-			"install ROCm's LLVM tools, or go without the bitcode by --cmake-args -DLLVM_LINK=OFF", llvmFolder)
+			"install ROCm's LLVM tools, or go without the bitcode by --cmake-args -DLLVM_LINK=OFF", llvmDir)
 	case "device_bitcode_tester_hsacos":
 		return fmt.Errorf("rocSHMEM dropped the code objects that test its bitcode, which need opt, llc and ld.lld "+
-			"in %s: install ROCm's LLVM tools, or go without that test by --cmake-args -DLLVM_LLD=OFF", llvmFolder)
+			"in %s: install ROCm's LLVM tools, or go without that test by --cmake-args -DLLVM_LLD=OFF", llvmDir)
 	case "BUILD_EXAMPLES", "BUILD_UNIT_TESTS":
 		return fmt.Errorf("rocSHMEM dropped %s, which needs MPI: add --mpi, or take it out of --cmake-args", name)
 	}

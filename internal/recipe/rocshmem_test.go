@@ -59,7 +59,7 @@ func newHostBuild(t *testing.T, rocm string) hostBuild {
 	require.NoError(t, err)
 	b.Build = cmake.Build{
 		CMake: "cmake", Ninja: ninja, Env: os.Environ(), Prelude: ROCSHMEM.Prelude,
-		Source: filepath.Join(dir, "src"), Folder: filepath.Join(dir, "build"),
+		Source: filepath.Join(dir, "src"), Dir: filepath.Join(dir, "build"),
 		Options: append(ROCSHMEM.Options(b.settings, source.Origin{}), "-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON",
 			"-DROCM_PATH="+b.rocm, "-DKILN_LLVM_FOLDER="+filepath.Join(b.rocm, "lib/llvm/bin")),
 	}
@@ -81,7 +81,7 @@ func (b hostBuild) configure(t *testing.T, options ...string) error {
 	if err != nil {
 		return err
 	}
-	return ROCSHMEM.Configured(project, b.Folder, b.settings)
+	return ROCSHMEM.Configured(project, b.Dir, b.settings)
 }
 
 // run links the program and returns what it prints.
@@ -89,7 +89,7 @@ func (b hostBuild) run(t *testing.T) string {
 	t.Helper()
 	require.NoError(t, b.configure(t))
 	output(t, b.CompileCommand([]string{"host"}, 1).Args...)
-	return output(t, filepath.Join(b.Folder, "host", "host"))
+	return output(t, filepath.Join(b.Dir, "host", "host"))
 }
 
 func (b hostBuild) remove(t *testing.T, paths ...string) {
@@ -144,7 +144,7 @@ set_property(TARGET outer APPEND PROPERTY INTERFACE_LINK_LIBRARIES -Wl,-rpath,/g
 set_property(TARGET host PROPERTY LINK_LIBRARIES outer)`,
 		})
 		assert.Equal(t, "3 1", b.run(t))
-		assert.NotContains(t, testkit.Read(t, b.Folder, "host", "host"), "/gone/")
+		assert.NotContains(t, testkit.Read(t, b.Dir, "host", "host"), "/gone/")
 	})
 
 	for name, c := range map[string]struct {

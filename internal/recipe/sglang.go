@@ -92,7 +92,7 @@ func (w Wheels) March() string {
 }
 
 // Where the kernel is from July 2026, and where it was before.
-var kernelFolders = []string{"python/sglang/kernels/aot", "sgl-kernel"}
+var kernelDirs = []string{"python/sglang/kernels/aot", "sgl-kernel"}
 
 // sglangPackages lists the Python package first: the kernel can lie inside it, and its build leaves files there.
 func sglangPackages(fsys fs.FS, s Settings, origin source.Origin) ([]Package, error) {
@@ -133,7 +133,7 @@ func sharedTorch(kernel, pin string) string {
 }
 
 func sglangPython(fsys fs.FS, w *Wheels, origin source.Origin, project python.Project) Package {
-	p := Package{Folder: "python", Pure: true, Copies: map[string]string{}, Version: w.Version}
+	p := Package{Dir: "python", Pure: true, Copies: map[string]string{}, Version: w.Version}
 	p.FilesFromGit = w.Revision > 0 && project.BuildsWith("setuptools-scm")
 	for _, name := range []string{"README.md", "LICENSE"} {
 		if !files.Exists(fsys, "python/"+name) && files.Exists(fsys, name) {
@@ -160,12 +160,12 @@ func sglangPython(fsys fs.FS, w *Wheels, origin source.Origin, project python.Pr
 func sglangKernel(fsys fs.FS, s Settings) (Package, error) {
 	profile := Profiles[s.Wheels.Profile]
 	variant := "pyproject" + profile.KernelVariant + ".toml"
-	i := slices.IndexFunc(kernelFolders, func(folder string) bool { return files.Exists(fsys, path.Join(folder, variant)) })
+	i := slices.IndexFunc(kernelDirs, func(dir string) bool { return files.Exists(fsys, path.Join(dir, variant)) })
 	if i < 0 {
 		return Package{}, fmt.Errorf("it has no kernel for the %s profile, as there is no %s in %s: use a version that has, such as v0.5.21",
-			s.Wheels.Profile, variant, strings.Join(kernelFolders, " or "))
+			s.Wheels.Profile, variant, strings.Join(kernelDirs, " or "))
 	}
-	in := func(name string) string { return path.Join(kernelFolders[i], name) }
+	in := func(name string) string { return path.Join(kernelDirs[i], name) }
 	project, err := python.ReadProject(fsys, in(variant))
 	if err != nil {
 		return Package{}, err
@@ -175,7 +175,7 @@ func sglangKernel(fsys fs.FS, s Settings) (Package, error) {
 		return Package{}, fmt.Errorf("%s does not say which torch the kernel needs: add it to the requires of its build-system", in(variant))
 	}
 	p := Package{
-		Folder: kernelFolders[i], Copies: map[string]string{}, Torch: "torch" + pin,
+		Dir: kernelDirs[i], Copies: map[string]string{}, Torch: "torch" + pin,
 		// libgomp is torch's too, and a process must have only one.
 		Excluded: append([]string{"libtorch*", "libc10*", "libcaffe2*", "libshm.so", "libgomp*", "libomp*", "libiomp*"}, profile.Drivers...),
 		Bundled:  []string{"libnuma"},

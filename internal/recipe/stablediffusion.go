@@ -41,14 +41,14 @@ var StableDiffusion = &Recipe{
 }
 
 const (
-	webpFolder = "thirdparty/libwebp"
-	webmFolder = "thirdparty/libwebm"
+	webpDir = "thirdparty/libwebp"
+	webmDir = "thirdparty/libwebm"
 )
 
-func sdSubmodule(s Settings, folder string) bool {
+func sdSubmodule(s Settings, dir string) bool {
 	// Its own CUDA kernels, which it builds only on its own ggml, use CUTLASS.
-	return folder == "ggml" && s.OwnGGML || path.Base(folder) == "cutlass" && s.OwnGGML && s.Has(target.CUDA) ||
-		folder == webpFolder && s.WebP || folder == webmFolder && s.WebM
+	return dir == "ggml" && s.OwnGGML || path.Base(dir) == "cutlass" && s.OwnGGML && s.Has(target.CUDA) ||
+		dir == webpDir && s.WebP || dir == webmDir && s.WebM
 }
 
 func sdLibraries(s Settings) []Library {
@@ -56,12 +56,12 @@ func sdLibraries(s Settings) []Library {
 	// Only its programs link these, so they are staged for users who write their own.
 	if s.WebP {
 		libraries = append(libraries,
-			Library{Name: "webp", Helpers: []string{webpFolder + "/src/webp/*.h"}},
-			Library{Name: "webpmux", Target: "libwebpmux", Helpers: []string{webpFolder + "/src/webp/mux*.h"}},
+			Library{Name: "webp", Helpers: []string{webpDir + "/src/webp/*.h"}},
+			Library{Name: "webpmux", Target: "libwebpmux", Helpers: []string{webpDir + "/src/webp/mux*.h"}},
 		)
 	}
 	if s.WebM {
-		libraries = append(libraries, Library{Name: "webm", Helpers: []string{webmFolder + "/mkvmuxer/*.h", webmFolder + "/mkvparser/*.h"}})
+		libraries = append(libraries, Library{Name: "webm", Helpers: []string{webmDir + "/mkvmuxer/*.h", webmDir + "/mkvparser/*.h"}})
 	}
 	return libraries
 }
@@ -91,9 +91,9 @@ func sdOptions(s Settings, origin source.Origin) []string {
 }
 
 func sdInspect(fsys fs.FS, s Settings) error {
-	for folder, wanted := range map[string]bool{webpFolder: s.WebP, webmFolder: s.WebM} {
-		if wanted && !files.Exists(fsys, folder+"/CMakeLists.txt") {
-			return fmt.Errorf("the source has no %s: run `git submodule update --init %[1]s` in it, or drop --webp and --webm", folder)
+	for dir, wanted := range map[string]bool{webpDir: s.WebP, webmDir: s.WebM} {
+		if wanted && !files.Exists(fsys, dir+"/CMakeLists.txt") {
+			return fmt.Errorf("the source has no %s: run `git submodule update --init %[1]s` in it, or drop --webp and --webm", dir)
 		}
 	}
 	if !s.Plugins() {
@@ -101,7 +101,7 @@ func sdInspect(fsys fs.FS, s Settings) error {
 	}
 	has, err := sdMarks(fsys)
 	if err == nil && has[sdDirectCPUCall] && !has[sdPluginCPUCall] {
-		return errors.New("this version of stable-diffusion.cpp calls the CPU back end directly, which --cpu all makes a plugin: " +
+		return errors.New("this version of stable-diffusion.cpp calls the CPU backend directly, which --cpu all makes a plugin: " +
 			"use a version from after June 2026, or one CPU level")
 	}
 	return err

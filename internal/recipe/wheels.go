@@ -19,7 +19,7 @@ type Wheels struct {
 	Version     string `json:"version,omitempty"`
 	BuildNumber int    `json:"buildNumber,omitempty"`
 	PackageName string `json:"packageName,omitempty"`
-	// Commit is what to record for a source that is a folder.
+	// Commit is what to record for a source that is a directory.
 	Commit string `json:"commit,omitempty"`
 
 	Profile     string `json:"profile,omitempty"`
@@ -27,7 +27,7 @@ type Wheels struct {
 	NVCCThreads int    `json:"nvccThreads,omitempty"`
 	// ForCUDA12 says that the Python package's dependencies are changed to those for CUDA 12.
 	ForCUDA12 bool `json:"forCUDA12,omitempty"`
-	// IndexURL and TorchIndexURL hold no login. Wheelhouse says that the user gave a folder of wheels.
+	// IndexURL and TorchIndexURL hold no login. Wheelhouse says that the user gave a directory of wheels.
 	IndexURL      string `json:"indexURL,omitempty"`
 	TorchIndexURL string `json:"torchIndexURL,omitempty"`
 	Wheelhouse    bool   `json:"wheelhouse,omitempty"`
@@ -41,8 +41,8 @@ type Wheels struct {
 
 // Package is one wheel that a source gives.
 type Package struct {
-	// Folder is where the source has it.
-	Folder string
+	// Dir is where the source has it.
+	Dir string
 	// Copies maps files of the source to others that are copied over them first.
 	Copies map[string]string
 	// Edits maps files of the source to pairs of a text and its replacement, if the source has those files.
@@ -60,14 +60,14 @@ type Package struct {
 	// Env and Options are its environment and its CMake arguments. Prelude is CMake code to run right after project().
 	Env, Options []string
 	Prelude      string
-	// OwnBuildFolder says that it must be built where its pyproject.toml says.
-	OwnBuildFolder bool
+	// OwnBuildDir says that it must be built where its pyproject.toml says.
+	OwnBuildDir bool
 	// Downloads says that its CMake files fetch other projects.
 	Downloads bool
 	// March, if set, is the -march of every file, whatever the project says.
 	March string
-	// OpenMPFolder, if set, is where the wheel keeps the OpenMP runtime.
-	OpenMPFolder string
+	// OpenMPDir, if set, is where the wheel keeps the OpenMP runtime.
+	OpenMPDir string
 	// Excluded are patterns for the libraries that are not to be bundled.
 	Excluded []string
 	// Bundled names the conda packages whose licences revision 0 adds. Later revisions look at what the wheel bundles.

@@ -54,7 +54,7 @@ func (r *Request) readEngines(o Options, p *Problems) {
 		if built || engine == recipe.Llama {
 			r.readSource(engine, given, p)
 		} else {
-			r.needsEngine(engine, prefix+"source", given.Folder != nil, p)
+			r.needsEngine(engine, prefix+"source", given.Dir != nil, p)
 			r.needsEngine(engine, prefix+"repo", given.Repo != "", p)
 			r.needsEngine(engine, prefix+"ref", given.Ref != "", p)
 		}
@@ -63,11 +63,11 @@ func (r *Request) readEngines(o Options, p *Problems) {
 
 func (r *Request) readSource(engine *recipe.Recipe, o SourceOptions, p *Problems) {
 	prefix := "--" + FlagPrefix(r.Command, engine)
-	if o.Folder != nil {
+	if o.Dir != nil {
 		if o.Repo != "" || o.Ref != "" {
-			p.Addf(prefix+"source", "a folder is built as it is, so it cannot go with %[1]srepo or %[1]sref: drop one or the other", prefix)
+			p.Addf(prefix+"source", "a directory is built as it is, so it cannot go with %[1]srepo or %[1]sref: drop one or the other", prefix)
 		}
-		p.Add(prefix+"source", engine.Recognize(o.Folder))
+		p.Add(prefix+"source", engine.Recognize(o.Dir))
 		r.Sources = append(r.Sources, Source{Recipe: engine})
 		return
 	}

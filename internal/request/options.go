@@ -56,8 +56,8 @@ func (o Options) system() bool { return o.Toolchain == System }
 
 // SourceOptions say where one engine's source is.
 type SourceOptions struct {
-	// Folder is nil unless the user gave one. Otherwise it reports whether that folder holds a file.
-	Folder    func(name string) bool
+	// Dir is nil unless the user gave one. Otherwise it reports whether that directory holds a file.
+	Dir       func(name string) bool
 	Repo, Ref string
 }
 

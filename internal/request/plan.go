@@ -71,7 +71,7 @@ func (r *Request) versionChecks() (checks []stage.Stage) {
 	return checks
 }
 
-// resolve returns the stage that pins a source's ref, or none for a folder.
+// resolve returns the stage that pins a source's ref, or none for a directory.
 func resolve(source Source) []stage.Stage {
 	if source.Repo == "" {
 		return nil

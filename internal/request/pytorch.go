@@ -23,7 +23,7 @@ func (r *Request) readPyTorch(o Options, p *Problems) {
 	}
 	r.readPyTorchVersion(o, p)
 	if w.Commit = strings.ToLower(o.Commit); w.Commit != "" && (!source.IsCommit(w.Commit) || r.Sources[0].Repo != "") {
-		p.Addf("--commit", "it records which commit a --source folder is: give all 40 digits beside --source, or use --ref to fetch one")
+		p.Addf("--commit", "it records which commit a --source directory is: give all 40 digits beside --source, or use --ref to fetch one")
 	}
 
 	o.MacOSVersion = cmp.Or(o.MacOSVersion, map[string]string{target.MacOS: target.FirstMacOS}[r.Platform])
@@ -71,7 +71,7 @@ func (r *Request) readGivenWheel(o Options, has func(string) bool, p *Problems) 
 		p.Addf("--wheel", "there is no such file: check its path")
 	}
 	given := o.Sources[recipe.PyTorch.Name]
-	if given.Folder != nil || o.Sources[stage.MacOSSDK].Folder != nil || len(o.Pythons) > 0 || o.BuildNumber != 0 ||
+	if given.Dir != nil || o.Sources[stage.MacOSSDK].Dir != nil || len(o.Pythons) > 0 || o.BuildNumber != 0 ||
 		cmp.Or(given.Repo, given.Ref, o.Version, o.PackageVersion, o.Commit, o.Platform, o.MacOSVersion, o.CFlags, o.CXXFlags, o.CMakeArgs) != "" {
 		p.Addf("--wheel", "nothing is compiled, and the version, commit and platform come from the wheel: drop the other flags, or drop --wheel")
 	}

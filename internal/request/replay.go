@@ -33,7 +33,7 @@ func EngineOf(key string, m manifest.Manifest) string {
 }
 
 // Replay turns a manifest back into its request. A manifest is untrusted, so it goes through the same checks as flags.
-// given has what a manifest cannot: the machine, the job count and the user's folders.
+// given has what a manifest cannot: the machine, the job count and the user's directories.
 func Replay(m manifest.Manifest, given Options) (*Request, Problems) {
 	var p Problems
 	o := optionsOf(m)
@@ -126,7 +126,7 @@ func optionsOf(m manifest.Manifest) Options {
 	return o
 }
 
-// replaySources takes repositories from the manifest, and from the user exactly the folders that the original had.
+// replaySources takes repositories from the manifest, and from the user exactly the directories that the original had.
 func replaySources(m manifest.Manifest, given map[string]SourceOptions, p *Problems) map[string]SourceOptions {
 	sources, flags := map[string]SourceOptions{}, map[string]string{}
 	for _, origin := range m.Sources {
@@ -146,13 +146,13 @@ func replaySources(m manifest.Manifest, given map[string]SourceOptions, p *Probl
 		flags[stage.Wheelhouse] = stage.Wheelhouse
 	}
 	for _, name := range slices.Sorted(maps.Keys(flags)) {
-		if sources[name] = given[name]; given[name].Folder == nil {
+		if sources[name] = given[name]; given[name].Dir == nil {
 			p.Addf("--"+flags[name], "the original was built from the user's own copy, which a manifest does not hold: give it again")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if given[name].Folder != nil && flags[name] == "" {
-			p.Addf(name, "the original took no such folder or file from its user: drop it")
+		if given[name].Dir != nil && flags[name] == "" {
+			p.Addf(name, "the original took no such directory or file from its user: drop it")
 		}
 	}
 	return sources
@@ -185,7 +185,7 @@ func (r *Request) Disclose() (text string, trusts bool) {
 	}
 	for _, s := range r.Sources {
 		if s.Repo == "" {
-			add(false, "build your folder of %s, if its hash is %s", s.Recipe.Title, s.SHA256)
+			add(false, "build your directory of %s, if its hash is %s", s.Recipe.Title, s.SHA256)
 		} else {
 			add(true, "fetch and build %s of %s (%s), with the submodules that it names", s.Commit, s.Repo, s.Ref)
 		}

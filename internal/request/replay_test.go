@@ -36,7 +36,7 @@ func recorded(t *testing.T, o Options) (*Request, manifest.Manifest) {
 }
 
 func TestEveryKindOfRequestComesBackFromItsManifest(t *testing.T) {
-	sdk := map[string]SourceOptions{stage.MacOSSDK: {Folder: anyFile}}
+	sdk := map[string]SourceOptions{stage.MacOSSDK: {Dir: anyFile}}
 	for _, o := range []Options{
 		{Command: "build-ggml", CPU: "all", Backends: []string{"vulkan,blas"}, BLASVendor: "Intel10_64_dyn", NoOpenMP: true, Waive: []string{"cpu"}},
 		{Command: "build-llama", CUDA: true, CUDAVersion: "13", CUDAOptions: []string{"force-mmq"}, Programs: []string{"llama-cli"}, CUDARuntime: "pip", OpenSSL: true},
@@ -53,7 +53,7 @@ func TestEveryKindOfRequestComesBackFromItsManifest(t *testing.T) {
 	} {
 		want, m := recorded(t, o)
 		given := Options{MPI: o.MPI}
-		if o.Sources[stage.MacOSSDK].Folder != nil {
+		if o.Sources[stage.MacOSSDK].Dir != nil {
 			given.Sources = sdk
 		}
 		got, problems := Replay(m, given)

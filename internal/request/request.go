@@ -30,11 +30,11 @@ type Request struct {
 	pins        []string
 }
 
-// Source is where one engine comes from: Repo and Ref, or the user's folder if those are empty.
+// Source is where one engine comes from: Repo and Ref, or the user's directory if those are empty.
 type Source struct {
 	Recipe    *recipe.Recipe
 	Repo, Ref string
-	// A replay has the commit of the repository, or the hash of the folder.
+	// A replay has the commit of the repository, or the hash of the directory.
 	Commit, SHA256 string
 }
 

@@ -23,13 +23,13 @@ func valid(t require.TestingT, o Options) *Request {
 	return r
 }
 
-func folder(names ...string) map[string]SourceOptions {
-	return map[string]SourceOptions{"llama": {Folder: func(name string) bool { return slices.Contains(names, name) }}}
+func dir(names ...string) map[string]SourceOptions {
+	return map[string]SourceOptions{"llama": {Dir: func(name string) bool { return slices.Contains(names, name) }}}
 }
 
 func TestProblems(t *testing.T) {
-	both := folder()
-	both["llama"] = SourceOptions{Folder: both["llama"].Folder, Ref: "b1"}
+	both := dir()
+	both["llama"] = SourceOptions{Dir: both["llama"].Dir, Ref: "b1"}
 	for want, o := range map[string]Options{
 		`--platform: unknown value "windows/amd64"`:       {Platform: "windows/x86_64"},
 		"ggml-rpc-server exists only with GGML_RPC":       {Programs: []string{"ggml-rpc-server"}, CMakeArgs: "-DGGML_RPC=1 -DGGML_RPC=off"},
@@ -44,14 +44,14 @@ func TestProblems(t *testing.T) {
 		`--blas-vendor: "FLAME" has no lock`:              {Backends: []string{"blas"}, BLASVendor: "FLAME"},
 		"--blas-vendor: this is a build without BLAS":     {BLASVendor: "OpenBLAS"},
 		"kiln sets GGML_VULKAN itself: use --backends":    {CMakeArgs: "-DGGML_VULKAN=ON"},
-		"--source: there is no such folder":               {Sources: folder()},
+		"--source: there is no such directory":            {Sources: dir()},
 		"--jobs: -1 is negative":                          {Jobs: -1},
 		"kiln sets GGML_AVX512 itself: use --cpu":         {CMakeArgs: "-D GGML_AVX512:BOOL=ON"},
 		`"-O2" is not of the form -DNAME=VALUE`:           {CMakeArgs: "-DCMAKE_C_FLAGS=-g -O2"},
 		"brings its own CMAKE_CXX_COMPILER":               {CMakeArgs: "-DCMAKE_CXX_COMPILER=clang++"},
 		"it cannot go with --repo or --ref":               {Sources: both},
-		"not llama.cpp, as it has no include/llama.h":     {Sources: folder(".", "CMakeLists.txt")},
-		"this is ggml, not llama.cpp: use build-ggml":     {Sources: folder("CMakeLists.txt", "include/ggml.h", "src/CMakeLists.txt")},
+		"not llama.cpp, as it has no include/llama.h":     {Sources: dir(".", "CMakeLists.txt")},
+		"this is ggml, not llama.cpp: use build-ggml":     {Sources: dir("CMakeLists.txt", "include/ggml.h", "src/CMakeLists.txt")},
 		"--repo: it looks like an option":                 {Sources: map[string]SourceOptions{"llama": {Repo: "-u"}}},
 	} {
 		o.Command = cmp.Or(o.Command, "build-llama")

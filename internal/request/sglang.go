@@ -43,7 +43,7 @@ func (r *Request) readSGLang(o Options, p *Problems) {
 	case recipe.ProfileROCm:
 		r.Notices = append(r.Notices, "SGLang publishes no kernel for ROCm, so this wheelhouse has none: --from-source builds it")
 	case recipe.ProfileCUDA:
-		if r.Sources = nil; given.Folder != nil || given.Repo != "" || w.Version == "" {
+		if r.Sources = nil; given.Dir != nil || given.Repo != "" || w.Version == "" {
 			p.Addf("--profile", "cuda downloads a published release: name one with --version, or add --from-source to build this source")
 		}
 	}
@@ -59,14 +59,14 @@ func (r *Request) readProfile(o Options, p *Problems) {
 }
 
 func namesIndex(o Options) bool {
-	return o.IndexURL != "" || o.TorchIndexURL != "" || o.Sources[stage.Wheelhouse].Folder != nil
+	return o.IndexURL != "" || o.TorchIndexURL != "" || o.Sources[stage.Wheelhouse].Dir != nil
 }
 
 // readIndexes keeps a build that names an index or a wheelhouse away from every other one.
 func (r *Request) readIndexes(o Options, p *Problems) {
-	w, wheelhouse := r.Wheels, o.Sources[stage.Wheelhouse].Folder
+	w, wheelhouse := r.Wheels, o.Sources[stage.Wheelhouse].Dir
 	if w.Wheelhouse = wheelhouse != nil; w.Wheelhouse && !wheelhouse(".") {
-		p.Addf("--wheelhouse", "there is no such folder: check its path")
+		p.Addf("--wheelhouse", "there is no such directory: check its path")
 	}
 	w.IndexURL, w.TorchIndexURL = r.readIndex("--index-url", o.IndexURL, p), r.readIndex("--torch-index-url", o.TorchIndexURL, p)
 	if namesIndex(o) {

@@ -23,7 +23,7 @@ func (r *Request) lastForCUDA12() string {
 // has an index, which may hold packages of their own.
 func (r *Request) sglangVersion(o Options) string {
 	given := o.Sources[recipe.SGLang.Name]
-	chosen := o.Version != "" || given.Ref != "" || given.Folder != nil || namesIndex(o)
+	chosen := o.Version != "" || given.Ref != "" || given.Dir != nil || namesIndex(o)
 	if chosen || !r.wantsCUDA12(o) {
 		return o.Version
 	}

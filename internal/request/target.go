@@ -40,7 +40,7 @@ func (r *Request) readTarget(o Options, p *Problems) {
 
 func (p *Problems) absolute(flag, path string) {
 	if path != "" && !filepath.IsAbs(path) {
-		p.Addf(flag, "%q is relative, and the build runs in a folder of its own: give the whole path", path)
+		p.Addf(flag, "%q is relative, and the build runs in a directory of its own: give the whole path", path)
 	}
 }
 
@@ -63,7 +63,7 @@ func (r *Request) readPlatform(o Options, p *Problems) {
 var macOSVersion = regexp.MustCompile(`^[1-9]\d(\.(0|[1-9]\d?)){0,2}$`)
 
 func (r *Request) readMacOS(o Options, p *Problems) {
-	sdk := o.Sources[stage.MacOSSDK].Folder
+	sdk := o.Sources[stage.MacOSSDK].Dir
 	if r.Platform != target.MacOS {
 		p.needs("--platform "+target.MacOS, "macOS", "--macos-version", o.MacOSVersion != "")
 		p.needs("--platform "+target.MacOS, "macOS", "--macos-sdk", sdk != nil)
@@ -81,7 +81,7 @@ func (r *Request) readMacOS(o Options, p *Problems) {
 		p.Addf("--macos-sdk", "--toolchain system uses Xcode's own SDK, or the one that SDKROOT names: drop one of the two")
 	case sdk != nil && (!sdk("SDKSettings.json") || !sdk("usr/include")):
 		p.Addf("--macos-sdk", "this is no SDK, as it lacks SDKSettings.json or usr/include: "+
-			"give a copy of the folder that `xcrun --show-sdk-path` names on a Mac")
+			"give a copy of the directory that `xcrun --show-sdk-path` names on a Mac")
 	}
 	if o.OpenSSL && !o.system() {
 		p.Addf("--openssl", "macOS has no OpenSSL of its own to link: drop it, or build on a Mac that has one, with --toolchain system")

@@ -15,7 +15,7 @@ import (
 const mac, arm = target.MacOS, target.LinuxArm64
 
 func sdk(isOne bool) map[string]SourceOptions {
-	return map[string]SourceOptions{stage.MacOSSDK: {Folder: func(string) bool { return isOne }}}
+	return map[string]SourceOptions{stage.MacOSSDK: {Dir: func(string) bool { return isOne }}}
 }
 
 func TestProblemsOfTargets(t *testing.T) {

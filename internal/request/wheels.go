@@ -31,7 +31,7 @@ func BuildsWheels(command string) bool {
 
 func (r *Request) readWheels(o Options, p *Problems) {
 	r.Wheels = &recipe.Wheels{Revision: recipe.WheelsRevision}
-	if given := o.Sources[stage.GivenWheel].Folder; given != nil {
+	if given := o.Sources[stage.GivenWheel].Dir; given != nil {
 		r.readGivenWheel(o, given, p)
 		return
 	}
@@ -85,7 +85,7 @@ func (r *Request) readPythons(o Options, p *Problems) {
 func (r *Request) readVersionedSource(engine *recipe.Recipe, o Options, version string, p *Problems) string {
 	given := o.Sources[engine.Name]
 	version = strings.TrimPrefix(version, "v")
-	if given.Folder == nil && given.Ref == "" && wheel.IsVersion(version) {
+	if given.Dir == nil && given.Ref == "" && wheel.IsVersion(version) {
 		release, _, _ := strings.Cut(version, "+")
 		given.Ref = "v" + release
 	}

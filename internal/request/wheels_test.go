@@ -48,7 +48,7 @@ func TestBadWheelRequestsNameTheirRemedy(t *testing.T) {
 		"give 13.0, or the next":              {Command: PyTorch, Platform: "darwin/arm64", MacOSVersion: "13.3"},
 		"choose one of those":                 {Command: PyTorch, Platform: "linux/arm64"},
 		"beside --source":                     {Command: PyTorch, Commit: "abc"},
-		"drop the other flags":                {Command: Libtorch, Version: "2", Sources: map[string]SourceOptions{stage.GivenWheel: {Folder: anyFile}}},
+		"drop the other flags":                {Command: Libtorch, Version: "2", Sources: map[string]SourceOptions{stage.GivenWheel: {Dir: anyFile}}},
 		"choose from cpu, cuda, intel, rocm":  {Command: SGLang, Profile: "tpu"},
 		"asks for intel and cuda":             {Command: SGLang, Profile: "intel", CUDA: true},
 		"add --from-source":                   {Command: SGLang, CUDA: true, Sources: map[string]SourceOptions{"sglang": {Ref: "main"}}},

@@ -52,7 +52,7 @@ func ofMachine(tools map[string]string, places map[string][]cdx.EvidenceOccurren
 	return components
 }
 
-// The licence of a project that an engine keeps inside its own source: in a folder of its name, or as LICENSE-name.
+// The licence of a project that an engine keeps inside its own source: in a directory of its name, or as LICENSE-name.
 var vendoredLicence = regexp.MustCompile(`^share/licenses/[^/]+/(?:(?:vendor|third_?party|src)/(?:.+/)?([^/]+)/[^/]+|(?:[^/]+/)?LICENSE-([^/.]+)[^/]*)$`)
 
 // ofVendored gives each of those its licence files.

@@ -27,11 +27,11 @@ type Origin struct {
 	Ref        string   `json:"ref,omitempty"`
 	Commit     string   `json:"commit,omitempty"`
 	Submodules []Origin `json:"submodules,omitempty"`
-	// SHA256 is set for a folder, and covers the names, modes and contents of the files that Snapshot took.
+	// SHA256 is set for a directory, and covers the names, modes and contents of the files that Snapshot took.
 	SHA256 string `json:"sha256,omitempty"`
 }
 
-// ShortCommit returns the commit's first digits, or "unknown" for a folder, as the engines themselves say without git.
+// ShortCommit returns the commit's first digits, or "unknown" for a directory, as the engines themselves say without git.
 func (o Origin) ShortCommit(digits int) string {
 	return cmp.Or(o.Commit[:min(digits, len(o.Commit))], "unknown")
 }
@@ -69,7 +69,7 @@ func (g Git) Resolve(ctx context.Context, repo, ref string) (string, error) {
 	memory := filepath.Join(g.bare(repo)+".refs", fmt.Sprintf("%x", sha256.Sum256([]byte(ref))))
 	out, err := g.remote(ctx, "", ResolveArgs(repo, ref)...)
 	if err != nil {
-		remedy := "check the address and the network, or pass a local folder as the source"
+		remedy := "check the address and the network, or pass a local directory as the source"
 		if last, err := os.ReadFile(memory); err == nil {
 			remedy = fmt.Sprintf("it last pointed to %s; give that commit as the ref to build from the cache", last)
 		}
@@ -90,13 +90,13 @@ func (g Git) Resolve(ctx context.Context, repo, ref string) (string, error) {
 
 // expandCommit completes a short hash in a repository on this machine.
 func expandCommit(ctx context.Context, repo, short string) (string, error) {
-	folder := repo
+	dir := repo
 	if address, err := url.Parse(repo); err == nil && address.Scheme == "file" {
-		folder = address.Path
+		dir = address.Path
 	}
 	// With the user's settings, which say whether a repository of another owner is safe.
 	commit, err := proc.Command{
-		Args: []string{"git", "-C", folder, "rev-parse", "--verify", short + "^{commit}"},
+		Args: []string{"git", "-C", dir, "rev-parse", "--verify", short + "^{commit}"},
 		Env:  slices.DeleteFunc(os.Environ(), repositoryVariable.MatchString),
 	}.Output(ctx)
 	if err != nil {

@@ -20,11 +20,11 @@ const fetchTries = 5
 
 // Git fetches into a cache of bare repositories, and checks out from there.
 type Git struct {
-	// Cache is the folder of bare repositories.
+	// Cache is the directory of bare repositories.
 	Cache string
 	// Credentials are logins, in the format of CredentialsVariable.
 	Credentials []string
-	// Sparse, if set, names the only folders of a repository to fetch and check out.
+	// Sparse, if set, names the only directories of a repository to fetch and check out.
 	Sparse []string
 	// FirstDelay is the wait after the first failed try; each later one is twice as long.
 	FirstDelay time.Duration

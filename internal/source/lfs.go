@@ -9,11 +9,11 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// LFSPointers lists the files below a folder that only stand for their content in Git LFS.
-func LFSPointers(folder string) ([]string, error) {
+// LFSPointers lists the files below a directory that only stand for their content in Git LFS.
+func LFSPointers(dir string) ([]string, error) {
 	const largestPointer = 1024
 	var names []string
-	err := filepath.WalkDir(folder, func(file string, item fs.DirEntry, err error) error {
+	err := filepath.WalkDir(dir, func(file string, item fs.DirEntry, err error) error {
 		if err != nil || !item.Type().IsRegular() {
 			return err
 		}
@@ -23,7 +23,7 @@ func LFSPointers(folder string) ([]string, error) {
 		}
 		text, err := os.ReadFile(file)
 		if bytes.HasPrefix(text, []byte("version https://git-lfs.")) {
-			name, _ := files.Within(folder, file)
+			name, _ := files.Within(dir, file)
 			names = append(names, name)
 		}
 		return err

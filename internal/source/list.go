@@ -24,26 +24,26 @@ var Ignored = slices.Concat(FirstIgnored, []string{
 	"**/*.pth", "**/*.ckpt", "models/*.pt", "**/.venv", "venv", "**/__pycache__", "**/.env", "**/.env.*",
 }, files.EditorFiles)
 
-// A folder that holds one of these was made by CMake, by a cache or by kiln, and is no part of the source.
+// A directory that holds one of these was made by CMake, by a cache or by kiln, and is no part of the source.
 var generatedMarks = []string{"CMakeCache.txt", files.CacheTag, "share/kiln/manifest.json"}
 
 // entry is a file, or a symbolic link if link is set.
 type entry struct{ name, link string }
 
-// listing is what a build may read of a folder, in a fixed order. leftOut is as in Copy.
+// listing is what a build may read of a directory, in a fixed order. leftOut is as in Copy.
 type listing struct {
 	entries []entry
 	leftOut []string
 }
 
-func list(src string, ignored, folders []string) (found listing, err error) {
-	if len(folders) == 0 {
-		folders = []string{"."}
+func list(src string, ignored, dirs []string) (found listing, err error) {
+	if len(dirs) == 0 {
+		dirs = []string{"."}
 	}
-	for _, folder := range folders {
-		// The slash makes the walk follow a folder that is itself a link.
-		root := filepath.Join(src, folder) + "/"
-		if _, err := os.Stat(root); err != nil && folder != "." {
+	for _, dir := range dirs {
+		// The slash makes the walk follow a directory that is itself a link.
+		root := filepath.Join(src, dir) + "/"
+		if _, err := os.Stat(root); err != nil && dir != "." {
 			continue
 		}
 		err := filepath.WalkDir(root, func(file string, item fs.DirEntry, err error) error {
@@ -86,13 +86,13 @@ func (l *listing) add(file, name string, item fs.DirEntry) error {
 	return nil
 }
 
-// enter returns fs.SkipDir for a folder that is left out.
-func (l *listing) enter(folder, name string) error {
+// enter returns fs.SkipDir for a directory that is left out.
+func (l *listing) enter(dir, name string) error {
 	if !utf8.ValidString(name) {
 		l.leaveOut(name, "has a name that is not UTF-8: rename it")
 		return fs.SkipDir
 	}
-	has := files.In(os.DirFS(folder))
+	has := files.In(os.DirFS(dir))
 	if i := slices.IndexFunc(generatedMarks, has); i >= 0 {
 		l.leaveOut(name, "holds "+generatedMarks[i]+", and so counts as generated: delete that file")
 		return fs.SkipDir

@@ -1,4 +1,4 @@
-// Package source turns a folder, or a repository and a ref, into a private copy that a build may write to.
+// Package source turns a directory, or a repository and a ref, into a private copy that a build may write to.
 package source
 
 import (

@@ -18,7 +18,7 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// Copy describes a copy of a folder.
+// Copy describes a copy of a directory.
 type Copy struct {
 	// SHA256 covers the names, modes and contents of what was copied.
 	SHA256 string
@@ -27,9 +27,9 @@ type Copy struct {
 }
 
 // Snapshot copies the source in src to dst, without what the patterns match. It only reads src.
-// folders, if given, are the only ones to copy.
-func Snapshot(src, dst string, ignored []string, folders ...string) (Copy, error) {
-	found, err := list(src, ignored, folders)
+// directories, if given, are the only ones to copy.
+func Snapshot(src, dst string, ignored []string, dirs ...string) (Copy, error) {
+	found, err := list(src, ignored, dirs)
 	if err != nil {
 		return Copy{}, explainUnreadable(src, err)
 	}
@@ -50,7 +50,7 @@ func explainUnreadable(src string, err error) error {
 	return fmt.Errorf("%s cannot be read: change its owner or its mode, or move it out of the source", name)
 }
 
-// Share is Snapshot between two of a build's own folders, with hard links. Whoever changes one of the files must replace it.
+// Share is Snapshot between two of a build's own directories, with hard links. Whoever changes one of the files must replace it.
 func Share(src, dst string) error {
 	found, err := list(src, FirstIgnored, nil)
 	if err != nil {
@@ -67,17 +67,17 @@ func Share(src, dst string) error {
 
 // transfer gives dst those entries of src, and returns a record of each.
 func transfer(src, dst string, entries []entry, file func(from, to string) (string, error)) ([]string, error) {
-	// A folder's files are written in turn, since the kernel would have them wait for each other.
-	byFolder := map[string][]int{}
+	// A directory's files are written in turn, since the kernel would have them wait for each other.
+	byDir := map[string][]int{}
 	for i, one := range entries {
-		byFolder[path.Dir(one.name)] = append(byFolder[path.Dir(one.name)], i)
+		byDir[path.Dir(one.name)] = append(byDir[path.Dir(one.name)], i)
 	}
 	records := make([]string, len(entries))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for folder, members := range byFolder {
+	for dir, members := range byDir {
 		group.Go(func() error {
-			err := os.MkdirAll(filepath.Join(dst, folder), 0o755)
+			err := os.MkdirAll(filepath.Join(dst, dir), 0o755)
 			for n := 0; n < len(members) && err == nil; n++ {
 				one, record := entries[members[n]], ""
 				if to := filepath.Join(dst, one.name); one.link != "" {

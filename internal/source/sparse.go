@@ -5,12 +5,12 @@ import (
 	"strings"
 )
 
-// sparseFiles lists, as lines of `git ls-tree`, a commit's files in the Sparse folders.
+// sparseFiles lists, as lines of `git ls-tree`, a commit's files in the Sparse directories.
 func (g Git) sparseFiles(ctx context.Context, repo, commit string) (string, error) {
 	return local(ctx, nil, append([]string{"--git-dir", g.bare(repo), "ls-tree", "-r", "-z", commit, "--"}, g.Sparse...)...)
 }
 
-// fetchSparse fetches a commit's folders without their files, and then the files that are wanted.
+// fetchSparse fetches a commit's directories without their files, and then the files that are wanted.
 func (g Git) fetchSparse(ctx context.Context, repo, commit string) error {
 	bare := g.bare(repo)
 	// git takes a filter only from a remote that has a name.
@@ -40,7 +40,7 @@ func (g Git) fetchSparse(ctx context.Context, repo, commit string) error {
 	return err
 }
 
-// checkoutSparse writes the Sparse folders through an index that has nothing else.
+// checkoutSparse writes the Sparse directories through an index that has nothing else.
 func (g Git) checkoutSparse(ctx context.Context, repo, commit, dst string, env []string) error {
 	listing, err := g.sparseFiles(ctx, repo, commit)
 	if err != nil {

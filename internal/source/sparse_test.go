@@ -13,7 +13,7 @@ import (
 
 var monorepo = map[string]string{"projects/a/one two": "1", "projects/a-b/other": "2", "shared/x/y": "3", "README": "4"}
 
-func TestSparseCheckoutFetchesOnlyItsFolders(t *testing.T) {
+func TestSparseCheckoutFetchesOnlyItsDirectories(t *testing.T) {
 	for filter, objects := range map[string]int{"true": 2, "false": 4} {
 		root := t.TempDir()
 		repo := testkit.Write(t, filepath.Join(root, "repo"), monorepo)
@@ -36,14 +36,14 @@ func TestSparseCheckoutFetchesOnlyItsFolders(t *testing.T) {
 	}
 }
 
-func TestSparseSnapshotIsBlindToOtherFolders(t *testing.T) {
+func TestSparseSnapshotIsBlindToOtherDirectories(t *testing.T) {
 	src, dst := testkit.Write(t, t.TempDir(), monorepo), t.TempDir()
-	folders := []string{"projects/a", "absent"}
-	before, err := Snapshot(src, dst, Ignored, folders...)
+	dirs := []string{"projects/a", "absent"}
+	before, err := Snapshot(src, dst, Ignored, dirs...)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"projects/a/one two"}, testkit.List(t, dst))
 	testkit.Write(t, src, map[string]string{"README": "changed"})
-	after, err := Snapshot(src, t.TempDir(), Ignored, folders...)
+	after, err := Snapshot(src, t.TempDir(), Ignored, dirs...)
 	require.NoError(t, err)
 	assert.Equal(t, before, after)
 }

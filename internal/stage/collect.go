@@ -18,7 +18,7 @@ import (
 	"dagger/kiln/internal/wheel"
 )
 
-// GivenWheel stands in the place of an engine's name for the user's wheel, which is WheelFile in that folder.
+// GivenWheel stands in the place of an engine's name for the user's wheel, which is WheelFile in that directory.
 const (
 	GivenWheel = "wheel"
 	WheelFile  = "given.whl"

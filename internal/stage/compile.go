@@ -46,7 +46,7 @@ func (c *Compile) locate(ctx context.Context, env Env) (*compilation, error) {
 	tools, err := c.Toolchain.Locate(ctx, env.Cache)
 	r := recipe.Get(c.Engine)
 	return &compilation{Compile: *c, recipe: r, workshop: workshop{
-		env: env, spec: c.Toolchain, tools: tools, folder: env.path("build", c.Engine), sideBySide: c.SideBySide,
+		env: env, spec: c.Toolchain, tools: tools, dir: env.path("build", c.Engine), sideBySide: c.SideBySide,
 		jobs: cmp.Or(env.Jobs, jobs.Count(r.MemoryPerJob(c.Settings))),
 		// Not for the engines, which can pass their commit to every file.
 		depend: r == recipe.GGML && !slices.ContainsFunc(c.CMakeArgs, launcher.NamesOutsidePath),
@@ -64,8 +64,8 @@ func (c *Compile) run(ctx context.Context, env Env, log *proc.Log) error {
 	if err := b.prepare(ctx); err != nil {
 		return err
 	}
-	// The build folder is no output, and would fill Dagger's cache.
-	return errors.Join(b.explain(b.build(ctx, log)), os.RemoveAll(b.folder))
+	// The build directory is no output, and would fill Dagger's cache.
+	return errors.Join(b.explain(b.build(ctx, log)), os.RemoveAll(b.dir))
 }
 
 // prepare reads what the earlier stages found, and makes the private source ready to configure.
@@ -140,7 +140,7 @@ func (b *compilation) build(ctx context.Context, log *proc.Log) error {
 		return err
 	}
 	if b.recipe.Configured != nil {
-		if err := b.recipe.Configured(project, b.folder, b.Settings); err != nil {
+		if err := b.recipe.Configured(project, b.dir, b.Settings); err != nil {
 			return err
 		}
 	}

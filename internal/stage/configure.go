@@ -14,7 +14,7 @@ import (
 
 func (b *compilation) source() string {
 	if b.recipe.Sparse != nil {
-		return b.env.path(Source(b.Engine), b.recipe.Folder)
+		return b.env.path(Source(b.Engine), b.recipe.Dir)
 	}
 	return b.env.path(Source(b.Engine))
 }
@@ -24,7 +24,7 @@ func (b *compilation) ggmlTree() string { return tree.PartTree(b.env.path(Part(r
 func (b *compilation) cmake() cmake.Build {
 	return cmake.Build{
 		CMake: b.tools.CMake, Ninja: b.tools.Ninja,
-		Source: b.source(), Folder: b.folder, Env: append(b.environment(""), offline...), Prelude: b.recipe.Prelude,
+		Source: b.source(), Dir: b.dir, Env: append(b.environment(""), offline...), Prelude: b.recipe.Prelude,
 		Options: slices.Concat(b.commonOptions(), b.toolchainOptions(), b.recipeOptions()), UserOptions: b.CMakeArgs,
 	}
 }
@@ -37,7 +37,7 @@ func (b *compilation) commonOptions() []string {
 		"-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
 		// ccache does not cache a file that uses a precompiled header.
 		"-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
-		// Linked for the tree at once, so no build folder is ever in a binary.
+		// Linked for the tree at once, so no build directory is ever in a binary.
 		"-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON", "-DCMAKE_INSTALL_RPATH=" + strings.Join(b.Settings.RunPath(), ";"),
 	}
 	for _, language := range launcher.Languages {
@@ -58,7 +58,7 @@ func (b *compilation) commonOptions() []string {
 func (b *compilation) toolchainOptions() []string {
 	options := append(slices.Clone(b.tools.Options), list("CMAKE_PREFIX_PATH", b.tools.Prefixes...),
 		// Not through LDFLAGS alone, which a -DCMAKE_EXE_LINKER_FLAGS of the user's would replace.
-		list("KILN_LIBRARY_FOLDERS", b.tools.LibraryFolders()...))
+		list("KILN_LIBRARY_FOLDERS", b.tools.LibraryDirs()...))
 	if b.Settings.Has(target.CUDA) {
 		options = append(options, list("CMAKE_CUDA_ARCHITECTURES", b.Settings.CUDAArchs()...))
 	}

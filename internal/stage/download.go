@@ -19,7 +19,7 @@ import (
 	"dagger/kiln/internal/wheel"
 )
 
-// Wheelhouse stands in the place of an engine's name for the user's folder of wheels, and names the part that Download makes.
+// Wheelhouse stands in the place of an engine's name for the user's directory of wheels, and names the part that Download makes.
 const Wheelhouse = "wheelhouse"
 
 // Download gets SGLang's published packages with all that they need, as wheels.
@@ -55,7 +55,7 @@ func torchPip(env Env, venv python.Env, w *recipe.Wheels) python.Pip {
 
 func (d *Download) venv(env Env) python.Env {
 	found, _ := images.FindPython(d.Wheels.Pythons[0]) // the request has checked it
-	return python.Env{Python: found, Folder: env.path("build", Wheelhouse)}
+	return python.Env{Python: found, Dir: env.path("build", Wheelhouse)}
 }
 
 func (d *Download) lock() string { return d.venv(Env{}).Python.Linux().Name }
@@ -71,7 +71,7 @@ func (d *Download) args(env Env) []string {
 }
 
 func (d *Download) run(ctx context.Context, env Env, log *proc.Log) error {
-	return errors.Join(d.download(ctx, env, log), os.RemoveAll(d.venv(env).Folder))
+	return errors.Join(d.download(ctx, env, log), os.RemoveAll(d.venv(env).Dir))
 }
 
 func (d *Download) download(ctx context.Context, env Env, log *proc.Log) error {
@@ -105,22 +105,22 @@ func (d *Download) download(ctx context.Context, env Env, log *proc.Log) error {
 // ownWheels returns those that pip must not replace with another of the same name: SGLang's, if it was built here,
 // and torch for ROCm, of which SGLang asks no version.
 func (d *Download) ownWheels(ctx context.Context, env Env, log *proc.Log) ([]string, error) {
-	var folders, wheels []string
+	var dirs, wheels []string
 	if d.Built != "" {
-		folders = append(folders, tree.PartTree(env.path(Part(d.Built))))
+		dirs = append(dirs, tree.PartTree(env.path(Part(d.Built))))
 	}
 	if venv := d.venv(env); d.Wheels.Profile == recipe.ProfileROCm && d.Wheels.TorchIndexURL != "" {
-		folders = append(folders, venv.Folder)
+		dirs = append(dirs, venv.Dir)
 		torch := "torch"
 		if i := slices.IndexFunc(d.Pins, func(pin string) bool { return strings.HasPrefix(pin, "torch==") }); i >= 0 {
 			torch = d.Pins[i]
 		}
-		if err := torchPip(env, venv, &d.Wheels).Run(ctx, log, "wheel", "--no-deps", "--wheel-dir", venv.Folder, torch); err != nil {
+		if err := torchPip(env, venv, &d.Wheels).Run(ctx, log, "wheel", "--no-deps", "--wheel-dir", venv.Dir, torch); err != nil {
 			return nil, err
 		}
 	}
-	for _, folder := range folders {
-		archive, err := wheel.Only(folder)
+	for _, dir := range dirs {
+		archive, err := wheel.Only(dir)
 		if err != nil {
 			return nil, err
 		}

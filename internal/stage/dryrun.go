@@ -85,11 +85,11 @@ func (r *Resolve) dryRun(origins map[string]source.Origin) (string, []proc.Comma
 
 func (c *Checkout) dryRun(env Env, origin source.Origin) (string, []proc.Command) {
 	if !c.Pinned {
-		return "copy the folder to " + c.folder(env), nil
+		return "copy the directory to " + c.dir(env), nil
 	}
 	g := env.git(c.Engine, nil)
 	return "fetch the commit unless it is cached, and check it out; likewise each submodule that the build reads",
-		[]proc.Command{git(g.FetchArgs(origin.Repo, origin.Commit)), git(g.CheckoutArgs(origin.Repo, origin.Commit, c.folder(env)))}
+		[]proc.Command{git(g.FetchArgs(origin.Repo, origin.Commit)), git(g.CheckoutArgs(origin.Repo, origin.Commit, c.dir(env)))}
 }
 
 func (c *Compile) dryRun(ctx context.Context, env Env, origin source.Origin) ([]proc.Command, error) {
@@ -136,7 +136,7 @@ func (h HostTools) dryRun(ctx context.Context, env Env) ([]proc.Command, error) 
 	w, err := h.locate(ctx, env)
 	commands := installCommands(w.tools.Missing())
 	for _, tool := range recipe.PyTorchHostTools {
-		build := hostBuild(w, tool, tool.Folders[0])
+		build := hostBuild(w, tool, tool.Dirs[0])
 		commands = append(commands, build.ConfigureCommand(), build.CompileCommand(tool.Programs, w.jobs))
 	}
 	return commands, err
@@ -147,7 +147,7 @@ func (w *Wheels) dryRun(ctx context.Context, env Env) ([]proc.Command, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := recipe.Package{Folder: unknownPackage}
+	p := recipe.Package{Dir: unknownPackage}
 	commands := append(installCommands(append(b.tools.Missing(), b.installed...)), b.buildCommand(p, b.in("wheels")))
 	if w.Toolchain.Name != toolchain.None {
 		commands = append(commands, b.repairer(p).Command(b.in("wheels", unknownPackage+".whl"), b.out()))

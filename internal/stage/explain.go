@@ -17,7 +17,7 @@ func (w workshop) explain(err error) error {
 	if ok {
 		failure.Command = launcher.Strip(failure.Command)
 	}
-	// Here, since the build folder is about to be removed.
+	// Here, since the build directory is about to be removed.
 	switch err = w.env.blameDisk(err); {
 	case !ok || !failure.OutOfMemory || errors.Is(err, syscall.ENOSPC):
 		return err

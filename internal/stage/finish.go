@@ -51,7 +51,7 @@ func finish(ctx context.Context, env Env, m manifest.Manifest, consumer *audit.C
 	if err := m.WriteContext(ctx, out); err != nil {
 		return err
 	}
-	report, err := audit.Run(ctx, out, audit.Options{Scratch: scratch, BuildFolders: []string{env.Work, env.Cache.Toolchains()}, Consumer: consumer})
+	report, err := audit.Run(ctx, out, audit.Options{Scratch: scratch, BuildDirs: []string{env.Work, env.Cache.Toolchains()}, Consumer: consumer})
 	if err := errors.Join(err, os.RemoveAll(scratch)); err != nil {
 		return err
 	}
@@ -66,13 +66,13 @@ func ConsumerLocks(spec toolchain.Spec) []string {
 	return spec.Locks()
 }
 
-// NewConsumer prepares a toolchain to link a program against the tree in folder. sdk may be empty.
-func NewConsumer(ctx context.Context, env Env, spec toolchain.Spec, folder, sdk string, log *proc.Log) (*audit.Consumer, error) {
+// NewConsumer prepares a toolchain to link a program against the tree in directory. sdk may be empty.
+func NewConsumer(ctx context.Context, env Env, spec toolchain.Spec, dir, sdk string, log *proc.Log) (*audit.Consumer, error) {
 	tools, err := spec.Locate(ctx, env.Cache)
 	if err != nil {
 		return nil, err
 	}
-	w := workshop{env: env, spec: spec, tools: tools, folder: env.path("build", "audit")}
+	w := workshop{env: env, spec: spec, tools: tools, dir: env.path("build", "audit")}
 	c := &audit.Consumer{Env: w.environment(""), CC: tools.CCommand()}
 	missing := tools.Missing()
 	if spec.Pinned() {
@@ -87,21 +87,21 @@ func NewConsumer(ctx context.Context, env Env, spec toolchain.Spec, folder, sdk 
 	if c.PkgConfig != nil {
 		c.PkgConfig = append(c.PkgConfig, "--define-variable=cudaroot="+tools.CUDARoot(), "--define-variable=rocmroot="+tools.ROCm)
 	}
-	roots := []string{folder}
+	roots := []string{dir}
 	c.CMake = slices.Concat([]string{tools.CMake, "-GNinja", "-DCMAKE_MAKE_PROGRAM=" + tools.Ninja, list("CMAKE_PREFIX_PATH", tools.Prefixes...)}, tools.Options)
 	if sdk != "" {
 		c.Env, roots = append(c.Env, "SDKROOT="+sdk), append(roots, sdk)
 	}
 	c.CMake = append(c.CMake, w.findOptions(roots...)...)
 
-	// The back ends' libraries are where a user's machine would have them installed.
+	// The backends' libraries are where a user's machine would have them installed.
 	var linker []string
-	for _, libraries := range tools.LibraryFolders() {
+	for _, libraries := range tools.LibraryDirs() {
 		if spec.MacOSVersion == "" {
 			linker = append(linker, "-L"+libraries, "-Wl,-rpath-link,"+libraries)
 		}
 	}
 	c.CC, c.Env = append(c.CC, linker...), append(c.Env, "LDFLAGS="+strings.Join(linker, " "))
-	c.Libraries = strings.Trim(strings.Join(append(tools.LibraryFolders(), tools.Runtime, lookup(c.Env, "LD_LIBRARY_PATH")), ":"), ":")
+	c.Libraries = strings.Trim(strings.Join(append(tools.LibraryDirs(), tools.Runtime, lookup(c.Env, "LD_LIBRARY_PATH")), ":"), ":")
 	return c, errors.Join(toolchain.Install(ctx, missing, env.Cache, log), os.MkdirAll(w.temp(), 0o755))
 }

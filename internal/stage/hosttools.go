@@ -35,7 +35,7 @@ func (h HostTools) toolchain() toolchain.Spec {
 
 func (h HostTools) locate(ctx context.Context, env Env) (workshop, error) {
 	tools, err := h.toolchain().Locate(ctx, env.Cache)
-	return workshop{env: env, spec: h.toolchain(), tools: tools, folder: env.path("build", HostPrograms), jobs: cmp.Or(env.Jobs, jobs.Count(jobs.GiB))}, err
+	return workshop{env: env, spec: h.toolchain(), tools: tools, dir: env.path("build", HostPrograms), jobs: cmp.Or(env.Jobs, jobs.Count(jobs.GiB))}, err
 }
 
 func (h HostTools) run(ctx context.Context, env Env, log *proc.Log) error {
@@ -46,13 +46,13 @@ func (h HostTools) run(ctx context.Context, env Env, log *proc.Log) error {
 	for i := 0; i < len(recipe.PyTorchHostTools) && err == nil; i++ {
 		err = buildHostTool(ctx, w, recipe.PyTorchHostTools[i], log)
 	}
-	return errors.Join(w.explain(err), os.RemoveAll(w.folder))
+	return errors.Join(w.explain(err), os.RemoveAll(w.dir))
 }
 
-func hostBuild(w workshop, tool recipe.HostTool, folder string) cmake.Build {
+func hostBuild(w workshop, tool recipe.HostTool, dir string) cmake.Build {
 	return cmake.Build{
 		CMake: w.tools.CMake, Ninja: w.tools.Ninja, Env: append(w.environment(""), offline...),
-		Source: w.env.path(Source(recipe.PyTorch.Name), folder), Folder: filepath.Join(w.folder, tool.Programs[0]),
+		Source: w.env.path(Source(recipe.PyTorch.Name), dir), Dir: filepath.Join(w.dir, tool.Programs[0]),
 		// kiln's probes are C++.
 		Prelude: "enable_language(CXX)\n",
 		Options: slices.Concat(tool.Options, w.findOptions(), launcher.Options(w.env.Self), []string{
@@ -65,12 +65,12 @@ func hostBuild(w workshop, tool recipe.HostTool, folder string) cmake.Build {
 
 func buildHostTool(ctx context.Context, w workshop, tool recipe.HostTool, log *proc.Log) error {
 	source := os.DirFS(w.env.path(Source(recipe.PyTorch.Name)))
-	i := slices.IndexFunc(tool.Folders, func(folder string) bool { return files.Exists(source, folder+"/CMakeLists.txt") })
+	i := slices.IndexFunc(tool.Dirs, func(dir string) bool { return files.Exists(source, dir+"/CMakeLists.txt") })
 	if i < 0 {
 		return fmt.Errorf("a cross build needs %s, and there is no CMakeLists.txt in %s: give a source with all its submodules",
-			tool.Programs[0], strings.Join(tool.Folders, " or "))
+			tool.Programs[0], strings.Join(tool.Dirs, " or "))
 	}
-	build := hostBuild(w, tool, tool.Folders[i])
+	build := hostBuild(w, tool, tool.Dirs[i])
 	project, err := build.Configure(ctx, log)
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func buildHostTool(ctx context.Context, w workshop, tool recipe.HostTool, log *p
 	for _, name := range programs {
 		built := project.Target(name)
 		if built == nil {
-			return fmt.Errorf("%s has no program %s: build this version on a Mac", tool.Folders[i], name)
+			return fmt.Errorf("%s has no program %s: build this version on a Mac", tool.Dirs[i], name)
 		}
 		if err := files.Copy(w.env.path(HostPrograms, "bin", name), os.DirFS(filepath.Dir(built.File)), filepath.Base(built.File)); err != nil {
 			return err

@@ -15,9 +15,9 @@ import (
 
 // This file adds to ccache's keys what ccache would not see by itself.
 
-// keys returns the variables for a compile that can include the files of those folders, and those already in names.
+// keys returns the variables for a compile that can include the files of those directories, and those already in names.
 // userArguments are the user's, for CMake and the compilers.
-func (w workshop) keys(ctx context.Context, names ccache.Names, userArguments []string, folders ...string) ([]string, error) {
+func (w workshop) keys(ctx context.Context, names ccache.Names, userArguments []string, dirs ...string) ([]string, error) {
 	var env []string
 	if !w.spec.Pinned() {
 		compilers, err := w.tools.Fingerprint(ctx)
@@ -28,24 +28,24 @@ func (w workshop) keys(ctx context.Context, names ccache.Names, userArguments []
 		if err := files.Write(path, []byte(compilers.Text)); err != nil {
 			return nil, err
 		}
-		env, folders = append(env, ccache.ExtraFilesVariable+"="+path), slices.Concat(folders, compilers.Includes)
+		env, dirs = append(env, ccache.ExtraFilesVariable+"="+path), slices.Concat(dirs, compilers.Includes)
 	}
 	if slices.ContainsFunc(userArguments, launcher.NamesOutsidePath) {
 		// Headers may come from anywhere, so only the preprocessor can tell which ones a file includes.
 		return append(env, "CCACHE_NODIRECT=1"), nil
 	}
-	for _, folder := range slices.Concat(folders, w.tools.UnlockedIncludes(), []string{w.env.path(Given(MacOSSDK))}) {
-		if err := names.AddFolder(folder); err != nil {
+	for _, dir := range slices.Concat(dirs, w.tools.UnlockedIncludes(), []string{w.env.path(Given(MacOSSDK))}) {
+		if err := names.AddDir(dir); err != nil {
 			return nil, err
 		}
 	}
 	return append(env, names.Env()), nil
 }
 
-// keyed returns a configured build with its keys. folders are those with headers besides its source.
-func (w workshop) keyed(ctx context.Context, build cmake.Build, folders ...string) (cmake.Build, error) {
+// keyed returns a configured build with its keys. directories are those with headers besides its source.
+func (w workshop) keyed(ctx context.Context, build cmake.Build, dirs ...string) (cmake.Build, error) {
 	names := ccache.NewNames()
-	if err := names.AddHeaders(build.Folder); err != nil {
+	if err := names.AddHeaders(build.Dir); err != nil {
 		return build, err
 	}
 	outputs, err := build.Outputs(ctx)
@@ -53,7 +53,7 @@ func (w workshop) keyed(ctx context.Context, build cmake.Build, folders ...strin
 		return build, err
 	}
 	names.Add(slices.DeleteFunc(outputs, func(name string) bool { return !ccache.IsHeader(name) })...)
-	env, err := w.keys(ctx, names, build.UserOptions, append(folders, build.Source)...)
+	env, err := w.keys(ctx, names, build.UserOptions, append(dirs, build.Source)...)
 	build.Env = slices.Concat(build.Env, env)
 	return build, err
 }

@@ -13,15 +13,15 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// Packed returns the archive in which a folder travels between containers, or "" if it travels as it is.
+// Packed returns the archive in which a directory travels between containers, or "" if it travels as it is.
 //
-// Dagger keys a folder that an exec wrote by that exec, and a file by its content. Handed on as a folder,
+// Dagger keys a directory that an exec wrote by that exec, and a file by its content. Handed on as a directory,
 // ggml's source would count as new whenever anything else in llama.cpp changed.
-func Packed(folder string) string {
-	if folder == Tree || strings.HasPrefix(folder, Given("")) {
+func Packed(dir string) string {
+	if dir == Tree || strings.HasPrefix(dir, Given("")) {
 		return ""
 	}
-	return folder + ".tar"
+	return dir + ".tar"
 }
 
 // RunPacked is Run for a container: it unpacks the stage's inputs first, and leaves only its packed outputs.
@@ -46,8 +46,8 @@ func (s Stage) RunPacked(ctx context.Context, env Env) error {
 			}
 		}
 	}
-	for _, folder := range unpacked {
-		if err := os.RemoveAll(env.path(folder)); err != nil {
+	for _, dir := range unpacked {
+		if err := os.RemoveAll(env.path(dir)); err != nil {
 			return err
 		}
 	}
@@ -55,8 +55,8 @@ func (s Stage) RunPacked(ctx context.Context, env Env) error {
 }
 
 // pack leaves out times and owners, so that the same files give the same archive.
-func pack(archive, folder string) (err error) {
-	fsys := os.DirFS(folder)
+func pack(archive, dir string) (err error) {
+	fsys := os.DirFS(dir)
 	names, err := files.List(fsys)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func packEntry(w *tar.Writer, fsys fs.FS, name string) error {
 }
 
 // unpack reads only archives that pack wrote.
-func unpack(archive, folder string) error {
+func unpack(archive, dir string) error {
 	in, err := os.Open(archive)
 	if err != nil {
 		return err
@@ -110,7 +110,7 @@ func unpack(archive, folder string) error {
 		} else if err != nil {
 			return err
 		}
-		dst := path.Join(folder, header.Name)
+		dst := path.Join(dir, header.Name)
 		if header.Typeflag == tar.TypeSymlink {
 			err = files.Symlink(header.Linkname, dst)
 		} else {

@@ -18,7 +18,7 @@ const rocshmemPrefix = "/opt/rocshmem"
 func (b *compilation) rocshmemOptions() []string {
 	options := []string{
 		"-DCMAKE_CXX_COMPILER=" + b.tools.HIPCC(), "-DROCM_PATH=" + b.tools.ROCm,
-		"-DKILN_LLVM_FOLDER=" + b.tools.LLVMFolder(), "-DCMAKE_INSTALL_PREFIX=" + rocshmemPrefix,
+		"-DKILN_LLVM_FOLDER=" + b.tools.LLVMDir(), "-DCMAKE_INSTALL_PREFIX=" + rocshmemPrefix,
 		// hipcc compiles every C++ file as HIP.
 		list("CMAKE_CXX_COMPILER_LAUNCHER", b.env.Self, launcher.Command, "HIP"),
 	}
@@ -34,7 +34,7 @@ func (b *compilation) rocshmemOptions() []string {
 
 // installROCSHMEM adds what rocSHMEM's own install has to its part, which has only the library and kiln's packages so far.
 func (b *compilation) installROCSHMEM(ctx context.Context, build cmake.Build, log *proc.Log) error {
-	root, out := filepath.Join(b.folder, "kiln-install"), tree.PartTree(b.env.path(Part(b.Engine)))
+	root, out := filepath.Join(b.dir, "kiln-install"), tree.PartTree(b.env.path(Part(b.Engine)))
 	if err := build.Install(ctx, root, log); err != nil {
 		return err
 	}

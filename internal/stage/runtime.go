@@ -18,14 +18,14 @@ func (a *Assemble) bundles(ctx context.Context, tools toolchain.Tools) []tree.Bu
 		bundles = append(bundles, tree.Bundle{
 			Name: "cuda", Holds: tree.IsCUDARuntime,
 			// conda-forge's and NVIDIA's layout, then Debian's.
-			Folders:  []string{filepath.Join(root, tree.CUDALibraries(a.Request.Platform)), filepath.Join(root, "lib", "x86_64-linux-gnu")},
+			Dirs:     []string{filepath.Join(root, tree.CUDALibraries(a.Request.Platform)), filepath.Join(root, "lib", "x86_64-linux-gnu")},
 			Licences: []string{filepath.Join(root, "LICENSE"), filepath.Join(root, "EULA.txt")},
 		})
 	}
 	if len(a.Request.Programs) > 0 && tools.Runtime != "" {
 		bundles = append(bundles, tree.Bundle{
 			Name: "gcc", Holds: tree.IsGCCRuntime,
-			Folders:  []string{tools.Runtime},
+			Dirs:     []string{tools.Runtime},
 			Licences: []string{filepath.Join(tools.Prefix, "share", "licenses", "gcc-libs", "RUNTIME.LIBRARY.EXCEPTION")},
 			// They come with debug information of ten times their own size.
 			Shrink: func(path string) error {

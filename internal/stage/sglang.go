@@ -28,8 +28,8 @@ func requirement(name wheel.Name, extra string) string {
 }
 
 // writeRequirements has pip look beside the file, wherever that is moved.
-func writeRequirements(folder string, lines ...string) error {
-	return files.Write(filepath.Join(folder, requirementsFile), []byte("--find-links .\n"+strings.Join(lines, "\n")+"\n"))
+func writeRequirements(dir string, lines ...string) error {
+	return files.Write(filepath.Join(dir, requirementsFile), []byte("--find-links .\n"+strings.Join(lines, "\n")+"\n"))
 }
 
 // addSGLangFiles adds what installs and runs the wheels.

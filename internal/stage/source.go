@@ -42,7 +42,7 @@ func (r *Resolve) run(ctx context.Context, env Env, log *proc.Log) error {
 	return files.WriteJSON(env.path(Pin(r.Engine), originFile), origin)
 }
 
-// Checkout makes the build's private copy of a source, from its Pin or from the Given folder, and checks it.
+// Checkout makes the build's private copy of a source, from its Pin or from the Given directory, and checks it.
 type Checkout struct {
 	Engine   string          `json:"engine"`
 	Pinned   bool            `json:"pinned"`
@@ -50,7 +50,7 @@ type Checkout struct {
 	// Built says that the source is built as an engine, and GivesGGML that GGMLSource is taken from it.
 	Built     bool `json:"built"`
 	GivesGGML bool `json:"givesGGML"`
-	// SHA256, if set, is the hash that the Given folder must have.
+	// SHA256, if set, is the hash that the Given directory must have.
 	SHA256 string `json:"sha256,omitempty"`
 }
 
@@ -61,9 +61,9 @@ func checkHash(what, got, recorded string) error {
 	return nil
 }
 
-func (c *Checkout) folder(env Env) string {
+func (c *Checkout) dir(env Env) string {
 	if c.Engine == recipe.GGML.Name {
-		// Its ggml may be the whole of it or a folder in it, so it is taken from there like any engine's.
+		// Its ggml may be the whole of it or a directory in it, so it is taken from there like any engine's.
 		return env.path("src", "ggml-checkout")
 	}
 	return env.path(Source(c.Engine))
@@ -74,10 +74,10 @@ func (c *Checkout) run(ctx context.Context, env Env, log *proc.Log) error {
 	if err != nil {
 		return err
 	}
-	if err := checkHash("folder", origin.SHA256, c.SHA256); err != nil {
+	if err := checkHash("directory", origin.SHA256, c.SHA256); err != nil {
 		return err
 	}
-	pointers, err := source.LFSPointers(c.folder(env))
+	pointers, err := source.LFSPointers(c.dir(env))
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (c *Checkout) run(ctx context.Context, env Env, log *proc.Log) error {
 	for _, gap := range gaps {
 		log.Printf("%s", gap)
 	}
-	if err := writeSubmoduleLicences(env, c.Engine, c.folder(env), origin); err != nil {
+	if err := writeSubmoduleLicences(env, c.Engine, c.dir(env), origin); err != nil {
 		return err
 	}
 	return files.WriteJSON(env.path(Origin(c.Engine), originFile), origin)
@@ -112,10 +112,10 @@ func joinLines(lines []string) error {
 
 // check refuses a copy that cannot be built, and takes from it what ggml's stage needs.
 func (c *Checkout) check(env Env) error {
-	r, dst := recipe.Get(c.Engine), c.folder(env)
+	r, dst := recipe.Get(c.Engine), c.dir(env)
 	fsys := os.DirFS(dst)
-	if r.Sparse != nil && !r.InFolder(files.In(fsys)) {
-		return fmt.Errorf("this commit has no %s in %s: give a repository and ref of the monorepo, or check the source out and pass it as --source", r.Title, r.Folder)
+	if r.Sparse != nil && !r.InDir(files.In(fsys)) {
+		return fmt.Errorf("this commit has no %s in %s: give a repository and ref of the monorepo, or check the source out and pass it as --source", r.Title, r.Dir)
 	}
 	if err := r.Recognize(files.In(fsys)); err != nil {
 		return err
@@ -152,7 +152,7 @@ func (c *Checkout) copy(ctx context.Context, env Env, log *proc.Log) (source.Ori
 	copied, err := c.snapshot(env, source.Ignored)
 	if err == nil && c.SHA256 != "" && copied.SHA256 != c.SHA256 {
 		// The manifest may be from the first release, which left out less.
-		if err := os.RemoveAll(c.folder(env)); err != nil {
+		if err := os.RemoveAll(c.dir(env)); err != nil {
 			return source.Origin{}, nil, err
 		}
 		copied, err = c.snapshot(env, source.FirstIgnored)
@@ -161,14 +161,14 @@ func (c *Checkout) copy(ctx context.Context, env Env, log *proc.Log) (source.Ori
 }
 
 func (c *Checkout) snapshot(env Env, ignored []string) (source.Copy, error) {
-	r, given, dst := recipe.Get(c.Engine), env.path(Given(c.Engine)), c.folder(env)
+	r, given, dst := recipe.Get(c.Engine), env.path(Given(c.Engine)), c.dir(env)
 	switch {
 	case r.Sparse == nil:
 		return source.Snapshot(given, dst, ignored)
-	case r.InFolder(files.In(os.DirFS(given))):
+	case r.InDir(files.In(os.DirFS(given))):
 		return source.Snapshot(given, dst, ignored, r.Sparse...)
 	}
-	return source.Snapshot(given, filepath.Join(dst, r.Folder), ignored)
+	return source.Snapshot(given, filepath.Join(dst, r.Dir), ignored)
 }
 
 func (c *Checkout) fetch(ctx context.Context, env Env, log *proc.Log) (source.Origin, error) {
@@ -177,8 +177,8 @@ func (c *Checkout) fetch(ctx context.Context, env Env, log *proc.Log) (source.Or
 	if err != nil {
 		return origin, err
 	}
-	origin.Submodules, err = git.Checkout(ctx, origin.Repo, origin.Commit, c.folder(env), func(folder string) bool {
-		return r.Submodule != nil && r.Submodule(c.Settings, folder)
+	origin.Submodules, err = git.Checkout(ctx, origin.Repo, origin.Commit, c.dir(env), func(dir string) bool {
+		return r.Submodule != nil && r.Submodule(c.Settings, dir)
 	})
 	if err != nil {
 		return origin, err
@@ -194,7 +194,7 @@ func takeGGML(checkout, dst string, settings recipe.Settings) error {
 		from = filepath.Join(checkout, "ggml")
 	}
 	if recipe.GGML.Recognize(files.In(os.DirFS(from))) != nil {
-		return errors.New("it has no ggml in its ggml folder: if that is a submodule, run `git submodule update --init ggml`")
+		return errors.New("it has no ggml in its ggml directory: if that is a submodule, run `git submodule update --init ggml`")
 	}
 	if err := recipe.GGML.Check(os.DirFS(from), settings); err != nil {
 		return err

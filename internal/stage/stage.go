@@ -1,4 +1,4 @@
-// Package stage holds the steps of a build. The command line runs them in one work folder; Dagger runs each in a
+// Package stage holds the steps of a build. The command line runs them in one work directory; Dagger runs each in a
 // container of its own, with only its Inputs mounted. A stage's JSON and its inputs are its key in Dagger's cache,
 // so they hold only what changes its outputs.
 package stage
@@ -34,7 +34,7 @@ const (
 	CcacheVariable = "KILN_CCACHE"
 )
 
-// Folders of the work folder through which the stages hand on their results.
+// Dirs of the work directory through which the stages hand on their results.
 const (
 	// GGMLSource is the one ggml that all engines are built on.
 	GGMLSource = "src/ggml"
@@ -49,7 +49,7 @@ const (
 // MacOSSDK stands in the place of an engine's name for the user's copy of Apple's SDK.
 const MacOSSDK = "macos-sdk"
 
-// Given is the user's own folder, which is only read.
+// Given is the user's own directory, which is only read.
 func Given(engine string) string { return "given/" + engine }
 
 // Pin holds the commit that a ref was resolved to.
@@ -67,7 +67,7 @@ func Part(engine string) string { return "parts/" + engine }
 // Stage is one step. Exactly one of its actions is set.
 type Stage struct {
 	Name string `json:"name"`
-	// Inputs and Outputs are folders of the work folder.
+	// Inputs and Outputs are directories of the work directory.
 	Inputs  []string `json:"inputs,omitempty"`
 	Outputs []string `json:"outputs"`
 

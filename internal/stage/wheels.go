@@ -102,15 +102,15 @@ func (w *Wheels) locate(ctx context.Context, env Env) (*wheelBuild, error) {
 	tools, toolsErr := w.Toolchain.Locate(ctx, env.Cache)
 	installed, err := w.Toolchain.Find(env.Cache, w.kitNames()...)
 	b := &wheelBuild{Wheels: *w, installed: installed, workshop: workshop{
-		env: env, spec: w.Toolchain, tools: tools, folder: env.path("build", w.Name()), sideBySide: w.SideBySide,
+		env: env, spec: w.Toolchain, tools: tools, dir: env.path("build", w.Name()), sideBySide: w.SideBySide,
 		jobs: cmp.Or(env.Jobs, jobs.Count(recipe.Get(w.Engine).MemoryPerJob(w.Settings))),
 	}}
-	b.venv = python.Env{Python: w.python(), Folder: b.in("venv")}
+	b.venv = python.Env{Python: w.python(), Dir: b.in("venv")}
 	return b, errors.Join(toolsErr, err)
 }
 
 func (b *wheelBuild) in(elem ...string) string {
-	return filepath.Join(b.folder, filepath.Join(elem...))
+	return filepath.Join(b.dir, filepath.Join(elem...))
 }
 
 func (b *wheelBuild) out() string { return tree.PartTree(b.env.path(Part(b.Name()))) }
@@ -125,7 +125,7 @@ func (w *Wheels) run(ctx context.Context, env Env, log *proc.Log) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(b.explain(b.buildAll(ctx, log)), os.RemoveAll(b.folder))
+	return errors.Join(b.explain(b.buildAll(ctx, log)), os.RemoveAll(b.dir))
 }
 
 func (b *wheelBuild) buildAll(ctx context.Context, log *proc.Log) error {
@@ -145,7 +145,7 @@ func (b *wheelBuild) buildAll(ctx context.Context, log *proc.Log) error {
 		return err
 	}
 	start := time.Now()
-	// Both build back ends write into the source, which the other Pythons read too.
+	// Both build backends write into the source, which the other Pythons read too.
 	if err := files.CopyAll(b.in("src"), source); err != nil {
 		return err
 	}
@@ -153,7 +153,7 @@ func (b *wheelBuild) buildAll(ctx context.Context, log *proc.Log) error {
 	if err != nil {
 		return err
 	}
-	// The build back end configures and compiles in one run, so the CMake files stand in for the headers that they generate.
+	// The build backend configures and compiles in one run, so the CMake files stand in for the headers that they generate.
 	names := ccache.NewNames()
 	names.Add(append(cmakeTexts, b.torchVersion)...)
 	userArguments := slices.Concat(b.CMakeArgs, b.Settings.Wheels.CFlags, b.Settings.Wheels.CXXFlags)
@@ -201,7 +201,7 @@ func readToolchain(env Env, part string) (manifest.Toolchain, error) {
 
 // build takes one package from its source to a repaired wheel in the part.
 func (b *wheelBuild) build(ctx context.Context, p recipe.Package, log *proc.Log) (*wheel.Wheel, error) {
-	scratch := b.in("wheels", filepath.Base(p.Folder))
+	scratch := b.in("wheels", filepath.Base(p.Dir))
 	if err := b.edit(p); err != nil {
 		return nil, err
 	}
@@ -236,8 +236,8 @@ func (b *wheelBuild) build(ctx context.Context, p recipe.Package, log *proc.Log)
 	return w, err
 }
 
-func (b *wheelBuild) buildCommand(p recipe.Package, folder string) proc.Command {
-	return b.venv.BuildCommand(b.in("src", p.Folder), folder, append(b.buildEnv(p), b.keyEnv...))
+func (b *wheelBuild) buildCommand(p recipe.Package, dir string) proc.Command {
+	return b.venv.BuildCommand(b.in("src", p.Dir), dir, append(b.buildEnv(p), b.keyEnv...))
 }
 
 // edit makes the private source that of the package.
@@ -258,7 +258,7 @@ func (b *wheelBuild) edit(p recipe.Package) error {
 		}
 	}
 	if p.FilesFromGit {
-		if err := python.ListAllFiles(b.in("src", p.Folder)); err != nil {
+		if err := python.ListAllFiles(b.in("src", p.Dir)); err != nil {
 			return err
 		}
 	}
@@ -266,7 +266,7 @@ func (b *wheelBuild) edit(p recipe.Package) error {
 		if value == "" {
 			continue
 		}
-		if err := python.SetField(b.in("src", p.Folder, "pyproject.toml"), field, value); err != nil {
+		if err := python.SetField(b.in("src", p.Dir, "pyproject.toml"), field, value); err != nil {
 			return err
 		}
 	}

@@ -26,10 +26,10 @@ var wheelsPrelude string
 
 func (b *wheelBuild) seed() string { return b.in("seed.cmake") }
 
-// kernelFolder is where CMake builds a package that has no OwnBuildFolder.
-func (b *wheelBuild) kernelFolder() string { return b.in("kernel") }
+// kernelDir is where CMake builds a package that has no OwnBuildDir.
+func (b *wheelBuild) kernelDir() string { return b.in("kernel") }
 
-// writeSeed writes the file through which CMake gets its options. The build back ends pass on only some.
+// writeSeed writes the file through which CMake gets its options. The build backends pass on only some.
 func (b *wheelBuild) writeSeed(ctx context.Context, p recipe.Package) error {
 	numpy, err := b.venv.Print(ctx, "numpy", "numpy.get_include()")
 	if err != nil {
@@ -48,7 +48,7 @@ func (b *wheelBuild) writeSeed(ctx context.Context, p recipe.Package) error {
 	return files.Write(b.seed(), []byte(cmake.Seed(append(options, b.userOptions()...))))
 }
 
-// cudaTarget is the folder with the toolkit's headers and libraries.
+// cudaTarget is the directory with the toolkit's headers and libraries.
 func (b *wheelBuild) cudaTarget() string {
 	return filepath.Join(b.tools.CUDARoot(), "targets", "x86_64-linux")
 }
@@ -111,9 +111,9 @@ func (b *wheelBuild) buildEnv(p recipe.Package) []string {
 	} else {
 		env = append(env, offline...)
 	}
-	if !p.OwnBuildFolder {
+	if !p.OwnBuildDir {
 		// scikit-build-core's default is a new name each time, which would keep ccache from hitting.
-		env = append(env, "SKBUILD_BUILD_DIR="+b.kernelFolder())
+		env = append(env, "SKBUILD_BUILD_DIR="+b.kernelDir())
 	}
 	if p.Torch != "" && b.spec.Pinned() {
 		// SGLang finds libnuma through the first. It also names the distribution's libraries, whose glibc must not win.
@@ -155,8 +155,8 @@ func lookup(env []string, name string) (value string) {
 	return value
 }
 
-// prepend returns an entry that puts those of folders that are absolute in front of a search path of env.
-func prepend(env []string, name string, folders ...string) string {
-	folders = append(slices.DeleteFunc(slices.Clone(folders), func(folder string) bool { return !filepath.IsAbs(folder) }), lookup(env, name))
-	return name + "=" + strings.Trim(strings.Join(folders, ":"), ":")
+// prepend returns an entry that puts those of directories that are absolute in front of a search path of env.
+func prepend(env []string, name string, dirs ...string) string {
+	dirs = append(slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !filepath.IsAbs(dir) }), lookup(env, name))
+	return name + "=" + strings.Trim(strings.Join(dirs, ":"), ":")
 }

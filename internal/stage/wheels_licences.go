@@ -30,8 +30,8 @@ func (b *wheelBuild) addLicences(ctx context.Context, w *wheel.Wheel, log *proc.
 		return err
 	}
 	for _, library := range libraries {
-		folder := w.Licences(library.Name())
-		isLocked, err := b.addLockedLicences(folder, library)
+		dir := w.Licences(library.Name())
+		isLocked, err := b.addLockedLicences(dir, library)
 		if err != nil {
 			return err
 		}
@@ -42,7 +42,7 @@ func (b *wheelBuild) addLicences(ctx context.Context, w *wheel.Wheel, log *proc.
 		if len(paths) == 0 {
 			log.Printf("warning: no licence was found for %s", library.Path)
 		}
-		if err := copyInto(folder, paths); err != nil {
+		if err := copyInto(dir, paths); err != nil {
 			return err
 		}
 	}
@@ -50,7 +50,7 @@ func (b *wheelBuild) addLicences(ctx context.Context, w *wheel.Wheel, log *proc.
 }
 
 // addLockedLicences reports whether the library is from one of the build's locks, and if so copies its licences.
-func (b *wheelBuild) addLockedLicences(folder string, library wheel.Library) (bool, error) {
+func (b *wheelBuild) addLockedLicences(dir string, library wheel.Library) (bool, error) {
 	for _, set := range b.locks() {
 		file := filepath.Join(set.Prefix, "lib", library.Original)
 		sum, err := files.SHA256(file)
@@ -68,11 +68,11 @@ func (b *wheelBuild) addLockedLicences(folder string, library wheel.Library) (bo
 		if err != nil || !found {
 			return false, err
 		}
-		if err := copyLicences(folder, owner.Name, []toolchain.Packages{set}); err != nil {
+		if err := copyLicences(dir, owner.Name, []toolchain.Packages{set}); err != nil {
 			return false, err
 		}
 		if strings.Contains(owner.License, "GCC-exception") {
-			return true, b.addGNULicence(folder, library)
+			return true, b.addGNULicence(dir, library)
 		}
 		return true, nil
 	}
@@ -80,7 +80,7 @@ func (b *wheelBuild) addLockedLicences(folder string, library wheel.Library) (bo
 }
 
 // addGNULicence adds what conda-forge leaves out of its packages of GCC's libraries.
-func (b *wheelBuild) addGNULicence(folder string, library wheel.Library) error {
+func (b *wheelBuild) addGNULicence(dir string, library wheel.Library) error {
 	licence := toolchain.GPL3
 	if library.Name() == "libquadmath" {
 		licence = toolchain.LGPL21
@@ -89,14 +89,14 @@ func (b *wheelBuild) addGNULicence(folder string, library wheel.Library) error {
 	if err != nil {
 		return err
 	}
-	return files.Write(filepath.Join(folder, licence.File), text)
+	return files.Write(filepath.Join(dir, licence.File), text)
 }
 
 var licenceFile = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`)
 
 // addDownloadedLicences adds those of the projects that CMake's FetchContent downloaded, and so compiled in.
 func (b *wheelBuild) addDownloadedLicences(w *wheel.Wheel) error {
-	paths, err := filepath.Glob(filepath.Join(b.kernelFolder(), "_deps", "*-src", "*"))
+	paths, err := filepath.Glob(filepath.Join(b.kernelDir(), "_deps", "*-src", "*"))
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (b *wheelBuild) addListedLicences(p recipe.Package, w *wheel.Wheel) error {
 	return nil
 }
 
-// copyLicences copies those of a conda package into a folder of its name in dst, from the first of sets that has any.
+// copyLicences copies those of a conda package into a directory of its name in dst, from the first of sets that has any.
 func copyLicences(dst, name string, sets []toolchain.Packages) error {
 	for _, set := range sets {
 		err := files.CopyAll(filepath.Join(dst, name), os.DirFS(set.Licences(name)))
@@ -134,10 +134,10 @@ func copyLicences(dst, name string, sets []toolchain.Packages) error {
 	return nil
 }
 
-func copyInto(folder string, paths []string) error {
+func copyInto(dir string, paths []string) error {
 	for _, path := range paths {
 		from, name := filepath.Split(path)
-		if err := files.Copy(filepath.Join(folder, name), os.DirFS(from), name); err != nil {
+		if err := files.Copy(filepath.Join(dir, name), os.DirFS(from), name); err != nil {
 			return err
 		}
 	}

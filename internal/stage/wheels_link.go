@@ -19,21 +19,21 @@ func (w *Wheels) manylinux() bool {
 	return hasLockedGCC && w.Settings.Wheels.Revision > 0
 }
 
-func (b *wheelBuild) manylinuxFolder() string { return b.in("manylinux") }
+func (b *wheelBuild) manylinuxDir() string { return b.in("manylinux") }
 
-// libraryFolders lists where CMake can find libraries that the loader would not: in the toolchain's add-ons,
+// libraryDirs lists where CMake can find libraries that the loader would not: in the toolchain's add-ons,
 // and in the prefixes that a system toolchain's environment names.
-func (b *wheelBuild) libraryFolders() []string {
-	folders := b.tools.LibraryFolders()
+func (b *wheelBuild) libraryDirs() []string {
+	dirs := b.tools.LibraryDirs()
 	for _, prefix := range filepath.SplitList(lookup(b.tools.SearchEnv, "CMAKE_PREFIX_PATH")) {
 		for _, name := range []string{"lib", "lib64"} {
-			folder := filepath.Join(prefix, name)
-			if _, err := os.Stat(folder); err == nil && filepath.IsAbs(folder) && filepath.Clean(prefix) != "/usr" {
-				folders = append(folders, folder)
+			dir := filepath.Join(prefix, name)
+			if _, err := os.Stat(dir); err == nil && filepath.IsAbs(dir) && filepath.Clean(prefix) != "/usr" {
+				dirs = append(dirs, dir)
 			}
 		}
 	}
-	return folders
+	return dirs
 }
 
 // linkerFlags come before all others on each link line for Linux, quoted for a shell.
@@ -43,12 +43,12 @@ func (b *wheelBuild) linkerFlags() string {
 	}
 	var flags []string
 	if b.manylinux() {
-		flags = append(flags, "-L"+b.manylinuxFolder())
+		flags = append(flags, "-L"+b.manylinuxDir())
 	}
-	// To link a program, ld must find its libraries' own dependencies. It does not look in -L folders for those,
-	// and wheels.cmake has taken the builder's folders off the search paths.
-	for _, folder := range b.libraryFolders() {
-		flags = append(flags, "-Wl,-rpath-link,"+folder)
+	// To link a program, ld must find its libraries' own dependencies. It does not look in -L directories for those,
+	// and wheels.cmake has taken the builder's directories off the search paths.
+	for _, dir := range b.libraryDirs() {
+		flags = append(flags, "-Wl,-rpath-link,"+dir)
 	}
 	return shellquote.Join(flags...)
 }

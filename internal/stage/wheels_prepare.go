@@ -30,7 +30,7 @@ func (b *wheelBuild) prepare(ctx context.Context, packages []recipe.Package, log
 		return err
 	}
 	if b.manylinux() {
-		if err := b.tools.WriteManylinuxRuntime(ctx, b.manylinuxFolder(), b.packages(images.Manylinux)); err != nil {
+		if err := b.tools.WriteManylinuxRuntime(ctx, b.manylinuxDir(), b.packages(images.Manylinux)); err != nil {
 			return err
 		}
 	}
@@ -61,7 +61,7 @@ func (b *wheelBuild) pythonHeaders() string {
 	return b.venv.Headers(b.installed[0].Prefix)
 }
 
-// installSolved installs the locked interpreter again, with packages that have no lock, and returns their folder.
+// installSolved installs the locked interpreter again, with packages that have no lock, and returns their directory.
 func (b *wheelBuild) installSolved(ctx context.Context, name string, specs []string, log *proc.Log) (string, error) {
 	locked := b.installed[0].Lock
 	wanted := images.Toolchain{Name: name, Platform: locked.Platform, Specs: append(specs, locked.Package("python").Spec())}

@@ -24,9 +24,9 @@ func (b *wheelBuild) repairer(p recipe.Package) wheel.Repair {
 	env, tools := b.buildEnv(p), filepath.Join(b.installed[1].Prefix, "bin")
 	r := wheel.Repair{
 		Tools: tools, MacOSVersion: b.Settings.MacOSVersion, ABI: b.python().ABI(), Excluded: p.Excluded,
-		Env: append(env, prepend(env, "PATH", tools), prepend(env, "LD_LIBRARY_PATH", b.libraryFolders()...)),
+		Env: append(env, prepend(env, "PATH", tools), prepend(env, "LD_LIBRARY_PATH", b.libraryDirs()...)),
 	}
-	if p.OpenMPFolder != "" && b.openMPRuntime() != "" {
+	if p.OpenMPDir != "" && b.openMPRuntime() != "" {
 		r.Excluded = append(slices.Clip(r.Excluded), filepath.Base(b.openMPRuntime()))
 	}
 	return r
@@ -38,7 +38,7 @@ func (b *wheelBuild) repair(ctx context.Context, p recipe.Package, w *wheel.Whee
 			return nil, err
 		}
 	}
-	binaries, err := binary.ReadAll(ctx, w.Folder, nil)
+	binaries, err := binary.ReadAll(ctx, w.Dir, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ var cmakeFalse = regexp.MustCompile(`(?i)^(0|off|no|false|n|)$`)
 // so that extensions which are built on the package share it.
 func (b *wheelBuild) addOpenMP(p recipe.Package, w *wheel.Wheel, binaries []binary.File) error {
 	runtime := b.openMPRuntime()
-	if p.OpenMPFolder == "" || runtime == "" || cmakeFalse.MatchString(lookup(b.buildEnv(p), "USE_OPENMP")) {
+	if p.OpenMPDir == "" || runtime == "" || cmakeFalse.MatchString(lookup(b.buildEnv(p), "USE_OPENMP")) {
 		return nil
 	}
 	name := filepath.Base(runtime)
@@ -90,17 +90,17 @@ func (b *wheelBuild) addOpenMP(p recipe.Package, w *wheel.Wheel, binaries []bina
 	}) {
 		return fmt.Errorf("nothing in the wheel links %s, so OpenMP was dropped: look above for why, or go without by --cmake-args -DUSE_OPENMP=OFF", name)
 	}
-	err := files.Copy(w.Path(p.OpenMPFolder, name), os.DirFS(filepath.Dir(runtime)), name)
+	err := files.Copy(w.Path(p.OpenMPDir, name), os.DirFS(filepath.Dir(runtime)), name)
 	if b.Settings.Platform == target.MacOS {
 		// Xcode has no omp.h, and torch's headers include it.
-		err = errors.Join(err, files.Copy(w.Path(p.OpenMPFolder, "..", "include", "omp.h"), os.DirFS(b.packages(images.MacOSOpenMP).Prefix), "include/omp.h"))
+		err = errors.Join(err, files.Copy(w.Path(p.OpenMPDir, "..", "include", "omp.h"), os.DirFS(b.packages(images.MacOSOpenMP).Prefix), "include/omp.h"))
 	}
 	return err
 }
 
 // warnOfPthreadsBLAS is for a system toolchain, whose OpenBLAS is most often the pthreads build.
 func warnOfPthreadsBLAS(ctx context.Context, w *wheel.Wheel, log *proc.Log) error {
-	binaries, err := binary.ReadAll(ctx, w.Folder, nil)
+	binaries, err := binary.ReadAll(ctx, w.Dir, nil)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 	"dagger/kiln/internal/proc"
 )
 
-// condaTorch names the lock and the folder of conda-forge's torch.
+// condaTorch names the lock and the directory of conda-forge's torch.
 const condaTorch = "torch"
 
 var localVersion = regexp.MustCompile(`\+[\w.]+`)

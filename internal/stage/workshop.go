@@ -16,28 +16,28 @@ import (
 	"dagger/kiln/internal/toolchain"
 )
 
-// workshop is where one stage compiles: a toolchain, and a folder that is removed afterwards.
+// workshop is where one stage compiles: a toolchain, and a directory that is removed afterwards.
 type workshop struct {
-	env    Env
-	spec   toolchain.Spec
-	tools  toolchain.Tools
-	folder string
-	jobs   int
+	env   Env
+	spec  toolchain.Spec
+	tools toolchain.Tools
+	dir   string
+	jobs  int
 	// sideBySide says that other stages compile at the same time.
 	sideBySide bool
 	// depend is as in launcher.Config.
 	depend bool
 }
 
-func (w workshop) temp() string     { return filepath.Join(w.folder, "kiln-temp") }
-func (w workshop) statsLog() string { return filepath.Join(w.folder, "kiln-ccache.log") }
+func (w workshop) temp() string     { return filepath.Join(w.dir, "kiln-temp") }
+func (w workshop) statsLog() string { return filepath.Join(w.dir, "kiln-ccache.log") }
 
-// slowRemote is the name of launcher.Config.SlowRemote in the work folder.
+// slowRemote is the name of launcher.Config.SlowRemote in the work directory.
 const slowRemote = "slow-remote"
 
 func list(name string, items ...string) string { return "-D" + name + "=" + strings.Join(items, ";") }
 
-// findOptions keep CMake to the toolchain, the work folder and more, if the toolchain is one that has all it needs.
+// findOptions keep CMake to the toolchain, the work directory and more, if the toolchain is one that has all it needs.
 func (w workshop) findOptions(more ...string) []string {
 	if w.tools.Roots == nil {
 		return nil
@@ -58,7 +58,7 @@ const noProxy = "kiln-builds-offline://none"
 // toolchain's search paths. march is as in launcher.Config.
 func (w workshop) environment(march string) []string {
 	config := launcher.Config{
-		Ccache: w.tools.Ccache, Roots: []string{w.env.Cache.Base(), w.env.Work, w.folder}, SeedNVCC: w.spec.Pinned(),
+		Ccache: w.tools.Ccache, Roots: []string{w.env.Cache.Base(), w.env.Work, w.dir}, SeedNVCC: w.spec.Pinned(),
 		March: march, Depend: w.depend, Temp: w.temp(), SlowRemote: w.env.path(slowRemote),
 	}
 	if w.sideBySide {

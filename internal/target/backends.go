@@ -6,7 +6,7 @@ import (
 	"dagger/kiln/images"
 )
 
-// The back ends that need more than their switch.
+// The backends that need more than their switch.
 const (
 	BLAS   = "blas"
 	CUDA   = "cuda"
@@ -16,7 +16,7 @@ const (
 	SYCL   = "sycl"
 )
 
-// Backend is one of ggml's back ends, besides the CPU.
+// Backend is one of ggml's backends, besides the CPU.
 type Backend struct {
 	Name string
 	// Switch is ggml's option for it, and SDSwitch is stable-diffusion.cpp's, if that has one.
@@ -57,7 +57,7 @@ var LockedBLAS = map[string]map[string]string{
 	MacOS:      {Accelerate: ""},
 }
 
-// Has reports whether a back end was asked for.
+// Has reports whether a backend was asked for.
 func (t Target) Has(backend string) bool { return slices.Contains(t.Backends, backend) }
 
 // Addons names the locks that the target needs beside the compilers.

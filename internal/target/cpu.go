@@ -8,7 +8,7 @@ const Native = "native"
 // AllCPUs builds every level as a plugin, of which ggml loads the best that the machine can run.
 const AllCPUs = "all"
 
-// Plugins reports whether the back ends are loaded at run time, and not linked.
+// Plugins reports whether the backends are loaded at run time, and not linked.
 func (t Target) Plugins() bool { return t.CPU == AllCPUs }
 
 // CPULevels lists each platform's values of --cpu.

@@ -32,7 +32,7 @@ var Platforms = []string{LinuxAMD64, LinuxArm64, MacOS}
 const (
 	// FirstMacOS is the first for Apple's own processors.
 	FirstMacOS = "11.0"
-	// DefaultMacOS is the first with the interface of Accelerate that ggml's BLAS back end calls.
+	// DefaultMacOS is the first with the interface of Accelerate that ggml's BLAS backend calls.
 	DefaultMacOS = "13.3"
 )
 

@@ -17,25 +17,25 @@ const (
 // CUDARuntimes lists the values of --cuda-runtime, the default first.
 var CUDARuntimes = []string{RuntimeSystem, RuntimeBundle, RuntimePip}
 
-// RuntimeFolder holds the libraries that a tree brings along for its programs. It is apart from lib/,
+// RuntimeDir holds the libraries that a tree brings along for its programs. It is apart from lib/,
 // so that no user's link picks them up.
-const RuntimeFolder = "lib/runtime"
+const RuntimeDir = "lib/runtime"
 
 // RunPath lists where a binary in bin/ or lib/ looks for libraries.
 func (t Target) RunPath() []string {
 	if t.Platform == MacOS {
 		return []string{"@loader_path", "@loader_path/../lib"}
 	}
-	folders := []string{"$ORIGIN", "$ORIGIN/../lib", "$ORIGIN/../" + RuntimeFolder}
+	dirs := []string{"$ORIGIN", "$ORIGIN/../lib", "$ORIGIN/../" + RuntimeDir}
 	if t.CUDARuntime == RuntimePip {
-		// For a tree that is a folder of site-packages, or a folder in one. CUDA 13's wheels share cu13.
+		// For a tree that is a directory of site-packages, or a directory in one. CUDA 13's wheels share cu13.
 		for _, sitePackages := range []string{"$ORIGIN/../..", "$ORIGIN/../../.."} {
 			for _, wheel := range []string{"cuda_runtime", "cublas", "cu13"} {
-				folders = append(folders, sitePackages+"/nvidia/"+wheel+"/lib")
+				dirs = append(dirs, sitePackages+"/nvidia/"+wheel+"/lib")
 			}
 		}
 	}
-	return folders
+	return dirs
 }
 
 // CUDASwitches lists the values of --cuda-options that take no number.

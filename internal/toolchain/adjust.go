@@ -16,12 +16,12 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// extras has, in a folder for each lock, the files that kiln adds to its packages.
+// extras has, in a directory for each lock, the files that kiln adds to its packages.
 //
 //go:embed extras
 var extras embed.FS
 
-func (p Packages) extrasFolder() string {
+func (p Packages) extrasDir() string {
 	if newerGCC[p.Lock.Name] != "" {
 		return "extras/newer-gcc"
 	}
@@ -33,7 +33,7 @@ var newerGCC = map[string]string{images.Arm64.Name: arm64Triple, images.WheelGCC
 
 // extra returns one of them. They are compiled in, so a missing one is a bug and panics.
 func (p Packages) extra(name string) []byte {
-	data, err := extras.ReadFile(path.Join(p.extrasFolder(), name))
+	data, err := extras.ReadFile(path.Join(p.extrasDir(), name))
 	if err != nil {
 		panic(err)
 	}
@@ -42,7 +42,7 @@ func (p Packages) extra(name string) []byte {
 
 // id names the packages together with their extras.
 func (p Packages) id() string {
-	entries, _ := fs.ReadDir(extras, p.extrasFolder()) // most locks have none
+	entries, _ := fs.ReadDir(extras, p.extrasDir()) // most locks have none
 	id := p.Lock.ID()
 	for _, entry := range entries {
 		id = fmt.Sprintf("%s-%.6x", p.Lock.Name, sha256.Sum256(append([]byte(id), p.extra(entry.Name())...)))
@@ -115,8 +115,8 @@ func (p Packages) edit(pattern string, change func([]byte) []byte) error {
 // gccSpecs matches the files that dropRunPath edits.
 const gccSpecs = "lib/gcc/*/*/specs"
 
-// dropRunPath stops conda-forge's GCC from writing its own folder into everything that it links.
-// The linker still searches that folder.
+// dropRunPath stops conda-forge's GCC from writing its own directory into everything that it links.
+// The linker still searches that directory.
 func (p Packages) dropRunPath() error {
 	return p.edit(gccSpecs, func(specs []byte) []byte {
 		return bytes.ReplaceAll(specs, []byte("-rpath "+p.Prefix), []byte("-rpath-link "+p.Prefix))

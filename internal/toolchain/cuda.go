@@ -15,7 +15,7 @@ func (t *Tools) useNVCC(nvcc string) {
 	t.Options = append(t.Options, "-DCUDAToolkit_ROOT="+t.CUDARoot(), "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared")
 }
 
-// CUDARoot is the folder of the toolkit that nvcc belongs to.
+// CUDARoot is the directory of the toolkit that nvcc belongs to.
 func (t Tools) CUDARoot() string { return filepath.Dir(filepath.Dir(t.NVCC)) }
 
 var gpuCode = regexp.MustCompile(`\bsm_(\d+)\b`)

@@ -24,9 +24,9 @@ func (p Packages) dropDamagedDownloads(dir cache.Dir) error {
 		if entry == nil || !entry.IsDir() || !files.Exists(packages, name+"/info") {
 			return nil
 		}
-		folder := filepath.Join(dir.Packages(), name)
-		if wanted[entry.Name()] && !unpackedWhole(folder) {
-			if err := os.RemoveAll(folder); err != nil {
+		directory := filepath.Join(dir.Packages(), name)
+		if wanted[entry.Name()] && !unpackedWhole(directory) {
+			if err := os.RemoveAll(directory); err != nil {
 				return err
 			}
 		}
@@ -34,13 +34,13 @@ func (p Packages) dropDamagedDownloads(dir cache.Dir) error {
 	})
 }
 
-func unpackedWhole(folder string) bool {
-	list, err := files.ReadJSON[packagePaths](filepath.Join(folder, "info", "paths.json"))
+func unpackedWhole(dir string) bool {
+	list, err := files.ReadJSON[packagePaths](filepath.Join(dir, "info", "paths.json"))
 	if err != nil {
 		return false
 	}
 	for _, file := range list.Paths {
-		size, err := sizeOf(folder, file.Name)
+		size, err := sizeOf(dir, file.Name)
 		if err != nil || file.Type != "softlink" && size != file.Size {
 			return false
 		}

@@ -21,7 +21,7 @@ import (
 type Fingerprint struct {
 	// Text changes whenever a compiler does, even one behind a wrapper script.
 	Text string
-	// Includes lists the folders in which they look for headers.
+	// Includes lists the directories in which they look for headers.
 	Includes []string
 }
 
@@ -51,8 +51,8 @@ func (t Tools) Fingerprint(ctx context.Context) (Fingerprint, error) {
 			}
 		}
 		if list := includeList.FindStringSubmatch(t.ask(ctx, path, "-v", "-E", "-x", language, os.DevNull)); list != nil {
-			for folder := range strings.Lines(list[1]) {
-				includes = append(includes, filepath.Clean(strings.TrimSpace(folder)))
+			for dir := range strings.Lines(list[1]) {
+				includes = append(includes, filepath.Clean(strings.TrimSpace(dir)))
 			}
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"dagger/kiln/internal/proc"
 )
 
-// Packages is a lock and the folder that it is installed in.
+// Packages is a lock and the directory that it is installed in.
 type Packages struct {
 	Lock   *images.Lock
 	Prefix string
@@ -35,7 +35,7 @@ func Find(dir cache.Dir, refs ...string) ([]Packages, error) {
 	return sets, nil
 }
 
-// Current lists the folders of the finished installs of this kiln's own locks. It does not look for damage.
+// Current lists the directories of the finished installs of this kiln's own locks. It does not look for damage.
 func Current(dir cache.Dir) (prefixes []string) {
 	for _, own := range images.All {
 		p := Packages{Lock: new(own.Lock())}

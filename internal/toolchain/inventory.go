@@ -94,8 +94,8 @@ func (list inventory) check(prefix string) error {
 	})
 }
 
-func sizeOf(folder, name string) (int64, error) {
-	info, err := os.Lstat(folder + "/" + name)
+func sizeOf(dir, name string) (int64, error) {
+	info, err := os.Lstat(dir + "/" + name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, fmt.Errorf("%s is missing", name)
 	}

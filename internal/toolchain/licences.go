@@ -13,7 +13,7 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// Licences is the folder with the licence files of one of the packages. Not every package has any.
+// Licences is the directory with the licence files of one of the packages. Not every package has any.
 func (p Packages) Licences(name string) string {
 	return filepath.Join(p.Prefix, "share", "kiln-licences", name)
 }
@@ -22,14 +22,14 @@ func (p Packages) Licences(name string) string {
 func (p Packages) keepLicences() error {
 	for _, one := range p.Lock.Packages {
 		record, err := files.ReadJSON[struct {
-			Folder string `json:"extracted_package_dir"`
+			Dir string `json:"extracted_package_dir"`
 		}](filepath.Join(p.Prefix, "conda-meta", one.File()+".json"))
 		if err != nil {
 			return err
 		}
 		// GCC's packages use the second.
-		for _, folder := range []string{"info/licenses", "share/licenses"} {
-			err := files.CopyAll(p.Licences(one.Name), os.DirFS(filepath.Join(record.Folder, folder)))
+		for _, dir := range []string{"info/licenses", "share/licenses"} {
+			err := files.CopyAll(p.Licences(one.Name), os.DirFS(filepath.Join(record.Dir, dir)))
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}

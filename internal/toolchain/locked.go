@@ -48,21 +48,21 @@ func (t *Tools) useGCC(triple string) {
 	t.binutils = t.bin(triple + "-")
 	t.CC, t.CXX = t.binutils+"gcc", t.binutils+"g++"
 	t.Sysroot = filepath.Join(t.Prefix, triple, "sysroot")
-	t.Roots = append([]string{t.Sysroot}, t.addonFolders(".")...)
+	t.Roots = append([]string{t.Sysroot}, t.addonDirs(".")...)
 }
 
 // Path is what to put in front of PATH for a locked toolchain's programs.
 func (t Tools) Path() string {
-	folders := []string{t.bin("")}
+	dirs := []string{t.bin("")}
 	if builder := t.addon(images.BuilderGCC); builder != "" {
-		folders = append(folders, filepath.Join(builder, builderPrograms))
+		dirs = append(dirs, filepath.Join(builder, builderPrograms))
 	}
 	for _, addon := range t.libraryAddons() {
 		if addon.Lock.Platform == t.Lock.Platform {
-			folders = append(folders, addon.bin(""))
+			dirs = append(dirs, addon.bin(""))
 		}
 	}
-	return strings.Join(folders, ":")
+	return strings.Join(dirs, ":")
 }
 
 // CompilerID names a locked toolchain's compilers in ccache's keys. It includes the locks whose headers the compilers
@@ -97,14 +97,14 @@ func (t Tools) libraryAddons() []Packages {
 	})
 }
 
-// addonFolders lists the folder of that name in each of libraryAddons.
-func (t Tools) addonFolders(name string) []string {
-	var folders []string
+// addonDirs lists the directory of that name in each of libraryAddons.
+func (t Tools) addonDirs(name string) []string {
+	var dirs []string
 	for _, addon := range t.libraryAddons() {
-		folders = append(folders, filepath.Join(addon.Prefix, name))
+		dirs = append(dirs, filepath.Join(addon.Prefix, name))
 	}
-	return folders
+	return dirs
 }
 
-// BLASHeaders lists the folders that can hold a locked BLAS's headers.
-func (t Tools) BLASHeaders() []string { return t.addonFolders("include") }
+// BLASHeaders lists the directories that can hold a locked BLAS's headers.
+func (t Tools) BLASHeaders() []string { return t.addonDirs("include") }

@@ -58,14 +58,14 @@ func (p Packages) addAvailabilityCheck(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	folder := filepath.Join(resources, "lib", "darwin")
-	source, object := filepath.Join(folder, "availability.c"), filepath.Join(folder, "availability.o")
+	dir := filepath.Join(resources, "lib", "darwin")
+	source, object := filepath.Join(dir, "availability.c"), filepath.Join(dir, "availability.o")
 	if err := files.Write(source, p.extra("availability.c")); err != nil {
 		return err
 	}
 	if _, err := run(p.bin("clang"), "--target=arm64-apple-macos11", "-O2", "-fvisibility=hidden", "-c", source, "-o", object); err != nil {
 		return err
 	}
-	_, err = run(p.bin("llvm-ar"), "qcsD", filepath.Join(folder, "libclang_rt.osx.a"), object)
+	_, err = run(p.bin("llvm-ar"), "qcsD", filepath.Join(dir, "libclang_rt.osx.a"), object)
 	return err
 }

@@ -15,20 +15,20 @@ var manylinuxScripts = map[string]string{
 	"libgcc_s.so":  "GROUP ( libgcc_s.so.1 -lgcc )\n",
 }
 
-// WriteManylinuxRuntime fills a folder for -L, with which this GCC links binaries that run on the libstdc++ and
+// WriteManylinuxRuntime fills a directory for -L, with which this GCC links binaries that run on the libstdc++ and
 // libgcc_s of old, which is images.Manylinux. As in Red Hat's gcc-toolset, whatever those lack is linked statically.
-func (t Tools) WriteManylinuxRuntime(ctx context.Context, folder string, old Packages) error {
+func (t Tools) WriteManylinuxRuntime(ctx context.Context, dir string, old Packages) error {
 	for name, script := range manylinuxScripts {
-		if err := files.Write(filepath.Join(folder, name), []byte(script)); err != nil {
+		if err := files.Write(filepath.Join(dir, name), []byte(script)); err != nil {
 			return err
 		}
 	}
 	for _, name := range []string{"libstdc++.so.6", "libgcc_s.so.1"} {
-		if err := files.Symlink(filepath.Join(old.Prefix, "lib", name), filepath.Join(folder, name)); err != nil {
+		if err := files.Symlink(filepath.Join(old.Prefix, "lib", name), filepath.Join(dir, name)); err != nil {
 			return err
 		}
 	}
-	shared, err := binary.Exports(filepath.Join(folder, "libstdc++.so.6"))
+	shared, err := binary.Exports(filepath.Join(dir, "libstdc++.so.6"))
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (t Tools) WriteManylinuxRuntime(ctx context.Context, folder string, old Pac
 	if !filepath.IsAbs(static) {
 		return fmt.Errorf("toolchain %s has no libstdc++.a: delete %s and run the command again", t.Lock.ID(), t.Prefix)
 	}
-	nonshared := filepath.Join(folder, "libstdc++_nonshared.a")
+	nonshared := filepath.Join(dir, "libstdc++_nonshared.a")
 	if _, err := t.Binutil(ctx, "objcopy", "--strip-debug", static, nonshared); err != nil {
 		return err
 	}

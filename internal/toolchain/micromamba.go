@@ -20,7 +20,7 @@ var (
 
 	// wrongHash finds the archive's name in micromamba's complaint.
 	wrongHash = regexp.MustCompile(`SHA256 doesn't match expectation .*/([^/"\s]+)`)
-	// notFound matches what micromamba says of a file that a server or a folder lacks. Object stores answer 403.
+	// notFound matches what micromamba says of a file that a server or a directory lacks. Object stores answer 403.
 	notFound = regexp.MustCompile(`status:? 40[34]|Could not read a file|Couldn't read a file`)
 )
 

@@ -24,11 +24,11 @@ func (t *Tools) useROCm(ctx context.Context, s Spec) error {
 		return err
 	}
 	if t.HIPCXX = s.Compilers["HIP"]; t.HIPCXX == "" {
-		folder, err := t.output(ctx, hipconfig, "--hipclangpath")
+		dir, err := t.output(ctx, hipconfig, "--hipclangpath")
 		if err != nil {
 			return err
 		}
-		t.HIPCXX = filepath.Join(folder, "clang++")
+		t.HIPCXX = filepath.Join(dir, "clang++")
 	}
 	t.env = append(t.env, "HIPCXX="+t.HIPCXX, "HIP_PLATFORM=amd")
 	// A distribution's clang knows where its device libraries are, unless this sends it to look in AMD's layout.
@@ -38,7 +38,7 @@ func (t *Tools) useROCm(ctx context.Context, s Spec) error {
 	return nil
 }
 
-// findROCm returns the folder that ROCm really is in. From 7.14, /opt/rocm holds only links into it, and lacks
+// findROCm returns the directory that ROCm really is in. From 7.14, /opt/rocm holds only links into it, and lacks
 // the file that says its version.
 func findROCm(given string) (string, error) {
 	candidates := []string{"hipconfig", "/opt/rocm/bin/hipconfig"}
@@ -51,15 +51,15 @@ func findROCm(given string) (string, error) {
 			return filepath.Dir(filepath.Dir(path)), err
 		}
 	}
-	return "", fmt.Errorf("there is no ROCm in %s: install it with hipBLAS and rocBLAS, name its folder with --rocm-path, "+
+	return "", fmt.Errorf("there is no ROCm in %s: install it with hipBLAS and rocBLAS, name its directory with --rocm-path, "+
 		"or use `dagger call`, which builds in AMD's image", cmp.Or(given, "/opt/rocm or on PATH"))
 }
 
 // HIPCC is ROCm's driver, for a project that compiles all its C++ as HIP.
 func (t Tools) HIPCC() string { return filepath.Join(t.ROCm, "bin", "hipcc") }
 
-// LLVMFolder is where ROCm's compiler really is, and with it llvm-link and LLVM's other tools.
-func (t Tools) LLVMFolder() string {
+// LLVMDir is where ROCm's compiler really is, and with it llvm-link and LLVM's other tools.
+func (t Tools) LLVMDir() string {
 	compiler, err := filepath.EvalSymlinks(t.HIPCXX)
 	if err != nil {
 		return filepath.Dir(t.HIPCXX) // HIPArchs reports a compiler that is missing

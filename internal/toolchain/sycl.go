@@ -21,7 +21,7 @@ func (t *Tools) useSYCL(s Spec) error {
 	mkl := cmp.Or(s.MKLPath, "/opt/intel/oneapi/mkl/latest")
 	if !files.Exists(os.DirFS(mkl), "include/oneapi/mkl.hpp") {
 		return fmt.Errorf("SYCL needs oneMKL, which is not in %s: install Intel's package intel-oneapi-mkl-devel 2025, "+
-			"under Dagger into the --base, or name its folder with --cmake-args -DMKL_ROOT=DIR", mkl)
+			"under Dagger into the --base, or name its directory with --cmake-args -DMKL_ROOT=DIR", mkl)
 	}
 	// Intel's installers put TBB, which oneMKL threads with, beside it.
 	machines := []string{mkl, filepath.Join(mkl, "..", "..", "tbb", "latest")}

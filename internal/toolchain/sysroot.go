@@ -26,9 +26,9 @@ func (p Packages) addMacOSSysroot() error {
 // macOSSysroot is where addMacOSSysroot writes, and where the script macos-cc looks.
 const macOSSysroot = "sysroot"
 
-// LinkSysroot joins the C and C++ libraries in folder, for a build that must name one directory as its SDK.
+// LinkSysroot joins the C and C++ libraries in directory, for a build that must name one directory as its SDK.
 // headers and libcxx are images.MacOSHeaders and images.MacOSLibCXX.
-func LinkSysroot(folder string, headers, libcxx Packages) error {
+func LinkSysroot(dir string, headers, libcxx Packages) error {
 	sysroot := filepath.Join(headers.Prefix, macOSSysroot)
 	names, err := files.List(os.DirFS(sysroot))
 	links := map[string]string{
@@ -39,19 +39,19 @@ func LinkSysroot(folder string, headers, libcxx Packages) error {
 		links[name] = filepath.Join(sysroot, name)
 	}
 	for name, to := range links {
-		err = errors.Join(err, files.Symlink(to, filepath.Join(folder, name)))
+		err = errors.Join(err, files.Symlink(to, filepath.Join(dir, name)))
 	}
 	return err
 }
 
-// LinkAppleTools gives LLVM's tools, in folder, the names under which delocate and build scripts run Xcode's.
-func (t Tools) LinkAppleTools(folder string) (err error) {
+// LinkAppleTools gives LLVM's tools, in directory, the names under which delocate and build scripts run Xcode's.
+func (t Tools) LinkAppleTools(dir string) (err error) {
 	for name, to := range map[string]string{
 		"install_name_tool": t.binutils + "install-name-tool", "lipo": t.binutils + "lipo",
 		// LLVM's install_name_tool renews the signature itself.
 		"codesign": "/bin/true",
 	} {
-		err = errors.Join(err, files.Symlink(to, filepath.Join(folder, name)))
+		err = errors.Join(err, files.Symlink(to, filepath.Join(dir, name)))
 	}
 	return err
 }

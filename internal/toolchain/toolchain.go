@@ -71,18 +71,18 @@ type Tools struct {
 
 	CC, CXX, NVCC, HIPCXX string
 	CMake, Ninja, Ccache  string
-	// ROCm is the folder of the ROCm that HIPCXX belongs to, and HIPVersion that of its HIP.
+	// ROCm is the directory of the ROCm that HIPCXX belongs to, and HIPVersion that of its HIP.
 	ROCm, HIPVersion string
 	// SearchEnv holds the variables through which the programs find each other and their libraries.
 	SearchEnv []string
 	// Options tell CMake what the compilers are for.
 	Options []string
-	// Roots, if set, lists the only folders in which a build may find libraries and headers.
+	// Roots, if set, lists the only directories in which a build may find libraries and headers.
 	// Prefixes lists those that CMake would not search unasked.
 	Roots, Prefixes []string
-	// Sysroot, if set, is the folder with the C library that a locked GCC links.
+	// Sysroot, if set, is the directory with the C library that a locked GCC links.
 	Sysroot string
-	// Runtime, if set, is the folder of the libraries that programs load, for a tree to bring along.
+	// Runtime, if set, is the directory of the libraries that programs load, for a tree to bring along.
 	Runtime string
 
 	// binutils starts the names of nm and its like, and flags follow CC and CXX.
@@ -110,7 +110,7 @@ func (s Spec) Locate(ctx context.Context, dir cache.Dir) (Tools, error) {
 	} else {
 		err = t.useMachines(s)
 	}
-	t.Prefixes = t.addonFolders(".")
+	t.Prefixes = t.addonDirs(".")
 	if s.MacOSVersion != "" {
 		t.env = append(t.env, "MACOSX_DEPLOYMENT_TARGET="+s.MacOSVersion)
 		t.Options = append(t.Options, "-DCMAKE_OSX_ARCHITECTURES=arm64", "-DCMAKE_OSX_DEPLOYMENT_TARGET="+s.MacOSVersion)
@@ -119,7 +119,7 @@ func (s Spec) Locate(ctx context.Context, dir cache.Dir) (Tools, error) {
 		err = errors.Join(err, t.useROCm(ctx, s))
 	}
 	if s.MPIPath != "" && !files.Exists(os.DirFS(s.MPIPath), "bin/mpicxx") {
-		err = errors.Join(err, fmt.Errorf("there is no MPI in %s, as it has no bin/mpicxx: name another folder, or drop --mpi", s.MPIPath))
+		err = errors.Join(err, fmt.Errorf("there is no MPI in %s, as it has no bin/mpicxx: name another directory, or drop --mpi", s.MPIPath))
 	}
 	if s.SYCL && s.Name != System {
 		err = errors.Join(err, t.useSYCL(s))
@@ -134,20 +134,20 @@ func (t Tools) CCommand() []string { return append([]string{t.CC}, t.flags...) }
 func (t Tools) CompilerEnv() []string {
 	command := func(compiler string) string { return strings.Join(append([]string{compiler}, t.flags...), " ") }
 	env := append([]string{"CC=" + command(t.CC), "CXX=" + command(t.CXX)}, t.env...)
-	if folders := t.addonFolders("lib"); len(folders) > 0 {
-		env = append(env, "LDFLAGS=-L"+strings.Join(folders, " -L"))
+	if dirs := t.addonDirs("lib"); len(dirs) > 0 {
+		env = append(env, "LDFLAGS=-L"+strings.Join(dirs, " -L"))
 	}
 	return env
 }
 
-// LibraryFolders lists where the back ends' libraries are, if the linker would not look there unasked.
-func (t Tools) LibraryFolders() []string {
-	return slices.DeleteFunc(within(t.Prefixes, "lib"), func(folder string) bool { return folder == "/usr/lib" })
+// LibraryDirs lists where the backends' libraries are, if the linker would not look there unasked.
+func (t Tools) LibraryDirs() []string {
+	return slices.DeleteFunc(within(t.Prefixes, "lib"), func(dir string) bool { return dir == "/usr/lib" })
 }
 
-// UnlockedIncludes lists the folders of headers that come from the machine, though not through its compilers.
+// UnlockedIncludes lists the directories of headers that come from the machine, though not through its compilers.
 func (t Tools) UnlockedIncludes() []string {
-	locked := t.addonFolders(".")
+	locked := t.addonDirs(".")
 	return within(slices.DeleteFunc(slices.Clone(t.Prefixes), func(prefix string) bool {
 		return slices.Contains(locked, prefix)
 	}), "include")
@@ -175,10 +175,10 @@ func LockFor(t target.Target) string {
 	return images.CPU.Name
 }
 
-func within(folders []string, name string) []string {
-	joined := make([]string, len(folders))
-	for i, folder := range folders {
-		joined[i] = filepath.Join(folder, name)
+func within(dirs []string, name string) []string {
+	joined := make([]string, len(dirs))
+	for i, dir := range dirs {
+		joined[i] = filepath.Join(dir, name)
 	}
 	return joined
 }

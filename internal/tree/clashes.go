@@ -136,7 +136,7 @@ func (t symbolTable) declares(engine *recipe.Recipe, name string) (bool, error) 
 	}
 	word := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
 	for _, header := range headers {
-		if folder, _, isHelper := strings.Cut(header, "/"); isHelper && folder != engine.Title {
+		if dir, _, isHelper := strings.Cut(header, "/"); isHelper && dir != engine.Title {
 			continue
 		}
 		text, err := fs.ReadFile(include, header)

@@ -15,19 +15,19 @@ import (
 // headers stages a project's headers. Public ones go into include/. The others keep their places relative to
 // each other under include/<title>/, so that their #include lines still hold and two engines' cannot collide.
 type headers struct {
-	source       fs.FS
-	sourceFolder string
-	out          string
-	helperRoot   string
+	source     fs.FS
+	sourceDir  string
+	out        string
+	helperRoot string
 
 	public, helpers map[string]bool
-	// needed lists, for each library, the source folders that its headers must have on the include path.
+	// needed lists, for each library, the source directories that its headers must have on the include path.
 	needed map[*cmake.Target][]string
 }
 
-func newHeaders(source fs.FS, sourceFolder, out, title string) *headers {
+func newHeaders(source fs.FS, sourceDir, out, title string) *headers {
 	return &headers{
-		source: source, sourceFolder: sourceFolder, out: out, helperRoot: path.Join("include", title),
+		source: source, sourceDir: sourceDir, out: out, helperRoot: path.Join("include", title),
 		public: map[string]bool{}, helpers: map[string]bool{}, needed: map[*cmake.Target][]string{},
 	}
 }
@@ -93,23 +93,23 @@ func (h *headers) stageHelper(name string, library *cmake.Target, seen map[strin
 		return err
 	}
 	for _, match := range includeLine.FindAllSubmatch(text, -1) {
-		spelled, folders := string(match[2]), h.inSource(library.Own.Includes)
+		spelled, dirs := string(match[2]), h.inSource(library.Own.Includes)
 		if string(match[1]) == `"` {
-			folders = slices.Insert(folders, 0, path.Dir(name))
+			dirs = slices.Insert(dirs, 0, path.Dir(name))
 		}
-		i := slices.IndexFunc(folders, func(folder string) bool {
-			info, err := fs.Stat(h.source, path.Join(folder, spelled))
+		i := slices.IndexFunc(dirs, func(dir string) bool {
+			info, err := fs.Stat(h.source, path.Join(dir, spelled))
 			return err == nil && !info.IsDir()
 		})
 		if i < 0 {
 			continue
 		}
-		included := path.Join(folders[i], spelled)
+		included := path.Join(dirs[i], spelled)
 		if h.public[included] && spelled == path.Base(included) {
 			continue
 		}
-		if folders[i] != path.Dir(name) {
-			h.needed[library] = append(h.needed[library], folders[i])
+		if dirs[i] != path.Dir(name) {
+			h.needed[library] = append(h.needed[library], dirs[i])
 		}
 		if err := h.stageHelper(included, library, seen); err != nil {
 			return err
@@ -118,32 +118,32 @@ func (h *headers) stageHelper(name string, library *cmake.Target, seen map[strin
 	return nil
 }
 
-// folders returns the helper folders, relative to the tree, that a library's users need on their include path.
-func (h *headers) folders(library *cmake.Target) []string {
-	var folders []string
-	for _, folder := range slices.Concat(h.needed[library], h.inSource(library.Usage.Includes)) {
-		staged := path.Join(h.helperRoot, folder)
-		if !slices.Contains(folders, staged) && h.holdsHelper(folder) {
-			folders = append(folders, staged)
+// directories returns the helper directories, relative to the tree, that a library's users need on their include path.
+func (h *headers) dirs(library *cmake.Target) []string {
+	var dirs []string
+	for _, dir := range slices.Concat(h.needed[library], h.inSource(library.Usage.Includes)) {
+		staged := path.Join(h.helperRoot, dir)
+		if !slices.Contains(dirs, staged) && h.holdsHelper(dir) {
+			dirs = append(dirs, staged)
 		}
 	}
-	return folders
+	return dirs
 }
 
-func (h *headers) holdsHelper(folder string) bool {
+func (h *headers) holdsHelper(dir string) bool {
 	for name := range h.helpers {
-		if _, inside := files.Within(folder, name); inside {
+		if _, inside := files.Within(dir, name); inside {
 			return true
 		}
 	}
 	return false
 }
 
-// inSource keeps the folders that are in the source, and makes them relative to it.
-func (h *headers) inSource(folders []string) []string {
+// inSource keeps the directories that are in the source, and makes them relative to it.
+func (h *headers) inSource(dirs []string) []string {
 	var inside []string
-	for _, folder := range folders {
-		if rel, ok := files.Within(h.sourceFolder, folder); ok {
+	for _, dir := range dirs {
+		if rel, ok := files.Within(h.sourceDir, dir); ok {
 			inside = append(inside, rel)
 		}
 	}

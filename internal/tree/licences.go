@@ -9,7 +9,7 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// A licence at the top of a source, or anywhere in the folders where the engines keep other people's code.
+// A licence at the top of a source, or anywhere in the directories where the engines keep other people's code.
 // stable-diffusion.cpp has SageAttention below src/.
 var licencePath = regexp.MustCompile(`(?i)^(licenses/.+|((vendor|third_?party|src)/(.+/)?)?(licen[cs]e|copying|notice|patents)[^/]*)$`)
 

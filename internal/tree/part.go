@@ -13,7 +13,7 @@ import (
 	"dagger/kiln/internal/recipe"
 )
 
-// Part describes one engine's share of a tree. Its files are in the folder that PartTree names.
+// Part describes one engine's share of a tree. Its files are in the directory that PartTree names.
 type Part struct {
 	Name      string    `json:"name"`
 	Title     string    `json:"title"`
@@ -42,7 +42,7 @@ type Library struct {
 	// CompileFlags and LinkFlags are any other options.
 	CompileFlags []string `json:"compileFlags,omitempty"`
 	LinkFlags    []string `json:"linkFlags,omitempty"`
-	// Helpers lists include folders besides include/, relative to the tree.
+	// Helpers lists include directories besides include/, relative to the tree.
 	Helpers []string `json:"helpers,omitempty"`
 }
 
@@ -88,7 +88,7 @@ func (s *Selection) Stage(src, dir string, abi ABI) error {
 			return err
 		}
 		library := s.describe(target)
-		library.Helpers = headers.folders(target)
+		library.Helpers = headers.dirs(target)
 		part.Libraries = append(part.Libraries, library)
 	}
 	for _, target := range s.plugins {
@@ -97,8 +97,8 @@ func (s *Selection) Stage(src, dir string, abi ABI) error {
 		}
 	}
 	for _, target := range s.programs {
-		folder, name := filepath.Split(target.File)
-		if err := files.Copy(filepath.Join(out, "bin", name), os.DirFS(folder), name); err != nil {
+		directory, name := filepath.Split(target.File)
+		if err := files.Copy(filepath.Join(out, "bin", name), os.DirFS(directory), name); err != nil {
 			return err
 		}
 		part.Programs = append(part.Programs, name)
@@ -112,12 +112,12 @@ func (s *Selection) Stage(src, dir string, abi ABI) error {
 
 // copyLibrary copies a library, and for a shared one the links that lead to it by way of its versioned names.
 func copyLibrary(file, dst string) error {
-	folder, name := filepath.Split(file)
+	dir, name := filepath.Split(file)
 	for name != "" {
-		if err := files.CopyEntry(filepath.Join(dst, name), os.DirFS(folder), name); err != nil {
+		if err := files.CopyEntry(filepath.Join(dst, name), os.DirFS(dir), name); err != nil {
 			return err
 		}
-		name, _ = os.Readlink(filepath.Join(folder, name)) // fails for the library itself
+		name, _ = os.Readlink(filepath.Join(dir, name)) // fails for the library itself
 	}
 	return nil
 }

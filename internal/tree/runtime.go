@@ -14,12 +14,12 @@ import (
 
 // Bundle is a set of the toolchain's shared libraries that a tree can bring along.
 type Bundle struct {
-	// Name is its folder in share/licenses.
+	// Name is its directory in share/licenses.
 	Name string
 	// Holds reports whether a library, by its name after -l, belongs to the bundle.
 	Holds func(library string) bool
-	// Folders are searched for the libraries. Those of Licences that exist are copied with them.
-	Folders, Licences []string
+	// Dirs are searched for the libraries. Those of Licences that exist are copied with them.
+	Dirs, Licences []string
 	// Shrink, if set, is run on each copy.
 	Shrink func(path string) error
 }
@@ -36,7 +36,7 @@ func IsGCCRuntime(library string) bool {
 // AddTo copies into a tree those of the bundle's libraries that anything in the tree loads.
 func (b Bundle) AddTo(out string) error {
 	var queue []string
-	for _, pattern := range []string{"bin/*", "lib/*.so", target.RuntimeFolder + "/*"} {
+	for _, pattern := range []string{"bin/*", "lib/*.so", target.RuntimeDir + "/*"} {
 		names, err := fs.Glob(os.DirFS(out), pattern)
 		if err != nil {
 			return err
@@ -49,7 +49,7 @@ func (b Bundle) AddTo(out string) error {
 			return err
 		}
 		for _, soname := range needed {
-			name := filepath.Join(target.RuntimeFolder, soname)
+			name := filepath.Join(target.RuntimeDir, soname)
 			if !b.Holds(linkName(soname)) || files.Exists(os.DirFS(out), name) {
 				continue
 			}
@@ -63,20 +63,20 @@ func (b Bundle) AddTo(out string) error {
 }
 
 func (b Bundle) copy(soname, out string) error {
-	i := slices.IndexFunc(b.Folders, func(folder string) bool { return files.Exists(os.DirFS(folder), soname) })
+	i := slices.IndexFunc(b.Dirs, func(dir string) bool { return files.Exists(os.DirFS(dir), soname) })
 	if i < 0 {
-		return fmt.Errorf("%s is in none of %q, so it cannot be bundled: use a locked toolchain", soname, b.Folders)
+		return fmt.Errorf("%s is in none of %q, so it cannot be bundled: use a locked toolchain", soname, b.Dirs)
 	}
-	dst := filepath.Join(out, target.RuntimeFolder, soname)
-	if err := files.Copy(dst, os.DirFS(b.Folders[i]), soname); err != nil {
+	dst := filepath.Join(out, target.RuntimeDir, soname)
+	if err := files.Copy(dst, os.DirFS(b.Dirs[i]), soname); err != nil {
 		return err
 	}
 	for _, licence := range b.Licences {
-		folder, name := filepath.Split(licence)
-		if !files.Exists(os.DirFS(folder), name) {
+		dir, name := filepath.Split(licence)
+		if !files.Exists(os.DirFS(dir), name) {
 			continue
 		}
-		if err := files.Copy(filepath.Join(out, "share", "licenses", b.Name, name), os.DirFS(folder), name); err != nil {
+		if err := files.Copy(filepath.Join(out, "share", "licenses", b.Name, name), os.DirFS(dir), name); err != nil {
 			return err
 		}
 	}

@@ -36,7 +36,7 @@ func isROCmPackage(pkg string) bool {
 	return slices.Contains([]string{"hip", "hsa-runtime64", "hipblas", "rocblas"}, pkg)
 }
 
-// CUDALibraries is the folder of a platform's libraries in NVIDIA's toolkit.
+// CUDALibraries is the directory of a platform's libraries in NVIDIA's toolkit.
 func CUDALibraries(platform string) string {
 	if platform == target.LinuxArm64 {
 		return "lib64"

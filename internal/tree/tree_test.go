@@ -39,7 +39,7 @@ func TestLinkNamesKeepOrderAndLastMention(t *testing.T) {
 	}))
 }
 
-func TestLinkNameDropsFolderAndVersion(t *testing.T) {
+func TestLinkNameDropsDirectoryAndVersion(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		name, version := rapid.StringMatching(`[a-z][a-z0-9+_-]{0,8}`).Draw(t, "name"), rapid.StringMatching(`(\.\d{1,2}){0,3}`).Draw(t, "version")
 		for _, file := range []string{".a", ".tbd", ".so" + version, version + ".dylib"} {

@@ -36,7 +36,7 @@ func parseLibrary(name string) (Library, bool) {
 
 // Bundled lists what a repair added to the wheel, and its OpenMP runtime.
 func (w *Wheel) Bundled() ([]Library, error) {
-	names, err := files.List(os.DirFS(w.Folder))
+	names, err := files.List(os.DirFS(w.Dir))
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (l Library) Name() string {
 	return name
 }
 
-// Licences is the folder for the licence files of a bundled library or project.
+// Licences is the directory for the licence files of a bundled library or project.
 func (w *Wheel) Licences(name string) string { return w.Path(w.Info, "licenses", name) }
 
 // CheckLicences refuses a wheel that bundles a library without its licence.
@@ -66,7 +66,7 @@ func (w *Wheel) CheckLicences() error {
 	}
 	var missing []string
 	for _, library := range libraries {
-		// A folder that is not there has no files either.
+		// A directory that is not there has no files either.
 		texts, _ := files.List(os.DirFS(w.Licences(library.Name())))
 		if len(texts) == 0 {
 			missing = append(missing, library.Path)

@@ -39,7 +39,7 @@ func (n Name) Promise() (platform, floor string) {
 
 // Check refuses a wheel whose binaries are not what its tags promise, or that would not load once it is installed.
 func (w *Wheel) Check(ctx context.Context) error {
-	binaries, unreadable := binary.ReadAll(ctx, w.Folder, nil)
+	binaries, unreadable := binary.ReadAll(ctx, w.Dir, nil)
 	errs := []error{unreadable}
 	var runtimes []string
 	for _, file := range binaries {
@@ -77,7 +77,7 @@ func (w *Wheel) checkBinary(file binary.File) error {
 		return fmt.Errorf("looks for libraries in the builder's %s: drop the option that adds it", file.RPaths[i])
 	}
 	for _, needed := range file.Needs {
-		if platform == target.MacOS && !macOSOwn.MatchString(needed) && !file.Finds(needed, files.In(os.DirFS(w.Folder))) {
+		if platform == target.MacOS && !macOSOwn.MatchString(needed) && !file.Finds(needed, files.In(os.DirFS(w.Dir))) {
 			return fmt.Errorf("loads %s, which it would find neither in the wheel nor in macOS: drop the option that links it", needed)
 		}
 	}

@@ -22,7 +22,7 @@ const torchVersionFile = "torch/version.py"
 
 var gitVersion = regexp.MustCompile(`(?m)^git_version(?:: \w+)? = ['"](.*)['"]`)
 
-// SetTorchCommit records the commit, which PyTorch's build can read only from a .git folder.
+// SetTorchCommit records the commit, which PyTorch's build can read only from a .git directory.
 func (w *Wheel) SetTorchCommit(commit string) error {
 	text, err := os.ReadFile(w.Path(torchVersionFile))
 	if err != nil {
@@ -42,9 +42,9 @@ func (w *Wheel) TorchCommit() (string, error) {
 }
 
 var (
-	// Where each folder of a wheel goes. The first that matches counts. Binaries find a .dylibs folder by a relative
+	// Where each directory of a wheel goes. The first that matches counts. Binaries find a .dylibs directory by a relative
 	// path, so it keeps its place beside lib.
-	libtorchFolders = []struct {
+	libtorchDirs = []struct {
 		from *regexp.Regexp
 		to   string
 	}{
@@ -60,9 +60,9 @@ var (
 	libtorchNames = map[string]string{target.MacOS: "macos-arm64", target.LinuxAMD64: "linux-x86_64", target.LinuxArm64: "linux-aarch64"}
 )
 
-// WriteLibtorch writes the C++ half of a wheel of PyTorch into a folder, as a zip under its version and again under
+// WriteLibtorch writes the C++ half of a wheel of PyTorch into a directory, as a zip under its version and again under
 // "latest". It returns the platform.
-func (w *Wheel) WriteLibtorch(ctx context.Context, folder, scratch string) (platform string, err error) {
+func (w *Wheel) WriteLibtorch(ctx context.Context, dir, scratch string) (platform string, err error) {
 	commit, err := w.TorchCommit()
 	if err != nil {
 		return "", err
@@ -95,24 +95,24 @@ func (w *Wheel) WriteLibtorch(ctx context.Context, folder, scratch string) (plat
 	prefix := "libtorch-" + libtorchNames[binaries[i].Platform] + "-"
 	archive := prefix + w.Version + ".zip"
 	names = append([]string{"libtorch/bin/"}, names...)
-	if err := writeZip(filepath.Join(folder, archive), ctxio.DirFS(ctx, scratch), names); err != nil {
+	if err := writeZip(filepath.Join(dir, archive), ctxio.DirFS(ctx, scratch), names); err != nil {
 		return "", err
 	}
-	err = files.Copy(filepath.Join(folder, prefix+"latest.zip"), ctxio.DirFS(ctx, folder), archive)
+	err = files.Copy(filepath.Join(dir, prefix+"latest.zip"), ctxio.DirFS(ctx, dir), archive)
 	return binaries[i].Platform, err
 }
 
 func (w *Wheel) copyLibtorch(ctx context.Context, root string) error {
-	fsys := ctxio.DirFS(ctx, w.Folder)
+	fsys := ctxio.DirFS(ctx, w.Dir)
 	return fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		for _, folder := range libtorchFolders {
-			if !folder.from.MatchString(name) {
+		for _, dir := range libtorchDirs {
+			if !dir.from.MatchString(name) {
 				continue
 			}
-			if to := folder.from.ReplaceAllLiteralString(name, folder.to); !forPython.MatchString(to) {
+			if to := dir.from.ReplaceAllLiteralString(name, dir.to); !forPython.MatchString(to) {
 				return files.Copy(path.Join(root, to), fsys, name)
 			}
 			break

@@ -37,9 +37,9 @@ func TestArchivePastALimitIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 			require.NoError(t, err)
 		}
 		require.NoError(t, w.Close())
-		archive, folder := filepath.Join(t.TempDir(), "a.whl"), t.TempDir()
+		archive, dir := filepath.Join(t.TempDir(), "a.whl"), t.TempDir()
 		require.NoError(t, files.Write(archive, data.Bytes()))
-		require.ErrorContains(t, Unzip(t.Context(), archive, folder), want)
-		assert.Empty(t, testkit.List(t, folder))
+		require.ErrorContains(t, Unzip(t.Context(), archive, dir), want)
+		assert.Empty(t, testkit.List(t, dir))
 	}
 }

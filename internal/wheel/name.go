@@ -43,7 +43,7 @@ func Normalize(project string) string {
 	return strings.ToLower(separators.ReplaceAllString(project, "_"))
 }
 
-// IsVersion reports whether text is a version in the normal form of PEP 440, which a build back end leaves as it is.
+// IsVersion reports whether text is a version in the normal form of PEP 440, which a build backend leaves as it is.
 func IsVersion(text string) bool {
 	public, local, hasLocal := strings.Cut(text, "+")
 	if hasLocal {

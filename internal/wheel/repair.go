@@ -16,7 +16,7 @@ import (
 
 // Repair makes a built wheel one that runs on other machines.
 type Repair struct {
-	// Tools is the folder of auditwheel, patchelf and delocate.
+	// Tools is the directory of auditwheel, patchelf and delocate.
 	Tools string
 	// Env must let them find the libraries to bundle and, for macOS, Xcode's tools or their like.
 	Env []string
@@ -26,13 +26,13 @@ type Repair struct {
 	Excluded []string
 }
 
-// Command bundles what the wheel at archive loads, and writes the result into a folder.
-func (r Repair) Command(archive, folder string) proc.Command {
+// Command bundles what the wheel at archive loads, and writes the result into a directory.
+func (r Repair) Command(archive, dir string) proc.Command {
 	if r.MacOSVersion != "" {
-		return r.command(filepath.Join(r.Tools, "delocate-wheel"), "--require-archs", "arm64", "--wheel-dir", folder, archive)
+		return r.command(filepath.Join(r.Tools, "delocate-wheel"), "--require-archs", "arm64", "--wheel-dir", dir, archive)
 	}
 	// A kernel for AVX-512 is meant to need more than the oldest x86-64.
-	args := []string{filepath.Join(r.Tools, "auditwheel"), "repair", "--disable-isa-ext-check", "--wheel-dir", folder}
+	args := []string{filepath.Join(r.Tools, "auditwheel"), "repair", "--disable-isa-ext-check", "--wheel-dir", dir}
 	for _, pattern := range r.Excluded {
 		args = append(args, "--exclude", pattern)
 	}
@@ -43,7 +43,7 @@ func (r Repair) command(args ...string) proc.Command { return proc.Command{Args:
 
 // Run returns the repaired wheel, unpacked below scratch.
 func (r Repair) Run(ctx context.Context, w *Wheel, scratch string, log io.Writer) (*Wheel, error) {
-	binaries, err := binary.ReadAll(ctx, w.Folder, nil)
+	binaries, err := binary.ReadAll(ctx, w.Dir, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (r Repair) Run(ctx context.Context, w *Wheel, scratch string, log io.Writer
 	return Unpack(ctx, archive, filepath.Join(scratch, "final"))
 }
 
-// retag corrects what a build back end only guesses. It takes the platform from the builder, and claims the stable
+// retag corrects what a build backend only guesses. It takes the platform from the builder, and claims the stable
 // ABI even for a module that one Python alone can import.
 func (r Repair) retag(w *Wheel, binaries []binary.File) {
 	if w.Platforms = []string{"linux_x86_64"}; r.MacOSVersion != "" {
@@ -81,7 +81,7 @@ func (r Repair) retag(w *Wheel, binaries []binary.File) {
 	}
 }
 
-// searchPathCommand drops the builder's folders from a binary's search path. For macOS it also respells $ORIGIN,
+// searchPathCommand drops the builder's directories from a binary's search path. For macOS it also respells $ORIGIN,
 // which a setup.py that runs on Linux passes whatever the target is.
 func (r Repair) searchPathCommand(file string, read binary.File) (command proc.Command, needed bool) {
 	if read.Platform != target.MacOS {
@@ -93,12 +93,12 @@ func (r Repair) searchPathCommand(file string, read binary.File) (command proc.C
 		return r.command(slices.Concat([]string{filepath.Join(r.Tools, "patchelf")}, args, []string{file})...), len(kept) < len(read.RPaths)
 	}
 	var args []string
-	for _, folder := range read.RPaths {
-		respelled := strings.Replace(folder, "$ORIGIN", "@loader_path", 1)
-		if path.IsAbs(folder) || respelled != folder && slices.Contains(read.RPaths, respelled) {
-			args = append(args, "-delete_rpath", folder)
-		} else if respelled != folder {
-			args = append(args, "-rpath", folder, respelled)
+	for _, dir := range read.RPaths {
+		respelled := strings.Replace(dir, "$ORIGIN", "@loader_path", 1)
+		if path.IsAbs(dir) || respelled != dir && slices.Contains(read.RPaths, respelled) {
+			args = append(args, "-delete_rpath", dir)
+		} else if respelled != dir {
+			args = append(args, "-rpath", dir, respelled)
 		}
 	}
 	// env looks the program up on the PATH of Env.

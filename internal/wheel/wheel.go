@@ -27,21 +27,21 @@ import (
 // Wheel is an unpacked wheel. Pack writes its Name's tags into it.
 type Wheel struct {
 	Name
-	Folder string
-	// Info is the name of its .dist-info folder.
+	Dir string
+	// Info is the name of its .dist-info directory.
 	Info string
 }
 
-// Unpack unpacks a wheel into a new folder, and reads its name from its metadata.
-func Unpack(ctx context.Context, archive, folder string) (*Wheel, error) {
-	if err := Unzip(ctx, archive, folder); err != nil {
+// Unpack unpacks a wheel into a new directory, and reads its name from its metadata.
+func Unpack(ctx context.Context, archive, dir string) (*Wheel, error) {
+	if err := Unzip(ctx, archive, dir); err != nil {
 		return nil, err
 	}
-	infos, err := fs.Glob(os.DirFS(folder), "*.dist-info")
+	infos, err := fs.Glob(os.DirFS(dir), "*.dist-info")
 	if err != nil || len(infos) != 1 {
-		return nil, fmt.Errorf("it has %d .dist-info folders, and a wheel has one", len(infos))
+		return nil, fmt.Errorf("it has %d .dist-info directories, and a wheel has one", len(infos))
 	}
-	w := &Wheel{Folder: folder, Info: infos[0]}
+	w := &Wheel{Dir: dir, Info: infos[0]}
 	metadata, err := w.headers("METADATA")
 	if err != nil {
 		return nil, err
@@ -63,10 +63,10 @@ func Unpack(ctx context.Context, archive, folder string) (*Wheel, error) {
 }
 
 // Path is that of one of its files.
-func (w *Wheel) Path(name ...string) string { return filepath.Join(w.Folder, filepath.Join(name...)) }
+func (w *Wheel) Path(name ...string) string { return filepath.Join(w.Dir, filepath.Join(name...)) }
 
 func (w *Wheel) headers(name string) (mail.Header, error) {
-	in, err := os.DirFS(w.Folder).Open(path.Join(w.Info, name))
+	in, err := os.DirFS(w.Dir).Open(path.Join(w.Info, name))
 	if err != nil {
 		return nil, err
 	}
@@ -78,12 +78,12 @@ func (w *Wheel) headers(name string) (mail.Header, error) {
 	return message.Header, nil
 }
 
-// Pack writes the wheel into a folder, with a new RECORD, and returns its path.
-func (w *Wheel) Pack(ctx context.Context, folder string) (string, error) {
+// Pack writes the wheel into a directory, with a new RECORD, and returns its path.
+func (w *Wheel) Pack(ctx context.Context, dir string) (string, error) {
 	if err := w.writeTags(); err != nil {
 		return "", err
 	}
-	names, err := files.List(os.DirFS(w.Folder))
+	names, err := files.List(os.DirFS(w.Dir))
 	if err != nil {
 		return "", err
 	}
@@ -101,8 +101,8 @@ func (w *Wheel) Pack(ctx context.Context, folder string) (string, error) {
 	if err := w.writeRecord(ctx, record, names); err != nil {
 		return "", err
 	}
-	archive := filepath.Join(folder, w.String())
-	return archive, writeZip(archive, ctxio.DirFS(ctx, w.Folder), append(names, record))
+	archive := filepath.Join(dir, w.String())
+	return archive, writeZip(archive, ctxio.DirFS(ctx, w.Dir), append(names, record))
 }
 
 var tagLine = regexp.MustCompile(`(?m)^Tag:.*\n?`)
@@ -141,9 +141,9 @@ func (w *Wheel) writeRecord(ctx context.Context, record string, names []string) 
 	return files.Write(w.Path(record), text.Bytes())
 }
 
-// List returns the names of the wheels in a folder.
-func List(folder string) ([]Name, error) {
-	found, err := fs.Glob(os.DirFS(folder), "*.whl")
+// List returns the names of the wheels in a directory.
+func List(dir string) ([]Name, error) {
+	found, err := fs.Glob(os.DirFS(dir), "*.whl")
 	names := make([]Name, len(found))
 	for i := 0; i < len(found) && err == nil; i++ {
 		names[i], err = ParseName(found[i])
@@ -151,11 +151,11 @@ func List(folder string) ([]Name, error) {
 	return names, err
 }
 
-// Only returns the path of the one wheel in a folder.
-func Only(folder string) (string, error) {
-	found, err := fs.Glob(os.DirFS(folder), "*.whl")
+// Only returns the path of the one wheel in a directory.
+func Only(dir string) (string, error) {
+	found, err := fs.Glob(os.DirFS(dir), "*.whl")
 	if err != nil || len(found) != 1 {
-		return "", fmt.Errorf("one wheel was expected in %s, and there are %q", folder, found)
+		return "", fmt.Errorf("one wheel was expected in %s, and there are %q", dir, found)
 	}
-	return filepath.Join(folder, found[0]), nil
+	return filepath.Join(dir, found[0]), nil
 }

@@ -32,7 +32,7 @@ func TestNameSurvivesItsFileName(t *testing.T) {
 	})
 }
 
-func TestVersionsThatABackEndWouldRespellAreRefused(t *testing.T) {
+func TestVersionsThatABackendWouldRespellAreRefused(t *testing.T) {
 	for _, text := range []string{"", "v2.9", "2.09", "2.9-rc1", "2.9.dev1.post2", "2.9+CPU", "2.9+", "N", "2.9 ", "2.9+a/b", "main"} {
 		assert.False(t, IsVersion(text), text)
 	}
@@ -64,7 +64,7 @@ func TestAnEntryThatEscapesIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 	for _, name := range []string{"../outside", "torch/../../outside", "/outside", `torch\..\..\outside`} {
 		parent := t.TempDir()
 		_, err := Unpack(t.Context(), testkit.Wheel(t, t.TempDir(), "torch", "1", "", map[string]string{name: "x"}), filepath.Join(parent, "wheel"))
-		require.ErrorContains(t, err, "outside its folder", name)
+		require.ErrorContains(t, err, "outside its directory", name)
 		assert.Empty(t, testkit.List(t, parent))
 	}
 
@@ -92,11 +92,11 @@ func TestABundledLibraryIsTracedToItsOriginalName(t *testing.T) {
 		stem := rapid.StringMatching(`lib[a-z+_]{1,8}(-r0|-[0-9a-f]{8})?`).Draw(t, "stem")
 		ending := rapid.StringMatching(`(\.[0-9]{1,2}){0,2}\.so(\.[0-9]){0,3}`).Draw(t, "ending")
 		hash := rapid.StringMatching(`[0-9a-f]{8}`).Draw(t, "hash")
-		for folder, want := range map[string]Library{
+		for dir, want := range map[string]Library{
 			"torch.libs/":    {Path: stem + "-" + hash + ending, Original: stem + ending, Hash: hash},
 			"torch/.dylibs/": {Path: stem + ending, Original: stem + ending},
 		} {
-			want.Path = folder + want.Path
+			want.Path = dir + want.Path
 			got, isBundled := parseLibrary(want.Path)
 			assert.True(t, isBundled)
 			assert.Equal(t, want, got)

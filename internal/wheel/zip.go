@@ -16,9 +16,9 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// Unzip writes an archive's files below folder. It writes nothing if any entry could lead out of there,
+// Unzip writes an archive's files below directory. It writes nothing if any entry could lead out of there,
 // or the archive is past a limit.
-func Unzip(ctx context.Context, archive, folder string) error {
+func Unzip(ctx context.Context, archive, dir string) error {
 	in, err := Open(archive)
 	if err != nil {
 		return err
@@ -28,9 +28,9 @@ func Unzip(ctx context.Context, archive, folder string) error {
 	for _, entry := range in.Entries {
 		switch name := filepath.Clean(entry.Name); {
 		case !filepath.IsLocal(entry.Name) || strings.Contains(entry.Name, `\`):
-			return fmt.Errorf("its entry %q would be written outside its folder", entry.Name)
+			return fmt.Errorf("its entry %q would be written outside its directory", entry.Name)
 		case entry.Mode()&fs.ModeSymlink != 0:
-			return fmt.Errorf("its entry %q is a symbolic link, which could lead outside its folder", entry.Name)
+			return fmt.Errorf("its entry %q is a symbolic link, which could lead outside its directory", entry.Name)
 		case seen[name]:
 			return fmt.Errorf("it has the entry %q twice", entry.Name)
 		default:
@@ -41,24 +41,24 @@ func Unzip(ctx context.Context, archive, folder string) error {
 		if entry.Mode().IsDir() {
 			continue
 		}
-		if err := extract(ctx, entry, folder); err != nil {
+		if err := extract(ctx, entry, dir); err != nil {
 			return fmt.Errorf("its entry %q: %w", entry.Name, err)
 		}
 	}
 	return nil
 }
 
-func extract(ctx context.Context, entry *zip.File, folder string) error {
+func extract(ctx context.Context, entry *zip.File, dir string) error {
 	content, err := entry.Open()
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	return files.Create(filepath.Join(folder, entry.Name), ctxio.Reader(ctx, content), files.Mode(entry.Mode()))
+	return files.Create(filepath.Join(dir, entry.Name), ctxio.Reader(ctx, content), files.Mode(entry.Mode()))
 }
 
 // writeZip archives those files of fsys, in that order. The same files always give the same bytes.
-// A name that ends in a slash is a folder.
+// A name that ends in a slash is a directory.
 func writeZip(archive string, fsys fs.FS, names []string) (err error) {
 	if err := files.Write(archive, nil); err != nil {
 		return err
