@@ -11,12 +11,30 @@ import (
 	"golang.org/x/mod/semver"
 )
 
+// Format is an object file format.
+type Format string
+
+// The formats that this package reads.
+const (
+	ELF   Format = "ELF"
+	MachO Format = "Mach-O"
+)
+
+// SymbolPrefix is what the format puts in front of the name of a C function.
+func (f Format) SymbolPrefix() string {
+	if f == MachO {
+		return "_"
+	}
+	return ""
+}
+
 // File is a program, a shared library, or those members of an archive that are for one platform.
 type File struct {
 	// Name is its path in the directory that was read.
 	Name string
-	// Platform is one of target.Platforms, or else the format's own name for the processor.
+	// Platform is what the file's header states, in Docker's spelling. An unknown processor has the format's own name.
 	Platform      string
+	Format        Format
 	Archive       bool
 	InstallName   string
 	Needs, RPaths []string

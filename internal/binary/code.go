@@ -5,9 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"path"
 	"sync"
-
-	"dagger/kiln/internal/target"
 )
 
 // The values of File.Extensions.
@@ -35,10 +34,10 @@ var codeBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64
 // readCode decodes a section from its start to its end. Compilers keep no data there on these platforms.
 func (f *File) readCode(section io.Reader, size int64) error {
 	decode := decodeArm64
-	switch f.Platform {
-	case target.LinuxAMD64:
+	switch path.Base(f.Platform) {
+	case "amd64":
 		decode = decodeX86
-	case target.LinuxArm64, target.MacOS:
+	case "arm64":
 	default:
 		return nil
 	}

@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"dagger/kiln/internal/target"
 )
 
 func (r *reader) readELF(in *io.SectionReader) error {
@@ -59,18 +57,20 @@ func checkELF(e *elf.File, size int64) error {
 	return nil
 }
 
+var elfPlatforms = map[elf.Machine]string{elf.EM_X86_64: "linux/amd64", elf.EM_AARCH64: "linux/arm64"}
+
 func (r *reader) describeELF(e *elf.File) error {
 	if e.Type == elf.ET_REL && !r.archive || e.Machine == elf.EM_CUDA || e.Machine == elf.EM_AMDGPU {
 		return nil
 	}
-	platform, known := map[elf.Machine]string{elf.EM_X86_64: target.LinuxAMD64, elf.EM_AARCH64: target.LinuxArm64}[e.Machine]
+	platform, known := elfPlatforms[e.Machine]
 	if !known {
 		platform = e.Machine.String()
 	}
 	if !r.archive && len(e.Progs) == 0 {
 		return errors.New("it has no segments")
 	}
-	f := r.file(platform)
+	f := r.file(ELF, platform)
 	if err := f.readDynamic(e); err != nil || !r.whole {
 		return err
 	}

@@ -8,8 +8,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-
-	"dagger/kiln/internal/target"
 )
 
 // What debug/macho has no names for.
@@ -95,11 +93,11 @@ func (r *reader) describeMachO(m *macho.File) error {
 	if m.Type == macho.TypeObj && !r.archive {
 		return nil
 	}
-	platform := target.MacOS
+	platform := "darwin/arm64"
 	if m.Cpu != macho.CpuArm64 {
 		platform = "darwin/" + m.Cpu.String()
 	}
-	f := r.file(platform)
+	f := r.file(MachO, platform)
 	for _, load := range m.Loads {
 		f.readLoad(m, load)
 	}

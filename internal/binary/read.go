@@ -138,11 +138,11 @@ func (r *reader) readArchive(in *io.SectionReader) error {
 }
 
 // file returns the record for a platform.
-func (r *reader) file(platform string) *File {
+func (r *reader) file(format Format, platform string) *File {
 	i := slices.IndexFunc(r.files, func(f File) bool { return f.Platform == platform })
 	if i < 0 {
 		i = len(r.files)
-		r.files = append(r.files, File{Name: r.name, Platform: platform, Archive: r.archive, Defines: map[string]int{}})
+		r.files = append(r.files, File{Name: r.name, Platform: platform, Format: format, Archive: r.archive, Defines: map[string]int{}})
 	}
 	return &r.files[i]
 }

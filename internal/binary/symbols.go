@@ -3,8 +3,6 @@ package binary
 import (
 	"regexp"
 	"strings"
-
-	"dagger/kiln/internal/target"
 )
 
 var engineSymbol = regexp.MustCompile(`^(ggml|gguf|llama|whisper|sd)_\w+$`)
@@ -33,7 +31,7 @@ func (f *File) use(name string) {
 		f.OpenMP.Add(GNUOpenMP)
 	case strings.HasPrefix(name, "__kmpc_"):
 		f.OpenMP.Add(LLVMOpenMP)
-	case !f.Archive || f.Platform == target.MacOS:
+	case !f.Archive || f.Format != ELF:
 	case strings.HasPrefix(name, "__isoc23_"):
 		raise(&f.Floor, "2.38")
 	case laterGlibc[name] != "" || laterLibstdcxx[name] != "":

@@ -10,6 +10,7 @@ import (
 
 	"github.com/containerd/platforms"
 
+	"dagger/kiln/images"
 	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/stage"
 	"dagger/kiln/internal/target"
@@ -32,7 +33,7 @@ func (r *Request) readTarget(o Options, p *Problems) {
 		CUDA: r.Has(target.CUDA), ROCm: r.Has(target.ROCm), SYCL: r.Has(target.SYCL), ROCmPath: o.ROCmPath,
 	}
 	if !o.system() {
-		r.Toolchain.Name, r.Toolchain.Addons = toolchain.LockFor(r.Target), r.Addons()
+		r.Toolchain.Name, r.Toolchain.Addons = lockFor(r.Target), r.Addons()
 	}
 	r.readGPU(o, p)
 	p.absolute("--rocm-path", o.ROCmPath)
@@ -127,4 +128,17 @@ func (p *Problems) needs(other, what, flag string, given bool) {
 	if given {
 		p.Addf(flag, "this is a build without %s: add %s, or drop %s", what, other, flag)
 	}
+}
+
+// lockFor names the lock that has the compilers for a target. A CUDA toolchain takes the place of images.CPU.
+func lockFor(t target.Target) string {
+	switch {
+	case t.Has(target.ROCm):
+		return images.BuildTools.Name
+	case t.Platform == target.LinuxArm64:
+		return images.Arm64.Name
+	case t.Platform == target.MacOS:
+		return images.Clang.Name
+	}
+	return images.CPU.Name
 }

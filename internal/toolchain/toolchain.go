@@ -14,7 +14,6 @@ import (
 	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/target"
 )
 
 // Names that are no lock's: the machine's own tools, and none for a build that compiles nothing.
@@ -160,19 +159,6 @@ func (t Tools) Binutil(ctx context.Context, name string, args ...string) (string
 
 func (t Tools) output(ctx context.Context, args ...string) (string, error) {
 	return proc.Command{Args: args, Env: t.SearchEnv}.Output(ctx)
-}
-
-// LockFor names the lock that has the compilers for a target. A CUDA toolchain takes the place of images.CPU.
-func LockFor(t target.Target) string {
-	switch {
-	case t.Has(target.ROCm):
-		return images.BuildTools.Name
-	case t.Platform == target.LinuxArm64:
-		return images.Arm64.Name
-	case t.Platform == target.MacOS:
-		return images.Clang.Name
-	}
-	return images.CPU.Name
 }
 
 func within(dirs []string, name string) []string {

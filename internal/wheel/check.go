@@ -12,29 +12,34 @@ import (
 
 	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/target"
+	"dagger/kiln/internal/platform"
 )
 
 var (
 	// A module for one version of CPython: its ABI without the cp, and its system.
 	moduleSuffix = regexp.MustCompile(`\.cpython-(\d+t?)-([\w-]+)\.so$`)
-	platformTag  = regexp.MustCompile(`^(macosx|manylinux)_(\d+)_(\d+)_(arm64|x86_64)$`)
-	macOSOwn     = regexp.MustCompile(`^/(usr/lib|System)/`)
-
-	moduleSystems = map[string]string{target.MacOS: "darwin", target.LinuxAMD64: "x86_64-linux-gnu"}
+	platformTag  = regexp.MustCompile(`^([a-z]+)_(\d+)_(\d+)_(\w+)$`)
 )
 
-// Promise returns the platform that the tags name, and the oldest glibc or macOS among them.
-func (n Name) Promise() (platform, floor string) {
+// Promise returns the platform that the tags name, or nil, and the oldest glibc or macOS among the tags.
+func (n Name) Promise() (target *platform.Platform, minimum string) {
 	for _, tag := range n.Platforms {
-		if match := platformTag.FindStringSubmatch(tag); match != nil {
-			if version := match[2] + "." + match[3]; floor == "" || binary.Older(version, floor) {
-				floor = version
+		match := platformTag.FindStringSubmatch(tag)
+		if match == nil {
+			continue
+		}
+		for _, candidate := range platform.All {
+			if candidate.WheelTag != (platform.WheelTag{System: match[1], Processor: match[4]}) {
+				continue
 			}
-			platform = map[string]string{"macosx arm64": target.MacOS, "manylinux x86_64": target.LinuxAMD64}[match[1]+" "+match[4]]
+			target = candidate
+			version := match[2] + "." + match[3]
+			if minimum == "" || binary.Older(version, minimum) {
+				minimum = version
+			}
 		}
 	}
-	return platform, floor
+	return target, minimum
 }
 
 // Check refuses a wheel whose binaries are not what its tags promise, or that would not load once it is installed.
@@ -61,23 +66,23 @@ func (w *Wheel) Check(ctx context.Context) error {
 }
 
 func (w *Wheel) checkBinary(file binary.File) error {
-	platform, floor := w.Promise()
+	target, floor := w.Promise()
 	module := moduleSuffix.FindStringSubmatch(file.Name)
 	switch {
-	case file.Platform != platform:
+	case target == nil || file.Platform != target.Name:
 		return fmt.Errorf("is for %s, which is not the wheel's platform: remove what an earlier build left in the source", file.Platform)
-	case module != nil && (!slices.Contains(w.ABIs, "cp"+module[1]) || module[2] != moduleSystems[platform]):
+	case module != nil && (!slices.Contains(w.ABIs, "cp"+module[1]) || module[2] != target.PythonSystem):
 		return errors.New("is named for another Python than the wheel's: remove what an earlier build left in the source")
 	case binary.Older(floor, file.Floor):
 		return fmt.Errorf("needs version %s of the system, and the tag promises %s: raise --macos-version, or drop the option that asks for more", file.Floor, floor)
-	case platform == target.MacOS && !file.Signed && !file.Archive:
+	case file.Format == binary.MachO && !file.Signed && !file.Archive:
 		return errors.New("has no signature, so macOS would not load it: drop the option that removes it")
 	}
 	if i := slices.IndexFunc(file.RPaths, path.IsAbs); i >= 0 {
 		return fmt.Errorf("looks for libraries in the builder's %s: drop the option that adds it", file.RPaths[i])
 	}
 	for _, needed := range file.Needs {
-		if platform == target.MacOS && !macOSOwn.MatchString(needed) && !file.Finds(needed, files.In(os.DirFS(w.Dir))) {
+		if file.Format == binary.MachO && !target.OS.SystemLibraries.MatchString(needed) && !file.Finds(needed, files.In(os.DirFS(w.Dir))) {
 			return fmt.Errorf("loads %s, which it would find neither in the wheel nor in macOS: drop the option that links it", needed)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/ctxio"
 	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/target"
+	"dagger/kiln/internal/platform"
 )
 
 const torchVersionFile = "torch/version.py"
@@ -56,13 +56,11 @@ var (
 		{regexp.MustCompile(`^[^/]+\.dist-info/licenses/`), "share/licenses/"},
 	}
 	forPython = regexp.MustCompile(`^lib/(libtorch_python|libnnapi_backend|.*\.cpython-|.*\.pyc?$)`)
-
-	libtorchNames = map[string]string{target.MacOS: "macos-arm64", target.LinuxAMD64: "linux-x86_64", target.LinuxArm64: "linux-aarch64"}
 )
 
 // WriteLibtorch writes the C++ half of a wheel of PyTorch into a directory, as a zip under its version and again under
 // "latest". It returns the platform.
-func (w *Wheel) WriteLibtorch(ctx context.Context, dir, scratch string) (platform string, err error) {
+func (w *Wheel) WriteLibtorch(ctx context.Context, dir, scratch string) (platformName string, err error) {
 	commit, err := w.TorchCommit()
 	if err != nil {
 		return "", err
@@ -80,8 +78,8 @@ func (w *Wheel) WriteLibtorch(ctx context.Context, dir, scratch string) (platfor
 		return "", fmt.Errorf("%s has binaries that cannot be read: download or build it again\n%w", w.Name, err)
 	}
 	i := slices.IndexFunc(binaries, func(file binary.File) bool { return strings.HasPrefix(file.Name, "lib/libtorch") })
-	if i < 0 || libtorchNames[binaries[i].Platform] == "" {
-		return "", fmt.Errorf("%s has no libtorch in torch/lib for any of %s: give a wheel for one of those", w.Name, strings.Join(target.Platforms, ", "))
+	if i < 0 || platform.Find(binaries[i].Platform) == nil {
+		return "", fmt.Errorf("%s has no libtorch in torch/lib for any of %s: give a wheel for one of those", w.Name, strings.Join(platform.Names(), ", "))
 	}
 	for _, name := range []string{"include", "share/cmake"} {
 		if !files.Exists(os.DirFS(root), name) {
@@ -92,7 +90,7 @@ func (w *Wheel) WriteLibtorch(ctx context.Context, dir, scratch string) (platfor
 	if err != nil {
 		return "", err
 	}
-	prefix := "libtorch-" + libtorchNames[binaries[i].Platform] + "-"
+	prefix := "libtorch-" + platform.Find(binaries[i].Platform).Libtorch + "-"
 	archive := prefix + w.Version + ".zip"
 	names = append([]string{"libtorch/bin/"}, names...)
 	if err := writeZip(filepath.Join(dir, archive), ctxio.DirFS(ctx, scratch), names); err != nil {

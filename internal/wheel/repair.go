@@ -11,7 +11,6 @@ import (
 
 	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/target"
 )
 
 // Repair makes a built wheel one that runs on other machines.
@@ -84,7 +83,7 @@ func (r Repair) retag(w *Wheel, binaries []binary.File) {
 // searchPathCommand drops the builder's directories from a binary's search path. For macOS it also respells $ORIGIN,
 // which a setup.py that runs on Linux passes whatever the target is.
 func (r Repair) searchPathCommand(file string, read binary.File) (command proc.Command, needed bool) {
-	if read.Platform != target.MacOS {
+	if read.Format != binary.MachO {
 		kept := slices.DeleteFunc(slices.Clone(read.RPaths), path.IsAbs)
 		args := []string{"--force-rpath", "--set-rpath", strings.Join(kept, ":")}
 		if len(kept) == 0 {

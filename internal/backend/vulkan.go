@@ -1,0 +1,13 @@
+package backend
+
+import "regexp"
+
+// Vulkan runs on any GPU with a Vulkan driver.
+var Vulkan = &Backend{
+	Name:            "vulkan",
+	Title:           "Vulkan",
+	Option:          "GGML_VULKAN",
+	SystemLibraries: regexp.MustCompile(`^libvulkan\.so`),
+	GPU:             true,
+	LoadsFiles:      true,
+}

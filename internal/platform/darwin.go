@@ -1,0 +1,25 @@
+package platform
+
+import (
+	"regexp"
+
+	"dagger/kiln/internal/backend"
+	"dagger/kiln/internal/binary"
+)
+
+var darwin = &OS{
+	Name:   "macOS",
+	Format: binary.MachO,
+	ABI:    "macOS",
+	// 11.0 is the first macOS for Apple's own processors.
+	SDK:             &SDK{FirstVersion: "11.0", DefaultVersion: backend.AccelerateMinimum},
+	CXXLibrary:      "c++",
+	SystemLibraries: regexp.MustCompile(`^/(usr/lib|System)/`),
+	HasOpenMP:       false,
+	HasOpenSSL:      false,
+	DefaultBLAS:     backend.Accelerate,
+	RunPath:         []string{"@loader_path", "@loader_path/../lib"},
+	CMakeOptions:    []string{"-DCMAKE_INSTALL_NAME_DIR=@rpath", "-DCMAKE_BUILD_WITH_INSTALL_NAME_DIR=ON"},
+	// Xcode's ar reads ZERO_AR_DATE from the environment, and LLVM's ar is deterministic by default.
+	ArchiveOptions: func(string) []string { return nil },
+}

@@ -1,0 +1,46 @@
+package platform
+
+import (
+	"regexp"
+
+	"dagger/kiln/internal/binary"
+)
+
+// OS holds what the platforms of one operating system share.
+type OS struct {
+	// Name is the name in messages.
+	Name   string
+	Format binary.Format
+	// ABI names what a binary's minimum version is a version of: glibc or macOS.
+	ABI string
+	// SDK is nil for a system that is built without a vendor's SDK.
+	SDK *SDK
+
+	// CXXLibrary is the C++ standard library, by its name after -l.
+	CXXLibrary string
+	// SystemLibraries matches the libraries that every machine has.
+	SystemLibraries *regexp.Regexp
+	// HasOpenMP says that the system's compilers come with an OpenMP runtime.
+	HasOpenMP bool
+	// HasOpenSSL says that the system has an OpenSSL for programs to load.
+	HasOpenSSL bool
+	// DefaultBLAS is the default of --blas-vendor.
+	DefaultBLAS string
+
+	// RunPath lists where a binary in bin/ or lib/ looks for libraries.
+	RunPath []string
+	// CMakeOptions are the arguments that make a tree's libraries relocatable.
+	CMakeOptions []string
+	// ArchiveOptions returns the CMake arguments that keep times and owners out of one language's static libraries.
+	ArchiveOptions func(language string) []string
+}
+
+// SDK describes a system whose outputs state a minimum version, and whose frameworks are in a vendor's SDK.
+type SDK struct {
+	// FirstVersion is the oldest accepted minimum version, and DefaultVersion is the default.
+	FirstVersion, DefaultVersion string
+}
+
+// RuntimeDir holds the libraries that a tree bundles for its programs. It is separate from lib/, so that a consumer's
+// link does not pick up the bundled libraries.
+const RuntimeDir = "lib/runtime"
