@@ -43,7 +43,7 @@ func (f Dir) swap(out, tree string) error {
 	}
 	defer done()
 	next := filepath.Join(scratch, "tree")
-	if err := copyTree(next, tree); err != nil {
+	if err := files.CopyTree(next, os.DirFS(tree)); err != nil {
 		return err
 	}
 	// Again, since the build may have taken hours.
@@ -114,7 +114,7 @@ func (f Dir) replaceContent(out, tree string) error {
 	}
 	defer done()
 	next, old := filepath.Join(scratch, "next"), filepath.Join(scratch, "old")
-	if err := copyTree(next, tree); err != nil {
+	if err := files.CopyTree(next, os.DirFS(tree)); err != nil {
 		return err
 	}
 	kept, err := f.inspect()
@@ -189,7 +189,7 @@ func copyKept(next, out string, kept []string) error {
 			return err
 		}
 		if info.IsDir() {
-			err = copyTree(filepath.Join(next, name), filepath.Join(out, name))
+			err = files.CopyTree(filepath.Join(next, name), os.DirFS(filepath.Join(out, name)))
 		} else {
 			err = files.CopyEntry(filepath.Join(next, name), os.DirFS(out), name)
 		}
@@ -198,18 +198,4 @@ func copyKept(next, out string, kept []string) error {
 		}
 	}
 	return nil
-}
-
-func copyTree(dst, tree string) error {
-	fsys := os.DirFS(tree)
-	return fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		path := filepath.Join(dst, name)
-		if entry.IsDir() {
-			return errors.Join(os.MkdirAll(path, 0o755), os.Chmod(path, 0o755))
-		}
-		return files.CopyEntry(path, fsys, name)
-	})
 }

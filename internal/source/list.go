@@ -27,12 +27,9 @@ var Ignored = slices.Concat(FirstIgnored, []string{
 // A directory that holds one of these was made by CMake, by a cache or by kiln, and is no part of the source.
 var generatedMarks = []string{"CMakeCache.txt", files.CacheTag, "share/kiln/manifest.json"}
 
-// entry is a file, or a symbolic link if link is set.
-type entry struct{ name, link string }
-
 // listing is what a build may read of a directory, in a fixed order. leftOut is as in Copy.
 type listing struct {
-	entries []entry
+	entries []files.Entry
 	leftOut []string
 }
 
@@ -70,7 +67,7 @@ func (l *listing) add(file, name string, item fs.DirEntry) error {
 	case item.IsDir():
 		return l.enter(file, name)
 	case item.Type().IsRegular():
-		l.entries = append(l.entries, entry{name: name})
+		l.entries = append(l.entries, files.Entry{Name: name})
 	case item.Type() == fs.ModeSymlink:
 		link, err := os.Readlink(file)
 		if err != nil {
@@ -80,7 +77,7 @@ func (l *listing) add(file, name string, item fs.DirEntry) error {
 		if path.IsAbs(link) || !filepath.IsLocal(path.Join(path.Dir(name), link)) {
 			l.leaveOut(name, "is a link that is absolute or leads out of the source: put a copy in its place")
 		} else {
-			l.entries = append(l.entries, entry{name, link})
+			l.entries = append(l.entries, files.Entry{Name: name, Link: link})
 		}
 	}
 	return nil
