@@ -9,12 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"dagger/kiln/internal/archive"
 	"dagger/kiln/internal/ctxio"
 	"dagger/kiln/internal/files"
 )
@@ -45,7 +47,7 @@ func (s Store) Export(ctx context.Context, dir string, limits Limits) ([]Entry, 
 		return nil, err
 	}
 	defer done()
-	if err := s.pack(ctx, filepath.Join(temp, Archive), entries); err != nil {
+	if err := s.writeArchive(ctx, filepath.Join(temp, Archive), entries); err != nil {
 		return nil, err
 	}
 	id := sha256.New()
@@ -63,43 +65,18 @@ func (s Store) Export(ctx context.Context, dir string, limits Limits) ([]Entry, 
 	return entries, nil
 }
 
-func (s Store) pack(ctx context.Context, archive string, entries []Entry) (err error) {
-	out, err := os.Create(archive)
-	if err != nil {
-		return err
-	}
-	w := tar.NewWriter(out)
-	defer func() { err = cmp.Or(err, w.Close(), out.Close()) }()
-	format := strconv.Itoa(Format)
-	if err := w.WriteHeader(&tar.Header{Name: formatMember, Size: int64(len(format)), Mode: 0o644}); err != nil {
-		return err
-	}
-	if _, err := io.WriteString(w, format); err != nil {
-		return err
-	}
+// writeArchive records each entry's time of last use, so that the importing store can trim the oldest entries first.
+func (s Store) writeArchive(ctx context.Context, path string, entries []Entry) error {
+	members := []archive.Entry{{Name: formatMember, Content: []byte(strconv.Itoa(Format))}}
 	for _, entry := range entries {
-		if err := cmp.Or(ctx.Err(), unlessGone(s.packEntry(ctx, w, entry))); err != nil {
-			return err
-		}
+		// The entry is optional because a running build may evict it at any time.
+		members = append(members, archive.Entry{Name: entry.Name, Mode: 0o644, ModTime: entry.Used, Optional: true})
 	}
-	return nil
-}
-
-func (s Store) packEntry(ctx context.Context, w *tar.Writer, entry Entry) error {
-	in, err := os.Open(s.path(entry.Name))
-	if err != nil {
-		return err
+	err := archive.WriteTarEntries(path, ctxio.DirFS(ctx, string(s)), members)
+	// An fs.FS reports paths relative to its root, and the user needs the full path to fix a permission.
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && entryName.MatchString(pathErr.Path) {
+		pathErr.Path = s.path(pathErr.Path)
 	}
-	defer in.Close()
-	// A build may have replaced it since it was listed.
-	info, err := in.Stat()
-	if err != nil {
-		return err
-	}
-	if err := w.WriteHeader(&tar.Header{Name: entry.Name, Size: info.Size(), Mode: 0o644, ModTime: entry.Used}); err != nil {
-		return err
-	}
-	_, err = io.Copy(w, ctxio.Reader(ctx, in))
 	return err
 }
 

@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"dagger/kiln/internal/archive"
 	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/ctxio"
 	"dagger/kiln/internal/files"
@@ -91,30 +90,38 @@ func (w *Wheel) WriteLibtorch(ctx context.Context, dir, scratch string) (platfor
 		return "", err
 	}
 	prefix := "libtorch-" + platform.Find(binaries[i].Platform).Libtorch + "-"
-	archive := prefix + w.Version + ".zip"
+	zipName := prefix + w.Version + ".zip"
 	names = append([]string{"libtorch/bin/"}, names...)
-	if err := writeZip(filepath.Join(dir, archive), ctxio.DirFS(ctx, scratch), names); err != nil {
+	if err := archive.WriteZip(filepath.Join(dir, zipName), ctxio.DirFS(ctx, scratch), names); err != nil {
 		return "", err
 	}
-	err = files.Copy(filepath.Join(dir, prefix+"latest.zip"), ctxio.DirFS(ctx, dir), archive)
+	err = files.Copy(filepath.Join(dir, prefix+"latest.zip"), ctxio.DirFS(ctx, dir), zipName)
 	return binaries[i].Platform, err
 }
 
+// copyLibtorch copies the wheel's C++ files into root, in libtorch's layout.
 func (w *Wheel) copyLibtorch(ctx context.Context, root string) error {
 	fsys := ctxio.DirFS(ctx, w.Dir)
-	return fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
+	names, err := files.List(fsys)
+	if err != nil {
+		return err
+	}
+	var entries []files.Entry
+	for _, name := range names {
+		if to, ok := libtorchPath(name); ok {
+			entries = append(entries, files.Entry{Name: to, From: name})
 		}
-		for _, dir := range libtorchDirs {
-			if !dir.from.MatchString(name) {
-				continue
-			}
-			if to := dir.from.ReplaceAllLiteralString(name, dir.to); !forPython.MatchString(to) {
-				return files.Copy(path.Join(root, to), fsys, name)
-			}
-			break
+	}
+	return files.CopyEntries(root, fsys, entries)
+}
+
+// libtorchPath returns the path in libtorch of a file in the wheel, and reports whether libtorch includes the file.
+func libtorchPath(name string) (string, bool) {
+	for _, dir := range libtorchDirs {
+		if dir.from.MatchString(name) {
+			to := dir.from.ReplaceAllLiteralString(name, dir.to)
+			return to, !forPython.MatchString(to)
 		}
-		return nil
-	})
+	}
+	return "", false
 }

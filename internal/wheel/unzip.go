@@ -3,14 +3,10 @@ package wheel
 import (
 	"archive/zip"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"dagger/kiln/internal/ctxio"
 	"dagger/kiln/internal/files"
@@ -55,49 +51,4 @@ func extract(ctx context.Context, entry *zip.File, dir string) error {
 	}
 	defer content.Close()
 	return files.Create(filepath.Join(dir, entry.Name), ctxio.Reader(ctx, content), files.Mode(entry.Mode()))
-}
-
-// writeZip archives those files of fsys, in that order. The same files always give the same bytes.
-// A name that ends in a slash is a directory.
-func writeZip(archive string, fsys fs.FS, names []string) (err error) {
-	if err := files.Write(archive, nil); err != nil {
-		return err
-	}
-	out, err := os.Create(archive)
-	if err != nil {
-		return err
-	}
-	w := zip.NewWriter(out)
-	defer func() { err = errors.Join(err, w.Close(), out.Close()) }()
-	for _, name := range names {
-		if err := addEntry(w, fsys, name); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func addEntry(w *zip.Writer, fsys fs.FS, name string) error {
-	// A day after the format's first, so that it is a valid time in every zone.
-	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Date(1980, 1, 2, 0, 0, 0, 0, time.UTC)}
-	if strings.HasSuffix(name, "/") {
-		header.SetMode(fs.ModeDir | 0o755)
-		_, err := w.CreateHeader(header)
-		return err
-	}
-	in, err := fsys.Open(name)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	info, err := in.Stat()
-	if err != nil {
-		return err
-	}
-	header.SetMode(files.Mode(info.Mode()))
-	entry, err := w.CreateHeader(header)
-	if err == nil {
-		_, err = io.Copy(entry, in)
-	}
-	return err
 }

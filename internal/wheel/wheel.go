@@ -20,6 +20,7 @@ import (
 	"strconv"
 	"strings"
 
+	"dagger/kiln/internal/archive"
 	"dagger/kiln/internal/ctxio"
 	"dagger/kiln/internal/files"
 )
@@ -33,8 +34,8 @@ type Wheel struct {
 }
 
 // Unpack unpacks a wheel into a new directory, and reads its name from its metadata.
-func Unpack(ctx context.Context, archive, dir string) (*Wheel, error) {
-	if err := Unzip(ctx, archive, dir); err != nil {
+func Unpack(ctx context.Context, wheelPath, dir string) (*Wheel, error) {
+	if err := Unzip(ctx, wheelPath, dir); err != nil {
 		return nil, err
 	}
 	infos, err := fs.Glob(os.DirFS(dir), "*.dist-info")
@@ -101,8 +102,8 @@ func (w *Wheel) Pack(ctx context.Context, dir string) (string, error) {
 	if err := w.writeRecord(ctx, record, names); err != nil {
 		return "", err
 	}
-	archive := filepath.Join(dir, w.String())
-	return archive, writeZip(archive, ctxio.DirFS(ctx, w.Dir), append(names, record))
+	wheelPath := filepath.Join(dir, w.String())
+	return wheelPath, archive.WriteZip(wheelPath, ctxio.DirFS(ctx, w.Dir), append(names, record))
 }
 
 var tagLine = regexp.MustCompile(`(?m)^Tag:.*\n?`)
