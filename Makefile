@@ -5,7 +5,7 @@ LINTERS := $(KILN_DEV_DIR)/linters-2
 CLIENT := $(KILN_DEV_DIR)/llama.cpp-9222
 GENERATED := dagger.gen.go internal/dagger/dagger.gen.go
 
-.PHONY: test test-heavy test-all test-dagger test-inputs bench lint lock ggml
+.PHONY: test test-heavy test-all test-dagger test-inputs golden bench lint lock ggml
 
 # More tests at once than a runner has cores, since installs and CMake keep only one busy.
 test: test-inputs
@@ -26,6 +26,10 @@ test-all: test-inputs
 test-dagger: test-inputs
 	dagger core version
 	go test -count=1 -timeout=2h -run=Dagger $(TESTFLAGS) ./e2e
+
+# Rewrites testdata/golden. TESTFLAGS=-short leaves out the files that need a build.
+golden: test-inputs
+	go test -count=1 -parallel=4 -timeout=1h -run=Golden $(TESTFLAGS) ./e2e -update
 
 bench: test-inputs
 	cd e2e && go test -count=1 -timeout=4h -tags=bench -run=TestBench $(TESTFLAGS)
