@@ -45,7 +45,7 @@ var goldenDryRuns = map[string]string{
 	"ggml-blas-arm64":     "kiln build-ggml --backends blas --platform linux/arm64 --cpu baseline",
 	"ggml-blas-mkl":       "kiln build-ggml --backends blas --blas-vendor Intel10_64_dyn",
 	"ggml-opencl":         "kiln build-ggml --backends opencl",
-	"ggml-sycl":           "kiln build-ggml --backends sycl --cmake-args -DMKL_ROOT=$ROOT/onemkl",
+	"ggml-sycl":           "kiln build-ggml --backends sycl --cmake-args -DMKL_ROOT=$ROOT/oneapi/mkl/latest",
 	"ggml-vulkan":         "kiln build-ggml --backends vulkan",
 	"ggml-cuda-system":    "kiln build-ggml --cuda --toolchain system",
 	"ggml-cuda-and-rocm":  "kiln build-ggml --cuda --rocm --rocm-path $ROOT/rocm --cpu all --toolchain system",
@@ -103,6 +103,8 @@ var goldenDryRuns = map[string]string{
 var (
 	packageList = regexp.MustCompile(`( CHANNEL/\S+)+`)
 	shellWord   = regexp.MustCompile(`(?:'[^']*'|\\.|[^\s'\\])+`)
+	// Every CMake command repeats these options for each language.
+	languageOptions = regexp.MustCompile(`(?m)(^    '?-DCMAKE_[A-Z]+_(ARCHIVE_|VISIBILITY_|COMPILER_LAUNCHER).*\n){2,}`)
 )
 
 // formatDryRunCommand shortens a list of packages, and puts each option of a long command on its own line.
@@ -127,10 +129,17 @@ func formatDryRunCommand(line string) string {
 }
 
 // The descriptions of the steps go into one file, so that rewording a description changes no other file.
+// The options that every CMake command repeats also go into one file, and a digest stands for them in the dry runs.
 func TestGoldenDryRuns(t *testing.T) {
 	t.Parallel()
 	machine := newFakeMachine(t)
 	descriptions := map[string]bool{}
+	repeatedOptions := map[string]bool{}
+	shortenOptions := func(options string) string {
+		digest := digestOf(strings.Count(options, "\n"), "language options", options)
+		repeatedOptions["== "+digest+"\n"+options] = true
+		return "    " + digest + "\n"
+	}
 	for _, name := range slices.Sorted(maps.Keys(goldenDryRuns)) {
 		dryRun := machine.run(t, goldenDryRuns[name]+" --dry-run --jobs 2")
 		var script strings.Builder
@@ -143,7 +152,7 @@ func TestGoldenDryRuns(t *testing.T) {
 			step, _, _ := strings.Cut(strings.TrimSpace(line), ": ")
 			script.WriteString(step + "\n")
 		}
-		dryRun.stdout = script.String()
+		dryRun.stdout = languageOptions.ReplaceAllStringFunc(script.String(), shortenOptions)
 		t.Run(name, func(t *testing.T) {
 			assert.Zero(t, dryRun.exitCode, dryRun.stderr)
 			checkGolden(t, "dry-run/"+name+".txt", dryRun.String())
@@ -151,5 +160,8 @@ func TestGoldenDryRuns(t *testing.T) {
 	}
 	t.Run("descriptions", func(t *testing.T) {
 		checkGolden(t, "step-descriptions.txt", strings.Join(slices.Sorted(maps.Keys(descriptions)), ""))
+	})
+	t.Run("language options", func(t *testing.T) {
+		checkGolden(t, "language-options.txt", strings.Join(slices.Sorted(maps.Keys(repeatedOptions)), ""))
 	})
 }

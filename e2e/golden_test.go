@@ -24,6 +24,9 @@ var updateGolden = flag.Bool("update", false, "rewrite the files in testdata/gol
 // checkGolden compares text with a file in testdata/golden. With -update, checkGolden rewrites the file instead.
 func checkGolden(t *testing.T, name, text string) {
 	t.Helper()
+	for _, dir := range []string{devDir, filepath.Dir(program), filepath.Join(os.TempDir(), "TestGolden")} {
+		require.NotContains(t, text, dir, "a golden file must not depend on the machine")
+	}
 	path := testdata("golden", name)
 	if *updateGolden {
 		require.NoError(t, files.Write(path, []byte(text)))
@@ -85,7 +88,8 @@ func newFakeMachine(t *testing.T) fakeMachine {
 		"pytorch":  pytorchSource(t, "scikit-build"),
 		"sglang":   sglangSource(t, "new"),
 		"rocshmem": testdata("rocshmem"),
-		"onemkl":   testdata("onemkl"),
+
+		"oneapi/mkl/latest": testdata("onemkl"),
 	} {
 		require.NoError(t, files.Symlink(source, filepath.Join(root, name)))
 	}
