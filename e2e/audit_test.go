@@ -41,11 +41,16 @@ type defect struct {
 }
 
 const defectTools = `set -e
-add() { a=$1; c=$2; shift 2; echo "$c" | ${CC:-gcc} -O2 -fPIC -x c -c - -o "$TEMP/extra.o" "$@"; ar q "lib/$a" "$TEMP/extra.o" 2>/dev/null; }
+add() {
+	a=$1; c=$2; shift 2
+	echo "$c" | ${CC:-gcc} -O2 -fPIC -x c -c - -o "$TEMP/extra.o" "$@"
+	ar q "lib/$a" "$TEMP/extra.o" 2>/dev/null
+}
 shared() { a=$1; c=$2; shift 2; echo "$c" | gcc -shared -fPIC -x c - -x none -o "lib/$a" "$@"; }
 `
 
-// catches expects each defect to fail its own check and no other. The manifest is written again, as if the build had made it so.
+// catches expects each defect to fail its own check and no other. The manifest is rewritten after each script, as if
+// the build had produced the defect.
 func catches(t *testing.T, original string, defects map[string]defect, flags ...string) {
 	t.Helper()
 	require.Empty(t, failures(t, original, flags...))
@@ -70,38 +75,78 @@ func catches(t *testing.T, original string, defects map[string]defect, flags ...
 func TestAuditCatchesEachDefectOfAStaticTree(t *testing.T) {
 	t.Parallel()
 	tree, log := kiln("build-llama", "--source", smallLlama(t)).build(t)
-	assert.Regexp(t, `\nbuilt +llama.cpp from a directory; static libraries\nruns on +linux/amd64 avx2; glibc 2.28; GLIBCXX 3.4.30\n`+
+	assert.Regexp(t, `\nbuilt +llama.cpp from a directory; static libraries\n`+
+		`runs on +linux/amd64 avx2; glibc 2.28; GLIBCXX 3.4.30\n`+
 		`size +\S+ MB: .*\naudit +10 passed, 2 skipped\nccache +ggml: C \d/2.*\nccache +llama: .*\ntime +\S+ s\n`, log)
 	const sum = "void sum(float * restrict a, float * b) { for (int i = 0; i < 64; i++) a[i] += b[i]; }"
 	baseline := func(m *manifest.Manifest) { m.Request.CPU = "baseline" }
 	catches(t, tree, map[string]defect{
-		"changed, missing and added": {check: "files", finding: `^include/ggml.h differs\ninclude/llama.h is missing\nlib/new was added$`,
-			script: "echo >> include/ggml.h; rm include/llama.h; touch lib/new"},
-		"a truncated archive": {check: "files", finding: "libllama.a: the archive is cut off", script: "truncate -s -100 lib/libllama.a"},
-		"another architecture": {check: "architecture", finding: "libllama.a is for linux/arm64",
-			script: "CC=aarch64-linux-gnu-gcc add libllama.a 'int x;'"},
-		"tuned for the builder": {check: "cpu", finding: "libllama.a has AVX-512", script: "add libllama.a '" + sum + "' -O3 -march=znver2 -mavx512f"},
-		"no AVX, but BMI2": {check: "cpu", finding: "^lib/libllama.a has AVX instructions, which a CPU of level baseline lacks$", promise: baseline,
-			script: "rm lib/libggml-cpu.a; add libllama.a 'long shift(long a, int b) { return a << b; }' -mbmi2"},
-		"SIMD lost": {check: "cpu", finding: "has no AVX instruction", script: "rm lib/libggml-cpu.a; add libggml-cpu.a '" + sum + "'"},
-		"GLIBC_2.38": {check: "floor", finding: "libllama.a needs version 2.38 of glibc",
-			script: "add libllama.a 'long __isoc23_strtol(); long f(void) { return __isoc23_strtol(); }'"},
-		"a later libstdc++": {check: "floor", finding: "needs GLIBCXX 3.4.32",
-			script: "add libllama.a 'void _ZSt21ios_base_library_initv(void); void f(void) { _ZSt21ios_base_library_initv(); }'"},
-		"a build path": {check: "build-paths", finding: "/home/ci/kiln/work/0/src/",
-			script: `add libllama.a 'const char * file = "/home/ci/kiln/work/0/src/llama/a.c";'`},
-		"a second ggml": {check: "ggml", finding: "ggml_mul is defined in lib/libggml-base.a and in lib/libwhisper.a", script: "cp lib/libggml-base.a lib/libwhisper.a"},
-		"two OpenMP runtimes": {check: "openmp", finding: "libggml-cpu.a uses libgomp, and lib/libllama.a uses libomp",
-			script: "add libllama.a 'void __kmpc_fork_call(void); void f(void) { __kmpc_fork_call(); }'"},
+		"changed, missing and added": {
+			check: "files", finding: `^include/ggml.h differs\ninclude/llama.h is missing\nlib/new was added$`,
+			script: "echo >> include/ggml.h; rm include/llama.h; touch lib/new",
+		},
+		"a truncated archive": {
+			check: "files", finding: "libllama.a: the archive is cut off",
+			script: "truncate -s -100 lib/libllama.a",
+		},
+		"another architecture": {
+			check: "architecture", finding: "libllama.a is for linux/arm64",
+			script: "CC=aarch64-linux-gnu-gcc add libllama.a 'int x;'",
+		},
+		"tuned for the builder": {
+			check: "cpu", finding: "libllama.a has AVX-512",
+			script: "add libllama.a '" + sum + "' -O3 -march=znver2 -mavx512f",
+		},
+		"no AVX, but BMI2": {
+			check: "cpu", finding: "^lib/libllama.a has AVX instructions, which a CPU of level baseline lacks$",
+			script:  "rm lib/libggml-cpu.a; add libllama.a 'long shift(long a, int b) { return a << b; }' -mbmi2",
+			promise: baseline,
+		},
+		"SIMD lost": {
+			check: "cpu", finding: "has no AVX instruction",
+			script: "rm lib/libggml-cpu.a; add libggml-cpu.a '" + sum + "'",
+		},
+		"GLIBC_2.38": {
+			check: "floor", finding: "libllama.a needs version 2.38 of glibc",
+			script: "add libllama.a 'long __isoc23_strtol(); long f(void) { return __isoc23_strtol(); }'",
+		},
+		"a later libstdc++": {
+			check: "floor", finding: "needs GLIBCXX 3.4.32",
+			script: "add libllama.a 'void _ZSt21ios_base_library_initv(void); " +
+				"void f(void) { _ZSt21ios_base_library_initv(); }'",
+		},
+		"a build path": {
+			check: "build-paths", finding: "/home/ci/kiln/work/0/src/",
+			script: `add libllama.a 'const char * file = "/home/ci/kiln/work/0/src/llama/a.c";'`,
+		},
+		"a second ggml": {
+			check: "ggml", finding: "ggml_mul is defined in lib/libggml-base.a and in lib/libwhisper.a",
+			script: "cp lib/libggml-base.a lib/libwhisper.a",
+		},
+		"two OpenMP runtimes": {
+			check: "openmp", finding: "libggml-cpu.a uses libgomp, and lib/libllama.a uses libomp",
+			script: "add libllama.a 'void __kmpc_fork_call(void); void f(void) { __kmpc_fork_call(); }'",
+		},
 	})
 	catches(t, tree, map[string]defect{
-		"link order": {check: "consumer", finding: "(?s)^through pkg-config: .*undefined reference",
-			script: "add libggml-base.a 'void ggml_late(void) {}'; add libllama.a 'void ggml_late(void); void llama_a(void) { ggml_late(); }'; " +
-				"sed -i '/^Libs/d' lib/pkgconfig/*.pc; echo 'Libs: -L${libdir} -lggml-base -lggml-cpu -lggml -lllama -lgomp -lstdc++' >> lib/pkgconfig/llama.pc"},
-		"lost headers": {check: "consumer", finding: "(?s)^through cmake: .*llama.h: No such file", script: "rm include/llama.h"},
-		"a crash": {check: "consumer", finding: "through-cmake.*: signal: illegal instruction",
-			script:  "add libggml-cpu.a 'int ggml_graph_compute_with_ctx() { __builtin_trap(); }'; ar d lib/libggml-cpu.a ggml-cpu.c.o",
-			promise: baseline},
+		"link order": {
+			check: "consumer", finding: "(?s)^through pkg-config: .*undefined reference",
+			script: "add libggml-base.a 'void ggml_late(void) {}'; " +
+				"add libllama.a 'void ggml_late(void); void llama_a(void) { ggml_late(); }'; " +
+				"sed -i '/^Libs/d' lib/pkgconfig/*.pc; " +
+				"echo 'Libs: -L${libdir} -lggml-base -lggml-cpu -lggml -lllama -lgomp -lstdc++' " +
+				">> lib/pkgconfig/llama.pc",
+		},
+		"lost headers": {
+			check: "consumer", finding: "(?s)^through cmake: .*llama.h: No such file",
+			script: "rm include/llama.h",
+		},
+		"a crash": {
+			check: "consumer", finding: "through-cmake.*: signal: illegal instruction",
+			script: "add libggml-cpu.a 'int ggml_graph_compute_with_ctx() { __builtin_trap(); }'; " +
+				"ar d lib/libggml-cpu.a ggml-cpu.c.o",
+			promise: baseline,
+		},
 	}, "--run", "--toolchain", "system")
 }
 
@@ -109,13 +154,26 @@ func TestAuditCatchesEachDefectOfASharedTree(t *testing.T) {
 	t.Parallel()
 	tree, _ := kiln("build-llama", "--source", smallLlama(t), "--shared").build(t)
 	catches(t, tree, map[string]defect{
-		"the builder's glibc": {check: "floor", finding: "needs version 2.36 of glibc, and the floor is 2.28",
-			script: "shared libx.so 'unsigned arc4random(void); int f(void) { return arc4random(); }'"},
-		"RUNPATH names the build directory": {check: "search-paths", finding: "libx.so looks for libraries in /tmp/build", script: "shared libx.so '' -Wl,-rpath,/tmp/build"},
-		"a library that is not found":       {check: "libraries", finding: "libx.so needs libggml.so.0", script: "shared libx.so '' -Llib -Wl,--no-as-needed -lggml"},
-		"a library on no list":              {check: "libraries", finding: "needs libssl.so.3", script: "shared libx.so '' -Wl,--no-as-needed -lssl"},
-		"a hidden ggml": {check: "ggml", finding: "ggml_init is defined in .* and in lib/libx.so",
-			script: "shared libx.so 'void ggml_init(void) {}' -fvisibility=hidden"},
+		"the builder's glibc": {
+			check: "floor", finding: "needs version 2.36 of glibc, and the floor is 2.28",
+			script: "shared libx.so 'unsigned arc4random(void); int f(void) { return arc4random(); }'",
+		},
+		"RUNPATH names the build directory": {
+			check: "search-paths", finding: "libx.so looks for libraries in /tmp/build",
+			script: "shared libx.so '' -Wl,-rpath,/tmp/build",
+		},
+		"a library that is not found": {
+			check: "libraries", finding: "libx.so needs libggml.so.0",
+			script: "shared libx.so '' -Llib -Wl,--no-as-needed -lggml",
+		},
+		"a library on no list": {
+			check: "libraries", finding: "needs libssl.so.3",
+			script: "shared libx.so '' -Wl,--no-as-needed -lssl",
+		},
+		"a hidden ggml": {
+			check: "ggml", finding: "ggml_init is defined in .* and in lib/libx.so",
+			script: "shared libx.so 'void ggml_init(void) {}' -fvisibility=hidden",
+		},
 	})
 }
 
@@ -126,28 +184,43 @@ func TestHeavyAuditCatchesEachDefectOfGPUCodeAndOfMacOS(t *testing.T) {
 		return func(m *manifest.Manifest) { m.Request.GPUArchs = archs }
 	}
 	catches(t, cuda, map[string]defect{
-		"no kernel image": {check: "gpu", finding: "^the cuda code lacks 90-real", promise: archs("80", "90-real")},
-		"one too many":    {check: "gpu", finding: "has 80-virtual, which was not asked for", promise: archs("80-real")},
+		"no kernel image": {
+			check: "gpu", finding: "^the cuda code lacks 90-real",
+			promise: archs("80", "90-real"),
+		},
+		"one too many": {
+			check: "gpu", finding: "has 80-virtual, which was not asked for",
+			promise: archs("80-real"),
+		},
 	})
 	catches(t, cuda, map[string]defect{
-		"no driver's stub": {check: "consumer", finding: "undefined reference to `cu[A-Z]", script: "sed -i -E 's/ -lcuda( |$)/ /' lib/pkgconfig/*.pc"},
+		"no driver's stub": {
+			check: "consumer", finding: "undefined reference to `cu[A-Z]",
+			script: "sed -i -E 's/ -lcuda( |$)/ /' lib/pkgconfig/*.pc",
+		},
 	}, "--run")
 
 	macOS, _ := kiln("build-ggml", "--source", smallGGML(), "--platform", "darwin/arm64", "--shared").build(t)
 	catches(t, macOS, map[string]defect{
-		"a later macOS": {check: "floor", finding: "needs version 13.3 of macOS", promise: func(m *manifest.Manifest) { m.Floor.MacOS = "12.0" }},
-		"an absolute install name": {check: "search-paths", finding: "has the install name /b",
-			script: locked(t, "clang") + "/bin/llvm-install-name-tool -id /b lib/libggml.0.1.0.dylib"},
+		"a later macOS": {
+			check: "floor", finding: "needs version 13.3 of macOS",
+			promise: func(m *manifest.Manifest) { m.Floor.MacOS = "12.0" },
+		},
+		"an absolute install name": {
+			check: "search-paths", finding: "has the install name /b",
+			script: locked(t, "clang") + "/bin/llvm-install-name-tool -id /b lib/libggml.0.1.0.dylib",
+		},
 	})
 }
 
 func TestFailedAuditFailsTheBuildUnlessItIsWaived(t *testing.T) {
 	t.Parallel()
 	out := filepath.Join(t.TempDir(), "out")
-	args := []string{"build-ggml", "--source", smallGGML(), "--cmake-args", "-DCMAKE_C_FLAGS=-mavx512f", "-o", out}
-	assert.Regexp(t, `failed +cpu\n +lib/libggml-cpu.a has AVX-512 .*\n +remedy: .*\n.*--waive`, lastWords(t, kiln(args...).fail(t)))
+	build := kiln("build-ggml", "--source", smallGGML(), "--cmake-args", "-DCMAKE_C_FLAGS=-mavx512f", "-o", out)
+	message := lastWords(t, build.fail(t))
+	assert.Regexp(t, `failed +cpu\n +lib/libggml-cpu.a has AVX-512 .*\n +remedy: .*\n.*--waive`, message)
 	assert.NoDirExists(t, out)
-	assert.Regexp(t, `waived +cpu\n +lib/libggml-cpu.a has AVX-512`, kiln(append(args, "--waive", "cpu,consumer")...).run(t))
+	assert.Regexp(t, `waived +cpu\n +lib/libggml-cpu.a has AVX-512`, build.withArgs("--waive", "cpu,consumer").run(t))
 	assert.Regexp(t, `waived +cpu`, kiln("verify", out).run(t))
 }
 
@@ -157,7 +230,8 @@ func TestVerifyRunsNothingOfATreeUnlessAsked(t *testing.T) {
 	marker := filepath.Join(t.TempDir(), "ran")
 	appendTo(t, tree, "lib/cmake/kiln/kiln-config.cmake", `file(TOUCH "`+marker+`")`)
 	require.NoError(t, readManifest(t, tree).Write(tree))
-	testkit.Write(t, tree, map[string]string{manifest.Path: strings.ReplaceAll(testkit.Read(t, tree, manifest.Path), "\n", "\r\n")})
+	withCRLF := strings.ReplaceAll(testkit.Read(t, tree, manifest.Path), "\n", "\r\n")
+	testkit.Write(t, tree, map[string]string{manifest.Path: withCRLF})
 
 	assert.Regexp(t, `skipped +consumer .*needs --run`, kiln("verify", tree).with("PATH=").run(t))
 	assert.NoFileExists(t, marker)

@@ -8,7 +8,7 @@ import (
 
 func TestHeavyBLASMultipliesOnTheMachinesOwnOpenBLAS(t *testing.T) {
 	t.Parallel()
-	tree, _ := kiln("build-llama", "--source", llamaSource(t, "2026", realGGML(t, "1.1.1")), "--programs", "llama-cli", "--from-env").
+	tree, _ := kiln("build-llama", "--source", llamaOnRealGGML(t), "--programs", "llama-cli", "--from-env").
 		with("GGML_BLAS=1", "GGML_BLAS_VENDOR=OpenBLAS").build(t)
 	checkTree(t, tree)
 	assert.Equal(t, "openblas", readManifest(t, tree).Toolchain.Addons[0].Name)
@@ -22,17 +22,21 @@ func TestStableDiffusionThatCannotUsePluginsIsRefused(t *testing.T) {
 	t.Parallel()
 	source := sdSource(t, "650", smallGGML())
 	appendTo(t, source, "src/stable-diffusion.cpp", "auto backend = ggml_backend_cpu_init();")
-	assert.Contains(t, kiln("build-stable-diffusion", "--source", source, "--cpu", "all", "-o", t.TempDir()).fail(t), "calls the CPU backend directly")
-	assert.Contains(t, kiln("build-ggml", "--source", smallGGML(), "--cpu", "all", "-o", t.TempDir()).fail(t), "would not find its plugins")
+	log := kiln("build-stable-diffusion", "--source", source, "--cpu", "all", "-o", t.TempDir()).fail(t)
+	assert.Contains(t, log, "calls the CPU backend directly")
+	log = kiln("build-ggml", "--source", smallGGML(), "--cpu", "all", "-o", t.TempDir()).fail(t)
+	assert.Contains(t, log, "would not find its plugins")
 }
 
 func TestWhatATargetNeedsOfTheMachineIsNamed(t *testing.T) {
 	t.Parallel()
 	empty := t.TempDir()
-	log := kiln("build-rocshmem", "--source", smallGGML(), "--rocm-path", empty, "--mpi", empty, "-o", t.TempDir()).fail(t)
+	log := kiln("build-rocshmem", "--source", smallGGML(), "--rocm-path", empty, "--mpi", empty,
+		"-o", t.TempDir()).fail(t)
 	assert.Contains(t, log, "this is ggml, not rocSHMEM")
 	assert.Contains(t, log, "there is no ROCm in "+empty)
 	assert.Contains(t, log, "there is no MPI in "+empty)
-	assert.Contains(t, kiln("build-ggml", "--source", smallGGML(), "--backends", "sycl", "--cmake-args", "-DMKL_ROOT="+empty, "-o", t.TempDir()).fail(t),
-		"SYCL needs oneMKL, which is not in "+empty)
+	log = kiln("build-ggml", "--source", smallGGML(), "--backends", "sycl", "--cmake-args", "-DMKL_ROOT="+empty,
+		"-o", t.TempDir()).fail(t)
+	assert.Contains(t, log, "SYCL needs oneMKL, which is not in "+empty)
 }

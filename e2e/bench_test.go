@@ -56,12 +56,11 @@ func (b bench) seconds(commands ...command) float64 {
 // plain times CMake and Ninja on kiln's compiler, instruction sets, libraries and job count.
 func (b bench) plain(source string, options []string, targets ...string) float64 {
 	build := b.t.TempDir()
-	return b.seconds(
-		kiln(append([]string{
-			"toolchain", "--", "cmake", "-S", source, "-B", build, "-G", "Ninja", "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_SHARED_LIBS=OFF",
-			"-DCMAKE_POSITION_INDEPENDENT_CODE=ON", "-DGGML_NATIVE=OFF", "-DGGML_CCACHE=OFF",
-		}, options...)...),
-		kiln(append([]string{"toolchain", "--", "ninja", "-C", build, "-j", benchJobs}, targets...)...))
+	configure := kiln("toolchain", "--", "cmake", "-S", source, "-B", build, "-G", "Ninja",
+		"-DCMAKE_BUILD_TYPE=Release", "-DBUILD_SHARED_LIBS=OFF", "-DCMAKE_POSITION_INDEPENDENT_CODE=ON",
+		"-DGGML_NATIVE=OFF", "-DGGML_CCACHE=OFF")
+	compile := kiln("toolchain", "--", "ninja", "-C", build, "-j", benchJobs)
+	return b.seconds(configure.withArgs(options...), compile.withArgs(targets...))
 }
 
 // rounds holds the times of things that are measured in turns.
@@ -80,11 +79,17 @@ func row(name string, seconds float64) float64 { return rounds{name: {seconds}}.
 
 func TestBenchGGML(t *testing.T) {
 	b, times := newBench(t), rounds{}
-	const plain, cold, unchanged, audit = "CMake and Ninja", "kiln, cold", "kiln, in another directory", "the audit alone"
+	const (
+		plain     = "CMake and Ninja"
+		cold      = "kiln, cold"
+		unchanged = "kiln, in another directory"
+		audit     = "the audit alone"
+	)
+	plainOptions := []string{"-DGGML_BUILD_TESTS=OFF", "-DGGML_BUILD_EXAMPLES=OFF", "-DGGML_LLAMAFILE=ON"}
 	// A backend's interface, the core, and the file that is slowest to compile.
 	edits := []string{"src/ggml-backend.cpp", "src/ggml.c", "src/ggml-cpu/ops.cpp"}
 	for range 5 {
-		times.add(plain, b.plain(realGGML(t, "1.1.1"), []string{"-DGGML_BUILD_TESTS=OFF", "-DGGML_BUILD_EXAMPLES=OFF", "-DGGML_LLAMAFILE=ON"}))
+		times.add(plain, b.plain(realGGML(t, "1.1.1"), plainOptions))
 		b.empty()
 		build := b.build("build-ggml", "--source", realGGML(t, "1.1.1"))
 		times.add(cold, b.seconds(build))
@@ -114,11 +119,15 @@ func TestBenchGGML(t *testing.T) {
 func TestBenchStack(t *testing.T) {
 	b, ggml := newBench(t), realGGML(t, "1.1.1")
 	llama, whisper, sd := llamaSource(t, "2026", ggml), fixture(t, ggml, "whisper"), sdSource(t, "650", ggml)
-	three := row("CMake: llama.cpp", b.plain(llama,
-		[]string{"-DLLAMA_BUILD_TESTS=OFF", "-DLLAMA_BUILD_SERVER=OFF", "-DLLAMA_BUILD_APP=OFF", "-DLLAMA_OPENSSL=OFF"}, "llama-common", "mtmd")) +
-		row("CMake: whisper.cpp", b.plain(whisper, []string{"-DWHISPER_BUILD_TESTS=OFF"}, "common")) +
-		row("CMake: stable-diffusion.cpp", b.plain(sd, []string{"-DSD_BUILD_EXAMPLES=OFF", "-DSD_WEBP=OFF", "-DSD_WEBM=OFF"}, "stable-diffusion"))
-	stack := row("kiln build-stack", b.seconds(b.build("build-stack", "--llama-source", llama, "--whisper-source", whisper, "--sd-source", sd)))
+	llamaOptions := []string{
+		"-DLLAMA_BUILD_TESTS=OFF", "-DLLAMA_BUILD_SERVER=OFF", "-DLLAMA_BUILD_APP=OFF", "-DLLAMA_OPENSSL=OFF",
+	}
+	sdOptions := []string{"-DSD_BUILD_EXAMPLES=OFF", "-DSD_WEBP=OFF", "-DSD_WEBM=OFF"}
+	three := row("CMake: llama.cpp", b.plain(llama, llamaOptions, "llama-common", "mtmd"))
+	three += row("CMake: whisper.cpp", b.plain(whisper, []string{"-DWHISPER_BUILD_TESTS=OFF"}, "common"))
+	three += row("CMake: stable-diffusion.cpp", b.plain(sd, sdOptions, "stable-diffusion"))
+	build := b.build("build-stack", "--llama-source", llama, "--whisper-source", whisper, "--sd-source", sd)
+	stack := row("kiln build-stack", b.seconds(build))
 	fmt.Printf("  %.2f times as fast as the three together, %.1f s\n", three/stack, three)
 	assert.GreaterOrEqual(t, three/stack, 2.3)
 }
@@ -133,7 +142,8 @@ func TestBenchFiles(t *testing.T) {
 		for i := range count {
 			dir := []string{"include", "ggml/docs/%d", "docs/%d", "examples/more/%d", "models/%d"}[i%5]
 			dir = strings.ReplaceAll(dir, "%d", strconv.Itoa(i/250))
-			testkit.Write(t, source, map[string]string{fmt.Sprintf("%s/more%d.h", dir, i): strings.Repeat(fmt.Sprintf("// file %d\n", i), 300)})
+			header := fmt.Sprintf("%s/more%d.h", dir, i)
+			testkit.Write(t, source, map[string]string{header: strings.Repeat(fmt.Sprintf("// file %d\n", i), 300)})
 		}
 		build := b.build("build-llama", "--source", source)
 		b.seconds(build)
@@ -166,7 +176,8 @@ func TestBenchCUDA(t *testing.T) {
 		second.empty()
 		again := second.build("build-ggml", "--source", unseenGGML(t))
 		times.add(name, second.seconds(kiln("cache", "load", "--from", saved), again))
-		cmd("diff", "--recursive", "--brief", filepath.Join(built.output(), "lib"), filepath.Join(again.output(), "lib")).run(t)
+		cmd("diff", "--recursive", "--brief",
+			filepath.Join(built.output(), "lib"), filepath.Join(again.output(), "lib")).run(t)
 	}
 	ratio := cold / times.best(name)
 	fmt.Printf("  %.0f times as fast as cold\n", ratio)

@@ -40,7 +40,7 @@ func TestHeavyEmptyCacheHitsFromAnExportAndFromRedis(t *testing.T) {
 	login := ccache.CredentialsVariable + "=" + awkwardPassword
 	// The source is in a new directory each time.
 	build := func(flags ...string) command {
-		return kiln(append([]string{"build-llama", "--source", llamaSource(t, "2026", realGGML(t, "1.1.1"))}, flags...)...).with(login)
+		return kiln("build-llama", "--source", llamaOnRealGGML(t)).withArgs(flags...).with(login)
 	}
 	first, _ := build("--ccache-remote", server.url()).build(t)
 	kiln("cache", "export", "-o", saved, "--max-days", "1").run(t)
@@ -78,7 +78,8 @@ func TestExportKeepsWhatWasUsedAndImportBearsWithCI(t *testing.T) {
 	assert.Contains(t, s.kiln("cache", "load", "--from", saved).run(t), "imported 12 entries")
 
 	assert.InDelta(t, 1, hitRate(t, s.fromDir().run(t)), 0)
-	assert.Regexp(t, `files_in_cache\t12\n`, cmd("ccache", "--print-stats").with("CCACHE_DIR="+s.cache.Ccache()).run(t), "ccache knows what it holds")
+	stats := cmd("ccache", "--print-stats").with("CCACHE_DIR=" + s.cache.Ccache()).run(t)
+	assert.Regexp(t, `files_in_cache\t12\n`, stats, "ccache counts the imported entries")
 	export()
 	assert.Equal(t, all, testkit.Read(t, saved, ccache.IDFile))
 	assert.Contains(t, export("--max-days", "2"), "exported 6 entries")
@@ -145,15 +146,24 @@ func TestCacheKeyFollowsTheTargetAndNotTheSource(t *testing.T) {
 	key := func(build string) string { return kiln("cache", "key", "--build", build).run(t) }
 	base := key("build-llama --cuda")
 	assert.Regexp(t, `^kiln-1-llama-cuda12-[0-9a-f]{12}\n$`, base)
-	for _, same := range []string{"--ref b9000", "--source 'not made yet'", "--jobs 3 -o out", "--cuda-version 12 --cpu avx2"} {
+	for _, same := range []string{
+		"--ref b9000", "--source 'not made yet'", "--jobs 3 -o out", "--cuda-version 12 --cpu avx2",
+	} {
 		assert.Equal(t, base, key("build-llama --cuda "+same), same)
 	}
 	fromEnv := kiln("cache", "key", "--build", "build-llama --from-env").with("LLAMA_BUILD_CUDA=1").run(t)
 	assert.True(t, strings.HasSuffix(fromEnv, "\n"+base), fromEnv)
 	keys := map[string]bool{base: true}
 	for _, other := range []string{
-		"build-llama", "build-llama --cuda --gpu-archs 86", "build-llama --cuda --cuda-version 13", "build-stack --cuda", "build-stack --rocm",
-		"build-llama --platform darwin/arm64 --macos-sdk sdk", "build-pytorch --source pytorch", "build-pytorch --python 3.10", "build-sglang",
+		"build-llama",
+		"build-llama --cuda --gpu-archs 86",
+		"build-llama --cuda --cuda-version 13",
+		"build-stack --cuda",
+		"build-stack --rocm",
+		"build-llama --platform darwin/arm64 --macos-sdk sdk",
+		"build-pytorch --source pytorch",
+		"build-pytorch --python 3.10",
+		"build-sglang",
 	} {
 		require.NotContains(t, keys, key(other), other)
 		keys[key(other)] = true

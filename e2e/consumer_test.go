@@ -44,7 +44,8 @@ func (c consumer) pkgConfig(t testing.TB, args ...string) []string {
 	if c.cuda != "" {
 		args = append(args, "--define-variable=cudaroot="+c.cuda)
 	}
-	out := cmd(append([]string{"pkg-config"}, args...)...).with("PKG_CONFIG_PATH=" + filepath.Join(c.tree, "lib", "pkgconfig")).run(t)
+	searchPath := "PKG_CONFIG_PATH=" + filepath.Join(c.tree, "lib", "pkgconfig")
+	out := cmd("pkg-config").withArgs(args...).with(searchPath).run(t)
 	flags, err := shellquote.Split(out)
 	require.NoError(t, err)
 	return flags
@@ -59,7 +60,8 @@ func (c consumer) viaPkgConfig(t testing.TB, source string, libraries ...string)
 	if isC(source) {
 		compiler = cc
 	}
-	c.command(append([]string{compiler, source, "-o", exe}, c.pkgConfig(t, append([]string{"--cflags", "--libs"}, libraries...)...)...)...).run(t)
+	flags := c.pkgConfig(t, append([]string{"--cflags", "--libs"}, libraries...)...)
+	c.command(compiler, source, "-o", exe).withArgs(flags...).run(t)
 	return exe
 }
 
@@ -106,7 +108,8 @@ func cudaLibraries(toolkit string) string {
 func stubDriver(t testing.TB, toolkit string) string {
 	t.Helper()
 	dir := t.TempDir()
-	require.NoError(t, os.Symlink(filepath.Join(cudaLibraries(toolkit), "stubs", "libcuda.so"), filepath.Join(dir, "libcuda.so.1")))
+	stub := filepath.Join(cudaLibraries(toolkit), "stubs", "libcuda.so")
+	require.NoError(t, os.Symlink(stub, filepath.Join(dir, "libcuda.so.1")))
 	return dir
 }
 
@@ -137,11 +140,12 @@ func (c consumer) checkComplete(t testing.TB) {
 	t.Helper()
 	cc, _ := c.compilers()
 	for _, library := range c.libraries(t) {
-		c.command(slices.Concat(
-			[]string{cc, "-shared", "-o", filepath.Join(t.TempDir(), "binding.so"), "-Wl,--no-undefined,--no-allow-shlib-undefined"},
-			c.pkgConfig(t, "--libs-only-L", library), []string{"-Wl,--whole-archive", "-l" + library, "-Wl,--no-whole-archive"},
-			c.pkgConfig(t, "--libs", library),
-		)...).run(t)
+		binding := filepath.Join(t.TempDir(), "binding.so")
+		c.command(cc, "-shared", "-o", binding, "-Wl,--no-undefined,--no-allow-shlib-undefined").
+			withArgs(c.pkgConfig(t, "--libs-only-L", library)...).
+			withArgs("-Wl,--whole-archive", "-l"+library, "-Wl,--no-whole-archive").
+			withArgs(c.pkgConfig(t, "--libs", library)...).
+			run(t)
 	}
 }
 

@@ -17,8 +17,9 @@ import (
 // cudaToolkit installs a locked toolchain and returns its directory.
 func cudaToolkit(t testing.TB, version string) string {
 	t.Helper()
-	kiln("toolchain", "--cuda", "--cuda-version", version).run(t)
-	return strings.TrimSpace(kiln("toolchain", "--cuda", "--cuda-version", version, "--", "printenv", "CUDA_PATH").run(t))
+	toolchain := kiln("toolchain", "--cuda", "--cuda-version", version)
+	toolchain.run(t)
+	return strings.TrimSpace(toolchain.withArgs("--", "printenv", "CUDA_PATH").run(t))
 }
 
 // gpuCode lists the machine code (sm_80.cubin) and PTX (sm_80.ptx) in a library.
@@ -39,15 +40,22 @@ func TestCUDAHoldsExactlyTheArchitecturesAskedForAndLinksWithNoDriver(t *testing
 			"12 static", "12", "libggml-cuda.a", []string{"--gpu-archs", "8.0,90-real,75-virtual"},
 			[]string{"sm_75.ptx", "sm_80.cubin", "sm_80.ptx", "sm_90.cubin"},
 		},
-		{"12 shared", "12", "libggml-cuda.so", []string{"--gpu-archs", "sm_86-real", "--shared"}, []string{"sm_86.cubin"}},
+		{
+			"12 shared", "12", "libggml-cuda.so", []string{"--gpu-archs", "sm_86-real", "--shared"},
+			[]string{"sm_86.cubin"},
+		},
 		{
 			"13 default", "13", "libggml-cuda.a", nil,
-			[]string{"sm_75.cubin", "sm_80.cubin", "sm_86.cubin", "sm_89.cubin", "sm_90.cubin", "sm_90.ptx", "sm_120a.cubin", "sm_121a.cubin"},
+			[]string{
+				"sm_75.cubin", "sm_80.cubin", "sm_86.cubin", "sm_89.cubin", "sm_90.cubin", "sm_90.ptx",
+				"sm_120a.cubin", "sm_121a.cubin",
+			},
 		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			tree, log := kiln(append([]string{"build-llama", "--source", smallLlama(t), "--cuda", "--cuda-version", test.version}, test.flags...)...).build(t)
+			build := kiln("build-llama", "--source", smallLlama(t), "--cuda", "--cuda-version", test.version)
+			tree, log := build.withArgs(test.flags...).build(t)
 			assert.Regexp(t, `ccache hits: C \d/2, C\+\+ \d/1, CUDA \d/1`, log)
 			checkTree(t, tree)
 			c := consumer{tree: tree, cuda: cudaToolkit(t, test.version)}

@@ -37,7 +37,8 @@ func TestDaggerHitsFromAFreshExportAndFromRedis(t *testing.T) {
 	forgetObjects(t)
 	server, saved := startRedis(t, engineListener(t, "0")), t.TempDir()
 	build := func(options ...string) (string, string) {
-		return daggerCall(t, repo, append(options, "build-ggml", "--source", unseenGGML(t))...).with("LOGIN=" + awkwardPassword).build(t)
+		call := daggerCall(t, repo, options...).withArgs("build-ggml", "--source", unseenGGML(t))
+		return call.with("LOGIN=" + awkwardPassword).build(t)
 	}
 	remote := []string{"--ccache-remote", server.url(), "--ccache-credentials", "env://LOGIN"}
 	export := func() string {
@@ -70,7 +71,8 @@ func TestDaggerHitsFromAFreshExportAndFromRedis(t *testing.T) {
 	_, log = kiln("build-ggml", "--source", unseenGGML(t)).with(setting).build(t)
 	assert.Greater(t, hitRate(t, log), 0.95, "the command line reads the engine's export")
 
-	assert.Contains(t, daggerCall(t, repo, "--ccache-remote", "redis://word@127.0.0.1", "build-ggml", "--source", smallGGML()).fail(t), "take the login out")
+	call := daggerCall(t, repo, "--ccache-remote", "redis://word@127.0.0.1", "build-ggml", "--source", smallGGML())
+	assert.Contains(t, call.fail(t), "take the login out")
 }
 
 func TestDaggerRunsTheWorkflowsSteps(t *testing.T) {
@@ -80,7 +82,8 @@ func TestDaggerRunsTheWorkflowsSteps(t *testing.T) {
 		if base := os.Getenv("KILN_TEST_BASE"); base != "" {
 			options = shellquote.Join("--base", base)
 		}
-		r := newRunner(t, source, "NAME=cpu", "MODULE="+repo, "OPTIONS="+options, "BUILD=build-llama --source . --shared")
+		r := newRunner(t, source,
+			"NAME=cpu", "MODULE="+repo, "OPTIONS="+options, "BUILD=build-llama --source . --shared")
 		r.step(t, "setup").run(t)
 		return r
 	}
@@ -100,13 +103,15 @@ func TestDaggerRunsTheWorkflowsSteps(t *testing.T) {
 	source := unseenLlama(t)
 	appendTo(t, source, "src/llama.cpp", "int broken = undeclared_one;")
 	second := job(source)
-	require.NoError(t, os.CopyFS(filepath.Join(second.temp, "kiln", "objects"), os.DirFS(filepath.Join(first.temp, "kiln", "objects"))))
+	objects := os.DirFS(filepath.Join(first.temp, "kiln", "objects"))
+	require.NoError(t, os.CopyFS(filepath.Join(second.temp, "kiln", "objects"), objects))
 	second.step(t, "import").run(t)
 	second.step(t, "build").fail(t)
 	second.step(t, "export").run(t)
 	second.step(t, "summary").run(t)
-	assert.Regexp(t, `(?s)Error: stage llama failed.*undeclared_one.*\[ggml\] built in .*C 2/2`, testkit.Read(t, second.temp, "STEP_SUMMARY"))
-	t.Log(testkit.Read(t, second.temp, "STEP_SUMMARY"))
+	summary := testkit.Read(t, second.temp, "STEP_SUMMARY")
+	assert.Regexp(t, `(?s)Error: stage llama failed.*undeclared_one.*\[ggml\] built in .*C 2/2`, summary)
+	t.Log(summary)
 }
 
 func TestDaggerReproducesWithNoCacheAndKnowsItsVersion(t *testing.T) {
@@ -154,7 +159,8 @@ func TestDaggerStopsItsCompilersOnCtrlC(t *testing.T) {
 
 func TestDaggerModuleOfAnotherProjectUsesKiln(t *testing.T) {
 	daggerCall(t, repo)
-	args := []string{"dagger", "--progress=plain", "-m", filepath.Join(repo, "examples", "app"), "call", "run", "--ggml", smallGGML()}
+	module := filepath.Join(repo, "examples", "app")
+	args := []string{"dagger", "--progress=plain", "-m", module, "call", "run", "--ggml", smallGGML()}
 	if base := os.Getenv("KILN_TEST_BASE"); base != "" {
 		args = append(args, "--base", base)
 	}

@@ -87,7 +87,8 @@ func TestDaggerBuildsCUDA(t *testing.T) {
 	tree, _ := daggerCall(t, repo, args...).build(t)
 	t.Logf("first call: %v", time.Since(start))
 	c := consumer{tree: tree, cuda: cudaToolkit(t, "12")}
-	assert.Equal(t, []string{"sm_80.cubin", "sm_80.ptx", "sm_90.cubin"}, gpuCode(t, c.cuda, filepath.Join(tree, "lib", "libggml-cuda.so")))
+	code := gpuCode(t, c.cuda, filepath.Join(tree, "lib", "libggml-cuda.so"))
+	assert.Equal(t, []string{"sm_80.cubin", "sm_80.ptx", "sm_90.cubin"}, code)
 	c.expect(t, "square 9, 2 backends", testdata("consumers", "llama.c"), "llama")
 
 	local, _ := kiln(args...).build(t)
@@ -95,7 +96,7 @@ func TestDaggerBuildsCUDA(t *testing.T) {
 }
 
 func TestDaggerInstallsABackendBesideTheCompilers(t *testing.T) {
-	args := []string{"build-llama", "--source", llamaSource(t, "2026", realGGML(t, "1.1.1")), "--backends", "blas", "--programs", "llama-cli"}
+	args := []string{"build-llama", "--source", llamaOnRealGGML(t), "--backends", "blas", "--programs", "llama-cli"}
 	tree, _ := daggerCall(t, repo, args...).build(t)
 	consumer{tree: tree}.expect(t, "BLAS computes 256", testdata("consumers", "devices.cpp"), "ggml")
 	local, _ := kiln(args...).build(t)
@@ -123,8 +124,9 @@ func TestDaggerResolvesAMovingRefOnEveryCall(t *testing.T) {
 	require.NoError(t, os.Symlink(filepath.Join(source, ".git"), filepath.Join(served, "llama.git")))
 	server := testkit.ServeGit(t, served, engineListener(t, "0"), testkit.Login("ci", token))
 	build := func(ref string) (string, string) {
-		tree, log := daggerCall(t, repo, "--git-credentials", "env://LOGIN", "build-llama", "--repo", server.URL+"/llama.git", "--ref", ref).
-			with("LOGIN=" + strings.Replace(server.URL, "//", "//ci:"+token+"@", 1)).build(t)
+		call := daggerCall(t, repo, "--git-credentials", "env://LOGIN",
+			"build-llama", "--repo", server.URL+"/llama.git", "--ref", ref)
+		tree, log := call.with("LOGIN=" + withToken(server.URL, token)).build(t)
 		assert.NotContains(t, log, token)
 		return readManifest(t, tree).Sources[0].Commit, log
 	}
@@ -140,7 +142,8 @@ func TestDaggerResolvesAMovingRefOnEveryCall(t *testing.T) {
 
 	// Dagger repeats the call's own arguments, but a login among them goes no further.
 	head = testkit.Commit(t, source)
-	tree, log := daggerCall(t, repo, "build-llama", "--repo", strings.Replace(server.URL, "//", "//ci:"+token+"@", 1)+"/llama.git", "--ref", "main").build(t)
+	address := withToken(server.URL, token) + "/llama.git"
+	tree, log := daggerCall(t, repo, "build-llama", "--repo", address, "--ref", "main").build(t)
 	checkTree(t, tree, token)
 	assert.NotRegexp(t, `(withExec|\[llama|setSecret).*`+token, log)
 
@@ -162,7 +165,8 @@ func TestDaggerReportsFailuresAsTheCommandLineDoes(t *testing.T) {
 }
 
 func TestDaggerToolchainIsAContainerToWorkIn(t *testing.T) {
-	out := daggerCall(t, repo, "toolchain", "--cuda", "with-exec", "--args", `sh,-c,$CXX --version && nvcc --version`, "stdout").run(t)
+	const versions = `sh,-c,$CXX --version && nvcc --version`
+	out := daggerCall(t, repo, "toolchain", "--cuda", "with-exec", "--args", versions, "stdout").run(t)
 	assert.Contains(t, out, "conda-forge gcc 12")
 	assert.Contains(t, out, "release 12.9")
 }
@@ -173,7 +177,8 @@ func TestDaggerModuleWorksFromItsGitURL(t *testing.T) {
 	testkit.Git(t, served, "clone", "--quiet", "--bare", cloneOfKiln(t), "kiln.git")
 	// Dagger drops the port from a module's address.
 	server := testkit.ServeGit(t, served, engineListener(t, "80"), nil)
-	tree, _ := daggerCall(t, strings.TrimSuffix(server.URL, ":80")+"/kiln.git@main", "build-llama", "--source", smallLlama(t)).build(t)
+	module := strings.TrimSuffix(server.URL, ":80") + "/kiln.git@main"
+	tree, _ := daggerCall(t, module, "build-llama", "--source", smallLlama(t)).build(t)
 	consumer{tree: tree}.expect(t, "square 9", testdata("consumers", "llama.c"), "llama")
 }
 
@@ -184,9 +189,10 @@ func TestDaggerRebuildsOnlyTheEngineWhoseRefChanged(t *testing.T) {
 	appendTo(t, whisper, "src/whisper.cpp", "int changed;")
 	second := testkit.Commit(t, whisper)
 	require.NoError(t, os.Symlink(filepath.Join(whisper, ".git"), filepath.Join(served, "whisper.git")))
+	server := testkit.ServeGit(t, served, engineListener(t, "0"), nil)
 	args := []string{
 		"build-stack", "--llama-source", unseenLlama(t), "--sd-source", sdSource(t, "883", smallGGML()),
-		"--whisper-repo", testkit.ServeGit(t, served, engineListener(t, "0"), nil).URL + "/whisper.git", "--whisper-ref",
+		"--whisper-repo", server.URL + "/whisper.git", "--whisper-ref",
 	}
 	built := regexp.MustCompile(`\[([\w-]+)\] built in`)
 
@@ -194,15 +200,19 @@ func TestDaggerRebuildsOnlyTheEngineWhoseRefChanged(t *testing.T) {
 	assert.Len(t, built.FindAllString(log, -1), 4)
 	tree, log := daggerCall(t, repo, append(args, second)...).build(t)
 	assert.Equal(t, []string{"[whisper] built in"}, built.FindAllString(log, -1))
-	consumer{tree: tree}.expect(t, "agree 1, header 160, library 160, result 48", testdata("consumers", "stack.cpp"), stackLibraries...)
+	const want = "agree 1, header 160, library 160, result 48"
+	consumer{tree: tree}.expect(t, want, testdata("consumers", "stack.cpp"), stackLibraries...)
 
 	local, _ := kiln(append(args, second)...).build(t)
 	assert.Equal(t, testkit.Read(t, local, manifest.Path), testkit.Read(t, tree, manifest.Path))
 }
 
 func TestDaggerRuntimeContainerIsSmallAndRunsThePrograms(t *testing.T) {
-	tree, _ := daggerCall(t, repo, "build-whisper", "--source", fixture(t, smallGGML(), "whisper"), "--programs", "whisper-cli", "--shared").build(t)
-	assert.Contains(t, daggerCall(t, repo, "runtime", "--tree", tree, "with-exec", "--use-entrypoint", "--args", "x", "stdout").run(t), "whisper agrees: 1")
+	source := fixture(t, smallGGML(), "whisper")
+	build := daggerCall(t, repo, "build-whisper", "--source", source, "--programs", "whisper-cli", "--shared")
+	tree, _ := build.build(t)
+	run := daggerCall(t, repo, "runtime", "--tree", tree, "with-exec", "--use-entrypoint", "--args", "x", "stdout")
+	assert.Contains(t, run.run(t), "whisper agrees: 1")
 
 	image := filepath.Join(t.TempDir(), "image.tar")
 	daggerCall(t, repo, "runtime", "--tree", tree, "export", "--path", image).run(t)
@@ -211,12 +221,16 @@ func TestDaggerRuntimeContainerIsSmallAndRunsThePrograms(t *testing.T) {
 	t.Logf("image: %d bytes", info.Size())
 	assert.Less(t, info.Size(), int64(10<<20))
 
-	tree, _ = daggerCall(t, repo, "build-stable-diffusion", "--source", sdSource(t, "650", smallGGML()), "--webp").build(t)
+	source = sdSource(t, "650", smallGGML())
+	tree, _ = daggerCall(t, repo, "build-stable-diffusion", "--source", source, "--webp").build(t)
 	assert.Contains(t, daggerCall(t, repo, "runtime", "--tree", tree).fail(t), "it has no programs")
 }
 
 func TestDaggerRuntimeContainerForCUDANeedsOnlyTheDriver(t *testing.T) {
-	build := []string{"build-llama", "--source", smallLlama(t), "--programs", "llama-server", "--openssl", "--cuda", "--gpu-archs", "80"}
+	build := []string{
+		"build-llama", "--source", smallLlama(t), "--programs", "llama-server", "--openssl",
+		"--cuda", "--gpu-archs", "80",
+	}
 	tree, _ := daggerCall(t, repo, build...).build(t)
 	assert.Contains(t, daggerCall(t, repo, "runtime", "--tree", tree).fail(t), "build with --cuda-runtime bundle")
 
@@ -229,7 +243,9 @@ func TestDaggerRuntimeContainerForCUDANeedsOnlyTheDriver(t *testing.T) {
 
 func TestDaggerCrossCompilesAsTheCommandLineDoes(t *testing.T) {
 	for _, platform := range []string{"linux/arm64", "darwin/arm64"} {
-		args := []string{"build-llama", "--source", smallLlama(t), "--platform", platform, "--shared", "--programs", "llama-cli"}
+		args := []string{
+			"build-llama", "--source", smallLlama(t), "--platform", platform, "--shared", "--programs", "llama-cli",
+		}
 		tree, _ := daggerCall(t, repo, args...).build(t)
 		local, _ := kiln(args...).build(t)
 		assert.Equal(t, testkit.Read(t, local, manifest.Path), testkit.Read(t, tree, manifest.Path))

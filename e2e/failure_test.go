@@ -15,9 +15,11 @@ import (
 
 func TestBadRequestIsRefusedWholeBeforeAnyWork(t *testing.T) {
 	t.Parallel()
-	unused, mine := filepath.Join(devDir, "never-created"), testkit.Write(t, t.TempDir(), map[string]string{"notes.txt": "mine"})
-	log := kiln("build-llama", "--cpu", "avx3", "--gpu-archs", "80", "--cmake-args", `-DX="open`, "--ref", "--upload-pack=x", "-o", mine).
-		with(cache.Variable + "=" + unused).fail(t)
+	unused := filepath.Join(devDir, "never-created")
+	mine := testkit.Write(t, t.TempDir(), map[string]string{"notes.txt": "mine"})
+	build := kiln("build-llama", "--cpu", "avx3", "--gpu-archs", "80", "--cmake-args", `-DX="open`,
+		"--ref", "--upload-pack=x", "-o", mine)
+	log := build.with(cache.Variable + "=" + unused).fail(t)
 	assert.Equal(t, `kiln: this request cannot be built
   --cpu: unknown value "avx3": choose from baseline, avx2, avx512, amx, all, native
   --gpu-archs: this is a build without CUDA: add --cuda, or drop --gpu-archs
@@ -34,7 +36,8 @@ func TestFailedCompileEndsWithStageCommandAndFirstErrorAndKeepsTheLastOutput(t *
 	source, out := smallLlama(t), filepath.Join(t.TempDir(), "out")
 	build := kiln("build-llama", "--source", source, "-o", out)
 	build.run(t)
-	appendTo(t, source, "src/llama.cpp", "#warning only a warning about an error\nint first = undeclared_one;\nint second = undeclared_two;")
+	appendTo(t, source, "src/llama.cpp",
+		"#warning only a warning about an error\nint first = undeclared_one;\nint second = undeclared_two;")
 
 	lines := strings.Split(strings.TrimSpace(lastWords(t, build.fail(t))), "\n")
 	require.Len(t, lines, 3)
@@ -50,27 +53,52 @@ func TestSourceThatCannotGiveWhatWasAskedFor(t *testing.T) {
 		flags      []string
 		spoil      func(t *testing.T, source string)
 	}{
-		{"configure fails", "error: CMake Error at CMakeLists.txt", nil, func(t *testing.T, source string) {
-			appendTo(t, source, "CMakeLists.txt", `message(FATAL_ERROR "no good")`)
-		}},
-		{"too old", "stage llama source failed\n  this version of llama.cpp has no option LLAMA_USE_SYSTEM_GGML", nil, func(t *testing.T, source string) {
-			testkit.Write(t, source, map[string]string{"cmake/ggml.cmake": "add_subdirectory(ggml)\n"})
-		}},
-		{"no server", "stage llama source failed\n  this version of llama.cpp has no library server-context", []string{"--server"}, func(t *testing.T, source string) {
-			require.NoError(t, os.RemoveAll(filepath.Join(source, "tools", "server")))
-		}},
-		{"library left out", "made no library mtmd; it has cpp-httplib, llama, ", []string{"--cmake-args=-DLLAMA_BUILD_TOOLS=OFF"}, func(*testing.T, string) {}},
-		{"no OpenSSL", "llama-common would be built without libssl", []string{"--openssl", "--cmake-args=-DCMAKE_DISABLE_FIND_PACKAGE_OpenSSL=ON"}, func(*testing.T, string) {}},
-		{"build path in the output", "lib/libllama.a holds the build path", nil, func(t *testing.T, source string) {
-			appendTo(t, source, "src/CMakeLists.txt", `target_compile_definitions(llama PRIVATE "HERE=\"${CMAKE_BINARY_DIR}\"")`)
-			appendTo(t, source, "src/llama.cpp", "const char * here() { return HERE; }")
-		}},
+		{
+			name: "configure fails", want: "error: CMake Error at CMakeLists.txt",
+			spoil: func(t *testing.T, source string) {
+				appendTo(t, source, "CMakeLists.txt", `message(FATAL_ERROR "no good")`)
+			},
+		},
+		{
+			name: "too old",
+			want: "stage llama source failed\n  this version of llama.cpp has no option LLAMA_USE_SYSTEM_GGML",
+			spoil: func(t *testing.T, source string) {
+				testkit.Write(t, source, map[string]string{"cmake/ggml.cmake": "add_subdirectory(ggml)\n"})
+			},
+		},
+		{
+			name:  "no server",
+			want:  "stage llama source failed\n  this version of llama.cpp has no library server-context",
+			flags: []string{"--server"},
+			spoil: func(t *testing.T, source string) {
+				require.NoError(t, os.RemoveAll(filepath.Join(source, "tools", "server")))
+			},
+		},
+		{
+			name: "library left out", want: "made no library mtmd; it has cpp-httplib, llama, ",
+			flags: []string{"--cmake-args=-DLLAMA_BUILD_TOOLS=OFF"},
+		},
+		{
+			name: "no OpenSSL", want: "llama-common would be built without libssl",
+			flags: []string{"--openssl", "--cmake-args=-DCMAKE_DISABLE_FIND_PACKAGE_OpenSSL=ON"},
+		},
+		{
+			name: "build path in the output", want: "lib/libllama.a holds the build path",
+			spoil: func(t *testing.T, source string) {
+				appendTo(t, source, "src/CMakeLists.txt",
+					`target_compile_definitions(llama PRIVATE "HERE=\"${CMAKE_BINARY_DIR}\"")`)
+				appendTo(t, source, "src/llama.cpp", "const char * here() { return HERE; }")
+			},
+		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			source, out := smallLlama(t), filepath.Join(t.TempDir(), "out")
-			test.spoil(t, source)
-			assert.Contains(t, lastWords(t, kiln(append([]string{"build-llama", "--source", source, "-o", out}, test.flags...)...).fail(t)), test.want)
+			if test.spoil != nil {
+				test.spoil(t, source)
+			}
+			log := kiln("build-llama", "--source", source, "-o", out).withArgs(test.flags...).fail(t)
+			assert.Contains(t, lastWords(t, log), test.want)
 			assert.NoDirExists(t, out)
 		})
 	}

@@ -25,7 +25,8 @@ type smallDisk struct {
 func newSmallDisk(t *testing.T) smallDisk {
 	t.Helper()
 	_, dir := newCache(t)
-	holder := cmd("unshare", "--map-root-user", "--mount", "sh", "-c", `mount -t tmpfs -o size=8m tmpfs "$0" && echo mounted && exec sleep 3600`, string(dir)).exec(t)
+	const script = `mount -t tmpfs -o size=8m tmpfs "$0" && echo mounted && exec sleep 3600`
+	holder := cmd("unshare", "--map-root-user", "--mount", "sh", "-c", script, string(dir)).exec(t)
 	holder.Stderr = os.Stderr
 	out, err := holder.StdoutPipe()
 	require.NoError(t, err)
@@ -37,8 +38,7 @@ func newSmallDisk(t *testing.T) smallDisk {
 }
 
 func (d smallDisk) enter(c command) command {
-	c.args = append([]string{"nsenter", "--target", d.pid, "--user", "--mount", "--preserve-credentials"}, c.args...)
-	return c
+	return c.under("nsenter", "--target", d.pid, "--user", "--mount", "--preserve-credentials")
 }
 
 // seen is the path by which the test reaches one on the disk, or off it.
@@ -75,8 +75,11 @@ func TestFullDiskKeepsTheLastOutputAndTheNextRunSucceeds(t *testing.T) {
 		setting, during string
 		free            int64
 	}{
-		{onDisk, "stage ggml ref", 0}, {onDisk, "stage ggml source", 24 << 10}, {onDisk, "stage ggml failed", 300 << 10},
-		{onDisk, "stage ggml failed", 800 << 10}, {elsewhere, ".out.kiln-", 100 << 10},
+		{onDisk, "stage ggml ref", 0},
+		{onDisk, "stage ggml source", 24 << 10},
+		{onDisk, "stage ggml failed", 300 << 10},
+		{onDisk, "stage ggml failed", 800 << 10},
+		{elsewhere, ".out.kiln-", 100 << 10},
 	} {
 		free := disk.fill(t, full.free)
 		log := lastWords(t, build(full.setting).fail(t))

@@ -34,13 +34,14 @@ func checkRealGGML(t *testing.T, version string) {
 	c.run(t, c.viaPkgConfig(t, filepath.Join(example, "test-cmake.cpp"), "ggml"))
 
 	symbols := cmd("readelf", "--syms", "--wide", filepath.Join(tree, "lib", "libggml-cpu.a")).run(t)
-	assert.Regexp(t, `FUNC +GLOBAL +HIDDEN +\d+ llamafile_sgemm\n`, symbols, "llama.cpp's kernels, with hidden visibility")
+	assert.Regexp(t, `FUNC +GLOBAL +HIDDEN +\d+ llamafile_sgemm\n`, symbols,
+		"llama.cpp's kernels, with hidden visibility")
 }
 
 // disassemble builds real ggml for a CPU level, and returns all its code.
 func disassemble(t *testing.T, level string, flags ...string) string {
 	t.Helper()
-	tree, _ := kiln(append([]string{"build-ggml", "--source", realGGML(t, "1.1.1"), "--cpu", level}, flags...)...).build(t)
+	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--cpu", level).withArgs(flags...).build(t)
 	archives, err := filepath.Glob(filepath.Join(tree, "lib", "*.a"))
 	require.NoError(t, err)
 	return cmd(append([]string{"objdump", "--disassemble", "--no-show-raw-insn"}, archives...)...).run(t)
@@ -54,7 +55,8 @@ func TestEveryInstructionSetOptionOfGGMLIsSet(t *testing.T) {
 	option := regexp.MustCompile(`option\((GGML_(?:NATIVE|SSE|AVX|BMI|FMA|F16C|AMX)\w*)`)
 	for _, version := range ggmlVersions {
 		var options []string
-		for _, match := range option.FindAllStringSubmatch(testkit.Read(t, realGGML(t, version), "CMakeLists.txt"), -1) {
+		cmakeLists := testkit.Read(t, realGGML(t, version), "CMakeLists.txt")
+		for _, match := range option.FindAllStringSubmatch(cmakeLists, -1) {
 			options = append(options, match[1])
 		}
 		assert.ElementsMatch(t, options, target.InstructionSetOptions, version)

@@ -13,6 +13,9 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
+// withToken adds the credentials of the user "ci" to a URL.
+func withToken(url, token string) string { return strings.Replace(url, "//", "//ci:"+token+"@", 1) }
+
 func TestBuildFromAPrivateRepository(t *testing.T) {
 	t.Parallel()
 	const token = "tok3n-s3cret"
@@ -23,7 +26,7 @@ func TestBuildFromAPrivateRepository(t *testing.T) {
 	server := testkit.ServeGit(t, served, nil, testkit.Login("ci", token))
 	address := server.URL + "/llama.git"
 	build := func(ref string) (string, source.Origin) {
-		tree, log := kiln("build-llama", "--server", "--repo", strings.Replace(address, "//", "//ci:"+token+"@", 1), "--ref", ref).build(t)
+		tree, log := kiln("build-llama", "--server", "--repo", withToken(address, token), "--ref", ref).build(t)
 		assert.NotContains(t, log, token)
 		checkTree(t, tree, token)
 		return tree, readManifest(t, tree).Sources[0]
@@ -32,7 +35,8 @@ func TestBuildFromAPrivateRepository(t *testing.T) {
 	tree, origin := build("b7001")
 	assert.Equal(t, source.Origin{Name: "llama.cpp", Repo: address, Ref: "b7001", Commit: first}, origin)
 	c := consumer{tree: tree}
-	assert.Contains(t, c.run(t, c.viaPkgConfig(t, testdata("consumers", "llama-all.cpp"), "server-context", "cpp-httplib")), "build b7001-"+first[:9])
+	exe := c.viaPkgConfig(t, testdata("consumers", "llama-all.cpp"), "server-context", "cpp-httplib")
+	assert.Contains(t, c.run(t, exe), "build b7001-"+first[:9])
 
 	for range 2 {
 		head := testkit.Commit(t, work)

@@ -31,7 +31,10 @@ func TestHeavyReleasedMacOSManifestRebuildsWithItsZig(t *testing.T) {
 
 func TestHeavyBackendTestPassesFromGGMLAndFromLlama(t *testing.T) {
 	t.Parallel()
-	for _, args := range [][]string{{"build-ggml", "--source", realGGML(t, "1.1.1")}, {"build-llama", "--source", roughLlama(t)}} {
+	for _, args := range [][]string{
+		{"build-ggml", "--source", realGGML(t, "1.1.1")},
+		{"build-llama", "--source", roughLlama(t)},
+	} {
 		tree, _ := kiln(append(args, "--programs", "test-backend-ops", "--shared", unoptimised)...).build(t)
 		out := cmd(filepath.Join(tree, "bin", "test-backend-ops"), "-b", "CPU", "-o", "SQR").run(t)
 		assert.Regexp(t, `[1-9]\d* tests passed`, out)
@@ -49,10 +52,11 @@ func TestHeavyGitInAContainerTrustsTheImagesCertificates(t *testing.T) {
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	bundle := filepath.Join(testkit.Write(t, t.TempDir(), map[string]string{"ca.crt": string(certificate)}), "ca.crt")
 
-	resolve, err := json.Marshal(stage.Stage{Resolve: &stage.Resolve{Engine: "llama", Repo: server.URL + "/llama.git", Ref: "main"}})
+	address := server.URL + "/llama.git"
+	resolve, err := json.Marshal(stage.Stage{Resolve: &stage.Resolve{Engine: "llama", Repo: address, Ref: "main"}})
 	require.NoError(t, err)
 	setting, _ := newCache(t)
-	log := kiln(stage.Command, string(resolve)).
-		with(setting, "PATH="+locked(t, images.Bootstrap.Name)+"/bin", "GIT_SSL_CAINFO=", "SSL_CERT_FILE="+bundle).run(t)
+	path := "PATH=" + locked(t, images.Bootstrap.Name) + "/bin"
+	log := kiln(stage.Command, string(resolve)).with(setting, path, "GIT_SSL_CAINFO=", "SSL_CERT_FILE="+bundle).run(t)
 	assert.Contains(t, log, "is "+commit)
 }

@@ -97,7 +97,7 @@ func TestKilledLookUpLeavesNoLoginOnDisk(t *testing.T) {
 		}
 		return false
 	})
-	address := strings.Replace(server.URL, "//", "//ci:s3cret@", 1) + "/ggml.git"
+	address := withToken(server.URL, "s3cret") + "/ggml.git"
 	build := s.build("--repo", address, "--ref", "main").with("TMPDIR=" + temp).start(t)
 	select {
 	case <-asked:

@@ -38,10 +38,12 @@ func TestHeavyLibtorchLinksAndIsTheSameFromSourceAndFromAnotherPythonsWheel(t *t
 	libtorch, build := unzipLibtorch(t, out, "linux-x86_64", "2.9.0"), t.TempDir()
 	assert.Equal(t, commit+"\n", testkit.Read(t, libtorch, "build-hash"))
 	assert.NoFileExists(t, filepath.Join(libtorch, "lib", "libtorch_python.so"))
-	cmd("cmake", "-GNinja", "-S", testdata("consumers", "libtorch"), "-B", build, "-DCMAKE_PREFIX_PATH="+libtorch).run(t)
+	project := testdata("consumers", "libtorch")
+	cmd("cmake", "-GNinja", "-S", project, "-B", build, "-DCMAKE_PREFIX_PATH="+libtorch).run(t)
 	cmd("cmake", "--build", build).run(t)
 	assert.Equal(t, torchSays, cmd(filepath.Join(build, "consumer")).run(t))
-	assert.Contains(t, cmd(filepath.Join(libtorch, "bin", "torch_shm_manager")).with(oldestRuntime(t)).run(t), torchSays)
+	manager := cmd(filepath.Join(libtorch, "bin", "torch_shm_manager"))
+	assert.Contains(t, manager.with(oldestRuntime(t)).run(t), torchSays)
 	checkTorchLicences(t, filepath.Join(libtorch, "share", "licenses"))
 
 	wheels, _ := kiln(append([]string{"build-pytorch"}, flags...)...).build(t)
@@ -58,14 +60,21 @@ func TestLibtorchFromAnOldOrABadWheel(t *testing.T) {
 		return testkit.Wheel(t, t.TempDir(), "torch", "1.0", "", more)
 	}
 	out, _ := kiln("build-libtorch", "--wheel", wheelOf(map[string]string{
-		"torch/lib/libtorch.so": testkit.Read(t, "/bin/true"), "torch/lib/include/ATen/ATen.h": "", "torch/share/cmake/Torch/TorchConfig.cmake": "",
+		"torch/lib/libtorch.so":                     testkit.Read(t, "/bin/true"),
+		"torch/lib/include/ATen/ATen.h":             "",
+		"torch/share/cmake/Torch/TorchConfig.cmake": "",
 	})).build(t)
 	assert.FileExists(t, filepath.Join(unzipLibtorch(t, out, "linux-x86_64", "1.0"), "include", "ATen", "ATen.h"))
-	other := wheelOf(map[string]string{"torch/lib/libtorch.so": testkit.Read(t, "/bin/true"), "torch/include/a.h": "", "torch/share/cmake/a.cmake": ""})
+	other := wheelOf(map[string]string{
+		"torch/lib/libtorch.so":     testkit.Read(t, "/bin/true"),
+		"torch/include/a.h":         "",
+		"torch/share/cmake/a.cmake": "",
+	})
 	assert.Contains(t, kiln("reproduce", out, "--wheel", other).fail(t), "this wheel has the hash")
 
+	escaping := wheelOf(map[string]string{"torch/lib/../../../escaped": ""})
 	for want, archive := range map[string]string{
-		`"torch/lib/../../../escaped" would be written outside`: wheelOf(map[string]string{"torch/lib/../../../escaped": ""}),
+		`"torch/lib/../../../escaped" would be written outside`: escaping,
 		"has no libtorch in torch/lib":                          wheelOf(map[string]string{}),
 		"is not PyTorch":                                        testkit.Wheel(t, dir, "numpy", "2", "", nil),
 		"not a whole zip archive":                               testdata("pytorch", "base", "LICENSE"),

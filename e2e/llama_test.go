@@ -45,7 +45,8 @@ func checkLlamaConsumer(t *testing.T, cases []llamaCase) {
 
 			flags := c.pkgConfig(t, "--cflags", "server-context")
 			for _, header := range testkit.List(t, filepath.Join(tree, "include", "llama.cpp")) {
-				cmd(append([]string{"/usr/bin/g++", "-fsyntax-only", "-w", "-xc++", filepath.Join(tree, "include", "llama.cpp", header)}, flags...)...).run(t)
+				path := filepath.Join(tree, "include", "llama.cpp", header)
+				cmd("/usr/bin/g++", "-fsyntax-only", "-w", "-xc++", path).withArgs(flags...).run(t)
 			}
 			shared, err := filepath.Glob(filepath.Join(tree, "lib", "*.so"))
 			require.NoError(t, err)
@@ -87,8 +88,11 @@ func TestLlamaTreeLayout(t *testing.T) {
 func TestUsersDefinitionsStayTextInThePackages(t *testing.T) {
 	t.Parallel()
 	source := smallLlama(t)
-	appendTo(t, source, "src/CMakeLists.txt", `target_compile_definitions(llama PUBLIC "GREETING=\"${LLAMA_GREETING}\"")`)
+	appendTo(t, source, "src/CMakeLists.txt",
+		`target_compile_definitions(llama PUBLIC "GREETING=\"${LLAMA_GREETING}\"")`)
 	tree, _ := kiln("build-llama", "--source", source, "--cmake-args", `-DLLAMA_GREETING="it's a, b & c"`).build(t)
-	program := testkit.Write(t, t.TempDir(), map[string]string{"main.c": "#include <stdio.h>\nint main(void) { puts(GREETING); }\n"})
+	program := testkit.Write(t, t.TempDir(), map[string]string{
+		"main.c": "#include <stdio.h>\nint main(void) { puts(GREETING); }\n",
+	})
 	consumer{tree: tree}.expect(t, "it's a, b & c\n", filepath.Join(program, "main.c"), "llama")
 }

@@ -159,7 +159,9 @@ func TestLockInstallsFromEveryKindOfMirrorWithoutAnIndex(t *testing.T) {
 		"variable":       {condarc: refusing, env: []string{"MAMBA_CHANNEL_ALIAS=" + private}},
 		"custom":         {condarc: refusing + "custom_channels: {conda-forge: '" + private + "/custom'}"},
 		"mirrored":       {condarc: refusing + "mirrored_channels: {conda-forge: ['" + private + "/copy']}"},
-		"proxy":          {condarc: "channel_alias: http://mirror.invalid\nproxy_servers: {http: 'http://" + proxy + "'}"},
+		"proxy": {
+			condarc: "channel_alias: http://mirror.invalid\nproxy_servers: {http: 'http://" + proxy + "'}",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -42,7 +42,8 @@ func readMachO(t *testing.T, path string) machO {
 	var signature uint32
 	m.needs, err = file.ImportedLibraries()
 	require.NoError(t, err)
-	assert.ElementsMatch(t, slices.Compact(slices.Sorted(slices.Values(m.needs))), m.needs, "macOS refuses a repeated library")
+	unique := slices.Compact(slices.Sorted(slices.Values(m.needs)))
+	assert.ElementsMatch(t, unique, m.needs, "macOS refuses a repeated library")
 	for _, load := range file.Loads {
 		word := func(i int) uint32 { return file.ByteOrder.Uint32(load.Raw()[4*i:]) }
 		switch word(0) {
@@ -78,7 +79,10 @@ func checkSignature(t *testing.T, signed, blob []byte) {
 // links builds a program through pkg-config and through CMake, and returns what each says of itself.
 func (c consumer) links(t *testing.T, source string, libraries ...string) []machO {
 	t.Helper()
-	return []machO{readMachO(t, c.viaPkgConfig(t, source, libraries...)), readMachO(t, c.viaCMake(t, source, libraries...))}
+	return []machO{
+		readMachO(t, c.viaPkgConfig(t, source, libraries...)),
+		readMachO(t, c.viaCMake(t, source, libraries...)),
+	}
 }
 
 func TestMacOSStackLinksIntoOneProgram(t *testing.T) {
@@ -94,11 +98,13 @@ func TestMacOSStackLinksIntoOneProgram(t *testing.T) {
 
 func TestMacOSSharedTreeIsSignedAndFindsItsLibraries(t *testing.T) {
 	t.Parallel()
-	tree, _ := kiln("build-llama", "--source", smallLlama(t), "--platform", "darwin/arm64", "--macos-version", "12", "--shared", "--programs", "llama-cli").build(t)
+	tree, _ := kiln("build-llama", "--source", smallLlama(t), "--platform", "darwin/arm64", "--macos-version", "12",
+		"--shared", "--programs", "llama-cli").build(t)
 	checkTree(t, tree)
 	checkMacOSTree(t, tree, "12.0")
 	assert.Equal(t, "@rpath/libllama.0.dylib", readMachO(t, filepath.Join(tree, "lib", "libllama.dylib")).id)
-	for _, program := range macConsumer(tree, "--macos-version", "12").links(t, testdata("consumers", "llama.c"), "llama") {
+	c := macConsumer(tree, "--macos-version", "12")
+	for _, program := range c.links(t, testdata("consumers", "llama.c"), "llama") {
 		assert.Equal(t, "12.0", program.minimum)
 		assert.Contains(t, program.needs, "@rpath/libllama.0.dylib")
 	}
@@ -135,16 +141,20 @@ func TestMacOSToolchainCompilesAndLinksOrdinaryCXX(t *testing.T) {
 	c := macConsumer("")
 	c.command("macos-c++", "-c", "a.cpp").in(dir).run(t)
 	assert.Contains(t, c.command("macos-c++", "-v", "a.o", "-o", "a").in(dir).run(t), "/ld64.lld")
-	assert.ElementsMatch(t, []string{"/usr/lib/libc++.1.dylib", "/usr/lib/libSystem.B.dylib"}, readMachO(t, filepath.Join(dir, "a")).needs)
+	needs := readMachO(t, filepath.Join(dir, "a")).needs
+	assert.ElementsMatch(t, []string{"/usr/lib/libc++.1.dylib", "/usr/lib/libSystem.B.dylib"}, needs)
 }
 
 func TestCrossToolchainsHaveACompilerForTheBuilder(t *testing.T) {
 	t.Parallel()
-	dir := testkit.Write(t, t.TempDir(), map[string]string{"a.cpp": "#include <iostream>\nint main() { std::cout << 42; }"})
+	dir := testkit.Write(t, t.TempDir(), map[string]string{
+		"a.cpp": "#include <iostream>\nint main() { std::cout << 42; }",
+	})
 	for _, platform := range []string{"darwin/arm64", "linux/arm64"} {
 		kiln("toolchain", "--platform", platform).run(t)
 		// With none of the machine's programs on PATH.
-		out := kiln("toolchain", "--platform", platform, "--", "/bin/sh", "-c", "g++ a.cpp -o a && ./a").with("PATH=" + dir).in(dir).run(t)
+		compileAndRun := kiln("toolchain", "--platform", platform, "--", "/bin/sh", "-c", "g++ a.cpp -o a && ./a")
+		out := compileAndRun.with("PATH=" + dir).in(dir).run(t)
 		assert.Equal(t, "42", out, platform)
 	}
 }

@@ -65,6 +65,18 @@ func (c command) with(env ...string) command {
 	return c
 }
 
+// withArgs appends arguments to the command.
+func (c command) withArgs(args ...string) command {
+	c.args = slices.Concat(c.args, args)
+	return c
+}
+
+// under runs the command through a wrapper program, such as unshare.
+func (c command) under(wrapper ...string) command {
+	c.args = slices.Concat(wrapper, c.args)
+	return c
+}
+
 func (c command) in(dir string) command {
 	c.dir = dir
 	return c

@@ -38,11 +38,8 @@ func TestOutputCanBeABindMount(t *testing.T) {
 	s, host := newSite(t), t.TempDir()
 	require.NoError(t, os.Mkdir(s.out, 0o755))
 	for library, flags := range map[string][]string{"libggml.a": nil, "libggml.so": {"--shared"}} {
-		build := s.fromDir(flags...)
-		build.args = append([]string{
-			"unshare", "--map-root-user", "--mount", "sh", "-c", `mount --bind "$0" "$1" && shift && exec "$@"`, host, s.out,
-		}, build.args...)
-		build.run(t)
+		const script = `mount --bind "$0" "$1" && shift && exec "$@"`
+		s.fromDir(flags...).under("unshare", "--map-root-user", "--mount", "sh", "-c", script, host, s.out).run(t)
 		scan(t, host)
 		assert.FileExists(t, filepath.Join(host, "lib", library))
 	}
@@ -51,10 +48,7 @@ func TestOutputCanBeABindMount(t *testing.T) {
 func TestWhatTheUserCannotReadOrWriteIsNamedFirst(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	asUser := func(c command) command {
-		c.args = append([]string{"unshare", "--map-user=4321", "--map-group=4321"}, c.args...)
-		return c
-	}
+	asUser := func(c command) command { return c.under("unshare", "--map-user=4321", "--map-group=4321") }
 	testkit.Write(t, s.source, map[string]string{".env": "TOKEN=1", "notes": ""})
 	require.NoError(t, os.Chmod(filepath.Join(s.source, ".env"), 0))
 	asUser(s.fromDir()).run(t)
@@ -114,7 +108,8 @@ func TestEditorsFilesAreNotShipped(t *testing.T) {
 	t.Parallel()
 	clean, _ := kiln("build-llama", "--source", smallLlama(t)).build(t)
 	source := testkit.Write(t, smallLlama(t), map[string]string{
-		"include/._llama.h": "junk", "licenses/.DS_Store": "junk", "LICENSE~": "junk", ".venv/lib/a.h": "", "big.pth": "",
+		"include/._llama.h": "junk", "licenses/.DS_Store": "junk", "LICENSE~": "junk",
+		".venv/lib/a.h": "", "big.pth": "",
 	})
 	require.NoError(t, os.Symlink("me@host.1:2", filepath.Join(source, "common", ".#common.h")))
 	tree, _ := kiln("build-llama", "--source", source).build(t)

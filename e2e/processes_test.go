@@ -91,7 +91,8 @@ func processesWith(text string) map[int]string {
 
 func expectNoneRunning(t *testing.T, text string) {
 	t.Helper()
-	assert.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, processesWith(text)) }, 10*time.Second, 10*time.Millisecond)
+	noneRunning := func(t *assert.CollectT) { assert.Empty(t, processesWith(text)) }
+	assert.EventuallyWithT(t, noneRunning, 10*time.Second, 10*time.Millisecond)
 }
 
 // stall is a header that is a named pipe, so that a compiler which includes it runs until it is stopped.

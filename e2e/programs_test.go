@@ -25,8 +25,10 @@ func runAlone(t *testing.T, tree, name string, dirs ...string) string {
 		env = append(env, "LD_LIBRARY_PATH="+dirs[0])
 	}
 	checkRunPath(t, exe)
-	for _, match := range regexp.MustCompile(`(\S+) => (.*)`).FindAllStringSubmatch(cmd(append(env, "/usr/bin/ldd", exe)...).run(t), -1) {
-		allowed := slices.ContainsFunc(append(dirs, tree), func(dir string) bool { return strings.HasPrefix(match[2], dir+"/") })
+	loaded := cmd(env...).withArgs("/usr/bin/ldd", exe).run(t)
+	for _, match := range regexp.MustCompile(`(\S+) => (.*)`).FindAllStringSubmatch(loaded, -1) {
+		isInDir := func(dir string) bool { return strings.HasPrefix(match[2], dir+"/") }
+		allowed := slices.ContainsFunc(append(dirs, tree), isInDir)
 		assert.True(t, allowed || glibc.MatchString(match[1]), "%s loads %s", name, match[0])
 	}
 	return cmd(append(env, exe)...).in(t.TempDir()).run(t)
@@ -37,8 +39,11 @@ func TestProgramsRunFromAMovedTreeWithNoToolchain(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			want := map[string]string{
-				"llama-cli": "20, 1 backends", "llama-server": "20, 1 backends", "llama-diffusion-cli": "16, 1 backends",
-				"whisper-cli": "agrees: 1", "sd-cli": "names of 127",
+				"llama-cli":           "20, 1 backends",
+				"llama-server":        "20, 1 backends",
+				"llama-diffusion-cli": "16, 1 backends",
+				"whisper-cli":         "agrees: 1",
+				"sd-cli":              "names of 127",
 			}
 			tree, log := kiln(slices.Concat(stackFlags(t, smallGGML(), "650"), flags,
 				[]string{"--programs", "llama-cli,llama-server,llama-diffusion-cli,whisper-cli,sd-cli"})...).build(t)
@@ -63,7 +68,8 @@ func TestProgramIsFoundByItsFileNameAndNeedsNoOpenMP(t *testing.T) {
 
 func TestUnknownProgramListsThoseOfTheSourceBeforeGGMLIsCompiled(t *testing.T) {
 	t.Parallel()
-	log := kiln("build-llama", "--source", llamaSource(t, "2025", smallGGML()), "--programs", "llama-sever", "-o", t.TempDir()).fail(t)
+	source := llamaSource(t, "2025", smallGGML())
+	log := kiln("build-llama", "--source", source, "--programs", "llama-sever", "-o", t.TempDir()).fail(t)
 	assert.Contains(t, log, "has no program llama-sever: choose from llama-cli, llama-diffusion-cli, llama-server\n")
 	assert.NotContains(t, log, "[ggml]")
 }
@@ -71,7 +77,8 @@ func TestUnknownProgramListsThoseOfTheSourceBeforeGGMLIsCompiled(t *testing.T) {
 func TestHeavyCUDARuntime(t *testing.T) {
 	build := func(t *testing.T, flags ...string) (tree, toolkit, driver string) {
 		t.Parallel()
-		tree, _ = kiln(append([]string{"build-llama", "--source", smallLlama(t), "--programs", "llama-diffusion-cli", "--cuda", "--gpu-archs", "80"}, flags...)...).build(t)
+		tree, _ = kiln("build-llama", "--source", smallLlama(t), "--programs", "llama-diffusion-cli",
+			"--cuda", "--gpu-archs", "80").withArgs(flags...).build(t)
 		for _, name := range testkit.List(t, tree) {
 			assert.NotContains(t, name, "libcuda.so")
 		}
@@ -94,7 +101,9 @@ func TestHeavyCUDARuntime(t *testing.T) {
 	t.Run("pip", func(t *testing.T) {
 		tree, toolkit, driver := build(t, "--cuda-runtime", "pip", "--shared")
 		sitePackages := filepath.Dir(tree)
-		for library, wheel := range map[string]string{"libcudart.so.12": "cuda_runtime", "libcublas.so.12": "cublas", "libcublasLt.so.12": "cublas"} {
+		for library, wheel := range map[string]string{
+			"libcudart.so.12": "cuda_runtime", "libcublas.so.12": "cublas", "libcublasLt.so.12": "cublas",
+		} {
 			dir := filepath.Join(sitePackages, "nvidia", wheel, "lib")
 			require.NoError(t, os.MkdirAll(dir, 0o755))
 			require.NoError(t, os.Symlink(filepath.Join(cudaLibraries(toolkit), library), filepath.Join(dir, library)))

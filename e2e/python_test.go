@@ -33,7 +33,8 @@ func newVenv(t testing.TB, prefix string, options ...string) venv {
 
 // install uses no index.
 func (v venv) install(args ...string) command {
-	return cmd(append([]string{v.base, "-I", "-m", "pip", "--isolated", "--python", v.python, "install", "--no-index", "--no-compile"}, args...)...)
+	pip := cmd(v.base, "-I", "-m", "pip", "--isolated", "--python", v.python)
+	return pip.withArgs("install", "--no-index", "--no-compile").withArgs(args...)
 }
 
 func (v venv) run(code string) command { return cmd(v.python, "-I", "-c", code) }

@@ -82,8 +82,12 @@ func checkMacOSWheel(t *testing.T, out, stem, python, minimum string) *wheel.Whe
 	t.Helper()
 	archive, w := unpackWheel(t, out, stem+"-"+tagsOf(python)+"-"+wheel.MacOSTag(minimum)+".whl")
 	module := "torch/_C.cpython-" + strings.Replace(python, ".", "", 1) + "-darwin.so"
-	binaries := slices.DeleteFunc(testkit.List(t, w.Dir), func(name string) bool { return filepath.Ext(name) != ".so" && filepath.Ext(name) != ".dylib" })
-	require.Equal(t, []string{module, "torch/lib/libomp.dylib", "torch/lib/libtorch_cpu.dylib", "torch/lib/libtorch_python.dylib"}, binaries)
+	binaries := slices.DeleteFunc(testkit.List(t, w.Dir), func(name string) bool {
+		return filepath.Ext(name) != ".so" && filepath.Ext(name) != ".dylib"
+	})
+	require.Equal(t, []string{
+		module, "torch/lib/libomp.dylib", "torch/lib/libtorch_cpu.dylib", "torch/lib/libtorch_python.dylib",
+	}, binaries)
 	for _, name := range binaries {
 		assert.LessOrEqual(t, readMachO(t, w.Path(name)).minimum, minimum, name)
 	}
@@ -96,7 +100,8 @@ func checkMacOSWheel(t *testing.T, out, stem, python, minimum string) *wheel.Whe
 	assert.Contains(t, licenceText(t, w.Licences("libomp")), "Apache License")
 
 	pip := func(platform string) command {
-		return newVenv(t, locked(t, "python"+python)).install("--platform", platform, "--only-binary=:all:", "--target", t.TempDir(), archive)
+		v := newVenv(t, locked(t, "python"+python))
+		return v.install("--platform", platform, "--only-binary=:all:", "--target", t.TempDir(), archive)
 	}
 	pip("macosx_15_0_arm64").run(t)
 	assert.Contains(t, pip("macosx_15_0_x86_64").fail(t), "not a supported wheel")
@@ -112,7 +117,8 @@ func TestHeavyPyTorchLinuxWheelsShareTheirObjectsAndImport(t *testing.T) {
 	} {
 		appendTo(t, source, name, fmt.Sprintf("const char * unseen%d = %q;", i, t.TempDir()))
 	}
-	build := kiln("build-pytorch", "--source", source, "--python", "3.12,3.14t", "--build-number", "2", "--package-name", "torch-fork")
+	build := kiln("build-pytorch", "--source", source, "--python", "3.12,3.14t",
+		"--build-number", "2", "--package-name", "torch-fork")
 	out, log := build.build(t)
 	for _, python := range []string{"3.12", "3.14t"} {
 		checkLinuxWheel(t, out, "torch_fork-2.9.0a0.post2", python)
@@ -153,8 +159,10 @@ func TestHeavyPyTorchForMacOSFromAForkAsTheScriptAskedForIt(t *testing.T) {
 	testkit.Git(t, fork, "tag", "v2.9.1")
 
 	out := filepath.Join(t.TempDir(), "whl")
-	build := kiln("build-pytorch", "--from-env", "--platform", "darwin/arm64").with("PYTORCH_REPO="+fork, "PYTORCH_FINAL_PACKAGE_DIR="+out,
-		"DESIRED_PYTHON=3.14t", "PYTORCH_BUILD_VERSION=2.9.1", "PYTORCH_BUILD_NUMBER=3", "TORCH_PACKAGE_NAME=torch-nightly")
+	build := kiln("build-pytorch", "--from-env", "--platform", "darwin/arm64").with(
+		"PYTORCH_REPO="+fork, "PYTORCH_FINAL_PACKAGE_DIR="+out, "DESIRED_PYTHON=3.14t",
+		"PYTORCH_BUILD_VERSION=2.9.1", "PYTORCH_BUILD_NUMBER=3", "TORCH_PACKAGE_NAME=torch-nightly",
+	)
 	log := build.run(t)
 	assert.Regexp(t, `^--from-env: .*\nnote: .*no MPS`, log)
 	w := checkMacOSWheel(t, out, "torch_nightly-2.9.1.post3", "3.14t", "11.0")
@@ -172,13 +180,16 @@ func TestHeavyPyTorchForMacOSFromAForkAsTheScriptAskedForIt(t *testing.T) {
 
 func TestHeavyAWheelWhoseBinariesBreakItsPromisesIsRefused(t *testing.T) {
 	t.Parallel()
-	out, _ := kiln("build-pytorch", "--source", pytorchSource(t, "setuptools"), "--platform", "darwin/arm64", "--macos-version", "14", "--python", "3.14t").build(t)
+	out, _ := kiln("build-pytorch", "--source", pytorchSource(t, "setuptools"),
+		"--platform", "darwin/arm64", "--macos-version", "14", "--python", "3.14t").build(t)
 	require.NoError(t, checkMacOSWheel(t, out, "torch-2.9.0a0", "3.14t", "14.0").Check(t.Context()))
 	for want, spoil := range map[string]func(*wheel.Wheel){
 		"needs version 14.0 of the system": func(w *wheel.Wheel) { w.Platforms = []string{wheel.MacOSTag("11.0")} },
 		"not the wheel's platform":         func(w *wheel.Wheel) { w.Platforms = []string{"manylinux_2_28_x86_64"} },
 		"named for another Python":         func(w *wheel.Wheel) { w.ABIs = []string{"cp314"} },
-		"neither in the wheel nor":         func(w *wheel.Wheel) { require.NoError(t, os.Remove(w.Path("torch/lib/libomp.dylib"))) },
+		"neither in the wheel nor": func(w *wheel.Wheel) {
+			require.NoError(t, os.Remove(w.Path("torch/lib/libomp.dylib")))
+		},
 		"more than one OpenMP runtime": func(w *wheel.Wheel) {
 			require.NoError(t, os.Link(w.Path("torch/lib/libomp.dylib"), w.Path("torch/libiomp5.dylib")))
 		},
@@ -191,10 +202,13 @@ func TestHeavyAWheelWhoseBinariesBreakItsPromisesIsRefused(t *testing.T) {
 
 func TestPyTorchSourceWithAnEmptySubmoduleIsRefusedAtOnce(t *testing.T) {
 	t.Parallel()
-	source := testkit.Write(t, pytorchSource(t, "setuptools"), map[string]string{".gitmodules": "[submodule \"gloo\"]\n\tpath = third_party/gloo\n"})
+	source := testkit.Write(t, pytorchSource(t, "setuptools"), map[string]string{
+		".gitmodules": "[submodule \"gloo\"]\n\tpath = third_party/gloo\n",
+	})
 	log := kiln("build-pytorch", "--source", source, "-o", t.TempDir()).fail(t)
 	assert.Contains(t, log, "third_party/gloo is empty: run `git submodule update")
-	assert.Contains(t, kiln("build-pytorch", "--source", source, "--platform", "darwin/arm64", "--dry-run").run(t), "delocate-wheel")
+	plan := kiln("build-pytorch", "--source", source, "--platform", "darwin/arm64", "--dry-run").run(t)
+	assert.Contains(t, plan, "delocate-wheel")
 }
 
 func TestPyTorchThatWouldDropMKLDNNStopsBeforeItCompiles(t *testing.T) {

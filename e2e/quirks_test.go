@@ -17,18 +17,22 @@ func TestLlamaCanIncludeAPrivateHeaderOfItsGGML(t *testing.T) {
 	testkit.Write(t, flags[2], map[string]string{"ggml/src/ggml-ext.h": "#include \"ggml.h\"\n"})
 	appendTo(t, flags[2], "src/llama.cpp", `#include "../src/ggml-ext.h"`)
 	tree, _ := kiln(flags...).build(t)
-	consumer{tree: tree}.expect(t, "agree 1, header 128, library 128", testdata("consumers", "stack.cpp"), stackLibraries...)
+	const want = "agree 1, header 128, library 128"
+	consumer{tree: tree}.expect(t, want, testdata("consumers", "stack.cpp"), stackLibraries...)
 }
 
 func TestOnlyAReleaseTagDropsDevFromTheVersion(t *testing.T) {
 	t.Parallel()
-	for engine, source := range map[string]string{"llama": smallLlama(t), "whisper": fixture(t, smallGGML(), "whisper")} {
+	sources := map[string]string{"llama": smallLlama(t), "whisper": fixture(t, smallGGML(), "whisper")}
+	for engine, source := range sources {
 		appendTo(t, source, "src/CMakeLists.txt", `string(TOUPPER `+engine+` prefix)
 			option(${prefix}_BUILD_IS_DEV "" ON)
 			target_compile_definitions(`+engine+` INTERFACE "SUFFIX=\"$<$<BOOL:${${prefix}_BUILD_IS_DEV}>:-dev>\"")`)
 		testkit.Commit(t, source)
 		testkit.Git(t, source, "tag", "v1.2.3")
-		dir := testkit.Write(t, t.TempDir(), map[string]string{"main.c": "#include <stdio.h>\nint main(void) { puts(\"1.2.3\" SUFFIX); }"})
+		dir := testkit.Write(t, t.TempDir(), map[string]string{
+			"main.c": "#include <stdio.h>\nint main(void) { puts(\"1.2.3\" SUFFIX); }",
+		})
 		for ref, want := range map[string]string{"v1.2.3": "1.2.3\n", "main": "1.2.3-dev\n"} {
 			tree, _ := kiln("build-"+engine, "--repo", source, "--ref", ref).build(t)
 			c := consumer{tree: tree}
@@ -57,7 +61,9 @@ func TestProgramNeedNotNameWhatALaterGlibcHasInLibc(t *testing.T) {
 	appendTo(t, source, "examples/cli.cpp", `#include <dlfcn.h>
 		#include <sys/mman.h>
 		#include <thread>
-		int started = (std::thread([] { printf("%d %d ", dlopen(nullptr, RTLD_NOW) != nullptr, shm_unlink("")); }).join(), 0);`)
+		int started = (std::thread([] {
+			printf("%d %d ", dlopen(nullptr, RTLD_NOW) != nullptr, shm_unlink(""));
+		}).join(), 0);`)
 	tree, _ := kiln("build-stable-diffusion", "--source", source, "--programs", "sd-cli", "--shared").build(t)
 	assert.Contains(t, runAlone(t, tree, "sd-cli"), "1 -1 sd unknown")
 }
@@ -83,7 +89,10 @@ func TestHeavyVendoredSymbolsDoNotStopLinkTimeOptimization(t *testing.T) {
 	appendTo(t, source, "tools/mtmd/mtmd.cpp", `extern "C" int stbi_load() { return 0; }`)
 	appendTo(t, source, "tools/mtmd/CMakeLists.txt", "target_compile_options(mtmd PRIVATE -flto)")
 	// GCC's intermediate code holds the build's directory.
-	for _, flags := range [][]string{{"--platform", "darwin/arm64"}, {"--toolchain", "system", "--waive", "build-paths"}} {
+	for _, flags := range [][]string{
+		{"--platform", "darwin/arm64"},
+		{"--toolchain", "system", "--waive", "build-paths"},
+	} {
 		_, log := kiln(append([]string{"build-llama", "--source", source}, flags...)...).build(t)
 		assert.Regexp(t, `warning: llama.cpp keeps names such as _?stbi_load.*without link-time optimization`, log)
 	}
@@ -92,8 +101,11 @@ func TestHeavyVendoredSymbolsDoNotStopLinkTimeOptimization(t *testing.T) {
 func TestLicenceBelowTheEnginesOwnCodeIsStaged(t *testing.T) {
 	t.Parallel()
 	const licence = "src/core/cuda/sageattention/LICENSE"
-	source := testkit.Write(t, sdSource(t, "650", smallGGML()), map[string]string{licence: "Licence text of a kernel.\n"})
+	source := testkit.Write(t, sdSource(t, "650", smallGGML()), map[string]string{
+		licence: "Licence text of a kernel.\n",
+	})
 	tree, _ := kiln("build-stable-diffusion", "--source", source).build(t)
-	assert.Equal(t, testkit.Read(t, source, licence), testkit.Read(t, tree, "share/licenses/stable-diffusion.cpp", licence))
+	staged := testkit.Read(t, tree, "share/licenses/stable-diffusion.cpp", licence)
+	assert.Equal(t, testkit.Read(t, source, licence), staged)
 	assert.Contains(t, testkit.Read(t, tree, "share/kiln/sbom.cdx.json"), `"name": "sageattention"`)
 }

@@ -103,7 +103,9 @@ func TestStoppedWheelBuildLeavesNoCompiler(t *testing.T) {
 	readers := func() (count int) {
 		descriptors, _ := filepath.Glob("/proc/[0-9]*/fd/*")
 		for _, descriptor := range descriptors {
-			if file, _ := os.Readlink(descriptor); file == string(header) && !strings.HasPrefix(descriptor, "/proc/"+strconv.Itoa(os.Getpid())+"/") {
+			file, _ := os.Readlink(descriptor)
+			isOwn := strings.HasPrefix(descriptor, "/proc/"+strconv.Itoa(os.Getpid())+"/")
+			if file == string(header) && !isOwn {
 				count++
 			}
 		}
@@ -119,7 +121,10 @@ func TestCompilerKilledForMemoryIsReportedWithTheJobsToUse(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	header := newStall(t, s.source, smallCXX)
-	for jobs, want := range map[string]string{"6": "with 6 running at once: run again with --jobs 3", "1": "even with --jobs 1: give the machine"} {
+	for jobs, want := range map[string]string{
+		"6": "with 6 running at once: run again with --jobs 3",
+		"1": "even with --jobs 1: give the machine",
+	} {
 		build := s.fromDir("--jobs", jobs).start(t)
 		// What the kernel does when memory runs out. ccache answers the first kill by trying again.
 		build.until(func() bool {
@@ -220,7 +225,8 @@ func TestBuildsShareAnEmptyCacheAndAnOutputAtOnce(t *testing.T) {
 	outs := []string{s.out, s.out, filepath.Join(filepath.Dir(s.out), "other")}
 	var builds []running
 	for _, out := range outs {
-		builds = append(builds, kiln("build-ggml", "--repo", s.source, "--ref", "main", "-o", out).with(s.setting).start(t))
+		build := kiln("build-ggml", "--repo", s.source, "--ref", "main", "-o", out).with(s.setting)
+		builds = append(builds, build.start(t))
 	}
 	builds[0].await(t, func() bool { return strings.Contains(builds[0].log(t), "[ggml ref]") })
 	assert.Contains(t, s.kiln("cache", "prune").fail(t), "a build is using the cache")

@@ -29,7 +29,8 @@ func startRedis(t *testing.T, listener net.Listener) redis {
 	host, port, err := net.SplitHostPort(listener.Addr().String())
 	require.NoError(t, err)
 	require.NoError(t, listener.Close())
-	server := cmd("redis-server", "--bind", host, "--port", port, "--save", "", "--requirepass", awkwardPassword).in(t.TempDir()).start(t)
+	server := cmd("redis-server", "--bind", host, "--port", port, "--save", "", "--requirepass", awkwardPassword).
+		in(t.TempDir()).start(t)
 	server.await(t, func() bool { return strings.Contains(server.log(t), "Ready to accept connections") })
 	return redis{host, port}
 }
@@ -37,7 +38,8 @@ func startRedis(t *testing.T, listener net.Listener) redis {
 func (r redis) url() string { return "redis://" + net.JoinHostPort(r.host, r.port) }
 
 func (r redis) keys(t *testing.T) string {
-	return strings.TrimSpace(cmd("redis-cli", "-h", r.host, "-p", r.port, "dbsize").with("REDISCLI_AUTH=" + awkwardPassword).run(t))
+	size := cmd("redis-cli", "-h", r.host, "-p", r.port, "dbsize").with("REDISCLI_AUTH=" + awkwardPassword).run(t)
+	return strings.TrimSpace(size)
 }
 
 func loopback(t *testing.T) net.Listener {
@@ -74,7 +76,8 @@ func (s site) remoteBuild(t *testing.T, warm bool, login string, flags ...string
 	if !warm {
 		require.NoError(t, os.RemoveAll(s.cache.Ccache()))
 	}
-	tree, log = kiln(append([]string{"build-ggml", "--source", s.source}, flags...)...).with(s.setting, ccache.CredentialsVariable+"="+login).build(t)
+	build := kiln("build-ggml", "--source", s.source).withArgs(flags...)
+	tree, log = build.with(s.setting, ccache.CredentialsVariable+"="+login).build(t)
 	assert.NotContains(t, log, "p@ss")
 	return tree, log
 }
@@ -108,9 +111,13 @@ func TestHeavyRemotes(t *testing.T) {
 		closed := loopback(t)
 		require.NoError(t, closed.Close())
 		page := strings.Repeat("<p>Sign in to use this network.</p>", 9)
-		portal := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, page) }))
+		portal := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = io.WriteString(w, page)
+		}))
 		defer portal.Close()
-		for _, address := range []string{"redis://" + closed.Addr().String(), "redis://" + loopback(t).Addr().String() + "|operation-timeout=100"} {
+		refusing := "redis://" + closed.Addr().String()
+		silent := "redis://" + loopback(t).Addr().String() + "|operation-timeout=100"
+		for _, address := range []string{refusing, silent} {
 			tree, log := s.remoteBuild(t, false, "", "--ccache-remote", address)
 			assert.Contains(t, log, "0 from the remote, which failed", address)
 			assert.Equal(t, readManifest(t, plain), readManifest(t, tree))
@@ -132,7 +139,8 @@ func TestHeavyRemotes(t *testing.T) {
 
 func TestBadRemoteIsRefusedWithoutRepeatingItsPassword(t *testing.T) {
 	t.Parallel()
-	log := kiln("build-ggml", "--ccache-remote", "rediss://:s3cret@127.0.0.1", "--ccache-size", "5", "-o", t.TempDir()).fail(t)
+	const remote = "rediss://:s3cret@127.0.0.1"
+	log := kiln("build-ggml", "--ccache-remote", remote, "--ccache-size", "5", "-o", t.TempDir()).fail(t)
 	assert.Equal(t, `kiln: this request cannot be built
   --ccache-size: "5" is no size: give one of 1kB or more with its unit, such as 500MB or 5GB
   --ccache-remote: ccache has no TLS: reach the server over a private network or a tunnel, with redis:// or http://

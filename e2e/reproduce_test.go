@@ -38,16 +38,19 @@ func (b twoBuilders) agree(t *testing.T, source string, args ...string) string {
 	for _, dir := range b.caches {
 		require.NoError(t, os.RemoveAll(dir.Ccache()))
 	}
-	first, _ := kiln(append(slices.Clip(args), "--source", source, "--jobs", "3")...).with(b.settings[0], "LC_ALL=C", "TZ=UTC").build(t)
+	build := kiln(args...)
+	first, _ := build.withArgs("--source", source, "--jobs", "3").with(b.settings[0], "LC_ALL=C", "TZ=UTC").build(t)
 
 	moved, second := filepath.Join(t.TempDir(), "élsewhere", "src"), filepath.Join(t.TempDir(), "out")
 	require.NoError(t, os.CopyFS(moved, os.DirFS(source)))
+	longAgo := time.Date(2001, 2, 3, 4, 5, 6, 0, time.UTC)
 	for _, name := range testkit.List(t, moved) {
-		require.NoError(t, os.Chtimes(filepath.Join(moved, name), time.Time{}, time.Date(2001, 2, 3, 4, 5, 6, 0, time.UTC)))
+		require.NoError(t, os.Chtimes(filepath.Join(moved, name), time.Time{}, longAgo))
 	}
-	other := kiln(append(args, "--source", ".", "--jobs", "2", "-o", second)...).in(moved).
-		with(b.settings[1], "LC_ALL=C.UTF-8", "LANG=tr_TR.UTF-8", "TZ=Pacific/Chatham", "USER=other", "SOURCE_DATE_EPOCH=1234567890")
-	other.args = append([]string{"sh", "-c", `umask 077 && exec "$@"`, "sh"}, other.args...)
+	other := build.withArgs("--source", ".", "--jobs", "2", "-o", second).in(moved).
+		with(b.settings[1], "LC_ALL=C.UTF-8", "LANG=tr_TR.UTF-8", "TZ=Pacific/Chatham").
+		with("USER=other", "SOURCE_DATE_EPOCH=1234567890").
+		under("sh", "-c", `umask 077 && exec "$@"`, "sh")
 	process := other.exec(t)
 	// In a namespace of its own, the same user has another ID and is not root.
 	process.SysProcAttr = &syscall.SysProcAttr{
@@ -108,11 +111,14 @@ func TestReproduceChecksADirectoryAndUsesTheRecordedLock(t *testing.T) {
 	assert.Contains(t, kiln("reproduce", tree).fail(t), "--source: the original was built from the user's own copy")
 	changed := layers(t, "ggml-small")
 	appendTo(t, changed, "src/ggml.c", "int changed;")
-	assert.Contains(t, kiln("reproduce", tree, "--source", changed).fail(t), "give the one that the original was built from")
+	refusal := kiln("reproduce", tree, "--source", changed).fail(t)
+	assert.Contains(t, refusal, "give the one that the original was built from")
 
 	// As from a release whose lock had one package less.
 	m, older := readManifest(t, tree), filepath.Join(t.TempDir(), "older")
-	m.Toolchain.Lock.Packages = slices.DeleteFunc(m.Toolchain.Lock.Packages, func(p images.Package) bool { return p.Name == "ca-certificates" })
+	m.Toolchain.Lock.Packages = slices.DeleteFunc(m.Toolchain.Lock.Packages, func(p images.Package) bool {
+		return p.Name == "ca-certificates"
+	})
 	require.NoError(t, files.WriteJSON(filepath.Join(tree, manifest.Path), m))
 	log := kiln("reproduce", tree, "--source", smallGGML(), "--yes", "-o", older).fail(t)
 	assert.Contains(t, log, "install the manifest's own lock cpu")

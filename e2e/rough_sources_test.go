@@ -25,7 +25,8 @@ const (
 	libwebm   = "libwebm-1.0.0.31"
 )
 
-// rough returns an engine's rough fixture around ggml 1.1.1. vendored maps paths in it to downloaded files and directories.
+// rough returns an engine's rough fixture around ggml 1.1.1. vendored maps paths in the fixture to downloaded files
+// and directories.
 func rough(t testing.TB, engine string, vendored map[string]string) string {
 	t.Helper()
 	dir := fixture(t, realGGML(t, "1.1.1"), "rough/"+engine)

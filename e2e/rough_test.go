@@ -70,7 +70,8 @@ func wave(t *testing.T, samples ...int16) string {
 	size := uint32(2 * len(samples))
 	var file []byte
 	for _, field := range []any{
-		[]byte("RIFF"), 36 + size, []byte("WAVEfmt "), uint32(16), []uint16{1, 1}, []uint32{16000, 32000}, []uint16{2, 16},
+		[]byte("RIFF"), 36 + size, []byte("WAVEfmt "),
+		uint32(16), []uint16{1, 1}, []uint32{16000, 32000}, []uint16{2, 16},
 		[]byte("data"), size, samples,
 	} {
 		var err error
@@ -95,13 +96,15 @@ func checkRoughPrograms(t *testing.T, c consumer) {
 	assert.Equal(t, "144", post(t, program("sd-server").serve(t)+"/generate", grey))
 
 	server := program("llama-server").serve(t)
-	assert.JSONEq(t, `{"words": 2, "square": 4, "backends": 1}`, post(t, server+"/completion", `{"prompt": "zwei Wörter"}`))
+	completion := post(t, server+"/completion", `{"prompt": "zwei Wörter"}`)
+	assert.JSONEq(t, `{"words": 2, "square": 4, "backends": 1}`, completion)
 	assert.Contains(t, post(t, server+"/completion", "{"), "parse error")
 	assert.Equal(t, "4", post(t, server+"/media", sound))
 	assert.Equal(t, "256", post(t, server+"/media", testkit.Read(t, dir, "out.png")))
 
 	page := testkit.Read(t, testdata("rough", "llama", "tools", "ui", "dist", "index.html"))
-	assert.Equal(t, "\"llama-cli\" 0.1.2-dev, child 7\n3 words\n"+page, program("llama-cli", "words.txt", server).run(t))
+	out := program("llama-cli", "words.txt", server).run(t)
+	assert.Equal(t, "\"llama-cli\" 0.1.2-dev, child 7\n3 words\n"+page, out)
 	assert.Contains(t, program("llama-cli", "missing.txt").run(t), "caught: filesystem error")
 	// It takes minutes under emulation.
 	if c.emulator == nil {

@@ -19,11 +19,16 @@ import (
 func decodeSBOM(t *testing.T, out string) cdx.BOM {
 	t.Helper()
 	text := testkit.Read(t, out, sbom.Path)
-	schemas := filepath.Join(strings.TrimSpace(cmd("go", "list", "-m", "-f", "{{.Dir}}", "github.com/CycloneDX/cyclonedx-go").run(t)), "schema")
+	module := cmd("go", "list", "-m", "-f", "{{.Dir}}", "github.com/CycloneDX/cyclonedx-go").run(t)
+	schemas := filepath.Join(strings.TrimSpace(module), "schema")
 	// With the schemas that it refers to at hand, nothing is downloaded. kiln writes no signature.
 	loader := gojsonschema.NewSchemaLoader()
-	require.NoError(t, loader.AddSchemas(gojsonschema.NewStringLoader(testkit.Read(t, schemas, "spdx.schema.json")),
-		gojsonschema.NewStringLoader(`{"$id": "http://cyclonedx.org/schema/jsf-0.82.schema.json", "definitions": {"signature": {}}}`)))
+	const signatureSchema = `{"$id": "http://cyclonedx.org/schema/jsf-0.82.schema.json", ` +
+		`"definitions": {"signature": {}}}`
+	require.NoError(t, loader.AddSchemas(
+		gojsonschema.NewStringLoader(testkit.Read(t, schemas, "spdx.schema.json")),
+		gojsonschema.NewStringLoader(signatureSchema),
+	))
 	schema, err := loader.Compile(gojsonschema.NewStringLoader(testkit.Read(t, schemas, "bom-1.6.schema.json")))
 	require.NoError(t, err)
 	result, err := schema.Validate(gojsonschema.NewStringLoader(text))
@@ -84,7 +89,9 @@ func TestSBOMHasKilnsVersionAndASerialNumberOfItsOwn(t *testing.T) {
 
 func TestSBOMHasTheLicencesOfSubmodules(t *testing.T) {
 	t.Parallel()
-	ggml := testkit.Write(t, layers(t, "ggml-small"), map[string]string{"LICENSE": "a fork's terms", "src/x/LICENSE": ""})
+	ggml := testkit.Write(t, layers(t, "ggml-small"), map[string]string{
+		"LICENSE": "a fork's terms", "src/x/LICENSE": "",
+	})
 	commit := testkit.Commit(t, ggml)
 	source := testkit.Write(t, layers(t, "sd/base", "sd/650"), map[string]string{
 		".gitmodules": "[submodule \"ggml\"]\npath = ggml\nurl = " + ggml + "\n",

@@ -23,9 +23,15 @@ func TestHeavyProgramFromAPullRequestAsTheScriptBuiltIt(t *testing.T) {
 		testkit.Git(t, source, "update-ref", "refs/pull/24423/head", head)
 		return head
 	}
-	build := kiln("build-llama", "--repo", source, "--ref", "pull/24423/head", "--programs", "llama-diffusion-cli", "--gpu-archs", "80", "--from-env").with(
-		"LLAMA_BIN_DIR="+out, "LLAMA_BUILD_CUDA=true", "CMAKE_BUILD_PARALLEL=1", "LLAMA_SRC_DIR="+filepath.Join(t.TempDir(), "not cloned yet"),
-		"LLAMA_CMAKE_EXTRA_ARGS=-DLLAMA_BUILD_NUMBER=7", "LLAMA_CMAKE_EXE_LINKER_FLAGS=-Wl,--defsym,first=1 -Wl,--defsym,second=2",
+	build := kiln("build-llama", "--repo", source, "--ref", "pull/24423/head", "--programs", "llama-diffusion-cli",
+		"--gpu-archs", "80", "--from-env")
+	build = build.with(
+		"LLAMA_BIN_DIR="+out,
+		"LLAMA_BUILD_CUDA=true",
+		"CMAKE_BUILD_PARALLEL=1",
+		"LLAMA_SRC_DIR="+filepath.Join(t.TempDir(), "not cloned yet"),
+		"LLAMA_CMAKE_EXTRA_ARGS=-DLLAMA_BUILD_NUMBER=7",
+		"LLAMA_CMAKE_EXE_LINKER_FLAGS=-Wl,--defsym,first=1 -Wl,--defsym,second=2",
 	)
 	toolkit := cudaToolkit(t, "12")
 	c, exe := consumer{tree: out, cuda: toolkit}, filepath.Join(out, "bin", "llama-diffusion-cli")
@@ -56,13 +62,19 @@ func TestDryRunPrintsTheBuildsCommandsAndTouchesNothing(t *testing.T) {
 	t.Parallel()
 	unused, out := filepath.Join(devDir, "never-created-by-a-dry-run"), filepath.Join(t.TempDir(), "out")
 	plan := kiln("build-stack", "--dry-run", "--from-env", "-o", out).with(
-		cache.Variable+"="+unused, "PATH="+t.TempDir(), "WHISPERCPP_VERSION=v1.8.3", "GGML_CUDA=1", "GGML_CUDA_FORCE_MMQ=ON", "GGML_OPENMP=0",
+		cache.Variable+"="+unused, "PATH="+t.TempDir(),
+		"WHISPERCPP_VERSION=v1.8.3", "GGML_CUDA=1", "GGML_CUDA_FORCE_MMQ=ON", "GGML_OPENMP=0",
 	).run(t)
 	assert.NoDirExists(t, unused)
 	assert.NoDirExists(t, out)
 	for pattern, times := range map[string]int{
-		`^git ls-remote -- \S+ (b9318|v1.8.3|master-650-1ceb5bd) `: 3, `^git .* fetch `: 3, `^git .* read-tree `: 3, `/cuda-nvcc-12.* \| micromamba create `: 1,
-		`^\S+/cmake -S `: 4, `^\S+/ninja -C `: 4, `-DGGML_OPENMP=OFF .*-DGGML_CUDA=ON .*-DGGML_CUDA_FORCE_MMQ=ON`: 1,
+		`^git ls-remote -- \S+ (b9318|v1.8.3|master-650-1ceb5bd) `: 3,
+		`^git .* fetch `:                        3,
+		`^git .* read-tree `:                    3,
+		`/cuda-nvcc-12.* \| micromamba create `: 1,
+		`^\S+/cmake -S `:                        4,
+		`^\S+/ninja -C `:                        4,
+		`-DGGML_OPENMP=OFF .*-DGGML_CUDA=ON .*-DGGML_CUDA_FORCE_MMQ=ON`: 1,
 	} {
 		assert.Equal(t, times, count("(?m)"+pattern, plan), "%s in\n%s", pattern, plan)
 	}
@@ -73,9 +85,10 @@ func TestDryRunsCommandIsTheOneThatRuns(t *testing.T) {
 	source := smallLlama(t)
 	appendTo(t, source, "CMakeLists.txt", `message(FATAL_ERROR "so that kiln prints the command")`)
 	setting, _ := newCache(t)
-	build := []string{"build-llama", "--source", source, "--toolchain", "system", "--cmake-args", `-DX="a b"`, "-o", t.TempDir()}
-	ran := regexp.MustCompile(`command: (.*)`).FindStringSubmatch(kiln(build...).with(setting).fail(t))[1]
-	assert.Contains(t, strings.Split(kiln(append(build, "--dry-run")...).with(setting).run(t), "\n"), ran)
+	build := kiln("build-llama", "--source", source, "--toolchain", "system", "--cmake-args", `-DX="a b"`,
+		"-o", t.TempDir()).with(setting)
+	ran := regexp.MustCompile(`command: (.*)`).FindStringSubmatch(build.fail(t))[1]
+	assert.Contains(t, strings.Split(build.withArgs("--dry-run").run(t), "\n"), ran)
 	words, err := shellquote.Split(ran)
 	require.NoError(t, err)
 	assert.Contains(t, words, "-DX=a b")
@@ -85,15 +98,19 @@ func TestCUDATuningReachesRealGGMLsKernels(t *testing.T) {
 	t.Parallel()
 	// Configuring is enough to see what nvcc would get, and the source is made to stop there.
 	source := llamaSource(t, "2026", realGGML(t, "0.17.0"))
-	appendTo(t, source, "ggml/CMakeLists.txt", `get_directory_property(definitions DIRECTORY src/ggml-cuda COMPILE_DEFINITIONS)
+	appendTo(t, source, "ggml/CMakeLists.txt", `
+		get_directory_property(definitions DIRECTORY src/ggml-cuda COMPILE_DEFINITIONS)
 		message(FATAL_ERROR "${definitions}")`)
 	tuned := func(source string) string {
 		return lastWords(t, kiln("build-ggml", "--source", source, "--cuda", "--gpu-archs", "80", "-o", t.TempDir(),
 			"--cuda-options", "force-mmq,fa-all-quants,peer-max-batch-size=256").fail(t))
 	}
 	_, definitions, _ := strings.Cut(tuned(source), "error: ")
-	for _, definition := range []string{"GGML_CUDA_USE_GRAPHS", "GGML_CUDA_FORCE_MMQ", "GGML_CUDA_FA_ALL_QUANTS", "GGML_CUDA_PEER_MAX_BATCH_SIZE=256"} {
+	for _, definition := range []string{
+		"GGML_CUDA_USE_GRAPHS", "GGML_CUDA_FORCE_MMQ", "GGML_CUDA_FA_ALL_QUANTS", "GGML_CUDA_PEER_MAX_BATCH_SIZE=256",
+	} {
 		assert.Contains(t, definitions, definition)
 	}
-	assert.Contains(t, tuned(realGGML(t, "1.1.1")), "has no option GGML_CUDA_PEER_MAX_BATCH_SIZE: drop peer-max-batch-size=256")
+	assert.Contains(t, tuned(realGGML(t, "1.1.1")),
+		"has no option GGML_CUDA_PEER_MAX_BATCH_SIZE: drop peer-max-batch-size=256")
 }

@@ -28,7 +28,8 @@ func sglangSource(t testing.TB, layout string) string {
 // installAll installs an output as the manual says.
 func installAll(t *testing.T, v venv, out string, more ...string) string {
 	t.Helper()
-	return v.install(slices.Concat([]string{"-r", filepath.Join(out, "requirements.txt")}, glob(t, out, "*.whl"), more)...).run(t)
+	install := v.install("-r", filepath.Join(out, "requirements.txt"))
+	return install.withArgs(glob(t, out, "*.whl")...).withArgs(more...).run(t)
 }
 
 func hasAVX512(t *testing.T) bool {
@@ -59,14 +60,16 @@ func checkSGLang(t *testing.T, out, python, version string) {
 	}
 
 	addons, prefix := readManifest(t, out).Toolchain.Addons, filepath.Join(t.TempDir(), "torch")
-	cmd(addons[len(addons)-1].InstallArgs(prefix)...).with("CONDA_PKGS_DIRS="+sharedCache.Packages(), "MAMBA_REGISTER_ENVS=false").run(t)
+	install := cmd(addons[len(addons)-1].InstallArgs(prefix)...)
+	install.with("CONDA_PKGS_DIRS="+sharedCache.Packages(), "MAMBA_REGISTER_ENVS=false").run(t)
 	v := newVenv(t, prefix, "--system-site-packages")
 	installAll(t, v, out)
 	checkDataFiles(t, v)
 	const report = `import os, sglang; maps = open("/proc/self/maps").read()
-print(sglang.__version__, os.environ["SGLANG_USE_CPU_ENGINE"], all(name in maps for name in ("omp", "tcmalloc", "tbbmalloc")))`
+preloaded = all(name in maps for name in ("omp", "tcmalloc", "tbbmalloc"))
+print(sglang.__version__, os.environ["SGLANG_USE_CPU_ENGINE"], preloaded)`
 	sourced := func(args ...string) string {
-		return cmd(append([]string{"bash", "-c", `source "$0" && exec "$@"`, filepath.Join(out, "sglang.env")}, args...)...).run(t)
+		return cmd(args...).under("bash", "-c", `source "$0" && exec "$@"`, filepath.Join(out, "sglang.env")).run(t)
 	}
 	assert.Equal(t, version+" 1 True\n", sourced(v.run(report).args...))
 	assert.Contains(t, sourced("numactl", "--version"), "2.0")
@@ -125,16 +128,20 @@ func serveIndex(t *testing.T, wheels, token string) string {
 		}
 	}))
 	t.Cleanup(server.Close)
-	return strings.Replace(server.URL, "//", "//ci:"+token+"@", 1)
+	return withToken(server.URL, token)
 }
 
 // published holds stand-ins for what the indexes have.
 func published(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
-	testkit.Wheel(t, dir, "sglang", "0.5.21", "Requires-Dist: sglang-kernel==0.4.7\nProvides-Extra: all\nRequires-Dist: torch; extra == 'all'\n",
-		map[string]string{"sglang/__init__.py": "__version__ = 'published'"})
-	for project, version := range map[string]string{"sglang": "0.5.22", "sglang-kernel": "0.4.7", "sglang-kernel-xpu": "0.2.0", "torch": "2.14.0+xpu"} {
+	const metadata = "Requires-Dist: sglang-kernel==0.4.7\nProvides-Extra: all\nRequires-Dist: torch; extra == 'all'\n"
+	testkit.Wheel(t, dir, "sglang", "0.5.21", metadata, map[string]string{
+		"sglang/__init__.py": "__version__ = 'published'",
+	})
+	for project, version := range map[string]string{
+		"sglang": "0.5.22", "sglang-kernel": "0.4.7", "sglang-kernel-xpu": "0.2.0", "torch": "2.14.0+xpu",
+	} {
 		testkit.Wheel(t, dir, project, version, "", nil)
 	}
 	return dir
@@ -159,7 +166,8 @@ func TestSGLangCUDAWheelhouseComesFromAPrivateIndex(t *testing.T) {
 	t.Parallel()
 	const token = "tok3n-s3cret"
 	index := serveIndex(t, published(t), token)
-	out, log := kiln("build-sglang", "--from-env", "--index-url", index).with("BUILD_TYPE=cublas", "CFLAGS=-O1", "PIP_NO_INDEX=1").build(t)
+	build := kiln("build-sglang", "--from-env", "--index-url", index)
+	out, log := build.with("BUILD_TYPE=cublas", "CFLAGS=-O1", "PIP_NO_INDEX=1").build(t)
 	checkWheelhouse(t, out, "published", "sglang-0.5.21", "sglang_kernel-0.4.7", "torch-2.14.0+xpu")
 	assert.NotContains(t, log+testkit.Read(t, out, manifest.Path)+testkit.Read(t, out, "requirements.txt"), token)
 
@@ -180,11 +188,13 @@ func TestSGLangROCmAndIntelWheelhousesHaveTheirOwnPythonPackage(t *testing.T) {
 	_, built := unpackWheel(t, out, "sglang-*.whl")
 	assert.NoFileExists(t, built.Path("sglang", "multimodal_gen", "stale.so"))
 	testkit.Wheel(t, wheels, "sglang-kernel-xpu", "0.3.0", "", nil)
-	assert.Contains(t, kiln("reproduce", out, "--source", source, "--wheelhouse", wheels, "--yes").run(t), "\nidentical\n")
+	reproduce := kiln("reproduce", out, "--source", source, "--wheelhouse", wheels, "--yes")
+	assert.Contains(t, reproduce.run(t), "\nidentical\n")
 
 	forROCm := t.TempDir()
 	testkit.Wheel(t, forROCm, "torch", "2.11.0+rocm7.0", "", nil)
-	out, log := kiln(append(flags, "--rocm", "--index-url", serveIndex(t, wheels, "x"), "--torch-index-url", serveIndex(t, forROCm, "x"))...).build(t)
+	indexes := []string{"--index-url", serveIndex(t, wheels, "x"), "--torch-index-url", serveIndex(t, forROCm, "x")}
+	out, log := kiln(flags...).withArgs("--rocm").withArgs(indexes...).build(t)
 	assert.Contains(t, log, "publishes no kernel for ROCm")
 	checkWheelhouse(t, out, "0.5.21", "sglang-0.5.21", "torch-2.11.0+rocm7.0")
 }

@@ -19,9 +19,11 @@ import (
 func TestEveryKindOfOutputIsIdenticalFromTwoColdBuilds(t *testing.T) {
 	b := newTwoBuilders(t)
 	for name, args := range map[string][]string{
-		"arm64":           {smallLlama(t), "build-llama", "--platform", "linux/arm64", "--programs", "llama-cli"},
-		"macOS, static":   {smallLlama(t), "build-llama", "--platform", "darwin/arm64", "--programs", "llama-cli"},
-		"macOS, shared":   {smallLlama(t), "build-llama", "--platform", "darwin/arm64", "--programs", "llama-cli", "--shared"},
+		"arm64":         {smallLlama(t), "build-llama", "--platform", "linux/arm64", "--programs", "llama-cli"},
+		"macOS, static": {smallLlama(t), "build-llama", "--platform", "darwin/arm64", "--programs", "llama-cli"},
+		"macOS, shared": {
+			smallLlama(t), "build-llama", "--platform", "darwin/arm64", "--programs", "llama-cli", "--shared",
+		},
 		"wheel for Linux": {pytorchSource(t, "setuptools"), "build-pytorch"},
 		"wheel for macOS": {pytorchSource(t, "setuptools"), "build-pytorch", "--platform", "darwin/arm64"},
 		"libtorch":        {pytorchSource(t, "scikit-build"), "build-libtorch"},
@@ -39,7 +41,9 @@ func TestROCmIsIdenticalFromTwoColdBuilds(t *testing.T) {
 	var manifests []manifest.Manifest
 	for _, name := range []string{"", "with-a-longer-name-"} {
 		setting, _ := newCache(t, name)
-		tree, log := onROCm(t, kiln("build-llama", "--source", smallLlama(t), "--rocm", "--gpu-archs", "gfx942", "--toolchain", "system")).with(setting).build(t)
+		build := kiln("build-llama", "--source", smallLlama(t), "--rocm", "--gpu-archs", "gfx942",
+			"--toolchain", "system")
+		tree, log := onROCm(t, build).with(setting).build(t)
 		assert.Contains(t, log, "HIP 0/1")
 		manifests = append(manifests, readManifest(t, tree))
 	}
@@ -80,11 +84,12 @@ func TestDaggerVerifiesAndReproducesTheCommandLinesOutput(t *testing.T) {
 	daggerCall(t, repo)
 	source := smallLlama(t)
 	tree, _ := kiln("build-llama", "--source", source, "--shared", "--cmake-args", "-DNOTE=1").build(t)
-	assert.Regexp(t, `"name": "consumer",\s+"status": "passed"`, daggerCall(t, repo, "verify", "--tree", tree, "--run", "--as-json").run(t))
+	report := daggerCall(t, repo, "verify", "--tree", tree, "--run", "--as-json").run(t)
+	assert.Regexp(t, `"name": "consumer",\s+"status": "passed"`, report)
 
-	reproduce := []string{"reproduce", "--manifest", filepath.Join(tree, manifest.Path), "--source", source}
-	assert.Regexp(t, `(?s)pass on -DNOTE=1.*add --yes`, daggerCall(t, repo, reproduce...).fail(t))
-	assert.Regexp(t, `(?s)runs on +linux/amd64.*\nidentical\n`, daggerCall(t, repo, append(reproduce, "--yes")...).run(t))
+	reproduce := daggerCall(t, repo, "reproduce", "--manifest", filepath.Join(tree, manifest.Path), "--source", source)
+	assert.Regexp(t, `(?s)pass on -DNOTE=1.*add --yes`, reproduce.fail(t))
+	assert.Regexp(t, `(?s)runs on +linux/amd64.*\nidentical\n`, reproduce.withArgs("--yes").run(t))
 
 	appendTo(t, tree, "include/llama.h", "")
 	assert.Contains(t, daggerCall(t, repo, "verify", "--tree", tree).fail(t), "include/llama.h differs")

@@ -15,14 +15,16 @@ import (
 )
 
 func TestEveryCPUVariantIsAPluginThatIsFoundFromAnyDirectory(t *testing.T) {
-	tree, _ := kiln("build-llama", "--source", llamaSource(t, "2026", realGGML(t, "1.1.1")), "--cpu", "all", "--backends", "blas", "--programs", "llama-cli").build(t)
+	tree, _ := kiln("build-llama", "--source", llamaOnRealGGML(t), "--cpu", "all", "--backends", "blas",
+		"--programs", "llama-cli").build(t)
 	checkTree(t, tree)
 	assert.True(t, readManifest(t, tree).Request.Shared)
 	plugins, err := fs.Glob(os.DirFS(tree), "lib/libggml-cpu-*.so")
 	require.NoError(t, err)
 	assert.Len(t, plugins, 14)
 	code := func(variant string) string {
-		return cmd("objdump", "--disassemble", "--no-show-raw-insn", filepath.Join(tree, "lib", "libggml-cpu-"+variant+".so")).run(t)
+		plugin := filepath.Join(tree, "lib", "libggml-cpu-"+variant+".so")
+		return cmd("objdump", "--disassemble", "--no-show-raw-insn", plugin).run(t)
 	}
 	assert.Zero(t, count(`%[yz]mm`, code("x64")))
 	assert.Positive(t, count(`%tmm`, code("sapphirerapids")))
@@ -40,13 +42,17 @@ func TestMKLMultiplies(t *testing.T) {
 	tree, _ := kiln(append([]string{"build-ggml", "--source", realGGML(t, "1.1.1")}, flags...)...).build(t)
 	checkTree(t, tree)
 	// The distribution has no MKL, so the consumer is built and run in the toolchain.
-	script := `export PKG_CONFIG_PATH="$1/lib/pkgconfig"; eval "\"\$CXX\" \"\$2\" $LDFLAGS $(pkg-config --cflags --libs ggml)" && LD_LIBRARY_PATH="${LDFLAGS#-L}" ./a.out`
-	out := kiln(append(append([]string{"toolchain"}, flags...), "--", "sh", "-c", script, "sh", tree, testdata("consumers", "devices.cpp"))...).in(t.TempDir()).run(t)
+	const script = `export PKG_CONFIG_PATH="$1/lib/pkgconfig"
+		eval "\"\$CXX\" \"\$2\" $LDFLAGS $(pkg-config --cflags --libs ggml)" &&
+		LD_LIBRARY_PATH="${LDFLAGS#-L}" ./a.out`
+	shell := kiln("toolchain").withArgs(flags...).withArgs("--", "sh", "-c", script, "sh")
+	out := shell.withArgs(tree, testdata("consumers", "devices.cpp")).in(t.TempDir()).run(t)
 	assert.Contains(t, out, "BLAS computes 256")
 }
 
 func TestOpenCLLinksAndStarts(t *testing.T) {
-	tree, _ := kiln("build-llama", "--source", llamaSource(t, "2026", realGGML(t, "1.1.1")), "--backends", "opencl", "--programs", "llama-cli").build(t)
+	tree, _ := kiln("build-llama", "--source", llamaOnRealGGML(t), "--backends", "opencl",
+		"--programs", "llama-cli").build(t)
 	checkTree(t, tree)
 	c := consumer{tree: tree}
 	c.checkComplete(t)
@@ -55,7 +61,8 @@ func TestOpenCLLinksAndStarts(t *testing.T) {
 
 func TestVulkanPassesGGMLsOwnTestsOnMesasSoftwareDriver(t *testing.T) {
 	source := realGGML(t, "0.17.0")
-	tree, _ := kiln("build-llama", "--source", llamaSource(t, "2026", source), "--backends", "vulkan", "--programs", "llama-cli").build(t)
+	tree, _ := kiln("build-llama", "--source", llamaSource(t, "2026", source), "--backends", "vulkan",
+		"--programs", "llama-cli").build(t)
 	checkTree(t, tree)
 	c := consumer{tree: tree}
 	c.checkComplete(t)
@@ -72,7 +79,9 @@ func TestVulkanPassesGGMLsOwnTestsOnMesasSoftwareDriver(t *testing.T) {
 // oneMKL's SYCL half is in neither kiln's locks nor Debian, so a fixture stands in for it.
 func TestSYCLBuildsRealGGML(t *testing.T) {
 	flags := []string{"--backends", "sycl", "--cmake-args", shellquote.Join("-DMKL_ROOT=" + testdata("onemkl"))}
-	tree, _ := kiln(append([]string{"build-llama", "--source", llamaSource(t, "2026", realGGML(t, "0.17.0")), "--programs", "llama-cli"}, flags...)...).build(t)
+	source := llamaSource(t, "2026", realGGML(t, "0.17.0"))
+	tree, _ := kiln("build-llama", "--source", source, "--programs", "llama-cli").withArgs(flags...).build(t)
 	checkTree(t, tree)
-	assert.Contains(t, cmd("readelf", "--sections", "--wide", filepath.Join(tree, "lib", "libggml-sycl.so")).run(t), "__CLANG_OFFLOAD_BUNDLE__sycl-spir64")
+	sections := cmd("readelf", "--sections", "--wide", filepath.Join(tree, "lib", "libggml-sycl.so")).run(t)
+	assert.Contains(t, sections, "__CLANG_OFFLOAD_BUNDLE__sycl-spir64")
 }

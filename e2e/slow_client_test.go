@@ -34,7 +34,8 @@ func TestCondaForgesLlamaBenchRunsAModelOnKilnsGGML(t *testing.T) {
 
 	writer := consumer{tree: tree}.viaPkgConfig(t, testdata("consumers", "random-model.cpp"), "ggml")
 	cmd(writer).with(path).in(dir).run(t)
-	process := cmd(bench, "-m", "model.gguf", "-p", "32", "-n", "8", "-r", "2", "-t", "1", "-o", "json").with(path).in(dir).exec(t)
+	run := cmd(bench, "-m", "model.gguf", "-p", "32", "-n", "8", "-r", "2", "-t", "1", "-o", "json")
+	process := run.with(path).in(dir).exec(t)
 	process.Stderr = t.Output()
 	out, err := process.Output()
 	require.NoError(t, err)

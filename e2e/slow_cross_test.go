@@ -5,7 +5,6 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -21,11 +20,13 @@ func TestArm64PassesGGMLsOwnTestUnderQEMU(t *testing.T) {
 		t.Run(level, func(t *testing.T) {
 			tree, _ := kiln("build-ggml", "--source", source, "--platform", "linux/arm64", "--cpu", level).build(t)
 			checkTree(t, tree)
-			code := cmd("aarch64-linux-gnu-objdump", "--disassemble", filepath.Join(tree, "lib", "libggml-cpu.a")).run(t)
+			library := filepath.Join(tree, "lib", "libggml-cpu.a")
+			code := cmd("aarch64-linux-gnu-objdump", "--disassemble", library).run(t)
 			assert.Equal(t, level == "dotprod", strings.Contains(code, "\tsdot\t"))
 			c := arm64Consumer(tree, cpu)
 			c.checkComplete(t)
-			assert.Contains(t, c.run(t, c.viaPkgConfig(t, filepath.Join(source, "tests", "test-quantize-fns.cpp"), "ggml")), "Testing q4_0")
+			exe := c.viaPkgConfig(t, filepath.Join(source, "tests", "test-quantize-fns.cpp"), "ggml")
+			assert.Contains(t, c.run(t, exe), "Testing q4_0")
 			c.expect(t, "CPU computes 256", testdata("consumers", "devices.cpp"), "ggml")
 		})
 	}
@@ -39,7 +40,8 @@ func TestArm64WithOpenBLASAndOpenSSL(t *testing.T) {
 	checkTree(t, tree)
 	// The distribution's cross compiler has neither library, so the toolchain's stand in for the target machine's.
 	libraries := strings.NewReplacer(" -L", ":", "-L", "", "\n", "").Replace(toolchainVariable(t, "LDFLAGS", flags...))
-	out := cmd(append(qemu(dotprodArm), "-E", "LD_LIBRARY_PATH="+libraries, filepath.Join(tree, "bin", "llama-cli"))...).run(t)
+	exe := filepath.Join(tree, "bin", "llama-cli")
+	out := cmd(qemu(dotprodArm)...).withArgs("-E", "LD_LIBRARY_PATH="+libraries, exe).run(t)
 	assert.Contains(t, out, "20, 2 backends")
 }
 
@@ -109,7 +111,8 @@ func TestMacOSWithAnSDK(t *testing.T) {
 	}
 	for name, flags := range map[string][]string{"static": nil, "shared": {"--shared"}} {
 		t.Run("Metal and Accelerate, "+name, func(t *testing.T) {
-			c := build(t, append([]string{"build-llama", "--source", smallLlama(t), "--programs", "llama-cli"}, flags...)...)
+			args := []string{"build-llama", "--source", smallLlama(t), "--programs", "llama-cli"}
+			c := build(t, append(args, flags...)...)
 			assert.Equal(t, []string{"blas", "metal"}, readManifest(t, c.tree).Request.Backends)
 			checkMacOSTree(t, c.tree, "13.3")
 			programs := c.links(t, testdata("consumers", "llama.c"), "llama")
@@ -125,7 +128,8 @@ func TestMacOSWithAnSDK(t *testing.T) {
 		})
 	}
 	t.Run("Objective-C++", func(t *testing.T) {
-		c := build(t, "build-stable-diffusion", "--source", sdSource(t, "883", forkedGGML(t)), "--programs", "sd-cli", "--shared")
+		source := sdSource(t, "883", forkedGGML(t))
+		c := build(t, "build-stable-diffusion", "--source", source, "--programs", "sd-cli", "--shared")
 		library := filepath.Join(c.tree, "lib", "libstable-diffusion.dylib")
 		assert.Contains(t, readMachO(t, library).needs, metal)
 		assert.Contains(t, testkit.Read(t, library), "../../src/stable-diffusion/src/metal/int8.mm")
@@ -133,7 +137,8 @@ func TestMacOSWithAnSDK(t *testing.T) {
 	})
 	t.Run("real ggml", func(t *testing.T) {
 		source := realGGML(t, "1.1.1")
-		c := build(t, "build-ggml", "--source", source, "--shared", "--backends", "cpu", "--cmake-args", "-DGGML_ACCELERATE=OFF")
+		c := build(t, "build-ggml", "--source", source, "--shared", "--backends", "cpu",
+			"--cmake-args", "-DGGML_ACCELERATE=OFF")
 		checkMacOSTree(t, c.tree, "13.3")
 		c.links(t, filepath.Join(source, "tests", "test-quantize-fns.cpp"), "ggml")
 	})
@@ -148,7 +153,8 @@ func TestDaggerTakesAnSDKAsTheCommandLineDoes(t *testing.T) {
 	assert.Equal(t, readManifest(t, local), readManifest(t, tree))
 
 	const link = "sh,-c,echo 'int main() {}' | $CC -x c - -framework Metal && llvm-otool -L a.out"
-	assert.Contains(t, daggerCall(t, repo, slices.Concat([]string{"toolchain"}, flags, []string{"with-exec", "--args", link, "stdout"})...).run(t), "Metal.framework")
+	toolchain := daggerCall(t, repo, "toolchain").withArgs(flags...)
+	assert.Contains(t, toolchain.withArgs("with-exec", "--args", link, "stdout").run(t), "Metal.framework")
 }
 
 // A build with no optimization leaves other symbols for the linker. CI links each platform the other way.

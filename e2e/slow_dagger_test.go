@@ -23,7 +23,8 @@ func TestDaggerBuildsACUDAServerOnRealGGML(t *testing.T) {
 	}
 	checkTree(t, tree)
 	c := consumer{tree: tree, cuda: cudaToolkit(t, "12")}
-	assert.Equal(t, []string{"sm_86.cubin", "sm_86.ptx"}, gpuCode(t, c.cuda, filepath.Join(tree, "lib", "libggml-cuda.a")))
+	code := gpuCode(t, c.cuda, filepath.Join(tree, "lib", "libggml-cuda.a"))
+	assert.Equal(t, []string{"sm_86.cubin", "sm_86.ptx"}, code)
 	c.expect(t, "square 9, 2 backends", testdata("consumers", "llama.c"), "llama")
 
 	libraries := "LD_LIBRARY_PATH=" + cudaLibraries(c.cuda) + ":" + stubDriver(t, c.cuda)

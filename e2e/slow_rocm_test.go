@@ -22,7 +22,7 @@ func rocmRoot(t testing.TB) string {
 	return root
 }
 
-// onROCm runs a command in a root directory that has Debian's ROCm, with the tests' own directories in their usual places.
+// onROCm runs a command in a root directory that has Debian's ROCm. The tests' own directories keep their paths.
 func onROCm(t testing.TB, c command) command {
 	t.Helper()
 	root := rocmRoot(t)
@@ -32,8 +32,8 @@ func onROCm(t testing.TB, c command) command {
 	for _, dir := range []string{"usr", "etc", "bin", "lib", "lib64"} {
 		args = append(args, "--ro-bind", filepath.Join(root, dir), "/"+dir)
 	}
-	c.args = slices.Concat(args, []string{"--bind", os.TempDir(), os.TempDir(), "--bind", devDir, devDir, "--ro-bind", repo, repo}, c.args)
-	return c
+	args = append(args, "--bind", os.TempDir(), os.TempDir(), "--bind", devDir, devDir, "--ro-bind", repo, repo)
+	return c.under(args...)
 }
 
 func rocmConsumer(t testing.TB, tree string) consumer {
@@ -45,7 +45,8 @@ func rocmConsumer(t testing.TB, tree string) consumer {
 func amdCode(t testing.TB, path ...string) []string {
 	t.Helper()
 	var archs []string
-	for _, match := range regexp.MustCompile(`hipv4-amdgcn-amd-amdhsa--(gfx[0-9a-f]+)`).FindAllStringSubmatch(testkit.Read(t, path...), -1) {
+	codeObject := regexp.MustCompile(`hipv4-amdgcn-amd-amdhsa--(gfx[0-9a-f]+)`)
+	for _, match := range codeObject.FindAllStringSubmatch(testkit.Read(t, path...), -1) {
 		archs = append(archs, match[1])
 	}
 	slices.Sort(archs)
@@ -53,7 +54,8 @@ func amdCode(t testing.TB, path ...string) []string {
 }
 
 func TestROCmBuildsRealGGML(t *testing.T) {
-	build := onROCm(t, kiln("build-llama", "--source", llamaSource(t, "2026", realGGML(t, "1.1.1")), "--rocm", "--gpu-archs", "gfx1100", "--programs", "llama-cli"))
+	build := onROCm(t, kiln("build-llama", "--source", llamaOnRealGGML(t), "--rocm", "--gpu-archs", "gfx1100",
+		"--programs", "llama-cli"))
 	tree, _ := build.build(t)
 	_, log := build.build(t)
 	assert.Regexp(t, `HIP 1\d\d/1\d\d`, log)
@@ -66,10 +68,13 @@ func TestROCmBuildsRealGGML(t *testing.T) {
 }
 
 func TestROCmStackHoldsExactlyTheArchitecturesAskedFor(t *testing.T) {
-	for file, flags := range map[string][]string{"libggml-hip.a": {"--toolchain", "system"}, "libggml-hip.so": {"--shared"}} {
+	for file, flags := range map[string][]string{
+		"libggml-hip.a":  {"--toolchain", "system"},
+		"libggml-hip.so": {"--shared"},
+	} {
 		t.Run(file, func(t *testing.T) {
-			tree, _ := onROCm(t, kiln(slices.Concat(stackFlags(t, smallGGML(), "883"), flags, []string{"--from-env"})...)).
-				with("GGML_HIP=1", "CMAKE_HIP_ARCHITECTURES=gfx942;gfx90a:xnack-").build(t)
+			build := kiln(stackFlags(t, smallGGML(), "883")...).withArgs(flags...).withArgs("--from-env")
+			tree, _ := onROCm(t, build).with("GGML_HIP=1", "CMAKE_HIP_ARCHITECTURES=gfx942;gfx90a:xnack-").build(t)
 			checkTree(t, tree)
 			assert.Equal(t, []string{"gfx90a", "gfx942"}, amdCode(t, tree, "lib", file))
 			assert.Regexp(t, `^\d+\.\d+`, readManifest(t, tree).Toolchain.Tools["hip"])
@@ -81,7 +86,10 @@ func TestROCmStackHoldsExactlyTheArchitecturesAskedFor(t *testing.T) {
 }
 
 func TestROCmRefusesAnUnknownArchitectureBeforeCompiling(t *testing.T) {
-	for _, args := range [][]string{{"build-ggml", "--rocm", "--source", smallGGML()}, {"build-rocshmem", "--source", testdata("rocshmem")}} {
+	for _, args := range [][]string{
+		{"build-ggml", "--rocm", "--source", smallGGML()},
+		{"build-rocshmem", "--source", testdata("rocshmem")},
+	} {
 		log := onROCm(t, kiln(append(args, "--gpu-archs", "gfx942,gfx999", "-o", t.TempDir())...)).fail(t)
 		assert.Regexp(t, `does not know architecture gfx999: choose from .*gfx942`, log)
 		assert.NotContains(t, log, "compiler identification")

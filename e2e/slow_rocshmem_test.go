@@ -27,7 +27,8 @@ func monorepo(t *testing.T, layout string) string {
 	dir := filepath.Join(t.TempDir(), "rocm systems")
 	require.NoError(t, os.CopyFS(dir, os.DirFS(testdata("rocshmem"))))
 	const list = rocshmemTests + "/CMakeLists.txt"
-	return testkit.Write(t, dir, map[string]string{list: strings.Replace(testkit.Read(t, dir, list), "share/rocshmem", layout, 1)})
+	text := strings.Replace(testkit.Read(t, dir, list), "share/rocshmem", layout, 1)
+	return testkit.Write(t, dir, map[string]string{list: text})
 }
 
 // onAMDImage returns the start of a command that runs where /opt/rocm is laid out as in AMD's image of ROCm 7.14.0.
@@ -217,7 +218,9 @@ func TestDaggerBuildsForROCm(t *testing.T) {
 	t.Setenv("KILN_TEST_BASE", os.Getenv("KILN_TEST_ROCM_BASE"))
 	tree, _ := daggerCall(t, repo, "build-llama", "--source", smallLlama(t), "--rocm", "--gpu-archs", "gfx942").build(t)
 	assert.Equal(t, []string{"gfx942"}, amdCode(t, tree, "lib", "libggml-hip.a"))
-	assert.Contains(t, daggerCall(t, repo, "toolchain", "--rocm", "with-exec", "--args", "sh,-c,$HIPCXX --version && cmake --version", "stdout").run(t), "clang version")
+	const versions = "sh,-c,$HIPCXX --version && cmake --version"
+	out := daggerCall(t, repo, "toolchain", "--rocm", "with-exec", "--args", versions, "stdout").run(t)
+	assert.Contains(t, out, "clang version")
 
 	// A base of the tests' own need not have hsakmt. AMD's image has it.
 	flags := []string{"build-rocshmem", "--source", monorepo(t, "bin")}

@@ -20,7 +20,7 @@ func TestNativeLevelRunsHere(t *testing.T) {
 }
 
 func TestLlamaWithCUDAOnRealGGML(t *testing.T) {
-	build := kiln("build-llama", "--source", llamaSource(t, "2026", realGGML(t, "1.1.1")), "--cuda", "--gpu-archs", "86", "--server")
+	build := kiln("build-llama", "--source", llamaOnRealGGML(t), "--cuda", "--gpu-archs", "86", "--server")
 	first, _ := build.build(t)
 	tree, log := build.build(t)
 	assert.NotRegexp(t, `CUDA 0/`, log)
@@ -32,5 +32,6 @@ func TestLlamaWithCUDAOnRealGGML(t *testing.T) {
 	assert.Equal(t, []string{"sm_86.cubin", "sm_86.ptx"}, gpuCode(t, c.cuda, library))
 	assert.Contains(t, cmd("nm", "--undefined-only", library).run(t), "cudaGraphLaunch", "CUDA graphs are on")
 	c.checkComplete(t)
-	c.expect(t, "work 20, area 9, answer 42, https 0, 2 backends", testdata("consumers", "llama-all.cpp"), c.libraries(t)...)
+	const want = "work 20, area 9, answer 42, https 0, 2 backends"
+	c.expect(t, want, testdata("consumers", "llama-all.cpp"), c.libraries(t)...)
 }

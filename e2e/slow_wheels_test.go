@@ -17,7 +17,8 @@ import (
 func TestPyTorchForEveryPythonInOneCall(t *testing.T) {
 	for _, backend := range []string{"setuptools", "scikit-build"} {
 		t.Run(backend, func(t *testing.T) {
-			flags := []string{"build-pytorch", "--source", pytorchSource(t, backend), "--python", "all", "--version", "2.9.0"}
+			source := pytorchSource(t, backend)
+			flags := []string{"build-pytorch", "--source", source, "--python", "all", "--version", "2.9.0"}
 			linux, _ := kiln(flags...).build(t)
 			macOS, _ := kiln(append(flags, "--platform", "darwin/arm64")...).build(t)
 			zips := map[string]bool{}
@@ -73,7 +74,8 @@ func TestSGLangInTheNewLayout(t *testing.T) {
 	assert.Contains(t, log, "ccache hits: C++ 2/2")
 	assert.Equal(t, readManifest(t, out).Files, readManifest(t, again).Files)
 
-	assert.Contains(t, kiln(append(flags, "--cxxflags", "-U__AMX_BF16__", "-o", out)...).fail(t), "the kernel has no AMX instruction")
+	log = kiln(flags...).withArgs("--cxxflags", "-U__AMX_BF16__", "-o", out).fail(t)
+	assert.Contains(t, log, "the kernel has no AMX instruction")
 }
 
 // standInTorch is a wheelhouse whose torch has only a CMake package. A torch for a GPU is several gigabytes.
@@ -156,11 +158,13 @@ func TestSGLangKernelForROCmFromSource(t *testing.T) {
 	// That root has no micromamba.
 	locked(t, "python3.12")
 	locked(t, "wheel-tools")
-	build := onROCm(t, kiln("build-sglang", "--source", sglangSource(t, "old"), "--from-env", "--gpu-archs", "gfx90a", "--wheelhouse", standInTorch(t)))
+	build := onROCm(t, kiln("build-sglang", "--source", sglangSource(t, "old"), "--from-env",
+		"--gpu-archs", "gfx90a", "--wheelhouse", standInTorch(t)))
 	out, log := build.with("BUILD_PROFILE=hipblas", "FROM_SOURCE=true").build(t)
 	assert.Regexp(t, `ccache hits: GPU ./1`, log)
 	_, kernel := unpackWheel(t, out, "sglang_kernel-0.4.7-cp312-cp312-manylinux*.whl")
-	assert.Equal(t, []string{"gfx90a"}, amdCode(t, kernel.Path("sgl_kernel", "common_ops.cpython-312-x86_64-linux-gnu.so")))
+	module := kernel.Path("sgl_kernel", "common_ops.cpython-312-x86_64-linux-gnu.so")
+	assert.Equal(t, []string{"gfx90a"}, amdCode(t, module))
 	assert.Empty(t, glob(t, kernel.Dir, "*.libs/*"))
 	assert.Contains(t, testkit.Read(t, out, "requirements.txt"), "sglang[srt_hip]==")
 }
@@ -183,6 +187,7 @@ func TestDaggerBuildsWheelsAsTheCommandLineDoes(t *testing.T) {
 	t.Run("SGLang", func(t *testing.T) {
 		same(t, "build-sglang", "--source", sglangSource(t, "old"))
 		same(t, "build-sglang", "--cuda", "--wheelhouse", published(t))
-		assert.Contains(t, daggerCall(t, repo, "build-sglang", "--index-url", "a", "--torch-index-url", "b").fail(t), "--torch-index-url: it is not the URL")
+		log := daggerCall(t, repo, "build-sglang", "--index-url", "a", "--torch-index-url", "b").fail(t)
+		assert.Contains(t, log, "--torch-index-url: it is not the URL")
 	})
 }

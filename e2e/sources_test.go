@@ -56,6 +56,12 @@ func smallLlama(t testing.TB) string {
 	return llamaSource(t, "2026", smallGGML())
 }
 
+// llamaOnRealGGML is llama.cpp's fixture around the current release of ggml.
+func llamaOnRealGGML(t testing.TB) string {
+	t.Helper()
+	return llamaSource(t, "2026", realGGML(t, "1.1.1"))
+}
+
 func appendTo(t testing.TB, dir, name, text string) {
 	t.Helper()
 	testkit.Write(t, dir, map[string]string{name: testkit.Read(t, dir, name) + text + "\n"})

@@ -62,15 +62,20 @@ func checkStackConsumer(t *testing.T, cases []stackCase) {
 			c.checkComplete(t)
 			checkOneGGML(t, tree)
 
-			want, source := fmt.Sprintf("agree 1, header %[1]d, library %[1]d, result 48\ntrimmed by whisper, sd unknown unknown", test.length), testdata("consumers", "stack.cpp")
+			want := fmt.Sprintf("agree 1, header %[1]d, library %[1]d, result 48\n", test.length) +
+				"trimmed by whisper, sd unknown unknown"
+			source := testdata("consumers", "stack.cpp")
 			c.expect(t, want, source, stackLibraries...)
 
 			exe := filepath.Join(t.TempDir(), "misled")
-			cmd(append([]string{"/usr/bin/g++", "-DGGML_MAX_NAME=64", source, "-o", exe}, c.pkgConfig(t, append(stackLibraries, "--cflags", "--libs")...)...)...).run(t)
+			flags := c.pkgConfig(t, append(stackLibraries, "--cflags", "--libs")...)
+			cmd("/usr/bin/g++", "-DGGML_MAX_NAME=64", source, "-o", exe).withArgs(flags...).run(t)
 			assert.Contains(t, c.run(t, exe), want, "the user's own length is overruled")
 		})
 	}
 }
+
+var strongGGMLSymbol = regexp.MustCompile(`(?m) [TDBR] (ggml_\w+|gguf_\w+)$`)
 
 // checkOneGGML finds each strong ggml symbol defined once in the whole tree, in one of ggml's own libraries.
 func checkOneGGML(t *testing.T, tree string) {
@@ -81,7 +86,7 @@ func checkOneGGML(t *testing.T, tree string) {
 			continue
 		}
 		symbols := cmd("nm", "--defined-only", "--extern-only", filepath.Join(tree, "lib", name)).run(t)
-		for _, match := range regexp.MustCompile(`(?m) [TDBR] (ggml_\w+|gguf_\w+)$`).FindAllStringSubmatch(symbols, -1) {
+		for _, match := range strongGGMLSymbol.FindAllStringSubmatch(symbols, -1) {
 			owners[match[1]] = append(owners[match[1]], name)
 		}
 	}
@@ -113,14 +118,16 @@ func TestEnginesPicksASubsetOnLlamasGGML(t *testing.T) {
 	t.Parallel()
 	flags := stackFlags(t, smallGGML(), "650")
 	tree, _ := kiln(append(flags[:5:5], "--engines", "whisper")...).build(t)
-	assert.Equal(t, []string{"ggml", "ggml-base", "ggml-cpu", "whisper", "whisper-common"}, consumer{tree: tree}.libraries(t))
+	libraries := consumer{tree: tree}.libraries(t)
+	assert.Equal(t, []string{"ggml", "ggml-base", "ggml-cpu", "whisper", "whisper-common"}, libraries)
 	assert.Equal(t, 64, readManifest(t, tree).GGMLMaxName)
 }
 
 func TestWhisperAlone(t *testing.T) {
 	t.Parallel()
 	source := fixture(t, smallGGML(), "whisper")
-	appendTo(t, source, "src/CMakeLists.txt", "add_library(parakeet whisper.cpp)\ntarget_link_libraries(parakeet PUBLIC whisper)")
+	appendTo(t, source, "src/CMakeLists.txt",
+		"add_library(parakeet whisper.cpp)\ntarget_link_libraries(parakeet PUBLIC whisper)")
 	tree, _ := kiln("build-whisper", "--source", source, "--programs", "whisper-cli").build(t)
 	c := consumer{tree: tree}
 	assert.Subset(t, c.libraries(t), []string{"whisper", "whisper-common", "parakeet"})
@@ -142,8 +149,10 @@ func TestVersionThatNeedsItsForkIsRefusedForAStackAndBuildsAlone(t *testing.T) {
 	source := sdSource(t, "650", forkedGGML(t))
 	appendTo(t, source, "src/ggml_extend.h", "auto sd_int8_product = ggml_mul_mat_i8_tensorwise;")
 
-	log := kiln("build-stack", "--engines", "sd", "--llama-source", smallLlama(t), "--sd-source", source, "-o", t.TempDir()).fail(t)
-	assert.Regexp(t, `needs its own fork of ggml.*master-883 or later; or build it alone, with build-stable-diffusion`, log)
+	log := kiln("build-stack", "--engines", "sd", "--llama-source", smallLlama(t), "--sd-source", source,
+		"-o", t.TempDir()).fail(t)
+	const want = `needs its own fork of ggml.*master-883 or later; or build it alone, with build-stable-diffusion`
+	assert.Regexp(t, want, log)
 	assert.NotContains(t, log, "[ggml]")
 
 	tree, _ := kiln("build-stable-diffusion", "--source", source, "--programs", "sd-cli").build(t)
@@ -161,7 +170,8 @@ func TestStableDiffusionFetchesOnlyTheSubmodulesThatItsOptionsNeed(t *testing.T)
 	head := testkit.Commit(t, testkit.Write(t, source, map[string]string{".gitmodules": modules}))
 	testkit.Git(t, source, "tag", "master-883-test")
 	build := func(flags ...string) (tree string, submodules []string) {
-		tree, _ = kiln(append([]string{"build-stable-diffusion", "--repo", source, "--ref", "master-883-test", "--programs", "sd-cli"}, flags...)...).build(t)
+		tree, _ = kiln("build-stable-diffusion", "--repo", source, "--ref", "master-883-test", "--programs", "sd-cli").
+			withArgs(flags...).build(t)
 		for _, submodule := range readManifest(t, tree).Sources[0].Submodules {
 			submodules = append(submodules, submodule.Name)
 		}
@@ -203,7 +213,8 @@ esac
 `
 	require.NoError(t, os.WriteFile(compiler, []byte(script), 0o755))
 	setting, _ := newCache(t)
-	kiln(append(stackFlags(t, smallGGML(), "650"), "--jobs", "2", "--toolchain", "system", "--cmake-args", "-DCMAKE_CXX_COMPILER="+compiler)...).with(setting).build(t)
+	flags := []string{"--jobs", "2", "--toolchain", "system", "--cmake-args", "-DCMAKE_CXX_COMPILER=" + compiler}
+	kiln(stackFlags(t, smallGGML(), "650")...).withArgs(flags...).with(setting).build(t)
 
 	var running []string
 	most, mixed := 0, false

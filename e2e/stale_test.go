@@ -70,10 +70,10 @@ func TestNativeObjectsOfAnotherCPUAreNotUsed(t *testing.T) {
 	build.run(t)
 	assert.Contains(t, build.run(t), "C 2/2, C++ 1/1")
 
-	other := testkit.Write(t, t.TempDir(), map[string]string{"cpuinfo": "model : 0\n" + testkit.Read(t, "/proc/cpuinfo")})
-	build.args = append([]string{
-		"unshare", "--map-root-user", "--mount", "sh", "-c", `mount --bind "$0/cpuinfo" /proc/cpuinfo && exec "$@"`, other,
-	}, build.args...)
+	cpuinfo := "model : 0\n" + testkit.Read(t, "/proc/cpuinfo")
+	other := testkit.Write(t, t.TempDir(), map[string]string{"cpuinfo": cpuinfo})
+	const script = `mount --bind "$0/cpuinfo" /proc/cpuinfo && exec "$@"`
+	build = build.under("unshare", "--map-root-user", "--mount", "sh", "-c", script, other)
 	assert.Contains(t, build.run(t), "C 1/2, C++ 1/1")
 }
 

@@ -21,7 +21,8 @@ func TestCallersEnvironmentNeverReachesALockedBuild(t *testing.T) {
 	clean, _ := kiln("build-llama", "--source", source).build(t)
 	dirty, log := kiln("build-llama", "--source", source).with(
 		"CC=/bin/false", "CXX=/bin/false", "CFLAGS=--no-such-flag", "CXXFLAGS=--no-such-flag", "LDFLAGS=--no-such-flag",
-		"CPATH="+poison, "CMAKE_TOOLCHAIN_FILE=/no/such/file", "CMAKE_GENERATOR=none", "CCACHE_DISABLE=1", "GGML_CUDA=1",
+		"CPATH="+poison, "CMAKE_TOOLCHAIN_FILE=/no/such/file", "CMAKE_GENERATOR=none",
+		"CCACHE_DISABLE=1", "GGML_CUDA=1",
 	).build(t)
 	assert.Contains(t, log, "ccache hits: C 2/2")
 	assert.Equal(t, testkit.Read(t, clean, manifest.Path), testkit.Read(t, dirty, manifest.Path))
@@ -48,7 +49,8 @@ func TestBuildReachesNeitherTheNetworkNorTheMachinesLibraries(t *testing.T) {
 func TestSystemToolchain(t *testing.T) {
 	t.Parallel()
 	setting, dir := newCache(t)
-	tree, _ := kiln("build-llama", "--source", smallLlama(t), "--toolchain", "system", "--shared").with(setting, "PATH=/usr/bin:/bin").build(t)
+	build := kiln("build-llama", "--source", smallLlama(t), "--toolchain", "system", "--shared")
+	tree, _ := build.with(setting, "PATH=/usr/bin:/bin").build(t)
 	assert.NoDirExists(t, dir.Toolchains())
 	checkTree(t, tree)
 	assert.Contains(t, cmd("/usr/bin/c++", "--version").run(t), readManifest(t, tree).Toolchain.Tools["c++"]+"\n")
@@ -63,7 +65,8 @@ func TestMissingToolsAreNamed(t *testing.T) {
 	assert.Contains(t, log, "micromamba is not on PATH: install it")
 	assert.Contains(t, log, "git is not on PATH: install it")
 
-	log = kiln("build-ggml", "--source", smallGGML(), "--cuda", "--toolchain", "system", "-o", t.TempDir()).with(bare...).fail(t)
+	build := kiln("build-ggml", "--source", smallGGML(), "--cuda", "--toolchain", "system", "-o", t.TempDir())
+	log = build.with(bare...).fail(t)
 	for _, tool := range []string{"cc", "c++", "cmake", "ninja", "ccache", "nvcc"} {
 		assert.Contains(t, log, " "+tool+" is not on PATH: install ")
 	}
@@ -71,7 +74,9 @@ func TestMissingToolsAreNamed(t *testing.T) {
 
 func TestToolchainEnvironmentCompiles(t *testing.T) {
 	t.Parallel()
-	dir := testkit.Write(t, t.TempDir(), map[string]string{"main.c": "#include <stdio.h>\nint main(void) { puts(__VERSION__); }\n"})
+	dir := testkit.Write(t, t.TempDir(), map[string]string{
+		"main.c": "#include <stdio.h>\nint main(void) { puts(__VERSION__); }\n",
+	})
 	kiln("toolchain").run(t)
 	script := kiln("toolchain").run(t) + `"$CC" main.c -o main && ./main && command -v ninja`
 	out := cmd("sh", "-c", script).in(dir).run(t)

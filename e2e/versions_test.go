@@ -19,8 +19,14 @@ import (
 func TestVersionsThatDoNotStackAreRefusedBeforeGGMLIsCompiled(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct{ short, file, code, want string }{
-		{"whisper", "examples/common.cpp", "int newest() { return GGML_TYPE_Q2_0; }", "GGML_TYPE_Q2_0 (examples/common.cpp:8)"},
-		{"sd", "src/ggml_extend.h", "void f() { ggml_mul_mat_set_prec(0, 0); }", "ggml_mul_mat_set_prec (src/ggml_extend.h:12)"},
+		{
+			short: "whisper", file: "examples/common.cpp", code: "int newest() { return GGML_TYPE_Q2_0; }",
+			want: "GGML_TYPE_Q2_0 (examples/common.cpp:8)",
+		},
+		{
+			short: "sd", file: "src/ggml_extend.h", code: "void f() { ggml_mul_mat_set_prec(0, 0); }",
+			want: "ggml_mul_mat_set_prec (src/ggml_extend.h:12)",
+		},
 	} {
 		flags := stackFlags(t, smallGGML(), "883")
 		appendTo(t, flags[slices.Index(flags, "--"+test.short+"-source")+1], test.file, test.code)
@@ -69,7 +75,8 @@ func TestVersionCheckAgreesWithTheCompilerOnRealCode(t *testing.T) {
 	log := cmd("/usr/bin/g++", "-fsyntax-only", "-I"+filepath.Join(realGGML(t, "0.17.0"), "include"),
 		filepath.Join(realGGML(t, "1.1.1"), file)).with("LC_ALL=C").fail(t)
 	var undeclared []string
-	for _, match := range regexp.MustCompile(`error: '((?i:ggml)_\w+)' was not declared`).FindAllStringSubmatch(log, -1) {
+	notDeclared := regexp.MustCompile(`error: '((?i:ggml)_\w+)' was not declared`)
+	for _, match := range notDeclared.FindAllStringSubmatch(log, -1) {
 		undeclared = append(undeclared, match[1])
 	}
 	require.NotEmpty(t, undeclared)

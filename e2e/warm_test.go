@@ -113,7 +113,8 @@ func checkWarmEqualsCold(t *testing.T, build, source string, probed []string, ro
 		log := kiln(append(args, "-o", out)...).with(warm).run(t)
 		require.NoError(t, os.RemoveAll(coldCache.Ccache()))
 		fresh, _ := kiln(args...).with(cold).build(t)
-		require.Empty(t, manifest.Differences(scan(t, fresh), scan(t, out)), "%q after\n%s", args, strings.Join(edits, "\n"))
+		differences := manifest.Differences(scan(t, fresh), scan(t, out))
+		require.Empty(t, differences, "%q after\n%s", args, strings.Join(edits, "\n"))
 		if !strings.Contains(log, "is up to date") {
 			hits += hitRate(t, log)
 		}

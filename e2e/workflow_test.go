@@ -106,12 +106,18 @@ func TestWorkflowTurnsOffTheCollectorOnHostedRunners(t *testing.T) {
 func TestWorkflowReadsItsTargets(t *testing.T) {
 	t.Parallel()
 	r := newRunner(t, t.TempDir())
-	r.step(t, "plan").with("TARGETS=# a comment\ncpu: build-llama\n\n  cuda-12.9:  build-stack --cmake-args \"-DA=b: c\"\n").run(t)
-	assert.JSONEq(t, `[{"name": "cpu", "build": "build-llama"}, {"name": "cuda-12.9", "build": "build-stack --cmake-args \"-DA=b: c\""}]`,
-		strings.TrimPrefix(testkit.Read(t, r.temp, "OUTPUT"), "targets="))
+	const targets = "# a comment\ncpu: build-llama\n\n  cuda-12.9:  build-stack --cmake-args \"-DA=b: c\"\n"
+	r.step(t, "plan").with("TARGETS=" + targets).run(t)
+	assert.JSONEq(t, `[
+		{"name": "cpu", "build": "build-llama"},
+		{"name": "cuda-12.9", "build": "build-stack --cmake-args \"-DA=b: c\""}
+	]`, strings.TrimPrefix(testkit.Read(t, r.temp, "OUTPUT"), "targets="))
 	for targets, want := range map[string]string{
-		"build-llama": "as NAME: build-ENGINE", "../a: build-llama": "as NAME: build-ENGINE", "a: cache prune": "as NAME: build-ENGINE",
-		"a: build-llama\na: build-ggml": "a name of its own", "\n": "give one or more",
+		"build-llama":                   "as NAME: build-ENGINE",
+		"../a: build-llama":             "as NAME: build-ENGINE",
+		"a: cache prune":                "as NAME: build-ENGINE",
+		"a: build-llama\na: build-ggml": "a name of its own",
+		"\n":                            "give one or more",
 	} {
 		assert.Contains(t, r.step(t, "plan").with("TARGETS="+targets).fail(t), want)
 	}
@@ -119,15 +125,23 @@ func TestWorkflowReadsItsTargets(t *testing.T) {
 
 func TestWorkflowPassesItsInputsOnAsText(t *testing.T) {
 	t.Parallel()
-	r := newRunner(t, t.TempDir(), "NAME=gpu", "MODULE=the/module", "ENGINE=tcp://{name}.test:$PORT", "READ_ONLY=true", "CCACHE_LOGIN=true", "GIT_LOGIN=false",
-		"OPTIONS=--ccache-remote http://cache|layout=flat", `BUILD=build-llama --cmake-args "-DA='b c' -DD=$HOME" --ref a;b --source *`)
-	bin := testkit.Write(t, t.TempDir(), map[string]string{"dagger": "#!/bin/sh\nprintf '<%s>' \"$_EXPERIMENTAL_DAGGER_RUNNER_HOST\" \"$@\"\n"})
+	r := newRunner(t, t.TempDir(),
+		"NAME=gpu", "MODULE=the/module", "ENGINE=tcp://{name}.test:$PORT",
+		"READ_ONLY=true", "CCACHE_LOGIN=true", "GIT_LOGIN=false",
+		"OPTIONS=--ccache-remote http://cache|layout=flat",
+		`BUILD=build-llama --cmake-args "-DA='b c' -DD=$HOME" --ref a;b --source *`,
+	)
+	bin := testkit.Write(t, t.TempDir(), map[string]string{
+		"dagger": "#!/bin/sh\nprintf '<%s>' \"$_EXPERIMENTAL_DAGGER_RUNNER_HOST\" \"$@\"\n",
+	})
 	require.NoError(t, os.Chmod(filepath.Join(bin, "dagger"), 0o755))
 	testkit.Write(t, r.temp, map[string]string{"PATH": bin + "\n"})
 	r.step(t, "setup").run(t)
-	assert.Equal(t, "<tcp://gpu.test:$PORT><--progress=plain><-m><the/module><call><--ccache-remote><http://cache|layout=flat><--ccache-read-only>"+
-		"<--ccache-credentials><env://KILN_CCACHE_CREDENTIALS><build-llama><--cmake-args><-DA='b c' -DD=$HOME><--ref><a;b><--source><*><-o><"+r.temp+"/kiln/out>",
-		r.step(t, "build").run(t))
+	want := "<tcp://gpu.test:$PORT><--progress=plain><-m><the/module><call>" +
+		"<--ccache-remote><http://cache|layout=flat><--ccache-read-only>" +
+		"<--ccache-credentials><env://KILN_CCACHE_CREDENTIALS>" +
+		"<build-llama><--cmake-args><-DA='b c' -DD=$HOME><--ref><a;b><--source><*><-o><" + r.temp + "/kiln/out>"
+	assert.Equal(t, want, r.step(t, "build").run(t))
 	assert.Contains(t, r.step(t, "setup").with(`BUILD=build-llama --ref "open`).fail(t), "unmatched double quote")
 }
 
@@ -159,9 +173,13 @@ func TestUpstreamTargetsAreBuildsOfEachEnginesNewestRelease(t *testing.T) {
 	t.Parallel()
 	upstream := t.TempDir()
 	for name, tags := range map[string]string{
-		"ggml-org/ggml": "v0.9.0 v0.17.0", "ggml-org/llama.cpp": "b999 b10001 gguf-v9.0.0", "ggml-org/whisper.cpp": "v1.8.4 v1.10.0",
-		"leejet/stable-diffusion.cpp": "master-99-ffffff0 master-883-0a1b2c3", "ROCm/rocm-systems": "therock-7.9 therock-7.14.1 rocm-9.0.0",
-		"sgl-project/sglang": "v0.5.21 v0.5.21.post1 gateway-v9.0.0", "pytorch/pytorch": "v2.9.0 v2.14.1 v2.15.0-rc1",
+		"ggml-org/ggml":               "v0.9.0 v0.17.0",
+		"ggml-org/llama.cpp":          "b999 b10001 gguf-v9.0.0",
+		"ggml-org/whisper.cpp":        "v1.8.4 v1.10.0",
+		"leejet/stable-diffusion.cpp": "master-99-ffffff0 master-883-0a1b2c3",
+		"ROCm/rocm-systems":           "therock-7.9 therock-7.14.1 rocm-9.0.0",
+		"sgl-project/sglang":          "v0.5.21 v0.5.21.post1 gateway-v9.0.0",
+		"pytorch/pytorch":             "v2.9.0 v2.14.1 v2.15.0-rc1",
 	} {
 		dir := testkit.Write(t, filepath.Join(upstream, name), map[string]string{"file": ""})
 		testkit.Commit(t, dir)
@@ -171,7 +189,9 @@ func TestUpstreamTargetsAreBuildsOfEachEnginesNewestRelease(t *testing.T) {
 	}
 	list := func(refs string) command {
 		return cmd(filepath.Join(repo, "scripts", "upstream-targets.sh"), refs).with(
-			"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url."+upstream+"/.insteadOf", "GIT_CONFIG_VALUE_0=https://github.com/")
+			"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
+			"GIT_CONFIG_KEY_0=url."+upstream+"/.insteadOf", "GIT_CONFIG_VALUE_0=https://github.com/",
+		)
 	}
 	newest := list("newest").run(t)
 	for _, want := range []string{

@@ -56,7 +56,8 @@ func List(t testing.TB, dir string) []string {
 // Git runs git in dir, with none of the machine's settings, and returns its output.
 func Git(t testing.TB, dir string, args ...string) string {
 	t.Helper()
-	cmd := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=kiln tests", "-c", "user.email=tests@example.invalid"}, args...)...)
+	options := []string{"-C", dir, "-c", "user.name=kiln tests", "-c", "user.email=tests@example.invalid"}
+	cmd := exec.Command("git", append(options, args...)...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", out)
@@ -72,13 +73,20 @@ func Commit(t testing.TB, dir string) string {
 	return Git(t, dir, "rev-parse", "HEAD")
 }
 
-// ServeGit serves the repositories below root over HTTP, on listener or else on loopback.
-// A request goes on to git only if gate is nil or returns true.
-func ServeGit(t testing.TB, root string, listener net.Listener, gate func(http.ResponseWriter, *http.Request) bool) *httptest.Server {
+// Gate reports whether a request may go on to the server. A gate that returns false writes the response itself.
+type Gate func(http.ResponseWriter, *http.Request) bool
+
+// ServeGit serves the repositories below root over HTTP. A nil listener means loopback, and a nil gate allows
+// every request.
+func ServeGit(t testing.TB, root string, listener net.Listener, gate Gate) *httptest.Server {
 	t.Helper()
 	git, err := exec.LookPath("git")
 	require.NoError(t, err)
-	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"}}
+	backend := &cgi.Handler{
+		Path: git,
+		Args: []string{"http-backend"},
+		Env:  []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"},
+	}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if gate == nil || gate(w, r) {
 			backend.ServeHTTP(w, r)
@@ -93,8 +101,8 @@ func ServeGit(t testing.TB, root string, listener net.Listener, gate func(http.R
 	return server
 }
 
-// Login is a gate for ServeGit that lets one user in.
-func Login(user, password string) func(http.ResponseWriter, *http.Request) bool {
+// Login returns a gate that allows one user, through HTTP basic authentication.
+func Login(user, password string) Gate {
 	return func(w http.ResponseWriter, r *http.Request) bool {
 		if gotUser, gotPassword, _ := r.BasicAuth(); gotUser == user && gotPassword == password {
 			return true

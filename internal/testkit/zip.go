@@ -34,8 +34,9 @@ func Zip(t testing.TB, path string, entries map[string]string) string {
 func Wheel(t testing.TB, dir, project, version, metadata string, contents map[string]string) string {
 	t.Helper()
 	stem := strings.ReplaceAll(project, "-", "_") + "-" + version
+	metadata = "Metadata-Version: 2.1\nName: " + project + "\nVersion: " + version + "\n" + metadata
 	entries := map[string]string{
-		stem + ".dist-info/METADATA": "Metadata-Version: 2.1\nName: " + project + "\nVersion: " + version + "\n" + metadata,
+		stem + ".dist-info/METADATA": metadata,
 		stem + ".dist-info/WHEEL":    "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
 		stem + ".dist-info/RECORD":   "",
 	}
