@@ -11,14 +11,14 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// The first has none of Armv8's extensions, and the second has those of the default level.
+// The Cortex-A53 has no Armv8 extensions. The Neoverse N1 has the extensions of the default CPU level.
 const baselineArm, dotprodArm = "cortex-a53", "neoverse-n1"
 
 func qemu(cpu string) []string {
 	return []string{"qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-cpu", cpu}
 }
 
-// arm64Consumer has the distribution's cross compiler, which is older than kiln's.
+// arm64Consumer uses the distribution's cross compiler, which is older than kiln's compiler.
 func arm64Consumer(tree, cpu string) consumer {
 	return consumer{
 		tree: tree, cc: "/usr/bin/aarch64-linux-gnu-gcc", cxx: "/usr/bin/aarch64-linux-gnu-g++", emulator: qemu(cpu),

@@ -15,8 +15,8 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// failures runs verify, and returns the findings of each check that failed.
-func failures(t *testing.T, tree string, flags ...string) map[string]string {
+// failedChecks runs `kiln verify` and returns the findings of each check that failed.
+func failedChecks(t *testing.T, tree string, flags ...string) map[string]string {
 	t.Helper()
 	out, exit := kiln(append([]string{"verify", tree, "--json"}, flags...)...).exec(t).Output()
 	var report audit.Report
@@ -32,12 +32,12 @@ func failures(t *testing.T, tree string, flags ...string) map[string]string {
 	return failed
 }
 
-// defect is a shell script that spoils a copy of a tree, in which `add ARCHIVE CODE FLAGS...` compiles C into an
-// archive and `shared NAME CODE FLAGS...` into a shared library.
+// defect is a shell script that damages a copy of a tree. In the script, `add ARCHIVE CODE FLAGS...` compiles C code
+// into an archive, and `shared NAME CODE FLAGS...` compiles C code into a shared library.
 type defect struct {
 	check, finding, script string
-	// promise, if set, changes what the manifest says.
-	promise func(*manifest.Manifest)
+	// editManifest, if set, changes the manifest of the copy.
+	editManifest func(*manifest.Manifest)
 }
 
 const defectTools = `set -e
@@ -49,23 +49,23 @@ add() {
 shared() { a=$1; c=$2; shift 2; echo "$c" | gcc -shared -fPIC -x c - -x none -o "lib/$a" "$@"; }
 `
 
-// catches expects each defect to fail its own check and no other. The manifest is rewritten after each script, as if
-// the build had produced the defect.
-func catches(t *testing.T, original string, defects map[string]defect, flags ...string) {
+// checkAuditCatches expects each defect to fail its own check and no other check. The manifest is rewritten after each
+// script, as if the build had produced the defect.
+func checkAuditCatches(t *testing.T, original string, defects map[string]defect, flags ...string) {
 	t.Helper()
-	require.Empty(t, failures(t, original, flags...))
+	require.Empty(t, failedChecks(t, original, flags...))
 	for name, d := range defects {
 		t.Run(name, func(t *testing.T) {
 			tree, m := filepath.Join(t.TempDir(), "a tree"), readManifest(t, original)
 			require.NoError(t, os.CopyFS(tree, os.DirFS(original)))
 			cmd("sh", "-c", defectTools+d.script).with("TEMP=" + t.TempDir()).in(tree).run(t)
-			if d.promise != nil {
-				d.promise(&m)
+			if d.editManifest != nil {
+				d.editManifest(&m)
 			}
 			if d.check != audit.Files {
 				require.NoError(t, m.Write(tree))
 			}
-			failed := failures(t, tree, flags...)
+			failed := failedChecks(t, tree, flags...)
 			assert.Regexp(t, d.finding, failed[d.check])
 			assert.Len(t, failed, 1, "%q", failed)
 		})
@@ -80,7 +80,7 @@ func TestAuditCatchesEachDefectOfAStaticTree(t *testing.T) {
 		`size +\S+ MB: .*\naudit +10 passed, 2 skipped\nccache +ggml: C \d/2.*\nccache +llama: .*\ntime +\S+ s\n`, log)
 	const sum = "void sum(float * restrict a, float * b) { for (int i = 0; i < 64; i++) a[i] += b[i]; }"
 	baseline := func(m *manifest.Manifest) { m.Request.CPU = "baseline" }
-	catches(t, tree, map[string]defect{
+	checkAuditCatches(t, tree, map[string]defect{
 		"changed, missing and added": {
 			check: "files", finding: `^include/ggml.h differs\ninclude/llama.h is missing\nlib/new was added$`,
 			script: "echo >> include/ggml.h; rm include/llama.h; touch lib/new",
@@ -99,8 +99,8 @@ func TestAuditCatchesEachDefectOfAStaticTree(t *testing.T) {
 		},
 		"no AVX, but BMI2": {
 			check: "cpu", finding: "^lib/libllama.a has AVX instructions, which a CPU of level baseline lacks$",
-			script:  "rm lib/libggml-cpu.a; add libllama.a 'long shift(long a, int b) { return a << b; }' -mbmi2",
-			promise: baseline,
+			script:       "rm lib/libggml-cpu.a; add libllama.a 'long shift(long a, int b) { return a << b; }' -mbmi2",
+			editManifest: baseline,
 		},
 		"SIMD lost": {
 			check: "cpu", finding: "has no AVX instruction",
@@ -128,7 +128,7 @@ func TestAuditCatchesEachDefectOfAStaticTree(t *testing.T) {
 			script: "add libllama.a 'void __kmpc_fork_call(void); void f(void) { __kmpc_fork_call(); }'",
 		},
 	})
-	catches(t, tree, map[string]defect{
+	checkAuditCatches(t, tree, map[string]defect{
 		"link order": {
 			check: "consumer", finding: "(?s)^through pkg-config: .*undefined reference",
 			script: "add libggml-base.a 'void ggml_late(void) {}'; " +
@@ -145,7 +145,7 @@ func TestAuditCatchesEachDefectOfAStaticTree(t *testing.T) {
 			check: "consumer", finding: "through-cmake.*: signal: illegal instruction",
 			script: "add libggml-cpu.a 'int ggml_graph_compute_with_ctx() { __builtin_trap(); }'; " +
 				"ar d lib/libggml-cpu.a ggml-cpu.c.o",
-			promise: baseline,
+			editManifest: baseline,
 		},
 	}, "--run", "--toolchain", "system")
 }
@@ -153,7 +153,7 @@ func TestAuditCatchesEachDefectOfAStaticTree(t *testing.T) {
 func TestAuditCatchesEachDefectOfASharedTree(t *testing.T) {
 	t.Parallel()
 	tree, _ := kiln("build-llama", "--source", smallLlama(t), "--shared").build(t)
-	catches(t, tree, map[string]defect{
+	checkAuditCatches(t, tree, map[string]defect{
 		"the builder's glibc": {
 			check: "floor", finding: "needs version 2.36 of glibc, and the floor is 2.28",
 			script: "shared libx.so 'unsigned arc4random(void); int f(void) { return arc4random(); }'",
@@ -183,17 +183,17 @@ func TestHeavyAuditCatchesEachDefectOfGPUCodeAndOfMacOS(t *testing.T) {
 	archs := func(archs ...string) func(*manifest.Manifest) {
 		return func(m *manifest.Manifest) { m.Request.GPUArchs = archs }
 	}
-	catches(t, cuda, map[string]defect{
+	checkAuditCatches(t, cuda, map[string]defect{
 		"no kernel image": {
 			check: "gpu", finding: "^the cuda code lacks 90-real",
-			promise: archs("80", "90-real"),
+			editManifest: archs("80", "90-real"),
 		},
 		"one too many": {
 			check: "gpu", finding: "has 80-virtual, which was not asked for",
-			promise: archs("80-real"),
+			editManifest: archs("80-real"),
 		},
 	})
-	catches(t, cuda, map[string]defect{
+	checkAuditCatches(t, cuda, map[string]defect{
 		"no driver's stub": {
 			check: "consumer", finding: "undefined reference to `cu[A-Z]",
 			script: "sed -i -E 's/ -lcuda( |$)/ /' lib/pkgconfig/*.pc",
@@ -201,14 +201,14 @@ func TestHeavyAuditCatchesEachDefectOfGPUCodeAndOfMacOS(t *testing.T) {
 	}, "--run")
 
 	macOS, _ := kiln("build-ggml", "--source", smallGGML(), "--platform", "darwin/arm64", "--shared").build(t)
-	catches(t, macOS, map[string]defect{
+	checkAuditCatches(t, macOS, map[string]defect{
 		"a later macOS": {
 			check: "floor", finding: "needs version 13.3 of macOS",
-			promise: func(m *manifest.Manifest) { m.Floor.MacOS = "12.0" },
+			editManifest: func(m *manifest.Manifest) { m.Floor.MacOS = "12.0" },
 		},
 		"an absolute install name": {
 			check: "search-paths", finding: "has the install name /b",
-			script: locked(t, "clang") + "/bin/llvm-install-name-tool -id /b lib/libggml.0.1.0.dylib",
+			script: installLocked(t, "clang") + "/bin/llvm-install-name-tool -id /b lib/libggml.0.1.0.dylib",
 		},
 	})
 }
@@ -217,7 +217,7 @@ func TestFailedAuditFailsTheBuildUnlessItIsWaived(t *testing.T) {
 	t.Parallel()
 	out := filepath.Join(t.TempDir(), "out")
 	build := kiln("build-ggml", "--source", smallGGML(), "--cmake-args", "-DCMAKE_C_FLAGS=-mavx512f", "-o", out)
-	message := lastWords(t, build.fail(t))
+	message := finalError(t, build.fail(t))
 	assert.Regexp(t, `failed +cpu\n +lib/libggml-cpu.a has AVX-512 .*\n +remedy: .*\n.*--waive`, message)
 	assert.NoDirExists(t, out)
 	assert.Regexp(t, `waived +cpu\n +lib/libggml-cpu.a has AVX-512`, build.withArgs("--waive", "cpu,consumer").run(t))

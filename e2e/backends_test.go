@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestHeavyBLASMultipliesOnTheMachinesOwnOpenBLAS(t *testing.T) {
+func TestHeavyBLASMultipliesWithTheSystemOpenBLAS(t *testing.T) {
 	t.Parallel()
 	tree, _ := kiln("build-llama", "--source", llamaOnRealGGML(t), "--programs", "llama-cli", "--from-env").
 		with("GGML_BLAS=1", "GGML_BLAS_VENDOR=OpenBLAS").build(t)
@@ -28,7 +28,7 @@ func TestStableDiffusionThatCannotUsePluginsIsRefused(t *testing.T) {
 	assert.Contains(t, log, "would not find its plugins")
 }
 
-func TestWhatATargetNeedsOfTheMachineIsNamed(t *testing.T) {
+func TestMissingSystemDependenciesAreNamed(t *testing.T) {
 	t.Parallel()
 	empty := t.TempDir()
 	log := kiln("build-rocshmem", "--source", smallGGML(), "--rocm-path", empty, "--mpi", empty,

@@ -23,23 +23,23 @@ import (
 
 var benchJobs = strconv.Itoa(runtime.NumCPU())
 
-// bench is a cache with the toolchain installed and no compiled object. No install is timed.
+// bench is a cache with the toolchain installed and an empty ccache, so that no timing includes an install.
 type bench struct {
 	t         *testing.T
-	setting   string
+	cacheEnv  string
 	cache     cache.Dir
 	toolchain []string
 }
 
 func newBench(t *testing.T, toolchain ...string) bench {
 	b := bench{t: t, toolchain: toolchain}
-	b.setting, b.cache = newCache(t)
+	b.cacheEnv, b.cache = newCache(t)
 	b.seconds(b.build("build-ggml", "--source", smallGGML()))
-	b.empty()
+	b.clearCcache()
 	return b
 }
 
-func (b bench) empty() { require.NoError(b.t, os.RemoveAll(b.cache.Ccache())) }
+func (b bench) clearCcache() { require.NoError(b.t, os.RemoveAll(b.cache.Ccache())) }
 
 func (b bench) build(args ...string) command {
 	return kiln(slices.Concat(args, b.toolchain, []string{"--jobs", benchJobs, "-o", b.t.TempDir()})...)
@@ -48,12 +48,12 @@ func (b bench) build(args ...string) command {
 func (b bench) seconds(commands ...command) float64 {
 	start := time.Now()
 	for _, c := range commands {
-		c.with(b.setting).run(b.t)
+		c.with(b.cacheEnv).run(b.t)
 	}
 	return time.Since(start).Seconds()
 }
 
-// plain times CMake and Ninja on kiln's compiler, instruction sets, libraries and job count.
+// plain times CMake and Ninja without kiln, using the same compiler, instruction sets, libraries and job count.
 func (b bench) plain(source string, options []string, targets ...string) float64 {
 	build := b.t.TempDir()
 	configure := kiln("toolchain", "--", "cmake", "-S", source, "-B", build, "-G", "Ninja",
@@ -63,22 +63,22 @@ func (b bench) plain(source string, options []string, targets ...string) float64
 	return b.seconds(configure.withArgs(options...), compile.withArgs(targets...))
 }
 
-// rounds holds the times of things that are measured in turns.
-type rounds map[string][]float64
+// timings maps the name of a measurement to its time in each round, in seconds.
+type timings map[string][]float64
 
-func (r rounds) add(name string, seconds float64) { r[name] = append(r[name], seconds) }
+func (r timings) add(name string, seconds float64) { r[name] = append(r[name], seconds) }
 
-// best prints them, and returns the shortest: whatever else runs on the machine can only add to a time.
-func (r rounds) best(name string) float64 {
+// best prints the times of a measurement and returns the shortest, because other load on the machine only adds time.
+func (r timings) best(name string) float64 {
 	best := slices.Min(r[name])
 	fmt.Printf("%-44s %7.2f s of %.2f\n", name, best, r[name])
 	return best
 }
 
-func row(name string, seconds float64) float64 { return rounds{name: {seconds}}.best(name) }
+func report(name string, seconds float64) float64 { return timings{name: {seconds}}.best(name) }
 
 func TestBenchGGML(t *testing.T) {
-	b, times := newBench(t), rounds{}
+	b, times := newBench(t), timings{}
 	const (
 		plain     = "CMake and Ninja"
 		cold      = "kiln, cold"
@@ -86,17 +86,17 @@ func TestBenchGGML(t *testing.T) {
 		audit     = "the audit alone"
 	)
 	plainOptions := []string{"-DGGML_BUILD_TESTS=OFF", "-DGGML_BUILD_EXAMPLES=OFF", "-DGGML_LLAMAFILE=ON"}
-	// A backend's interface, the core, and the file that is slowest to compile.
+	// The edited files are a backend interface, the core, and the file that is slowest to compile.
 	edits := []string{"src/ggml-backend.cpp", "src/ggml.c", "src/ggml-cpu/ops.cpp"}
 	for range 5 {
 		times.add(plain, b.plain(realGGML(t, "1.1.1"), plainOptions))
-		b.empty()
+		b.clearCcache()
 		build := b.build("build-ggml", "--source", realGGML(t, "1.1.1"))
 		times.add(cold, b.seconds(build))
 		times.add(audit, b.seconds(kiln("verify", "--run", build.output())))
-		times.add(unchanged, b.seconds(b.build("build-ggml", "--source", unseenGGML(t))))
+		times.add(unchanged, b.seconds(b.build("build-ggml", "--source", uniqueGGML(t))))
 		for _, file := range edits {
-			source := unseenGGML(t)
+			source := uniqueGGML(t)
 			appendTo(t, source, file, "int ggml_edited = 1;")
 			times.add("kiln, after an edit of "+file, b.seconds(b.build("build-ggml", "--source", source)))
 		}
@@ -109,7 +109,7 @@ func TestBenchGGML(t *testing.T) {
 	for i, file := range edits {
 		ratio := coldTime / times.best("kiln, after an edit of "+file)
 		fmt.Printf("  %.1f times as fast as cold\n", ratio)
-		// The slowest file alone takes more than an eighth of the build, in any tool.
+		// The slowest file alone takes more than an eighth of the build time, with any build tool.
 		if i < len(edits)-1 {
 			assert.GreaterOrEqual(t, ratio, 8.0, file)
 		}
@@ -123,19 +123,19 @@ func TestBenchStack(t *testing.T) {
 		"-DLLAMA_BUILD_TESTS=OFF", "-DLLAMA_BUILD_SERVER=OFF", "-DLLAMA_BUILD_APP=OFF", "-DLLAMA_OPENSSL=OFF",
 	}
 	sdOptions := []string{"-DSD_BUILD_EXAMPLES=OFF", "-DSD_WEBP=OFF", "-DSD_WEBM=OFF"}
-	three := row("CMake: llama.cpp", b.plain(llama, llamaOptions, "llama-common", "mtmd"))
-	three += row("CMake: whisper.cpp", b.plain(whisper, []string{"-DWHISPER_BUILD_TESTS=OFF"}, "common"))
-	three += row("CMake: stable-diffusion.cpp", b.plain(sd, sdOptions, "stable-diffusion"))
+	three := report("CMake: llama.cpp", b.plain(llama, llamaOptions, "llama-common", "mtmd"))
+	three += report("CMake: whisper.cpp", b.plain(whisper, []string{"-DWHISPER_BUILD_TESTS=OFF"}, "common"))
+	three += report("CMake: stable-diffusion.cpp", b.plain(sd, sdOptions, "stable-diffusion"))
 	build := b.build("build-stack", "--llama-source", llama, "--whisper-source", whisper, "--sd-source", sd)
-	stack := row("kiln build-stack", b.seconds(build))
+	stack := report("kiln build-stack", b.seconds(build))
 	fmt.Printf("  %.2f times as fast as the three together, %.1f s\n", three/stack, three)
 	assert.GreaterOrEqual(t, three/stack, 2.3)
 }
 
-// TestBenchFiles times builds in which ccache has every object, so that what grows is kiln's own work. A fifth of the
-// files are headers that reach the output, which replaces an earlier one.
+// TestBenchFiles times builds in which every object is a ccache hit, so that only kiln's own work grows with the file
+// count. A fifth of the files are headers that are copied to the output, and each build replaces the previous output.
 func TestBenchFiles(t *testing.T) {
-	b, times, counts := newBench(t), rounds{}, []int{500, 5000, 50000}
+	b, times, counts := newBench(t), timings{}, []int{500, 5000, 50000}
 	var last float64
 	for _, count := range counts {
 		source, name := llamaSource(t, "2026", realGGML(t, "1.1.1")), fmt.Sprintf("kiln, with %d more files", count)
@@ -164,17 +164,17 @@ func TestBenchCUDA(t *testing.T) {
 	flags, saved := []string{"--cuda", "--cuda-version", "13", "--gpu-archs", "90"}, t.TempDir()
 	first := newBench(t, flags...)
 	built := first.build("build-ggml", "--source", realGGML(t, "1.1.1"))
-	cold := row("CUDA, cold", first.seconds(built))
-	row("export", first.seconds(kiln("cache", "export", "-o", saved)))
+	cold := report("CUDA, cold", first.seconds(built))
+	report("export", first.seconds(kiln("cache", "export", "-o", saved)))
 	archive, err := os.Stat(filepath.Join(saved, ccache.Archive))
 	require.NoError(t, err)
 	fmt.Printf("  %.1f MB\n", float64(archive.Size())/1e6)
 
-	second, times := newBench(t, flags...), rounds{}
+	second, times := newBench(t, flags...), timings{}
 	const name = "CUDA, import and build in another cache"
 	for range 3 {
-		second.empty()
-		again := second.build("build-ggml", "--source", unseenGGML(t))
+		second.clearCcache()
+		again := second.build("build-ggml", "--source", uniqueGGML(t))
 		times.add(name, second.seconds(kiln("cache", "load", "--from", saved), again))
 		cmd("diff", "--recursive", "--brief",
 			filepath.Join(built.output(), "lib"), filepath.Join(again.output(), "lib")).run(t)

@@ -18,7 +18,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// hitRate adds up the hits of every stage that compiled.
+// hitRate returns the ccache hit rate over all the steps in a log.
 func hitRate(t testing.TB, log string) float64 {
 	t.Helper()
 	var hits, total int
@@ -45,21 +45,21 @@ func TestHeavyEmptyCacheHitsFromAnExportAndFromRedis(t *testing.T) {
 	first, _ := build("--ccache-remote", server.url()).build(t)
 	kiln("cache", "export", "-o", saved, "--max-days", "1").run(t)
 
-	setting, dir := newCache(t)
-	assert.Regexp(t, `^imported [1-9]\d+ entries`, kiln("cache", "import", "--from", saved).with(setting).run(t))
-	tree, log := build().with(setting).build(t)
+	cacheEnv, dir := newCache(t)
+	assert.Regexp(t, `^imported [1-9]\d+ entries`, kiln("cache", "import", "--from", saved).with(cacheEnv).run(t))
+	tree, log := build().with(cacheEnv).build(t)
 	assert.Greater(t, hitRate(t, log), 0.95)
 	assert.Equal(t, readManifest(t, first), readManifest(t, tree))
 
 	require.NoError(t, os.RemoveAll(dir.Ccache()))
-	tree, log = build("--ccache-remote", server.url(), "--ccache-read-only").with(setting).build(t)
+	tree, log = build("--ccache-remote", server.url(), "--ccache-read-only").with(cacheEnv).build(t)
 	assert.Greater(t, hitRate(t, log), 0.95)
 	assert.Equal(t, readManifest(t, first), readManifest(t, tree))
 }
 
-func TestExportKeepsWhatWasUsedAndImportBearsWithCI(t *testing.T) {
+func TestExportKeepsRecentEntriesAndImportToleratesBadExports(t *testing.T) {
 	t.Parallel()
-	s, saved := newSite(t), testkit.Write(t, t.TempDir(), map[string]string{"notes.txt": "mine"})
+	s, saved := newSandbox(t), testkit.Write(t, t.TempDir(), map[string]string{"notes.txt": "mine"})
 	require.NoError(t, os.Remove(s.cache.Packages()), "the downloads of the other tests are not to be pruned")
 	assert.Contains(t, s.kiln("cache", "load", "--from", t.TempDir()).run(t), "imported nothing")
 	assert.Contains(t, s.kiln("cache", "load", "--from", saved).fail(t), "is no directory with a kiln-ccache.tar")
@@ -67,17 +67,17 @@ func TestExportKeepsWhatWasUsedAndImportBearsWithCI(t *testing.T) {
 		return s.kiln(append([]string{"cache", "export", "-o", saved}, flags...)...).run(t)
 	}
 
-	s.fromDir("--shared").run(t)
+	s.buildSource("--shared").run(t)
 	for _, name := range testkit.List(t, s.cache.Ccache()) {
 		require.NoError(t, os.Chtimes(filepath.Join(s.cache.Ccache(), name), time.Time{}, time.Now().AddDate(0, 0, -3)))
 	}
-	s.fromDir().run(t)
+	s.buildSource().run(t)
 	assert.Contains(t, export(), "exported 12 entries")
 	all := testkit.Read(t, saved, ccache.IDFile)
 	s.kiln("cache", "prune", "--all").run(t)
 	assert.Contains(t, s.kiln("cache", "load", "--from", saved).run(t), "imported 12 entries")
 
-	assert.InDelta(t, 1, hitRate(t, s.fromDir().run(t)), 0)
+	assert.InDelta(t, 1, hitRate(t, s.buildSource().run(t)), 0)
 	stats := cmd("ccache", "--print-stats").with("CCACHE_DIR=" + s.cache.Ccache()).run(t)
 	assert.Regexp(t, `files_in_cache\t12\n`, stats, "ccache counts the imported entries")
 	export()
@@ -91,32 +91,32 @@ func TestExportKeepsWhatWasUsedAndImportBearsWithCI(t *testing.T) {
 	require.NoError(t, os.Truncate(filepath.Join(saved, ccache.Archive), 4000))
 	s.kiln("cache", "prune", "--all").run(t)
 	assert.Contains(t, s.kiln("cache", "load", "--from", saved).run(t), "the export is damaged")
-	assert.Less(t, hitRate(t, s.fromDir().run(t)), 1.0)
+	assert.Less(t, hitRate(t, s.buildSource().run(t)), 1.0)
 }
 
 func TestCacheShowsAndPrunes(t *testing.T) {
 	t.Parallel()
 	kiln("toolchain").run(t)
-	dir, current := t.TempDir(), "toolchains/"+filepath.Base(locked(t, "cpu"))+"/kiln-installed"
+	dir, current := t.TempDir(), "toolchains/"+filepath.Base(installLocked(t, "cpu"))+"/kiln-installed"
 	const repository = "git/0123456789abcdef.git/HEAD"
-	setting := cache.Variable + "=" + testkit.Write(t, dir, map[string]string{
+	cacheEnv := cache.Variable + "=" + testkit.Write(t, dir, map[string]string{
 		"CACHEDIR.TAG": "", "ccache/zig/x": "12345", repository: "", "packages/a.conda": strings.Repeat("x", 3000),
 		"work/0/left": "", "thesis.tex": "mine", "toolchains/cuda12-0123456789ab/cut-off": "",
 	})
 	archive, installed := filepath.Join(dir, "packages/a.conda"), filepath.Join(dir, "toolchains/cuda12-0123456789ab/a")
 	require.NoError(t, os.Link(archive, installed))
 	assert.Regexp(t, `(?s)^ccache +5 B +compiled objects\n.*toolchains +3.0 kB.*packages +0 B.*total +3.0 kB +in /`,
-		kiln("cache").with(setting).run(t))
-	assert.Contains(t, kiln("cache", "prune", "--all").with(setting).fail(t), "kiln did not write "+dir+"/thesis.tex")
+		kiln("cache").with(cacheEnv).run(t))
+	assert.Contains(t, kiln("cache", "prune", "--all").with(cacheEnv).fail(t), "kiln did not write "+dir+"/thesis.tex")
 	assert.Len(t, testkit.List(t, dir), 8)
 
 	testkit.Write(t, dir, map[string]string{
 		cache.Marker: "", current: "", "toolchains/cpu-0123456789ab/kiln-installed": "",
 	})
-	assert.Equal(t, "freed 3.0 kB; 5 B is left\n", kiln("cache", "prune").with(setting).run(t))
+	assert.Equal(t, "freed 3.0 kB; 5 B is left\n", kiln("cache", "prune").with(cacheEnv).run(t))
 	assert.Equal(t, []string{"CACHEDIR.TAG", "ccache/zig/x", repository, cache.Marker, "thesis.tex", current},
 		testkit.List(t, dir))
-	kiln("cache", "prune", "--all").with(setting).run(t)
+	kiln("cache", "prune", "--all").with(cacheEnv).run(t)
 	assert.Equal(t, []string{"CACHEDIR.TAG", cache.Marker, "thesis.tex"}, testkit.List(t, dir))
 }
 
@@ -135,7 +135,7 @@ func TestHomeWithASpaceGivesTheSameTree(t *testing.T) {
 
 	plain, _ := kiln("build-ggml", "--source", smallGGML()).build(t)
 	tree, _ := there("build-ggml", "--source", smallGGML()).build(t)
-	assert.Equal(t, scan(t, plain), scan(t, tree))
+	assert.Equal(t, verifiedFiles(t, plain), verifiedFiles(t, tree))
 	_, log := there("build-ggml", "--source", smallGGML()).build(t)
 	assert.InDelta(t, 1, hitRate(t, log), 0)
 	assert.DirExists(t, dir.Ccache())

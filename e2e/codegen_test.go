@@ -41,13 +41,13 @@ var generatedImports = []string{
 	"go.opentelemetry.io/otel/trace",
 }
 
-// goModule is a directory in which to run the go command, with more variables.
+// goModule is a directory in which to run the go command, and extra environment variables for the command.
 type goModule struct {
 	dir string
 	env []string
 }
 
-// run returns the standard output alone, since go reports its downloads on the standard error.
+// run returns only the standard output, because go reports its downloads on the standard error.
 func (m goModule) run(t *testing.T, args ...string) string {
 	t.Helper()
 	var stderr strings.Builder
@@ -82,7 +82,7 @@ func writeImports(t *testing.T, dir, name string, packages []string) {
 	testkit.Write(t, dir, map[string]string{name: source.String()})
 }
 
-// copyPins copies the files that decide a module's dependencies, and leaves its code out.
+// copyPins copies the files that determine a module's dependencies, without the module's code.
 func copyPins(t *testing.T, from string) string {
 	t.Helper()
 	dir := t.TempDir()
@@ -97,7 +97,8 @@ func copyPins(t *testing.T, from string) string {
 	return dir
 }
 
-// breakingReleases returns a module proxy's URL. Its releases are empty, and need a Go that does not exist.
+// breakingReleases returns the URL of a module proxy whose releases are empty and need a Go version that does not
+// exist.
 func breakingReleases(t *testing.T, releases ...string) string {
 	t.Helper()
 	proxy := t.TempDir()
@@ -116,7 +117,7 @@ func breakingReleases(t *testing.T, releases ...string) string {
 
 // Each time it loads a module, Dagger generates code and then runs `go get` and `go mod tidy`. This test runs those
 // commands against a proxy where the newest release of each dependency is broken.
-func TestModulesLoadWhateverIsReleasedLater(t *testing.T) {
+func TestModulesIgnoreLaterReleasesOfTheirDependencies(t *testing.T) {
 	t.Parallel()
 	checkout := goModule{dir: repo}
 	checkout.run(t, "mod", "download", daggerSDK)
@@ -124,19 +125,19 @@ func TestModulesLoadWhateverIsReleasedLater(t *testing.T) {
 	downloaded := "file://" + filepath.Join(checkout.run(t, "env", "GOMODCACHE"), "cache", "download")
 	proxy := breakingReleases(t, daggerSDK+"@v1.999.0", queryBuilder+"@v1.999.0", "github.com/dagger/otel-go@v1.999.0",
 		"go.opentelemetry.io/otel@v1.999.0", "go.opentelemetry.io/otel/sdk@v1.999.0")
-	// A module cache of its own keeps those releases out of the user's.
+	// A separate module cache keeps the broken releases out of the user's module cache.
 	later := []string{
 		"GOPROXY=" + proxy + "," + downloaded, "GOSUMDB=off", "GOMODCACHE=" + t.TempDir(), "GOFLAGS=-modcacherw",
 	}
 
 	for name, dir := range daggerModules {
-		// prepare returns the module as the engine has it before it runs `go get`.
+		// prepare returns the module in the state in which the engine runs `go get`.
 		prepare := func(t *testing.T, env []string) goModule {
 			module := goModule{dir: copyPins(t, filepath.Join(repo, dir))}
 			if name == "kiln" {
 				writeImports(t, module.dir, "bridge.go", []string{daggerSDK})
 			}
-			// A developer's tidy, which sees no generated code, must keep the pins.
+			// A developer's `go mod tidy` sees no generated code, and must still keep the pins.
 			module.run(t, "mod", "tidy")
 			writeImports(t, module.dir, "dagger.gen.go", generatedImports)
 			// The engine copies these replacements from its SDK.
@@ -169,7 +170,7 @@ func TestModulesLoadWhateverIsReleasedLater(t *testing.T) {
 	}
 }
 
-// A replacement overrides the required version silently, so an upgrade that misses one would do nothing.
+// A replace directive silently overrides the required version, so an upgrade that misses a directive has no effect.
 func TestModulesPinTheSDKOfTheirEngineVersion(t *testing.T) {
 	t.Parallel()
 	required := map[string]string{}
@@ -224,7 +225,7 @@ func TestDaggerGeneratesCodeFromThePinnedModules(t *testing.T) {
 	}
 }
 
-// requiredModules leaves the versions out, since a later engine may raise them to minimums of its own.
+// requiredModules omits the versions, because a later engine may raise the versions to its own minimums.
 func requiredModules(file *modfile.File) (paths []string) {
 	for _, requirement := range file.Require {
 		paths = append(paths, requirement.Mod.Path)

@@ -20,19 +20,19 @@ import (
 // consumer builds programs against a tree with the distribution's compiler, as a user of the tree would.
 type consumer struct {
 	tree string
-	// cuda is a toolkit's directory, for a tree that needs one.
+	// cuda is the directory of a CUDA toolkit, for a tree that needs CUDA.
 	cuda string
-	// cc and cxx replace the distribution's compilers, and options tell CMake what they are for.
+	// cc and cxx replace the distribution's compilers. options tell CMake the target platform of those compilers.
 	cc, cxx string
 	options []string
-	// within starts each command, and emulator each program that was built.
-	within   command
+	// wrapper is the prefix of every command. emulator is the prefix for running a program that was built.
+	wrapper  command
 	emulator []string
 }
 
 func (c consumer) command(args ...string) command {
-	c.within.args = slices.Concat(c.within.args, args)
-	return c.within
+	c.wrapper.args = slices.Concat(c.wrapper.args, args)
+	return c.wrapper
 }
 
 func (c consumer) compilers() (cc, cxx string) {
@@ -104,7 +104,7 @@ func cudaLibraries(toolkit string) string {
 	return filepath.Join(toolkit, "targets", "x86_64-linux", "lib")
 }
 
-// stubDriver returns a directory in which the toolkit's stub stands in for a driver that finds no GPU.
+// stubDriver returns a directory in which the toolkit's stub library acts as a driver that finds no GPU.
 func stubDriver(t testing.TB, toolkit string) string {
 	t.Helper()
 	dir := t.TempDir()
@@ -113,14 +113,14 @@ func stubDriver(t testing.TB, toolkit string) string {
 	return dir
 }
 
-// expect builds a program through pkg-config and through CMake, and checks what each prints.
+// expect builds a program through pkg-config and through CMake, and checks the output of both builds.
 func (c consumer) expect(t testing.TB, want, source string, libraries ...string) {
 	t.Helper()
 	assert.Contains(t, c.run(t, c.viaPkgConfig(t, source, libraries...)), want, "through pkg-config")
 	assert.Contains(t, c.run(t, c.viaCMake(t, source, libraries...)), want, "through CMake")
 }
 
-// libraries names every library of the tree.
+// libraries returns the names of the tree's libraries.
 func (c consumer) libraries(t testing.TB) []string {
 	t.Helper()
 	found, err := fs.Glob(os.DirFS(filepath.Join(c.tree, "lib")), "lib*")
@@ -134,8 +134,8 @@ func (c consumer) libraries(t testing.TB) []string {
 	return slices.Compact(names)
 }
 
-// checkComplete links every object of each library into a shared object with only that library's own flags.
-// That fails if a dependency is missing or out of order, or if the code is not position-independent.
+// checkComplete links every object of each library into a shared object, with only that library's own flags.
+// The link fails if a dependency is missing or out of order, or if the code is not position-independent.
 func (c consumer) checkComplete(t testing.TB) {
 	t.Helper()
 	cc, _ := c.compilers()
@@ -149,7 +149,7 @@ func (c consumer) checkComplete(t testing.TB) {
 	}
 }
 
-// checkTree holds a tree against its manifest, and looks for the directories of the build in it.
+// checkTree compares a tree with its manifest, and checks that no file contains a build directory or any of dirs.
 func checkTree(t testing.TB, tree string, dirs ...string) {
 	t.Helper()
 	found, err := manifest.Scan(tree)

@@ -31,7 +31,7 @@ func gpuCode(t testing.TB, toolkit, library string) []string {
 	return slices.Compact(code)
 }
 
-func TestCUDAHoldsExactlyTheArchitecturesAskedForAndLinksWithNoDriver(t *testing.T) {
+func TestCUDAHasExactlyTheRequestedArchitecturesAndLinksWithNoDriver(t *testing.T) {
 	for _, test := range []struct {
 		name, version, library string
 		flags, code            []string
@@ -67,7 +67,7 @@ func TestCUDAHoldsExactlyTheArchitecturesAskedForAndLinksWithNoDriver(t *testing
 	}
 }
 
-func TestListedArchitecturesAreTheToolkits(t *testing.T) {
+func TestListedArchitecturesMatchTheToolkit(t *testing.T) {
 	t.Parallel()
 	for _, image := range images.CUDA {
 		cudaToolkit(t, image.CUDAVersion)
@@ -79,7 +79,7 @@ func TestListedArchitecturesAreTheToolkits(t *testing.T) {
 	}
 }
 
-func TestMachinesOwnToolkitIsAskedForItsArchitectures(t *testing.T) {
+func TestSystemToolkitIsQueriedForItsArchitectures(t *testing.T) {
 	t.Parallel()
 	nvcc := filepath.Join(cudaToolkit(t, "13"), "bin", "nvcc")
 	log := kiln("build-ggml", "--source", smallGGML(), "--cuda", "--gpu-archs", "61", "--toolchain", "system",

@@ -18,14 +18,14 @@ import (
 	"dagger/kiln/internal/version"
 )
 
-// forgetObjects leaves the engine's ccache as empty as a new runner's.
-func forgetObjects(t *testing.T) {
+// clearEngineCcache empties the Dagger engine's ccache, as on a new CI runner.
+func clearEngineCcache(t *testing.T) {
 	t.Helper()
 	daggerCall(t, repo, "cache", "prune", "--max-size", "1kB").run(t)
 }
 
-// unseenGGML is real ggml with a comment that makes Dagger run its stage again.
-func unseenGGML(t *testing.T) string {
+// uniqueGGML returns real ggml with a unique comment, so that Dagger cannot reuse the cached ggml step.
+func uniqueGGML(t *testing.T) string {
 	t.Helper()
 	source := filepath.Join(t.TempDir(), "ggml")
 	require.NoError(t, os.CopyFS(source, os.DirFS(realGGML(t, "1.1.1"))))
@@ -34,10 +34,10 @@ func unseenGGML(t *testing.T) string {
 }
 
 func TestDaggerHitsFromAFreshExportAndFromRedis(t *testing.T) {
-	forgetObjects(t)
+	clearEngineCcache(t)
 	server, saved := startRedis(t, engineListener(t, "0")), t.TempDir()
 	build := func(options ...string) (string, string) {
-		call := daggerCall(t, repo, options...).withArgs("build-ggml", "--source", unseenGGML(t))
+		call := daggerCall(t, repo, options...).withArgs("build-ggml", "--source", uniqueGGML(t))
 		return call.with("LOGIN=" + awkwardPassword).build(t)
 	}
 	remote := []string{"--ccache-remote", server.url(), "--ccache-credentials", "env://LOGIN"}
@@ -52,9 +52,9 @@ func TestDaggerHitsFromAFreshExportAndFromRedis(t *testing.T) {
 	assert.NotContains(t, log, "p@ss")
 	assert.NotEqual(t, before, export(), "the same call gives what the volume holds now")
 
-	// Twice, since the second import is the same call as the first.
+	// Import twice, because Dagger must not answer the second, identical call from its cache.
 	for range 2 {
-		forgetObjects(t)
+		clearEngineCcache(t)
 		assert.Regexp(t, `imported [1-9]\d+ entries`, daggerCall(t, repo, "cache", "load", "--from", saved).run(t))
 	}
 	tree, log := build()
@@ -62,13 +62,13 @@ func TestDaggerHitsFromAFreshExportAndFromRedis(t *testing.T) {
 	assert.Equal(t, testkit.Read(t, first, "lib", "libggml-cpu.a"), testkit.Read(t, tree, "lib", "libggml-cpu.a"))
 	assert.Regexp(t, `ccache +[\d.]+ MB`, daggerCall(t, repo, "cache", "show").run(t))
 
-	forgetObjects(t)
+	clearEngineCcache(t)
 	_, log = build(append(remote, "--ccache-read-only")...)
 	assert.Greater(t, hitRate(t, log), 0.95)
 
-	setting, _ := newCache(t)
-	kiln("cache", "load", "--from", saved).with(setting).run(t)
-	_, log = kiln("build-ggml", "--source", unseenGGML(t)).with(setting).build(t)
+	cacheEnv, _ := newCache(t)
+	kiln("cache", "load", "--from", saved).with(cacheEnv).run(t)
+	_, log = kiln("build-ggml", "--source", uniqueGGML(t)).with(cacheEnv).build(t)
 	assert.Greater(t, hitRate(t, log), 0.95, "the command line reads the engine's export")
 
 	call := daggerCall(t, repo, "--ccache-remote", "redis://word@127.0.0.1", "build-ggml", "--source", smallGGML())
@@ -76,10 +76,11 @@ func TestDaggerHitsFromAFreshExportAndFromRedis(t *testing.T) {
 }
 
 func TestDaggerRunsTheWorkflowsSteps(t *testing.T) {
-	forgetObjects(t)
+	clearEngineCcache(t)
 	job := func(source string) runner {
 		options := ""
-		if base := os.Getenv("KILN_TEST_BASE"); base != "" {
+		base := os.Getenv("KILN_TEST_BASE")
+		if base != "" {
 			options = shellquote.Join("--base", base)
 		}
 		r := newRunner(t, source,
@@ -87,7 +88,7 @@ func TestDaggerRunsTheWorkflowsSteps(t *testing.T) {
 		r.step(t, "setup").run(t)
 		return r
 	}
-	first := job(unseenLlama(t))
+	first := job(uniqueLlama(t))
 	for _, id := range []string{"key", "import", "build", "export", "summary", "pack"} {
 		first.step(t, id).run(t)
 	}
@@ -99,8 +100,8 @@ func TestDaggerRunsTheWorkflowsSteps(t *testing.T) {
 	cmd("tar", "-xf", filepath.Join(first.temp, "kiln", "cpu.tar"), "-C", tree).run(t)
 	consumer{tree: tree}.expect(t, "square 9", testdata("consumers", "llama.c"), "llama")
 
-	forgetObjects(t)
-	source := unseenLlama(t)
+	clearEngineCcache(t)
+	source := uniqueLlama(t)
 	appendTo(t, source, "src/llama.cpp", "int broken = undeclared_one;")
 	second := job(source)
 	objects := os.DirFS(filepath.Join(first.temp, "kiln", "objects"))
@@ -136,12 +137,12 @@ func TestDaggerCompilesForTheBuildersCPUOnEveryCall(t *testing.T) {
 
 func TestDaggerStopsItsCompilersOnCtrlC(t *testing.T) {
 	daggerCall(t, repo)
-	// An engine with a bridge here runs on this machine, where the test can see its processes.
+	// If the engine has a local network bridge, the engine runs on this machine and the test can see its processes.
 	require.NoError(t, engineListener(t, "0").Close())
-	out, source := filepath.Join(t.TempDir(), "out"), unseenLlama(t)
+	out, source := filepath.Join(t.TempDir(), "out"), uniqueLlama(t)
 	call := daggerCall(t, repo, "build-llama", "--source", source, "-o", out)
 	call.run(t)
-	last, code := scan(t, out), testkit.Read(t, source, "src", "llama.cpp")
+	last, code := verifiedFiles(t, out), testkit.Read(t, source, "src", "llama.cpp")
 	appendTo(t, source, "src/CMakeLists.txt", "execute_process(COMMAND mkfifo /tmp/stall.h)")
 	appendTo(t, source, "src/llama.cpp", `#include "/tmp/stall.h"`)
 
@@ -150,18 +151,19 @@ func TestDaggerStopsItsCompilersOnCtrlC(t *testing.T) {
 	stopped.await(t, func() bool { return len(processesWith(compiler)) > 0 })
 	stopped.stop(t, syscall.SIGINT, true)
 	expectNoneRunning(t, compiler)
-	assert.Equal(t, last, scan(t, out))
+	assert.Equal(t, last, verifiedFiles(t, out))
 
 	testkit.Write(t, source, map[string]string{"src/llama.cpp": code + "int changed;\n"})
 	call.run(t)
-	assert.NotEqual(t, last, scan(t, out))
+	assert.NotEqual(t, last, verifiedFiles(t, out))
 }
 
 func TestDaggerModuleOfAnotherProjectUsesKiln(t *testing.T) {
 	daggerCall(t, repo)
 	module := filepath.Join(repo, "examples", "app")
 	args := []string{"dagger", "--progress=plain", "-m", module, "call", "run", "--ggml", smallGGML()}
-	if base := os.Getenv("KILN_TEST_BASE"); base != "" {
+	base := os.Getenv("KILN_TEST_BASE")
+	if base != "" {
 		args = append(args, "--base", base)
 	}
 	assert.Contains(t, cmd(args...).run(t), "backends of ggml: 1")

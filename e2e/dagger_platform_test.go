@@ -51,7 +51,7 @@ func TestDaggerSetsMicromambasThreadsOnlyUnderEmulation(t *testing.T) {
 	assert.Equal(t, emulated, strings.Contains(variables, "\nMAMBA_EXTRACT_THREADS=1\n"), engine)
 }
 
-// The shell is the way round a command line that has a global --profile.
+// The Dagger shell is the workaround for a Dagger CLI that has its own global --profile flag.
 func TestDaggerShellPassesTheProfileToSGLang(t *testing.T) {
 	assert.Contains(t, daggerShell(t, "build-sglang --profile tpu").fail(t), `--profile: unknown value "tpu"`)
 }

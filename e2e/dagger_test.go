@@ -18,22 +18,23 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-var noEngine = sync.OnceValue(func() error { return exec.Command("dagger", "--silent", "core", "version").Run() })
+var engineError = sync.OnceValue(func() error { return exec.Command("dagger", "--silent", "core", "version").Run() })
 
-// daggerCall calls a function of the module at address, and skips the test where there is no engine.
+// daggerCall calls a function of the module at address. daggerCall skips the test if there is no Dagger engine.
 func daggerCall(t *testing.T, address string, args ...string) command {
 	t.Helper()
-	if err := noEngine(); err != nil {
+	if err := engineError(); err != nil {
 		t.Skipf("no Dagger engine: `dagger core version`: %v", err)
 	}
 	call := []string{"dagger", "--progress=plain", "-m", address, "call"}
-	if base := os.Getenv("KILN_TEST_BASE"); base != "" {
+	base := os.Getenv("KILN_TEST_BASE")
+	if base != "" {
 		call = append(call, "--base", base)
 	}
 	return cmd(append(call, args...)...).in(t.TempDir())
 }
 
-// engineListener listens where an engine on this machine can reach it: on the bridge that its containers use.
+// engineListener listens on the network bridge of a local Dagger engine, so that the engine's containers can connect.
 func engineListener(t *testing.T, port string) net.Listener {
 	t.Helper()
 	for _, name := range []string{"dagger0", "docker0"} {
@@ -54,8 +55,8 @@ func engineListener(t *testing.T, port string) net.Listener {
 	return nil
 }
 
-// unseenLlama is a source that no earlier run has left in the engine's cache.
-func unseenLlama(t *testing.T) string {
+// uniqueLlama returns a llama.cpp fixture that no earlier run has left in the engine's cache.
+func uniqueLlama(t *testing.T) string {
 	t.Helper()
 	source := smallLlama(t)
 	appendTo(t, source, "ggml/CMakeLists.txt", "# "+time.Now().String())
@@ -104,7 +105,7 @@ func TestDaggerInstallsABackendBesideTheCompilers(t *testing.T) {
 }
 
 func TestDaggerRunsOnlyTheStagesThatChanged(t *testing.T) {
-	source := unseenLlama(t)
+	source := uniqueLlama(t)
 	_, log := daggerCall(t, repo, "build-llama", "--source", source).build(t)
 	assert.Contains(t, log, "[ggml] built in")
 
@@ -120,7 +121,7 @@ func TestDaggerRunsOnlyTheStagesThatChanged(t *testing.T) {
 func TestDaggerResolvesAMovingRefOnEveryCall(t *testing.T) {
 	daggerCall(t, repo)
 	const token = "tok3n-s3cret"
-	source, served := unseenLlama(t), t.TempDir()
+	source, served := uniqueLlama(t), t.TempDir()
 	require.NoError(t, os.Symlink(filepath.Join(source, ".git"), filepath.Join(served, "llama.git")))
 	server := testkit.ServeGit(t, served, engineListener(t, "0"), testkit.Login("ci", token))
 	build := func(ref string) (string, string) {
@@ -140,7 +141,7 @@ func TestDaggerResolvesAMovingRefOnEveryCall(t *testing.T) {
 	assert.Contains(t, log, "[llama ref] main of")
 	assert.NotContains(t, log, "built in")
 
-	// Dagger repeats the call's own arguments, but a login among them goes no further.
+	// Dagger prints the arguments of the call, but credentials in the arguments must reach no step and no output.
 	head = testkit.Commit(t, source)
 	address := withToken(server.URL, token) + "/llama.git"
 	tree, log := daggerCall(t, repo, "build-llama", "--repo", address, "--ref", "main").build(t)
@@ -191,7 +192,7 @@ func TestDaggerRebuildsOnlyTheEngineWhoseRefChanged(t *testing.T) {
 	require.NoError(t, os.Symlink(filepath.Join(whisper, ".git"), filepath.Join(served, "whisper.git")))
 	server := testkit.ServeGit(t, served, engineListener(t, "0"), nil)
 	args := []string{
-		"build-stack", "--llama-source", unseenLlama(t), "--sd-source", sdSource(t, "883", smallGGML()),
+		"build-stack", "--llama-source", uniqueLlama(t), "--sd-source", sdSource(t, "883", smallGGML()),
 		"--whisper-repo", server.URL + "/whisper.git", "--whisper-ref",
 	}
 	built := regexp.MustCompile(`\[([\w-]+)\] built in`)

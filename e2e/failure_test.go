@@ -13,7 +13,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-func TestBadRequestIsRefusedWholeBeforeAnyWork(t *testing.T) {
+func TestBadRequestReportsEveryProblemBeforeAnyWork(t *testing.T) {
 	t.Parallel()
 	unused := filepath.Join(devDir, "never-created")
 	mine := testkit.Write(t, t.TempDir(), map[string]string{"notes.txt": "mine"})
@@ -39,7 +39,7 @@ func TestFailedCompileEndsWithStageCommandAndFirstErrorAndKeepsTheLastOutput(t *
 	appendTo(t, source, "src/llama.cpp",
 		"#warning only a warning about an error\nint first = undeclared_one;\nint second = undeclared_two;")
 
-	lines := strings.Split(strings.TrimSpace(lastWords(t, build.fail(t))), "\n")
+	lines := strings.Split(strings.TrimSpace(finalError(t, build.fail(t))), "\n")
 	require.Len(t, lines, 3)
 	assert.Equal(t, "kiln: stage llama failed", lines[0])
 	assert.Regexp(t, `^  command: \S+g\+\+ .* -c \S+/src/llama\.cpp$`, lines[1])
@@ -47,22 +47,22 @@ func TestFailedCompileEndsWithStageCommandAndFirstErrorAndKeepsTheLastOutput(t *
 	checkTree(t, out)
 }
 
-func TestSourceThatCannotGiveWhatWasAskedFor(t *testing.T) {
+func TestUnsuitableSourceFailsWithTheReason(t *testing.T) {
 	for _, test := range []struct {
 		name, want string
 		flags      []string
-		spoil      func(t *testing.T, source string)
+		damage     func(t *testing.T, source string)
 	}{
 		{
 			name: "configure fails", want: "error: CMake Error at CMakeLists.txt",
-			spoil: func(t *testing.T, source string) {
+			damage: func(t *testing.T, source string) {
 				appendTo(t, source, "CMakeLists.txt", `message(FATAL_ERROR "no good")`)
 			},
 		},
 		{
 			name: "too old",
 			want: "stage llama source failed\n  this version of llama.cpp has no option LLAMA_USE_SYSTEM_GGML",
-			spoil: func(t *testing.T, source string) {
+			damage: func(t *testing.T, source string) {
 				testkit.Write(t, source, map[string]string{"cmake/ggml.cmake": "add_subdirectory(ggml)\n"})
 			},
 		},
@@ -70,7 +70,7 @@ func TestSourceThatCannotGiveWhatWasAskedFor(t *testing.T) {
 			name:  "no server",
 			want:  "stage llama source failed\n  this version of llama.cpp has no library server-context",
 			flags: []string{"--server"},
-			spoil: func(t *testing.T, source string) {
+			damage: func(t *testing.T, source string) {
 				require.NoError(t, os.RemoveAll(filepath.Join(source, "tools", "server")))
 			},
 		},
@@ -84,7 +84,7 @@ func TestSourceThatCannotGiveWhatWasAskedFor(t *testing.T) {
 		},
 		{
 			name: "build path in the output", want: "lib/libllama.a holds the build path",
-			spoil: func(t *testing.T, source string) {
+			damage: func(t *testing.T, source string) {
 				appendTo(t, source, "src/CMakeLists.txt",
 					`target_compile_definitions(llama PRIVATE "HERE=\"${CMAKE_BINARY_DIR}\"")`)
 				appendTo(t, source, "src/llama.cpp", "const char * here() { return HERE; }")
@@ -94,11 +94,11 @@ func TestSourceThatCannotGiveWhatWasAskedFor(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			source, out := smallLlama(t), filepath.Join(t.TempDir(), "out")
-			if test.spoil != nil {
-				test.spoil(t, source)
+			if test.damage != nil {
+				test.damage(t, source)
 			}
 			log := kiln("build-llama", "--source", source, "-o", out).withArgs(test.flags...).fail(t)
-			assert.Contains(t, lastWords(t, log), test.want)
+			assert.Contains(t, finalError(t, log), test.want)
 			assert.NoDirExists(t, out)
 		})
 	}

@@ -16,7 +16,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// smallDisk is a file system of a few megabytes, mounted in namespaces that a waiting process holds.
+// smallDisk is an 8 MB file system, mounted in namespaces that a sleeping process keeps alive.
 type smallDisk struct {
 	path string
 	pid  string
@@ -41,26 +41,26 @@ func (d smallDisk) enter(c command) command {
 	return c.under("nsenter", "--target", d.pid, "--user", "--mount", "--preserve-credentials")
 }
 
-// seen is the path by which the test reaches one on the disk, or off it.
-func (d smallDisk) seen(path string) string { return filepath.Join("/proc", d.pid, "root", path) }
+// hostPath converts a path inside the disk's mount namespace to a path that the test can open.
+func (d smallDisk) hostPath(path string) string { return filepath.Join("/proc", d.pid, "root", path) }
 
-// fill leaves that many bytes free, until the returned function is called.
+// fill fills the disk until only free bytes remain. The returned function releases the space.
 func (d smallDisk) fill(t *testing.T, free int64) func() {
 	t.Helper()
 	var stat syscall.Statfs_t
-	require.NoError(t, syscall.Statfs(d.seen(d.path), &stat))
-	filler := d.seen(filepath.Join(d.path, "filler"))
+	require.NoError(t, syscall.Statfs(d.hostPath(d.path), &stat))
+	filler := d.hostPath(filepath.Join(d.path, "filler"))
 	require.NoError(t, os.WriteFile(filler, make([]byte, int64(stat.Bavail)*stat.Bsize-free), 0o644))
 	return func() { require.NoError(t, os.Remove(filler)) }
 }
 
 func TestFullDiskKeepsTheLastOutputAndTheNextRunSucceeds(t *testing.T) {
 	t.Parallel()
-	disk, s := newSmallDisk(t), newSite(t)
+	disk, s := newSmallDisk(t), newSandbox(t)
 	s.out = filepath.Join(disk.path, "out")
-	elsewhere, onDisk := s.setting, cache.Variable+"="+filepath.Join(disk.path, "cache")
-	build := func(setting string) command {
-		return disk.enter(s.build("--repo", s.source, "--ref", "main").with(setting))
+	elsewhere, onDisk := s.cacheEnv, cache.Variable+"="+filepath.Join(disk.path, "cache")
+	build := func(cacheEnv string) command {
+		return disk.enter(s.build("--repo", s.source, "--ref", "main").with(cacheEnv))
 	}
 	change := func(name string) {
 		appendTo(t, s.source, smallCXX, fmt.Sprintf("char %s[200000] = {1};", name))
@@ -68,12 +68,12 @@ func TestFullDiskKeepsTheLastOutputAndTheNextRunSucceeds(t *testing.T) {
 	}
 	change("first")
 	build(onDisk).run(t)
-	last := scan(t, disk.seen(s.out))
+	last := verifiedFiles(t, disk.hostPath(s.out))
 
 	change("second")
 	for _, full := range []struct {
-		setting, during string
-		free            int64
+		cacheEnv, during string
+		free             int64
 	}{
 		{onDisk, "stage ggml ref", 0},
 		{onDisk, "stage ggml source", 24 << 10},
@@ -82,15 +82,15 @@ func TestFullDiskKeepsTheLastOutputAndTheNextRunSucceeds(t *testing.T) {
 		{elsewhere, ".out.kiln-", 100 << 10},
 	} {
 		free := disk.fill(t, full.free)
-		log := lastWords(t, build(full.setting).fail(t))
+		log := finalError(t, build(full.cacheEnv).fail(t))
 		assert.Contains(t, log, full.during)
 		assert.Contains(t, log, "\nthe disk is full: free some space")
-		assert.Equal(t, last, scan(t, disk.seen(s.out)))
+		assert.Equal(t, last, verifiedFiles(t, disk.hostPath(s.out)))
 		free()
 	}
 	build(onDisk).run(t)
-	assert.NotEqual(t, last, scan(t, disk.seen(s.out)))
-	left, err := filepath.Glob(disk.seen(filepath.Join(disk.path, ".*")))
+	assert.NotEqual(t, last, verifiedFiles(t, disk.hostPath(s.out)))
+	left, err := filepath.Glob(disk.hostPath(filepath.Join(disk.path, ".*")))
 	require.NoError(t, err)
 	assert.Empty(t, left)
 

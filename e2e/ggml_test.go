@@ -14,7 +14,7 @@ import (
 
 var ggmlVersions = []string{"1.1.1", "0.17.0"}
 
-// It runs alone, so that the later tests find ggml's objects in the cache.
+// This test is not parallel, so that later tests find ggml's objects in ccache.
 func TestGGMLPassesItsOwnTestsFromAMovedTree(t *testing.T) { checkRealGGML(t, "1.1.1") }
 
 func checkRealGGML(t *testing.T, version string) {
@@ -38,7 +38,7 @@ func checkRealGGML(t *testing.T, version string) {
 		"llama.cpp's kernels, with hidden visibility")
 }
 
-// disassemble builds real ggml for a CPU level, and returns all its code.
+// disassemble builds real ggml for a CPU level, and returns the disassembly of all its libraries.
 func disassemble(t *testing.T, level string, flags ...string) string {
 	t.Helper()
 	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--cpu", level).withArgs(flags...).build(t)
@@ -47,7 +47,7 @@ func disassemble(t *testing.T, level string, flags ...string) string {
 	return cmd(append([]string{"objdump", "--disassemble", "--no-show-raw-insn"}, archives...)...).run(t)
 }
 
-func count(pattern, code string) int {
+func countMatches(pattern, code string) int {
 	return len(regexp.MustCompile(pattern).FindAllStringIndex(code, -1))
 }
 

@@ -62,7 +62,7 @@ func TestUsersSourceIsOnlyRead(t *testing.T) {
 	assert.Equal(t, before, after)
 }
 
-func TestOutputInsideTheSourceIsNotTakenForSource(t *testing.T) {
+func TestOutputInsideTheSourceIsNotTreatedAsSource(t *testing.T) {
 	t.Parallel()
 	dir := smallLlama(t)
 	build := kiln("build-llama", "--source", ".", "-o", "out").in(dir)
@@ -83,7 +83,7 @@ func TestInstalledKilnWorksOutsideTheCheckout(t *testing.T) {
 	consumer{tree: tree}.expect(t, "square 9", testdata("consumers", "llama.c"), "llama")
 }
 
-// cloneOfKiln returns a repository with what a commit of the checkout would hold, so no generated file.
+// cloneOfKiln returns a repository with the checkout's files, except the ignored files such as generated code.
 func cloneOfKiln(t *testing.T) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "kiln")

@@ -6,35 +6,36 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-// It runs alone, so that the later tests find ggml's objects in the cache.
+// This test is not parallel, so that later tests find ggml's objects in ccache.
 func TestHeavyOlderGGMLPassesItsOwnTestsFromAMovedTree(t *testing.T) { checkRealGGML(t, "0.17.0") }
 
 func TestHeavyCPULevelsUseTheirInstructionsAndNoOthers(t *testing.T) {
 	t.Parallel()
 	baseline := disassemble(t, "baseline")
-	assert.Positive(t, count(`%xmm`, baseline))
-	// Every AVX, FMA and F16C instruction starts with a v. The rest are BMI2's and SSE4's.
-	assert.Zero(t, count(`:\t(v[a-z]|pdep|pext[ \t]|shlx|shrx|sarx|mulx|bzhi|pmulld|pblend|roundp|popcnt)`, baseline))
+	assert.Positive(t, countMatches(`%xmm`, baseline))
+	// Every AVX, FMA and F16C instruction starts with a v. The other instructions belong to BMI2 and SSE4.
+	const extensions = `:\t(v[a-z]|pdep|pext[ \t]|shlx|shrx|sarx|mulx|bzhi|pmulld|pblend|roundp|popcnt)`
+	assert.Zero(t, countMatches(extensions, baseline))
 
 	avx2 := disassemble(t, "avx2")
-	assert.Positive(t, count(`\tvfmadd.*%ymm`, avx2))
-	assert.Zero(t, count(`%zmm`, avx2))
+	assert.Positive(t, countMatches(`\tvfmadd.*%ymm`, avx2))
+	assert.Zero(t, countMatches(`%zmm`, avx2))
 
-	avx512 := disassemble(t, "avx512", unoptimised)
-	assert.Positive(t, count(`%zmm`, avx512))
-	assert.Zero(t, count(`%tmm|\tvpdpbusd`, avx512))
+	avx512 := disassemble(t, "avx512", unoptimized)
+	assert.Positive(t, countMatches(`%zmm`, avx512))
+	assert.Zero(t, countMatches(`%tmm|\tvpdpbusd`, avx512))
 }
 
 func TestHeavyGGMLBuildsItsOwnTestsAndExamples(t *testing.T) {
 	t.Parallel()
-	// test-pool is in C, for which ggml would take the builder's own instructions, and the audit would refuse those.
+	// test-pool is written in C. By default ggml compiles C tests for the builder's CPU, which the audit would reject.
 	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--cpu", "baseline",
 		"--programs", "test-quantize-fns,test-pool,simple-ctx").build(t)
 	checkTree(t, tree)
 	assert.Equal(t, []string{"ggml", "ggml-base", "ggml-cpu"}, consumer{tree: tree}.libraries(t))
-	assert.Contains(t, runAlone(t, tree, "test-quantize-fns"), "Testing q4_0")
-	assert.Contains(t, runAlone(t, tree, "simple-ctx"), "[ 60.00 55.00 50.00 110.00")
-	runAlone(t, tree, "test-pool")
+	assert.Contains(t, runIsolated(t, tree, "test-quantize-fns"), "Testing q4_0")
+	assert.Contains(t, runIsolated(t, tree, "simple-ctx"), "[ 60.00 55.00 50.00 110.00")
+	runIsolated(t, tree, "test-pool")
 }
 
 func TestHeavyLlamaConsumerLinksEveryLibraryOnRealGGML(t *testing.T) {
@@ -42,14 +43,14 @@ func TestHeavyLlamaConsumerLinksEveryLibraryOnRealGGML(t *testing.T) {
 	checkLlamaConsumer(t, []llamaCase{
 		{"2025 static", "2025", old, nil, nil, "0"},
 		{"2026 static", "2026", current, []string{"--openssl"}, []string{"llama-common-base", "vendor-hash"}, "1"},
-		{"2026 shared", "2026", current, []string{"--shared", unoptimised}, []string{"llama-common-base"}, "0"},
+		{"2026 shared", "2026", current, []string{"--shared", unoptimized}, []string{"llama-common-base"}, "0"},
 	})
 }
 
 func TestHeavyOneProgramLinksAllThreeEnginesOnRealGGML(t *testing.T) {
 	checkStackConsumer(t, []stackCase{
-		{"static 128", realGGML(t, "0.17.0"), "650", 128, []string{unoptimised}},
-		{"shared 160", realGGML(t, "1.1.1"), "883", 160, []string{"--shared", unoptimised}},
+		{"static 128", realGGML(t, "0.17.0"), "650", 128, []string{unoptimized}},
+		{"shared 160", realGGML(t, "1.1.1"), "883", 160, []string{"--shared", unoptimized}},
 	})
 }
 
@@ -58,7 +59,7 @@ func TestHeavyTwoColdBuildsOfRealGGMLAreIdentical(t *testing.T) {
 	b := newTwoBuilders(t)
 	for name, flags := range map[string][]string{"static": nil, "shared": {"--shared"}} {
 		t.Run(name, func(t *testing.T) {
-			log := b.agree(t, realGGML(t, "1.1.1"), append([]string{"build-ggml", unoptimised}, flags...)...)
+			log := b.checkIdentical(t, realGGML(t, "1.1.1"), append([]string{"build-ggml", unoptimized}, flags...)...)
 			assert.Regexp(t, `ccache hits: C 0/\d+, C\+\+ 0/`, log)
 		})
 	}

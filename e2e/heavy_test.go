@@ -23,7 +23,7 @@ func TestHeavyReleasedMacOSManifestRebuildsWithItsZig(t *testing.T) {
 	original, err := manifest.ReadFile(path)
 	require.NoError(t, err)
 	log := kiln("reproduce", path, "--source", realGGML(t, "1.1.1"), "--yes", "-o", out).fail(t)
-	assert.Equal(t, onlyThePackageDiffers, lastWords(t, log))
+	assert.Equal(t, onlyThePackageDiffers, finalError(t, log))
 	assert.Equal(t, original.Toolchain.Lock.ID(), readManifest(t, out).Toolchain.Lock.ID())
 	checkMacOSTree(t, out, "13.3")
 	kiln("verify", out, "--run").run(t)
@@ -35,13 +35,13 @@ func TestHeavyBackendTestPassesFromGGMLAndFromLlama(t *testing.T) {
 		{"build-ggml", "--source", realGGML(t, "1.1.1")},
 		{"build-llama", "--source", roughLlama(t)},
 	} {
-		tree, _ := kiln(append(args, "--programs", "test-backend-ops", "--shared", unoptimised)...).build(t)
+		tree, _ := kiln(append(args, "--programs", "test-backend-ops", "--shared", unoptimized)...).build(t)
 		out := cmd(filepath.Join(tree, "bin", "test-backend-ops"), "-b", "CPU", "-o", "SQR").run(t)
 		assert.Regexp(t, `[1-9]\d* tests passed`, out)
 	}
 }
 
-// This is the stage that Dagger runs, with the git that it installs.
+// The test runs the same step as Dagger, with the same locked git.
 func TestHeavyGitInAContainerTrustsTheImagesCertificates(t *testing.T) {
 	t.Parallel()
 	source, served := smallLlama(t), t.TempDir()
@@ -55,8 +55,8 @@ func TestHeavyGitInAContainerTrustsTheImagesCertificates(t *testing.T) {
 	address := server.URL + "/llama.git"
 	resolve, err := json.Marshal(stage.Stage{Resolve: &stage.Resolve{Engine: "llama", Repo: address, Ref: "main"}})
 	require.NoError(t, err)
-	setting, _ := newCache(t)
-	path := "PATH=" + locked(t, images.Bootstrap.Name) + "/bin"
-	log := kiln(stage.Command, string(resolve)).with(setting, path, "GIT_SSL_CAINFO=", "SSL_CERT_FILE="+bundle).run(t)
+	cacheEnv, _ := newCache(t)
+	path := "PATH=" + installLocked(t, images.Bootstrap.Name) + "/bin"
+	log := kiln(stage.Command, string(resolve)).with(cacheEnv, path, "GIT_SSL_CAINFO=", "SSL_CERT_FILE="+bundle).run(t)
 	assert.Contains(t, log, "is "+commit)
 }

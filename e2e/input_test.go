@@ -58,25 +58,25 @@ func TestEveryCMakeArgumentCountsAndAnUnusedOneIsNamed(t *testing.T) {
 	assert.Contains(t, log, "\nunused   WHISPER_X, GGML_CUDA_FAA in --cmake-args")
 }
 
-func TestWhatTheCopyOfASourceLacksIsNamed(t *testing.T) {
+func TestFilesLeftOutOfASourceCopyAreNamed(t *testing.T) {
 	t.Parallel()
 	source := testkit.Write(t, smallLlama(t), map[string]string{
 		"ggml/CMakeCache.txt": "", "caf\xe9/notes": "", "vocab.inc": "version https://git-lfs.invalid/spec/v1\n",
 	})
 	build := kiln("build-llama", "--source", source, "-o", t.TempDir())
-	assert.Contains(t, lastWords(t, build.fail(t)), `leaves out "ggml", which holds CMakeCache.txt`)
+	assert.Contains(t, finalError(t, build.fail(t)), `leaves out "ggml", which holds CMakeCache.txt`)
 
 	require.NoError(t, os.Remove(filepath.Join(source, "ggml", "CMakeCache.txt")))
 	assert.Regexp(t, `"vocab.inc" is only a Git LFS pointer.*\n.*leaves out "caf\\xe9"`, build.run(t))
 
 	require.NoError(t, os.RemoveAll(filepath.Join(source, "ggml")))
 	require.NoError(t, os.Symlink(smallGGML(), filepath.Join(source, "ggml")))
-	assert.Contains(t, lastWords(t, build.fail(t)), `leaves out "ggml", which is a link`)
+	assert.Contains(t, finalError(t, build.fail(t)), `leaves out "ggml", which is a link`)
 }
 
 func TestShortHashAndTagObjectAreRecordedAsTheCommit(t *testing.T) {
 	t.Parallel()
-	source := layers(t, "ggml-small")
+	source := overlay(t, "ggml-small")
 	commit := testkit.Commit(t, source)
 	testkit.Git(t, source, "tag", "--annotate", "--message=release", "v1")
 	for _, ref := range []string{commit[:8], testkit.Git(t, source, "rev-parse", "v1")} {
@@ -85,9 +85,9 @@ func TestShortHashAndTagObjectAreRecordedAsTheCommit(t *testing.T) {
 	}
 }
 
-func TestKilledLookUpLeavesNoLoginOnDisk(t *testing.T) {
+func TestKilledRefLookupLeavesNoCredentialsOnDisk(t *testing.T) {
 	t.Parallel()
-	s, temp := newSite(t), t.TempDir()
+	s, temp := newSandbox(t), t.TempDir()
 	var once sync.Once
 	asked := make(chan struct{})
 	server := testkit.ServeGit(t, t.TempDir(), nil, func(w http.ResponseWriter, r *http.Request) bool {
@@ -113,7 +113,7 @@ func TestKilledLookUpLeavesNoLoginOnDisk(t *testing.T) {
 	}
 }
 
-// wheelWithZeros is a small wheel of torch in which one file unpacks to that many bytes.
+// wheelWithZeros writes a small torch wheel in which the named file unpacks to size bytes.
 func wheelWithZeros(t *testing.T, name string, size int64) string {
 	t.Helper()
 	small, err := zip.OpenReader(testkit.Wheel(t, t.TempDir(), "torch", "1.0", "", nil))
@@ -139,7 +139,7 @@ func wheelWithZeros(t *testing.T, name string, size int64) string {
 
 func TestLargeWheelIsRefusedOrCanBeStopped(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newSandbox(t)
 	log := s.kiln("build-libtorch", "--wheel", wheelWithZeros(t, "torch/version.py", 2<<20), "-o", s.out).fail(t)
 	assert.Contains(t, log, `"torch/version.py" has 2.0 MiB, over the limit of 1.0 MiB`)
 

@@ -13,7 +13,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// unzipLibtorch checks that both zips are there and equal, and returns their libtorch directory.
+// unzipLibtorch checks that both zip files exist and are equal, and returns the unpacked libtorch directory.
 func unzipLibtorch(t *testing.T, out, platform, version string) string {
 	t.Helper()
 	archive := filepath.Join(out, "libtorch-"+platform+"-"+version+".zip")
@@ -32,7 +32,8 @@ func TestHeavyLibtorchLinksAndIsTheSameFromSourceAndFromAnotherPythonsWheel(t *t
 	t.Parallel()
 	commit := strings.Repeat("c0ffee", 7)[:40]
 	flags := []string{"--source", pytorchSource(t, "scikit-build"), "--version", "2.9.0", "--commit", commit,
-		// These make CMake ignore LDFLAGS, which has what lets the program link and keeps the tag at manylinux_2_28.
+		// These options make CMake ignore LDFLAGS. The program needs LDFLAGS to link, and the wheel needs LDFLAGS to
+		// keep the manylinux_2_28 tag.
 		"--cmake-args", "-DCMAKE_EXE_LINKER_FLAGS=-Wl,-O1 -DCMAKE_SHARED_LINKER_FLAGS=-Wl,-O1"}
 	out, _ := kiln(append([]string{"build-libtorch", "--python", "3.14t"}, flags...)...).build(t)
 	libtorch, build := unzipLibtorch(t, out, "linux-x86_64", "2.9.0"), t.TempDir()
@@ -41,9 +42,9 @@ func TestHeavyLibtorchLinksAndIsTheSameFromSourceAndFromAnotherPythonsWheel(t *t
 	project := testdata("consumers", "libtorch")
 	cmd("cmake", "-GNinja", "-S", project, "-B", build, "-DCMAKE_PREFIX_PATH="+libtorch).run(t)
 	cmd("cmake", "--build", build).run(t)
-	assert.Equal(t, torchSays, cmd(filepath.Join(build, "consumer")).run(t))
+	assert.Equal(t, torchOutput, cmd(filepath.Join(build, "consumer")).run(t))
 	manager := cmd(filepath.Join(libtorch, "bin", "torch_shm_manager"))
-	assert.Contains(t, manager.with(oldestRuntime(t)).run(t), torchSays)
+	assert.Contains(t, manager.with(oldestRuntime(t)).run(t), torchOutput)
 	checkTorchLicences(t, filepath.Join(libtorch, "share", "licenses"))
 
 	wheels, _ := kiln(append([]string{"build-pytorch"}, flags...)...).build(t)

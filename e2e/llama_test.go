@@ -12,7 +12,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// llamaCase is a build of llama.cpp's fixture, and the libraries that it has beyond those of every build.
+// llamaCase is a build of the llama.cpp fixture. more lists the libraries that only this build has.
 type llamaCase struct {
 	name, year, ggml string
 	flags, more      []string
@@ -29,7 +29,9 @@ func TestLlamaConsumerLinksEveryLibrary(t *testing.T) {
 func checkLlamaConsumer(t *testing.T, cases []llamaCase) {
 	t.Helper()
 	t.Parallel()
-	both := []string{"cpp-httplib", "ggml", "ggml-base", "ggml-cpu", "llama", "llama-common", "mtmd", "server-context"}
+	common := []string{
+		"cpp-httplib", "ggml", "ggml-base", "ggml-cpu", "llama", "llama-common", "mtmd", "server-context",
+	}
 	for _, test := range cases {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
@@ -37,7 +39,7 @@ func checkLlamaConsumer(t *testing.T, cases []llamaCase) {
 			tree, _ := kiln(append([]string{"build-llama", "--source", source, "--server"}, test.flags...)...).build(t)
 			checkTree(t, tree, source)
 			c := consumer{tree: tree}
-			assert.ElementsMatch(t, append(test.more, both...), c.libraries(t))
+			assert.ElementsMatch(t, append(test.more, common...), c.libraries(t))
 			c.checkComplete(t)
 			c.expect(t, "build b0-unknown, work 20, area 9, answer 42, https "+test.https+", 1 backends",
 				testdata("consumers", "llama-all.cpp"), c.libraries(t)...)
@@ -85,7 +87,7 @@ func TestLlamaTreeLayout(t *testing.T) {
 	assert.NotEmpty(t, m.Toolchain.Lock.Packages)
 }
 
-func TestUsersDefinitionsStayTextInThePackages(t *testing.T) {
+func TestCompileDefinitionsAreQuotedInThePackages(t *testing.T) {
 	t.Parallel()
 	source := smallLlama(t)
 	appendTo(t, source, "src/CMakeLists.txt",

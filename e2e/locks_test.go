@@ -25,12 +25,12 @@ import (
 
 const (
 	mirrorSecret = "s3cret-word"
-	// condaPlaceholder stands for the prefix in a package's text files. It is longer than any prefix here.
+	// condaPlaceholder stands for the prefix in a package's text files, and is longer than any prefix in these tests.
 	condaPlaceholder = "/opt/" + "placeholder_placeholder_placeholder_placeholder_placeholder_placeholder_" +
 		"placeholder_placeholder_placeholder_placeholder_placeholder_placeholder_placeholder_placeholder"
 )
 
-// condaMirror is a directory with conda-forge/ in it, which has the archives of a lock and no index.
+// condaMirror is a directory whose conda-forge subdirectory has the archives of a lock, but no index.
 type condaMirror struct {
 	dir  string
 	lock images.Lock
@@ -51,7 +51,7 @@ func newCondaMirror(t *testing.T) condaMirror {
 	return m
 }
 
-// add makes a package's archive in the mirror.
+// add creates the archive of a package in the mirror.
 func (m condaMirror) add(t *testing.T, name, subdir, extension string, contents map[string]string) images.Package {
 	t.Helper()
 	p := images.Package{Name: name, Version: "1.0", Build: "0", Subdir: subdir, Extension: extension}
@@ -86,7 +86,8 @@ func (m condaMirror) archive(p images.Package) string {
 	return filepath.Join(m.dir, images.Channel, p.Subdir, p.File()+p.Extension)
 }
 
-// serve returns the host of a server that has the mirror's subdirs below any path, for the requests that allow accepts.
+// serve starts a server and returns its address. The server offers the mirror's subdirs below any URL path, to the
+// requests that allow accepts.
 func (m condaMirror) serve(t *testing.T, allow func(*http.Request) bool) string {
 	t.Helper()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -104,7 +105,7 @@ func (m condaMirror) serve(t *testing.T, allow func(*http.Request) bool) string 
 
 func hasNoLogin(r *http.Request) bool { return r.Header.Get("Authorization") == "" }
 
-// lockCache is an empty cache, and the settings with which to install into it.
+// lockCache is an empty kiln cache, and the environment variables for installing into that cache.
 type lockCache struct {
 	dir cache.Dir
 	env []string
@@ -112,10 +113,10 @@ type lockCache struct {
 
 func newLockCache(t *testing.T, condarc string, env ...string) lockCache {
 	t.Helper()
-	setting, dir := newCache(t)
+	cacheEnv, dir := newCache(t)
 	require.NoError(t, os.Remove(dir.Packages()), "the downloads of the other tests are not to be damaged")
 	home := testkit.Write(t, t.TempDir(), map[string]string{".condarc": condarc + "\n"})
-	settings := []string{setting, "HOME=" + home, "CONDARC=" + filepath.Join(home, ".condarc"), "no_proxy=127.0.0.1"}
+	settings := []string{cacheEnv, "HOME=" + home, "CONDARC=" + filepath.Join(home, ".condarc"), "no_proxy=127.0.0.1"}
 	return lockCache{dir, append(settings, env...)}
 }
 
@@ -165,14 +166,14 @@ func TestLockInstallsFromEveryKindOfMirrorWithoutAnIndex(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			site := newLockCache(t, c.condarc, c.env...)
-			install, prefix := site.install(t, m.lock)
+			sandbox := newLockCache(t, c.condarc, c.env...)
+			install, prefix := sandbox.install(t, m.lock)
 			log := install.run(t)
 			expectSmallLock(t, prefix)
 			assert.Contains(t, log, "of 2 packages installed")
 			assert.NotContains(t, log, mirrorSecret)
-			for _, file := range testkit.List(t, string(site.dir)) {
-				assert.NotContains(t, file+testkit.Read(t, string(site.dir), file), mirrorSecret)
+			for _, file := range testkit.List(t, string(sandbox.dir)) {
+				assert.NotContains(t, file+testkit.Read(t, string(sandbox.dir), file), mirrorSecret)
 			}
 		})
 	}
@@ -187,14 +188,14 @@ func TestLockOfTheFirstFormatFindsItsArchivesByHash(t *testing.T) {
 		m.lock.Packages[i].Subdir, m.lock.Packages[i].Extension = "", ""
 	}
 	for _, url := range []string{"file://" + m.dir, "http://" + m.serve(t, hasNoLogin)} {
-		site := newLockCache(t, "channel_alias: "+url)
-		install, prefix := site.install(t, m.lock)
+		sandbox := newLockCache(t, "channel_alias: "+url)
+		install, prefix := sandbox.install(t, m.lock)
 		install.run(t)
 		expectSmallLock(t, prefix)
 
 		absent := m.lock
 		absent.Packages = []images.Package{{Name: "absent", Version: "1", Build: "0", SHA256: strings.Repeat("0", 64)}}
-		install, _ = site.install(t, absent)
+		install, _ = sandbox.install(t, absent)
 		assert.Contains(t, install.fail(t), "conda-forge has no archive of absent-1-0")
 	}
 }
@@ -203,17 +204,17 @@ func TestWrongOrMissingArchiveIsNamed(t *testing.T) {
 	t.Parallel()
 	m := newCondaMirror(t)
 	other := m.add(t, "tool", "linux-64", ".conda", map[string]string{"bin/tool": "another program"})
-	site := newLockCache(t, "channel_alias: http://me:"+mirrorSecret+"@"+m.serve(t, func(*http.Request) bool {
+	sandbox := newLockCache(t, "channel_alias: http://me:"+mirrorSecret+"@"+m.serve(t, func(*http.Request) bool {
 		return true
 	}))
-	install, prefix := site.install(t, m.lock)
+	install, prefix := sandbox.install(t, m.lock)
 	log := install.fail(t)
 	assert.Contains(t, log, "the mirror of conda-forge served tool-1.0-0.conda with another SHA-256")
 	assert.NoFileExists(t, filepath.Join(prefix, "bin/tool"))
 
 	require.NoError(t, os.Remove(m.archive(other)))
 	log += install.fail(t)
-	assert.Regexp(t, `(?s)tool-1.0-0.conda.*404.*can be reached`, lastWords(t, log))
+	assert.Regexp(t, `(?s)tool-1.0-0.conda.*404.*can be reached`, finalError(t, log))
 	assert.NotContains(t, log, mirrorSecret)
 }
 
@@ -224,8 +225,8 @@ func TestDamagedToolchainIsReinstalled(t *testing.T) {
 	for name, emptyMark := range map[string]bool{"inventory": false, "empty mark": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			site := newLockCache(t, "channel_alias: file://"+m.dir)
-			install, prefix := site.install(t, m.lock)
+			sandbox := newLockCache(t, "channel_alias: file://"+m.dir)
+			install, prefix := sandbox.install(t, m.lock)
 			install.run(t)
 			for _, c := range []struct {
 				file, reason string
@@ -253,15 +254,15 @@ func TestDamagedToolchainIsReinstalled(t *testing.T) {
 func TestDamageDoesNotSpreadThroughThePackageCache(t *testing.T) {
 	t.Parallel()
 	m := newCondaMirror(t)
-	site := newLockCache(t, "channel_alias: file://"+m.dir)
-	install, prefix := site.install(t, m.lock)
+	sandbox := newLockCache(t, "channel_alias: file://"+m.dir)
+	install, prefix := sandbox.install(t, m.lock)
 	install.run(t)
 	require.NoError(t, os.Truncate(filepath.Join(prefix, "bin/tool"), 3))
-	// The cached archives are enough.
+	// The archives in the package cache are enough, so the mirror can be removed.
 	require.NoError(t, os.RemoveAll(filepath.Join(m.dir, images.Channel)))
 
 	m.lock.Name = "other"
-	install, prefix = site.install(t, m.lock)
+	install, prefix = sandbox.install(t, m.lock)
 	install.run(t)
 	expectSmallLock(t, prefix)
 }
@@ -269,8 +270,8 @@ func TestDamageDoesNotSpreadThroughThePackageCache(t *testing.T) {
 func TestRestoredCopyOfAToolchainIsKept(t *testing.T) {
 	t.Parallel()
 	m := newCondaMirror(t)
-	site := newLockCache(t, "channel_alias: file://"+m.dir)
-	install, prefix := site.install(t, m.lock)
+	sandbox := newLockCache(t, "channel_alias: file://"+m.dir)
+	install, prefix := sandbox.install(t, m.lock)
 	install.run(t)
 	saved := filepath.Join(t.TempDir(), "saved")
 	require.NoError(t, os.Rename(prefix, saved))
@@ -280,16 +281,16 @@ func TestRestoredCopyOfAToolchainIsKept(t *testing.T) {
 
 func TestDryRunAndPruneLeaveADamagedToolchainAlone(t *testing.T) {
 	t.Parallel()
-	site := newLockCache(t, "")
-	sets, err := toolchain.Find(site.dir, images.CPU.Name)
+	sandbox := newLockCache(t, "")
+	sets, err := toolchain.Find(sandbox.dir, images.CPU.Name)
 	require.NoError(t, err)
 	testkit.Write(t, sets[0].Prefix, map[string]string{"kiln-installed": ""})
-	require.NoError(t, files.TagAsCache(string(site.dir)))
-	before := testkit.List(t, string(site.dir))
+	require.NoError(t, files.TagAsCache(string(sandbox.dir)))
+	before := testkit.List(t, string(sandbox.dir))
 
-	plan := kiln("build-ggml", "--dry-run", "-o", t.TempDir()).with(site.env...).run(t)
+	plan := kiln("build-ggml", "--dry-run", "-o", t.TempDir()).with(sandbox.env...).run(t)
 	assert.Regexp(t, `(?m)^printf .* @EXPLICIT CHANNEL/linux-64/.* \| micromamba create `, plan)
-	kiln("cache", "prune").with(site.env...).run(t)
-	assert.Equal(t, before, testkit.List(t, string(site.dir)))
+	kiln("cache", "prune").with(sandbox.env...).run(t)
+	assert.Equal(t, before, testkit.List(t, string(sandbox.dir)))
 	assert.Empty(t, testkit.Read(t, sets[0].Prefix, "kiln-installed"))
 }

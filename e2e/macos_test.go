@@ -16,21 +16,21 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// macConsumer links in kiln's own toolchain, since the distribution has none for macOS.
+// macConsumer links with kiln's own toolchain, because the distribution has no toolchain for macOS.
 func macConsumer(tree string, flags ...string) consumer {
 	return consumer{
 		tree: tree, cc: "macos-cc", cxx: "macos-c++", options: []string{"-DCMAKE_SYSTEM_NAME=Darwin"},
-		within: kiln(slices.Concat([]string{"toolchain", "--platform", "darwin/arm64"}, flags, []string{"--"})...),
+		wrapper: kiln(slices.Concat([]string{"toolchain", "--platform", "darwin/arm64"}, flags, []string{"--"})...),
 	}
 }
 
-// machO is what macOS reads of a binary before it loads it.
+// machO holds the load commands that macOS reads before it loads a binary.
 type machO struct {
 	minimum, id   string
 	needs, rpaths []string
 }
 
-// readMachO fails the test unless the file is for arm64, and has an ad-hoc signature that covers it as it is.
+// readMachO fails the test unless the file is for arm64 and has a valid ad-hoc signature.
 func readMachO(t *testing.T, path string) machO {
 	t.Helper()
 	const idDylib, codeSignature, buildVersion = 0xd, 0x1d, 0x32
@@ -76,8 +76,8 @@ func checkSignature(t *testing.T, signed, blob []byte) {
 	}
 }
 
-// links builds a program through pkg-config and through CMake, and returns what each says of itself.
-func (c consumer) links(t *testing.T, source string, libraries ...string) []machO {
+// linkMachO builds a program through pkg-config and through CMake, and returns the load commands of both binaries.
+func (c consumer) linkMachO(t *testing.T, source string, libraries ...string) []machO {
 	t.Helper()
 	return []machO{
 		readMachO(t, c.viaPkgConfig(t, source, libraries...)),
@@ -90,7 +90,7 @@ func TestMacOSStackLinksIntoOneProgram(t *testing.T) {
 	tree, log := kiln(append(stackFlags(t, smallGGML(), "883"), "--platform", "macos/aarch64")...).build(t)
 	assert.NotContains(t, log, "[tree] warning")
 	checkTree(t, tree)
-	for _, program := range macConsumer(tree).links(t, testdata("consumers", "stack.cpp"), stackLibraries...) {
+	for _, program := range macConsumer(tree).linkMachO(t, testdata("consumers", "stack.cpp"), stackLibraries...) {
 		assert.Equal(t, "13.3", program.minimum)
 		assert.ElementsMatch(t, []string{"/usr/lib/libc++.1.dylib", "/usr/lib/libSystem.B.dylib"}, program.needs)
 	}
@@ -104,13 +104,13 @@ func TestMacOSSharedTreeIsSignedAndFindsItsLibraries(t *testing.T) {
 	checkMacOSTree(t, tree, "12.0")
 	assert.Equal(t, "@rpath/libllama.0.dylib", readMachO(t, filepath.Join(tree, "lib", "libllama.dylib")).id)
 	c := macConsumer(tree, "--macos-version", "12")
-	for _, program := range c.links(t, testdata("consumers", "llama.c"), "llama") {
+	for _, program := range c.linkMachO(t, testdata("consumers", "llama.c"), "llama") {
 		assert.Equal(t, "12.0", program.minimum)
 		assert.Contains(t, program.needs, "@rpath/libllama.0.dylib")
 	}
 }
 
-// checkMacOSTree checks that each binary needs only what the tree or macOS has.
+// checkMacOSTree checks that each binary needs only libraries from the tree or from macOS.
 func checkMacOSTree(t *testing.T, tree, minimum string) {
 	t.Helper()
 	binaries := slices.DeleteFunc(testkit.List(t, tree), func(name string) bool {
@@ -133,7 +133,7 @@ func checkMacOSTree(t *testing.T, tree, minimum string) {
 
 func TestMacOSToolchainCompilesAndLinksOrdinaryCXX(t *testing.T) {
 	t.Parallel()
-	// zig's linker fails on the call through std::function, once there is more than a page of code before it.
+	// zig's linker fails on the call through std::function if more than a page of code precedes the call.
 	dir := testkit.Write(t, t.TempDir(), map[string]string{"a.cpp": `#include <functional>
 		asm(".text\n.space 8192");
 		std::function<void()> callback;
@@ -152,7 +152,7 @@ func TestCrossToolchainsHaveACompilerForTheBuilder(t *testing.T) {
 	})
 	for _, platform := range []string{"darwin/arm64", "linux/arm64"} {
 		kiln("toolchain", "--platform", platform).run(t)
-		// With none of the machine's programs on PATH.
+		// PATH has no system programs, so g++ must come from the toolchain.
 		compileAndRun := kiln("toolchain", "--platform", platform, "--", "/bin/sh", "-c", "g++ a.cpp -o a && ./a")
 		out := compileAndRun.with("PATH=" + dir).in(dir).run(t)
 		assert.Equal(t, "42", out, platform)

@@ -1,4 +1,4 @@
-// Package e2e runs the kiln program as users do, and builds and runs programs against what it writes.
+// Package e2e runs the kiln program as users do, then builds and runs programs against kiln's output.
 package e2e
 
 import (
@@ -20,7 +20,7 @@ import (
 var (
 	// repo is the checkout, devDir is $KILN_DEV_DIR, and program is the kiln under test.
 	repo, devDir, program string
-	// sharedCache outlives the run, so that toolchains are installed once and ggml is compiled once for each setting.
+	// sharedCache outlives the test run, so that each toolchain is installed once and each ggml variant compiled once.
 	sharedCache cache.Dir
 )
 
@@ -88,7 +88,7 @@ func (c command) exec(t testing.TB) *exec.Cmd {
 	return process
 }
 
-// run returns all that the command printed, and fails the test unless it succeeded.
+// run returns the command's combined output, and fails the test if the command fails.
 func (c command) run(t testing.TB) string {
 	t.Helper()
 	out, err := c.exec(t).CombinedOutput()
@@ -96,7 +96,7 @@ func (c command) run(t testing.TB) string {
 	return string(out)
 }
 
-// fail returns all that the command printed, and fails the test if it succeeded.
+// fail returns the command's combined output, and fails the test if the command succeeds.
 func (c command) fail(t testing.TB) string {
 	t.Helper()
 	out, err := c.exec(t).CombinedOutput()
@@ -104,7 +104,7 @@ func (c command) fail(t testing.TB) string {
 	return string(out)
 }
 
-// build runs a build command, moves the tree to a path with a space in it, and returns that and the log.
+// build runs a build command and moves the tree to a path that contains a space. build returns that path and the log.
 func (c command) build(t testing.TB) (tree, log string) {
 	t.Helper()
 	out, tree := filepath.Join(t.TempDir(), "out"), filepath.Join(t.TempDir(), "moved tree")
@@ -114,7 +114,7 @@ func (c command) build(t testing.TB) (tree, log string) {
 	return tree, log
 }
 
-// output is the directory after -o.
+// output returns the value of the command's -o flag.
 func (c command) output() string { return c.args[slices.Index(c.args, "-o")+1] }
 
 func readManifest(t testing.TB, tree string) manifest.Manifest {
@@ -124,10 +124,11 @@ func readManifest(t testing.TB, tree string) manifest.Manifest {
 	return m
 }
 
-// newCache returns the setting for an empty cache in another directory. It shares only the downloaded packages.
-func newCache(t testing.TB, name ...string) (setting string, dir cache.Dir) {
+// newCache creates an empty cache, and returns the environment variable that selects the cache. The new cache shares
+// only the downloaded packages with sharedCache.
+func newCache(t testing.TB, name ...string) (cacheEnv string, dir cache.Dir) {
 	t.Helper()
-	// Not t.TempDir, whose name holds the test's and so characters that a cache's path cannot.
+	// t.TempDir would contain the test's name, which can have characters that are not allowed in a cache path.
 	temp, err := os.MkdirTemp(devDir, "cache-"+strings.Join(name, "")) //nolint:usetesting
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.RemoveAll(temp)) })
@@ -137,8 +138,8 @@ func newCache(t testing.TB, name ...string) (setting string, dir cache.Dir) {
 	return cache.Variable + "=" + temp, dir
 }
 
-// lastWords returns the message with which kiln ended.
-func lastWords(t testing.TB, log string) string {
+// finalError returns the error message at the end of kiln's log.
+func finalError(t testing.TB, log string) string {
 	t.Helper()
 	i := strings.LastIndex("\n"+log, "\nkiln: ")
 	require.GreaterOrEqual(t, i, 0, log)

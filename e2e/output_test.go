@@ -15,46 +15,46 @@ import (
 
 func TestEditedOutputStopsTheBuildUnlessForced(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newSandbox(t)
 	testkit.Write(t, s.out, map[string]string{".gitkeep": ""})
-	s.fromDir().run(t)
+	s.buildSource().run(t)
 	kiln("verify", s.out).run(t)
 	appendTo(t, s.out, "include/ggml.h", "// my patch")
-	log := s.fromDir().fail(t)
-	assert.Equal(t, log, lastWords(t, log), "no stage has started")
+	log := s.buildSource().fail(t)
+	assert.Equal(t, log, finalError(t, log), "no stage has started")
 	assert.Contains(t, log, "in include/ggml.h: save them and add --force")
 	assert.Contains(t, testkit.Read(t, s.out, "include/ggml.h"), "my patch")
 
-	s.fromDir("--force", "-j4").run(t)
+	s.buildSource("--force", "-j4").run(t)
 	assert.NotContains(t, testkit.Read(t, s.out, "include/ggml.h"), "my patch")
 	assert.FileExists(t, filepath.Join(s.out, ".gitkeep"))
 
 	s.out = filepath.Join(s.cache.WorkRoot(), "0")
-	assert.Contains(t, s.fromDir().fail(t), "lies in a part of it that kiln empties")
+	assert.Contains(t, s.buildSource().fail(t), "lies in a part of it that kiln empties")
 }
 
 func TestOutputCanBeABindMount(t *testing.T) {
 	t.Parallel()
-	s, host := newSite(t), t.TempDir()
+	s, host := newSandbox(t), t.TempDir()
 	require.NoError(t, os.Mkdir(s.out, 0o755))
 	for library, flags := range map[string][]string{"libggml.a": nil, "libggml.so": {"--shared"}} {
 		const script = `mount --bind "$0" "$1" && shift && exec "$@"`
-		s.fromDir(flags...).under("unshare", "--map-root-user", "--mount", "sh", "-c", script, host, s.out).run(t)
-		scan(t, host)
+		s.buildSource(flags...).under("unshare", "--map-root-user", "--mount", "sh", "-c", script, host, s.out).run(t)
+		verifiedFiles(t, host)
 		assert.FileExists(t, filepath.Join(host, "lib", library))
 	}
 }
 
-func TestWhatTheUserCannotReadOrWriteIsNamedFirst(t *testing.T) {
+func TestPermissionErrorsAreReportedBeforeAnyWork(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newSandbox(t)
 	asUser := func(c command) command { return c.under("unshare", "--map-user=4321", "--map-group=4321") }
 	testkit.Write(t, s.source, map[string]string{".env": "TOKEN=1", "notes": ""})
 	require.NoError(t, os.Chmod(filepath.Join(s.source, ".env"), 0))
-	asUser(s.fromDir()).run(t)
+	asUser(s.buildSource()).run(t)
 
 	require.NoError(t, os.Chmod(filepath.Join(s.source, "notes"), 0))
-	assert.Contains(t, asUser(s.fromDir()).fail(t), "notes cannot be read: change its owner or its mode")
+	assert.Contains(t, asUser(s.buildSource()).fail(t), "notes cannot be read: change its owner or its mode")
 
 	library := filepath.Join(s.out, "lib", "libggml.a")
 	require.NoError(t, os.Chmod(library, 0))
@@ -62,9 +62,9 @@ func TestWhatTheUserCannotReadOrWriteIsNamedFirst(t *testing.T) {
 	require.NoError(t, os.Chmod(library, 0o644))
 
 	require.NoError(t, os.Chmod(filepath.Dir(library), 0o555))
-	log := asUser(s.fromDir()).fail(t)
+	log := asUser(s.buildSource()).fail(t)
 	require.NoError(t, os.Chmod(filepath.Dir(library), 0o755))
-	assert.Equal(t, log, lastWords(t, log), "no stage has started")
+	assert.Equal(t, log, finalError(t, log), "no stage has started")
 	assert.Contains(t, log, "lib cannot be written (permission denied): change its owner")
 }
 
@@ -73,11 +73,11 @@ func TestReproduceKeepsAnOriginalThatDiffers(t *testing.T) {
 	tree, _ := kiln("build-ggml", "--source", smallGGML()).build(t)
 	appendTo(t, tree, "include/ggml.h", "// as some other build gave it")
 	require.NoError(t, readManifest(t, tree).Write(tree))
-	before := scan(t, tree)
+	before := verifiedFiles(t, tree)
 	log := kiln("reproduce", tree, "--source", smallGGML(), "--force", "-o", tree).fail(t)
 	assert.Contains(t, log, "kept     the original")
-	assert.Contains(t, lastWords(t, log), "include/ggml.h differs")
-	assert.Equal(t, before, scan(t, tree))
+	assert.Contains(t, finalError(t, log), "include/ggml.h differs")
+	assert.Equal(t, before, verifiedFiles(t, tree))
 }
 
 func TestVerifyFailsOnALibraryThatItCannotRead(t *testing.T) {
@@ -88,11 +88,11 @@ func TestVerifyFailsOnALibraryThatItCannotRead(t *testing.T) {
 	for _, content := range []string{whole[:300], whole[:len(whole)-1], "", "INPUT(libother.so)"} {
 		testkit.Write(t, tree, map[string]string{name: content})
 		require.NoError(t, m.Write(tree))
-		assert.Contains(t, failures(t, tree)["files"], name+": ")
+		assert.Contains(t, failedChecks(t, tree)["files"], name+": ")
 	}
 }
 
-func TestVerifySaysWhatAZipLost(t *testing.T) {
+func TestVerifyReportsSymlinksLostInAZip(t *testing.T) {
 	t.Parallel()
 	tree, _ := kiln("build-ggml", "--source", smallGGML(), "--shared").build(t)
 	unzipped := t.TempDir()
@@ -101,7 +101,7 @@ func TestVerifySaysWhatAZipLost(t *testing.T) {
 	}
 	log := kiln("verify", unzipped).fail(t)
 	assert.Regexp(t, `has lost its symbolic links.* pack the original with tar`, log)
-	assert.Len(t, failures(t, unzipped), 1)
+	assert.Len(t, failedChecks(t, unzipped), 1)
 }
 
 func TestEditorsFilesAreNotShipped(t *testing.T) {
@@ -115,7 +115,7 @@ func TestEditorsFilesAreNotShipped(t *testing.T) {
 	tree, _ := kiln("build-llama", "--source", source).build(t)
 	assert.Equal(t, testkit.Read(t, clean, manifest.Path), testkit.Read(t, tree, manifest.Path))
 
-	// Nor are those that were committed.
+	// Editor files are also left out when they are committed.
 	testkit.Commit(t, source)
 	tree, _ = kiln("build-llama", "--repo", source, "--ref", "main").build(t)
 	assert.Equal(t, strings.Join(testkit.List(t, clean), "\n"), strings.Join(testkit.List(t, tree), "\n"))

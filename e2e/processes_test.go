@@ -16,16 +16,16 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// running is a command in a process group of its own, as a shell would start it.
-type running struct {
+// backgroundProcess is a command that runs in its own process group, as a shell would start the command.
+type backgroundProcess struct {
 	*exec.Cmd
 	logFile string
 	ended   chan struct{}
 }
 
-func (c command) start(t testing.TB) running {
+func (c command) start(t testing.TB) backgroundProcess {
 	t.Helper()
-	r := running{c.exec(t), filepath.Join(t.TempDir(), "log"), make(chan struct{})}
+	r := backgroundProcess{c.exec(t), filepath.Join(t.TempDir(), "log"), make(chan struct{})}
 	log, err := os.Create(r.logFile)
 	require.NoError(t, err)
 	defer log.Close()
@@ -38,10 +38,10 @@ func (c command) start(t testing.TB) running {
 	return r
 }
 
-func (r running) log(t testing.TB) string { return testkit.Read(t, r.logFile) }
+func (r backgroundProcess) log(t testing.TB) string { return testkit.Read(t, r.logFile) }
 
-// until waits for a condition, and reports false if the command ends first.
-func (r running) until(condition func() bool) bool {
+// until waits for a condition. until returns false if the command ends first.
+func (r backgroundProcess) until(condition func() bool) bool {
 	for !condition() {
 		select {
 		case <-r.ended:
@@ -52,15 +52,15 @@ func (r running) until(condition func() bool) bool {
 	return true
 }
 
-func (r running) await(t testing.TB, condition func() bool) {
+func (r backgroundProcess) await(t testing.TB, condition func() bool) {
 	t.Helper()
 	if !r.until(condition) {
 		require.Fail(t, "the command ended too soon", r.log(t))
 	}
 }
 
-// stop sends a signal to the command, or to its whole group as a terminal does, and waits for it to end.
-func (r running) stop(t testing.TB, signal syscall.Signal, group bool) {
+// stop sends a signal to the command, or to its whole process group as a terminal does, and waits for the exit.
+func (r backgroundProcess) stop(t testing.TB, signal syscall.Signal, group bool) {
 	t.Helper()
 	pid := r.Process.Pid
 	if group {
@@ -74,14 +74,15 @@ func (r running) stop(t testing.TB, signal syscall.Signal, group bool) {
 	}
 }
 
-// processesWith maps each process to its name, if the text is in its arguments or in the path of its working directory.
+// processesWith returns the ID and name of each process whose arguments or working directory contain text.
 func processesWith(text string) map[int]string {
 	found := map[int]string{}
 	dirs, _ := filepath.Glob("/proc/[0-9]*")
 	for _, dir := range dirs {
 		args, _ := os.ReadFile(dir + "/cmdline")
 		cwd, _ := os.Readlink(dir + "/cwd")
-		if name, _ := os.ReadFile(dir + "/comm"); strings.Contains(string(args)+cwd, text) {
+		name, _ := os.ReadFile(dir + "/comm")
+		if strings.Contains(string(args)+cwd, text) {
 			pid, _ := strconv.Atoi(filepath.Base(dir))
 			found[pid] = strings.TrimSpace(string(name))
 		}
@@ -95,19 +96,19 @@ func expectNoneRunning(t *testing.T, text string) {
 	assert.EventuallyWithT(t, noneRunning, 10*time.Second, 10*time.Millisecond)
 }
 
-// stall is a header that is a named pipe, so that a compiler which includes it runs until it is stopped.
-type stall string
+// blockingHeader is a header file that is a named pipe. A compiler that includes the header blocks until it is stopped.
+type blockingHeader string
 
-func newStall(t testing.TB, source, file string) stall {
+func newBlockingHeader(t testing.TB, source, file string) blockingHeader {
 	t.Helper()
 	header := filepath.Join(t.TempDir(), "stall.h")
 	require.NoError(t, syscall.Mkfifo(header, 0o644))
 	appendTo(t, source, file, "#include \""+header+"\"")
-	return stall(header)
+	return blockingHeader(header)
 }
 
-// reached reports whether a compiler has opened the header, and keeps it waiting for the content.
-func (s stall) reached(t testing.TB) bool {
+// isOpen reports whether a compiler has opened the header. The compiler keeps waiting for the content.
+func (s blockingHeader) isOpen(t testing.TB) bool {
 	pipe, err := os.OpenFile(string(s), os.O_WRONLY|syscall.O_NONBLOCK, 0)
 	if err == nil {
 		t.Cleanup(func() { pipe.Close() })
@@ -115,7 +116,7 @@ func (s stall) reached(t testing.TB) bool {
 	return err == nil
 }
 
-func (s stall) lift(t testing.TB) {
+func (s blockingHeader) unblock(t testing.TB) {
 	t.Helper()
 	require.NoError(t, os.Remove(string(s)))
 	require.NoError(t, os.WriteFile(string(s), nil, 0o644))

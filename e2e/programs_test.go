@@ -16,9 +16,9 @@ import (
 
 var glibc = regexp.MustCompile(`^lib(c|m|dl|rt|pthread)\.so`)
 
-// runAlone runs a tree's program with an empty environment. It checks that the program takes nothing from this
-// machine but glibc and what is in the given directories, the first of which is put on the library path.
-func runAlone(t *testing.T, tree, name string, dirs ...string) string {
+// runIsolated runs a tree's program with an empty environment. runIsolated checks that the program loads libraries only
+// from the tree, from glibc and from dirs. The first of dirs becomes LD_LIBRARY_PATH.
+func runIsolated(t *testing.T, tree, name string, dirs ...string) string {
 	t.Helper()
 	exe, env := filepath.Join(tree, "bin", name), []string{"env", "-i"}
 	if len(dirs) > 0 {
@@ -51,7 +51,7 @@ func TestProgramsRunFromAMovedTreeWithNoToolchain(t *testing.T) {
 			assert.Len(t, testkit.List(t, filepath.Join(tree, "bin")), len(want))
 			assert.NotContains(t, log, "whisper-bench")
 			for program, text := range want {
-				assert.Contains(t, runAlone(t, tree, program), text)
+				assert.Contains(t, runIsolated(t, tree, program), text)
 			}
 			assert.FileExists(t, filepath.Join(tree, "share/licenses/gcc/RUNTIME.LIBRARY.EXCEPTION"))
 		})
@@ -61,12 +61,12 @@ func TestProgramsRunFromAMovedTreeWithNoToolchain(t *testing.T) {
 func TestProgramIsFoundByItsFileNameAndNeedsNoOpenMP(t *testing.T) {
 	t.Parallel()
 	tree, _ := kiln("build-llama", "--source", smallLlama(t), "--programs", "llama", "--no-openmp").build(t)
-	assert.Contains(t, runAlone(t, tree, "llama"), "20, 1 backends")
+	assert.Contains(t, runIsolated(t, tree, "llama"), "20, 1 backends")
 	assert.NoFileExists(t, filepath.Join(tree, "lib/runtime/libgomp.so.1"))
 	assert.NotContains(t, consumer{tree: tree}.pkgConfig(t, "--libs", "llama"), "-lgomp")
 }
 
-func TestUnknownProgramListsThoseOfTheSourceBeforeGGMLIsCompiled(t *testing.T) {
+func TestUnknownProgramListsTheChoicesBeforeGGMLIsCompiled(t *testing.T) {
 	t.Parallel()
 	source := llamaSource(t, "2025", smallGGML())
 	log := kiln("build-llama", "--source", source, "--programs", "llama-sever", "-o", t.TempDir()).fail(t)
@@ -95,7 +95,7 @@ func TestHeavyCUDARuntime(t *testing.T) {
 	})
 	t.Run("bundle", func(t *testing.T) {
 		tree, _, driver := build(t, "--cuda-runtime", "bundle", "--shared")
-		assert.Contains(t, runAlone(t, tree, program, driver), want)
+		assert.Contains(t, runIsolated(t, tree, program, driver), want)
 		assert.FileExists(t, filepath.Join(tree, "share/licenses/cuda/LICENSE"))
 	})
 	t.Run("pip", func(t *testing.T) {
@@ -108,11 +108,11 @@ func TestHeavyCUDARuntime(t *testing.T) {
 			require.NoError(t, os.MkdirAll(dir, 0o755))
 			require.NoError(t, os.Symlink(filepath.Join(cudaLibraries(toolkit), library), filepath.Join(dir, library)))
 		}
-		assert.Contains(t, runAlone(t, tree, program, driver, sitePackages), want)
+		assert.Contains(t, runIsolated(t, tree, program, driver, sitePackages), want)
 	})
 }
 
-func TestTestsThatTheSourceLacksAreRefusedBeforeGGMLIsCompiled(t *testing.T) {
+func TestUnknownTestProgramIsRefusedBeforeGGMLIsCompiled(t *testing.T) {
 	t.Parallel()
 	for want, args := range map[string][]string{
 		"`build-llama --programs` for the tests in llama.cpp": {"build-ggml", smallLlama(t), "test-backend-ops"},

@@ -11,8 +11,8 @@ import (
 	"dagger/kiln/internal/wheel"
 )
 
-// locked returns the directory of one of kiln's locks.
-func locked(t testing.TB, name string) string {
+// installLocked installs one of kiln's locks and returns the install directory.
+func installLocked(t testing.TB, name string) string {
 	t.Helper()
 	kiln("install", name).run(t)
 	sets, err := toolchain.Find(sharedCache, name)
@@ -20,7 +20,8 @@ func locked(t testing.TB, name string) string {
 	return sets[0].Prefix
 }
 
-// venv is an environment that has nothing of a build's. base is the Python that it was made from, whose pip serves it.
+// venv is a Python virtual environment that is independent of any build. base is the Python that created the
+// environment, and provides pip.
 type venv struct{ base, python string }
 
 func newVenv(t testing.TB, prefix string, options ...string) venv {
@@ -31,7 +32,7 @@ func newVenv(t testing.TB, prefix string, options ...string) venv {
 	return v
 }
 
-// install uses no index.
+// install returns a `pip install` command that uses no index.
 func (v venv) install(args ...string) command {
 	pip := cmd(v.base, "-I", "-m", "pip", "--isolated", "--python", v.python)
 	return pip.withArgs("install", "--no-index", "--no-compile").withArgs(args...)
@@ -46,7 +47,7 @@ func glob(t testing.TB, dir, pattern string) []string {
 	return found
 }
 
-// unpackWheel fails the test unless one file matches the pattern, and its name is that of its metadata.
+// unpackWheel fails the test unless exactly one file matches the pattern, and the file's name matches its metadata.
 func unpackWheel(t testing.TB, dir, pattern string) (archive string, w *wheel.Wheel) {
 	t.Helper()
 	found := glob(t, dir, pattern)

@@ -19,23 +19,23 @@ import (
 	"dagger/kiln/internal/wheel"
 )
 
-// pytorchSource has one of upstream's build backends: setuptools or scikit-build.
+// pytorchSource returns the PyTorch fixture with one of upstream's build backends: setuptools or scikit-build.
 func pytorchSource(t testing.TB, backend string) string {
 	t.Helper()
-	return layers(t, "pytorch/base", "pytorch/"+backend)
+	return overlay(t, "pytorch/base", "pytorch/"+backend)
 }
 
-const torchSays = "3 threads, generated 42, dot 25 on OpenMP, /file is missing, half 0.33325195, " +
+const torchOutput = "3 threads, generated 42, dot 25 on OpenMP, /file is missing, half 0.33325195, " +
 	"on: USE_DISTRIBUTED USE_MKLDNN USE_PYTORCH_QNNPACK USE_OPENMP\n"
 
-// oldestRuntime is the setting under which a program runs on the libstdc++ and libgcc_s of GCC 7.
+// oldestRuntime returns the environment variable that makes a program use the libstdc++ and libgcc_s of GCC 7.
 func oldestRuntime(t *testing.T) string {
 	t.Helper()
-	lib := filepath.Join(locked(t, images.Manylinux.Name), "lib")
+	lib := filepath.Join(installLocked(t, images.Manylinux.Name), "lib")
 	return "LD_PRELOAD=" + filepath.Join(lib, "libstdc++.so.6") + ":" + filepath.Join(lib, "libgcc_s.so.1")
 }
 
-// licenceText joins the files of a directory of licences.
+// licenceText concatenates the files in a licence directory.
 func licenceText(t *testing.T, dir string) string {
 	t.Helper()
 	var text string
@@ -45,7 +45,7 @@ func licenceText(t *testing.T, dir string) string {
 	return text
 }
 
-// checkTorchLicences takes the directory of licences of a wheel or of libtorch, for Linux.
+// checkTorchLicences checks the licence directory of a Linux wheel or of a Linux libtorch.
 func checkTorchLicences(t *testing.T, dir string) {
 	t.Helper()
 	const gcc = `(?s)GNU GENERAL PUBLIC LICENSE\s+Version 3.*GCC RUNTIME LIBRARY EXCEPTION`
@@ -57,30 +57,30 @@ func checkTorchLicences(t *testing.T, dir string) {
 	}
 }
 
-func tagsOf(version string) string {
+func wheelTags(version string) string {
 	python, _ := images.FindPython(version)
 	return strings.TrimSuffix(python.ABI(), "t") + "-" + python.ABI()
 }
 
 func checkLinuxWheel(t *testing.T, out, stem, python string) {
 	t.Helper()
-	archive, w := unpackWheel(t, out, stem+"-"+tagsOf(python)+"-manylinux_2_2[4-8]_x86_64*.whl")
+	archive, w := unpackWheel(t, out, stem+"-"+wheelTags(python)+"-manylinux_2_2[4-8]_x86_64*.whl")
 	assert.FileExists(t, w.Path("torch", "lib", "libgomp.so.1"))
 	assert.Len(t, glob(t, w.Dir, "*.libs/*"), 3, "OpenBLAS, libgfortran and libquadmath")
 	checkTorchLicences(t, w.Licences(""))
-	v := newVenv(t, locked(t, "python"+python))
+	v := newVenv(t, installLocked(t, "python"+python))
 	v.install(archive).run(t)
 	managers := glob(t, filepath.Dir(v.python), "../lib/*/site-packages/torch/bin/torch_shm_manager")
 	require.NotEmpty(t, managers)
 	for _, runtime := range []string{"LD_PRELOAD=", oldestRuntime(t)} {
-		assert.Contains(t, v.run("import torch; print(torch.describe())").with(runtime).run(t), torchSays)
-		assert.Equal(t, torchSays+"caught a worker's error\n", cmd(managers[0]).with(runtime).run(t))
+		assert.Contains(t, v.run("import torch; print(torch.describe())").with(runtime).run(t), torchOutput)
+		assert.Equal(t, torchOutput+"caught a worker's error\n", cmd(managers[0]).with(runtime).run(t))
 	}
 }
 
 func checkMacOSWheel(t *testing.T, out, stem, python, minimum string) *wheel.Wheel {
 	t.Helper()
-	archive, w := unpackWheel(t, out, stem+"-"+tagsOf(python)+"-"+wheel.MacOSTag(minimum)+".whl")
+	archive, w := unpackWheel(t, out, stem+"-"+wheelTags(python)+"-"+wheel.MacOSTag(minimum)+".whl")
 	module := "torch/_C.cpython-" + strings.Replace(python, ".", "", 1) + "-darwin.so"
 	binaries := slices.DeleteFunc(testkit.List(t, w.Dir), func(name string) bool {
 		return filepath.Ext(name) != ".so" && filepath.Ext(name) != ".dylib"
@@ -100,7 +100,7 @@ func checkMacOSWheel(t *testing.T, out, stem, python, minimum string) *wheel.Whe
 	assert.Contains(t, licenceText(t, w.Licences("libomp")), "Apache License")
 
 	pip := func(platform string) command {
-		v := newVenv(t, locked(t, "python"+python))
+		v := newVenv(t, installLocked(t, "python"+python))
 		return v.install("--platform", platform, "--only-binary=:all:", "--target", t.TempDir(), archive)
 	}
 	pip("macosx_15_0_arm64").run(t)
@@ -137,7 +137,7 @@ func TestHeavyPyTorchLinuxWheelsShareTheirObjectsAndImport(t *testing.T) {
 	require.NoError(t, os.RemoveAll(w.Licences("libquadmath")))
 	unlicensed, err := w.Pack(t.Context(), t.TempDir())
 	require.NoError(t, err)
-	catches(t, out, map[string]defect{
+	checkAuditCatches(t, out, map[string]defect{
 		"renamed": {
 			check: "wheels", finding: "by its own metadata", script: "mv *cp312* torch_fork-2.9.0-cp312-none-any.whl",
 		},
@@ -148,7 +148,7 @@ func TestHeavyPyTorchLinuxWheelsShareTheirObjectsAndImport(t *testing.T) {
 	})
 }
 
-func TestHeavyPyTorchForMacOSFromAForkAsTheScriptAskedForIt(t *testing.T) {
+func TestHeavyPyTorchForMacOSFromAForkWithScriptVariables(t *testing.T) {
 	t.Parallel()
 	fork, sleef := pytorchSource(t, "scikit-build"), filepath.Join(t.TempDir(), "sleef")
 	require.NoError(t, os.Rename(filepath.Join(fork, "third_party", "sleef"), sleef))
@@ -178,12 +178,12 @@ func TestHeavyPyTorchForMacOSFromAForkAsTheScriptAskedForIt(t *testing.T) {
 	assert.Equal(t, commit, readManifest(t, zips).Sources[0].Commit)
 }
 
-func TestHeavyAWheelWhoseBinariesBreakItsPromisesIsRefused(t *testing.T) {
+func TestHeavyWheelWhoseBinariesContradictItsTagsIsRefused(t *testing.T) {
 	t.Parallel()
 	out, _ := kiln("build-pytorch", "--source", pytorchSource(t, "setuptools"),
 		"--platform", "darwin/arm64", "--macos-version", "14", "--python", "3.14t").build(t)
 	require.NoError(t, checkMacOSWheel(t, out, "torch-2.9.0a0", "3.14t", "14.0").Check(t.Context()))
-	for want, spoil := range map[string]func(*wheel.Wheel){
+	for want, damage := range map[string]func(*wheel.Wheel){
 		"needs version 14.0 of the system": func(w *wheel.Wheel) { w.Platforms = []string{wheel.MacOSTag("11.0")} },
 		"not the wheel's platform":         func(w *wheel.Wheel) { w.Platforms = []string{"manylinux_2_28_x86_64"} },
 		"named for another Python":         func(w *wheel.Wheel) { w.ABIs = []string{"cp314"} },
@@ -195,7 +195,7 @@ func TestHeavyAWheelWhoseBinariesBreakItsPromisesIsRefused(t *testing.T) {
 		},
 	} {
 		_, w := unpackWheel(t, out, "*.whl")
-		spoil(w)
+		damage(w)
 		require.ErrorContains(t, w.Check(t.Context()), want)
 	}
 }
@@ -216,11 +216,11 @@ func TestPyTorchThatWouldDropMKLDNNStopsBeforeItCompiles(t *testing.T) {
 	source := pytorchSource(t, "scikit-build")
 	require.NoError(t, os.RemoveAll(filepath.Join(source, "third_party", "ideep")))
 	log := kiln("build-pytorch", "--source", source, "-o", t.TempDir()).fail(t)
-	assert.Regexp(t, `(?s)PyTorch dropped MKLDNN.*-DUSE_MKLDNN=OFF`, lastWords(t, log))
+	assert.Regexp(t, `(?s)PyTorch dropped MKLDNN.*-DUSE_MKLDNN=OFF`, finalError(t, log))
 	assert.NotContains(t, log, "Building CXX object")
 }
 
-// The manifest is what the first release of kiln wrote for that source, so neither may change.
+// The first release of kiln wrote this manifest for this source, so neither the manifest nor the source may change.
 func TestHeavyAWheelOfTheFirstReleaseIsReproduced(t *testing.T) {
 	t.Parallel()
 	recorded, source := testdata("pytorch", "released", "manifest.json"), testdata("pytorch", "released", "source")

@@ -9,7 +9,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// These tests give a small fixture one quirk of an engine's that the rough fixtures do not have.
+// Each test here adds to a small fixture one quirk of a real engine that the rough fixtures do not have.
 
 func TestLlamaCanIncludeAPrivateHeaderOfItsGGML(t *testing.T) {
 	t.Parallel()
@@ -55,7 +55,7 @@ func TestGGMLPackageLooksForThreads(t *testing.T) {
 	})), "app"))
 }
 
-func TestProgramNeedNotNameWhatALaterGlibcHasInLibc(t *testing.T) {
+func TestProgramLinksLibrariesThatLaterGlibcMergedIntoLibc(t *testing.T) {
 	t.Parallel()
 	source := sdSource(t, "650", smallGGML())
 	appendTo(t, source, "examples/cli.cpp", `#include <dlfcn.h>
@@ -65,10 +65,10 @@ func TestProgramNeedNotNameWhatALaterGlibcHasInLibc(t *testing.T) {
 			printf("%d %d ", dlopen(nullptr, RTLD_NOW) != nullptr, shm_unlink(""));
 		}).join(), 0);`)
 	tree, _ := kiln("build-stable-diffusion", "--source", source, "--programs", "sd-cli", "--shared").build(t)
-	assert.Contains(t, runAlone(t, tree, "sd-cli"), "1 -1 sd unknown")
+	assert.Contains(t, runIsolated(t, tree, "sd-cli"), "1 -1 sd unknown")
 }
 
-func TestCSymbolThatTwoEnginesDefineStaysWithTheOneThatDeclaresIt(t *testing.T) {
+func TestDuplicateCSymbolStaysPublicInTheEngineThatDeclaresIt(t *testing.T) {
 	t.Parallel()
 	flags := stackFlags(t, smallGGML(), "650")
 	appendTo(t, flags[2], "tools/mtmd/mtmd.cpp", "int vendored_lock = 1;\nint mtmd_lock() { return vendored_lock; }")
@@ -88,7 +88,7 @@ func TestHeavyVendoredSymbolsDoNotStopLinkTimeOptimization(t *testing.T) {
 	source := smallLlama(t)
 	appendTo(t, source, "tools/mtmd/mtmd.cpp", `extern "C" int stbi_load() { return 0; }`)
 	appendTo(t, source, "tools/mtmd/CMakeLists.txt", "target_compile_options(mtmd PRIVATE -flto)")
-	// GCC's intermediate code holds the build's directory.
+	// The build-paths check is waived because GCC's intermediate code contains the build directory.
 	for _, flags := range [][]string{
 		{"--platform", "darwin/arm64"},
 		{"--toolchain", "system", "--waive", "build-paths"},
@@ -98,7 +98,7 @@ func TestHeavyVendoredSymbolsDoNotStopLinkTimeOptimization(t *testing.T) {
 	}
 }
 
-func TestLicenceBelowTheEnginesOwnCodeIsStaged(t *testing.T) {
+func TestLicenceInASourceSubdirectoryIsShipped(t *testing.T) {
 	t.Parallel()
 	const licence = "src/core/cuda/sageattention/LICENSE"
 	source := testkit.Write(t, sdSource(t, "650", smallGGML()), map[string]string{

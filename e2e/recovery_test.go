@@ -24,32 +24,33 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// site is a small source, a cache of its own and an output. The machine's compilers spare it an install.
-type site struct {
-	source, out, setting string
-	cache                cache.Dir
+// sandbox is a small ggml source with its own cache and output directory. A sandbox builds with the system toolchain,
+// so that nothing has to be installed.
+type sandbox struct {
+	source, out, cacheEnv string
+	cache                 cache.Dir
 }
 
-func newSite(t *testing.T) site {
+func newSandbox(t *testing.T) sandbox {
 	t.Helper()
-	s := site{source: layers(t, "ggml-small"), out: filepath.Join(t.TempDir(), "out")}
-	s.setting, s.cache = newCache(t)
+	s := sandbox{source: overlay(t, "ggml-small"), out: filepath.Join(t.TempDir(), "out")}
+	s.cacheEnv, s.cache = newCache(t)
 	return s
 }
 
-func (s site) kiln(args ...string) command {
-	return kiln(args...).with(s.setting, "PATH=/usr/bin:/bin")
+func (s sandbox) kiln(args ...string) command {
+	return kiln(args...).with(s.cacheEnv, "PATH=/usr/bin:/bin")
 }
 
-func (s site) build(flags ...string) command {
+func (s sandbox) build(flags ...string) command {
 	return s.kiln(append([]string{"build-ggml", "--toolchain", "system", "-o", s.out}, flags...)...)
 }
 
-func (s site) fromDir(flags ...string) command {
+func (s sandbox) buildSource(flags ...string) command {
 	return s.build(append(flags, "--source", s.source)...)
 }
 
-func scan(t testing.TB, tree string) []manifest.File {
+func verifiedFiles(t testing.TB, tree string) []manifest.File {
 	t.Helper()
 	found, err := manifest.Scan(tree)
 	require.NoError(t, err)
@@ -61,10 +62,10 @@ const smallCXX = "src/ggml-backend-reg.cpp"
 
 func TestStoppedBuildLeavesTheLastOutputAndNoCompiler(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.fromDir().run(t)
-	last := scan(t, s.out)
-	header := newStall(t, s.source, smallCXX)
+	s := newSandbox(t)
+	s.buildSource().run(t)
+	last := verifiedFiles(t, s.out)
+	header := newBlockingHeader(t, s.source, smallCXX)
 	appendTo(t, s.source, smallCXX, "int changed;")
 
 	for _, way := range []struct {
@@ -76,30 +77,30 @@ func TestStoppedBuildLeavesTheLastOutputAndNoCompiler(t *testing.T) {
 		{"kill -9", syscall.SIGKILL, false}, {"kill -9 of the group", syscall.SIGKILL, true},
 	} {
 		t.Run(way.name, func(t *testing.T) {
-			build := s.fromDir().start(t)
-			build.await(t, func() bool { return header.reached(t) })
+			build := s.buildSource().start(t)
+			build.await(t, func() bool { return header.isOpen(t) })
 			require.Contains(t, slices.Collect(maps.Values(processesWith(string(s.cache)))), "cc1plus")
 			build.stop(t, way.signal, way.group)
 			expectNoneRunning(t, string(s.cache))
-			assert.Equal(t, last, scan(t, s.out))
+			assert.Equal(t, last, verifiedFiles(t, s.out))
 			if way.signal == syscall.SIGINT || way.signal == syscall.SIGTERM {
-				assert.Equal(t, "kiln: interrupted\n", lastWords(t, build.log(t)))
+				assert.Equal(t, "kiln: interrupted\n", finalError(t, build.log(t)))
 				assert.Equal(t, 130, build.ProcessState.ExitCode())
 			}
 		})
 	}
-	header.lift(t)
-	s.fromDir().run(t)
-	assert.NotEqual(t, last, scan(t, s.out))
+	header.unblock(t)
+	s.buildSource().run(t)
+	assert.NotEqual(t, last, verifiedFiles(t, s.out))
 }
 
 func TestStoppedWheelBuildLeavesNoCompiler(t *testing.T) {
 	t.Parallel()
 	source, out := pytorchSource(t, "scikit-build"), filepath.Join(t.TempDir(), "out")
-	header := newStall(t, source, "aten/Parallel.cpp")
+	header := newBlockingHeader(t, source, "aten/Parallel.cpp")
 	build := kiln("build-pytorch", "--source", source, "--python", "3.12", "-o", out).start(t)
-	build.await(t, func() bool { return header.reached(t) })
-	// The cache is shared with other tests, so the compiler is known by the header that it has open.
+	build.await(t, func() bool { return header.isOpen(t) })
+	// Other tests share the cache, so this test identifies its compiler by the header that the compiler has open.
 	readers := func() (count int) {
 		descriptors, _ := filepath.Glob("/proc/[0-9]*/fd/*")
 		for _, descriptor := range descriptors {
@@ -119,16 +120,16 @@ func TestStoppedWheelBuildLeavesNoCompiler(t *testing.T) {
 
 func TestCompilerKilledForMemoryIsReportedWithTheJobsToUse(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	header := newStall(t, s.source, smallCXX)
+	s := newSandbox(t)
+	header := newBlockingHeader(t, s.source, smallCXX)
 	for jobs, want := range map[string]string{
 		"6": "with 6 running at once: run again with --jobs 3",
 		"1": "even with --jobs 1: give the machine",
 	} {
-		build := s.fromDir("--jobs", jobs).start(t)
-		// What the kernel does when memory runs out. ccache answers the first kill by trying again.
+		build := s.buildSource("--jobs", jobs).start(t)
+		// Kill the compiler as the kernel does when memory runs out. ccache retries after the first kill.
 		build.until(func() bool {
-			if header.reached(t) {
+			if header.isOpen(t) {
 				for pid, name := range processesWith(string(s.cache)) {
 					if name == "cc1plus" {
 						_ = syscall.Kill(pid, syscall.SIGKILL)
@@ -137,16 +138,16 @@ func TestCompilerKilledForMemoryIsReportedWithTheJobsToUse(t *testing.T) {
 			}
 			return false
 		})
-		assert.Regexp(t, `error: .*Killed.*\n  the compiler ran out of memory, `+want, lastWords(t, build.log(t)))
+		assert.Regexp(t, `error: .*Killed.*\n  the compiler ran out of memory, `+want, finalError(t, build.log(t)))
 	}
-	header.lift(t)
-	s.fromDir("--jobs", "3").run(t)
+	header.unblock(t)
+	s.buildSource("--jobs", "3").run(t)
 }
 
-func TestCutOffFetchIsRedone(t *testing.T) {
+func TestInterruptedFetchIsRetried(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	// Enough files that git keeps a pack, and enough bytes that half of it arrives.
+	s := newSandbox(t)
+	// Add enough files that git keeps a pack file, and enough bytes that the server can send half of the pack.
 	for i := range 200 {
 		testkit.Write(t, s.source, map[string]string{"docs/" + strconv.Itoa(i): rand.Text()})
 	}
@@ -157,10 +158,10 @@ func TestCutOffFetchIsRedone(t *testing.T) {
 	require.NoError(t, err)
 	var hang, drop atomic.Bool
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		answer := httptest.NewRecorder()
-		httputil.NewSingleHostReverseProxy(origin).ServeHTTP(answer, r)
-		maps.Copy(w.Header(), answer.Header())
-		body := answer.Body.Bytes()
+		response := httptest.NewRecorder()
+		httputil.NewSingleHostReverseProxy(origin).ServeHTTP(response, r)
+		maps.Copy(w.Header(), response.Header())
+		body := response.Body.Bytes()
 		if len(body) < len(noise) || !hang.Load() && !drop.Swap(false) {
 			_, _ = w.Write(body)
 			return
@@ -195,19 +196,19 @@ func TestCutOffFetchIsRedone(t *testing.T) {
 	assert.Regexp(t, `(?s)trying again in 1s.*wrote`, build.run(t))
 }
 
-func TestCutOffToolchainInstallIsRedone(t *testing.T) {
+func TestInterruptedToolchainInstallIsRetried(t *testing.T) {
 	t.Parallel()
-	setting, dir := newCache(t)
+	cacheEnv, dir := newCache(t)
 	require.NoError(t, os.Remove(dir.Packages()))
-	build := kiln("build-ggml", "--source", smallGGML(), "-o", filepath.Join(t.TempDir(), "out")).with(setting)
-	for _, sign := range []string{
+	build := kiln("build-ggml", "--source", smallGGML(), "-o", filepath.Join(t.TempDir(), "out")).with(cacheEnv)
+	for _, pattern := range []string{
 		"packages/*/*/*/*/gcc_impl_*.conda", "packages/*/*/*/*/gcc_impl_*/bin", "toolchains/cpu-*/conda-meta/*.json",
 	} {
 		killed := build.start(t)
 		killed.await(t, func() bool {
-			// micromamba keeps its downloads under their channel, or side by side.
-			nested, _ := filepath.Glob(filepath.Join(string(dir), sign))
-			flat, _ := filepath.Glob(filepath.Join(string(dir), strings.Replace(sign, "*/*/*/*/", "", 1)))
+			// micromamba stores its downloads either in a directory for each channel or in one flat directory.
+			nested, _ := filepath.Glob(filepath.Join(string(dir), pattern))
+			flat, _ := filepath.Glob(filepath.Join(string(dir), strings.Replace(pattern, "*/*/*/*/", "", 1)))
 			return len(nested)+len(flat) > 0
 		})
 		killed.stop(t, syscall.SIGKILL, false)
@@ -215,17 +216,17 @@ func TestCutOffToolchainInstallIsRedone(t *testing.T) {
 	}
 	assert.Contains(t, build.run(t), "installing cpu-")
 	whole, _ := kiln("build-ggml", "--source", smallGGML()).build(t)
-	assert.Equal(t, scan(t, whole), scan(t, build.output()))
+	assert.Equal(t, verifiedFiles(t, whole), verifiedFiles(t, build.output()))
 }
 
-func TestBuildsShareAnEmptyCacheAndAnOutputAtOnce(t *testing.T) {
+func TestConcurrentBuildsShareAnEmptyCacheAndAnOutput(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newSandbox(t)
 	testkit.Commit(t, s.source)
 	outs := []string{s.out, s.out, filepath.Join(filepath.Dir(s.out), "other")}
-	var builds []running
+	var builds []backgroundProcess
 	for _, out := range outs {
-		build := kiln("build-ggml", "--repo", s.source, "--ref", "main", "-o", out).with(s.setting)
+		build := kiln("build-ggml", "--repo", s.source, "--ref", "main", "-o", out).with(s.cacheEnv)
 		builds = append(builds, build.start(t))
 	}
 	builds[0].await(t, func() bool { return strings.Contains(builds[0].log(t), "[ggml ref]") })
@@ -240,7 +241,7 @@ func TestBuildsShareAnEmptyCacheAndAnOutputAtOnce(t *testing.T) {
 	}
 	assert.Equal(t, 1, strings.Count(logs, "installing cpu-"))
 	assert.Equal(t, 1, strings.Count(logs, "] fetching "))
-	assert.Equal(t, scan(t, outs[0]), scan(t, outs[2]))
+	assert.Equal(t, verifiedFiles(t, outs[0]), verifiedFiles(t, outs[2]))
 	beside, err := os.ReadDir(filepath.Dir(s.out))
 	require.NoError(t, err)
 	assert.Len(t, beside, 2)

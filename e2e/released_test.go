@@ -17,7 +17,7 @@ import (
 	"dagger/kiln/internal/version"
 )
 
-// ggml's package has looked for Threads since the first release. The binaries are the same.
+// ggml's CMake package now looks for Threads, which it did not in the first release. The binaries are unchanged.
 const onlyThePackageDiffers = "kiln: the rebuild is not identical\n  lib/cmake/ggml/ggml-config.cmake differs\n" +
 	"check it with kiln 0.1.0, which built the original\n"
 
@@ -29,13 +29,13 @@ func TestManifestOfTheFirstReleaseRebuilds(t *testing.T) {
 	require.Equal(t, 1, original.Toolchain.Lock.Format)
 	log := kiln("reproduce", path, "--source", realGGML(t, "1.1.1"), "-o", out).fail(t)
 	assert.Contains(t, log, "note: the original came from kiln 0.1.0, and this is "+version.Number)
-	assert.Equal(t, onlyThePackageDiffers, lastWords(t, log))
+	assert.Equal(t, onlyThePackageDiffers, finalError(t, log))
 	assert.Equal(t, original.Request, readManifest(t, out).Request)
 }
 
 func TestExportOfTheFirstReleaseIsImportedWhole(t *testing.T) {
 	t.Parallel()
-	s, saved := newSite(t), testdata("released", "export")
+	s, saved := newSandbox(t), testdata("released", "export")
 	s.kiln("cache", "load", "--from", saved).run(t)
 	archive := tar.NewReader(strings.NewReader(testkit.Read(t, saved, ccache.Archive)))
 	entries := 0
@@ -68,5 +68,5 @@ func TestManifestOfGGMLThatListsAnEnginesProgramIsRefused(t *testing.T) {
 	text = strings.Replace(text, `"request": {`, `"request": {"programs": ["llama-cli"],`, 1)
 	path := filepath.Join(testkit.Write(t, t.TempDir(), map[string]string{"manifest.json": text}), "manifest.json")
 	log := kiln("reproduce", path, "--source", smallGGML()).fail(t)
-	assert.Contains(t, lastWords(t, log), "llama-cli: this is for llama.cpp")
+	assert.Contains(t, finalError(t, log), "llama-cli: this is for llama.cpp")
 }

@@ -18,12 +18,12 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// awkwardPassword has all that a URL or ccache's settings give a meaning to.
+// awkwardPassword contains the characters that are special in a URL or in ccache's configuration.
 const awkwardPassword = `p@ss w|o/r%d+#?"$`
 
 type redis struct{ host, port string }
 
-// startRedis runs a real server at the listener's address, in its place.
+// startRedis closes the listener and starts a real Redis server at the listener's address.
 func startRedis(t *testing.T, listener net.Listener) redis {
 	t.Helper()
 	host, port, err := net.SplitHostPort(listener.Addr().String())
@@ -50,11 +50,12 @@ func loopback(t *testing.T) net.Listener {
 	return listener
 }
 
-// httpStore is what ccache needs of a server, behind a bearer token.
+// httpStore starts a minimal HTTP storage server for ccache, which requires a bearer token.
 func httpStore(t *testing.T, token string) *httptest.Server {
 	var entries sync.Map
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch entry, found := entries.Load(r.URL.Path); {
+		entry, found := entries.Load(r.URL.Path)
+		switch {
 		case r.Header.Get("Authorization") != "Bearer "+token:
 			w.WriteHeader(http.StatusUnauthorized)
 		case r.Method == http.MethodPut:
@@ -71,20 +72,20 @@ func httpStore(t *testing.T, token string) *httptest.Server {
 }
 
 // remoteBuild builds the small ggml with the locked ccache, from an empty local cache unless warm is set.
-func (s site) remoteBuild(t *testing.T, warm bool, login string, flags ...string) (tree, log string) {
+func (s sandbox) remoteBuild(t *testing.T, warm bool, login string, flags ...string) (tree, log string) {
 	t.Helper()
 	if !warm {
 		require.NoError(t, os.RemoveAll(s.cache.Ccache()))
 	}
 	build := kiln("build-ggml", "--source", s.source).withArgs(flags...)
-	tree, log = build.with(s.setting, ccache.CredentialsVariable+"="+login).build(t)
+	tree, log = build.with(s.cacheEnv, ccache.CredentialsVariable+"="+login).build(t)
 	assert.NotContains(t, log, "p@ss")
 	return tree, log
 }
 
 func TestHeavyRemotes(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newSandbox(t)
 	plain, _ := s.remoteBuild(t, false, "")
 
 	t.Run("a read-only one is not written", func(t *testing.T) {
@@ -125,7 +126,7 @@ func TestHeavyRemotes(t *testing.T) {
 		tree, _ := s.remoteBuild(t, false, "", "--ccache-remote", portal.URL)
 		assert.Equal(t, readManifest(t, plain), readManifest(t, tree))
 
-		// ccache keeps such an answer until the compile ends, so a stopped build leaves it in the local cache.
+		// ccache keeps such a response until the compile ends, so a stopped build leaves it in the local cache.
 		entries, err := ccache.Store(s.cache.Ccache()).Entries()
 		require.NoError(t, err)
 		require.NotEmpty(t, entries)
@@ -147,7 +148,7 @@ func TestBadRemoteIsRefusedWithoutRepeatingItsPassword(t *testing.T) {
 `, log)
 }
 
-func TestHeavyRemoteThatTricklesIsGivenUp(t *testing.T) {
+func TestHeavySlowRemoteIsAbandoned(t *testing.T) {
 	t.Parallel()
 	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for r.Context().Err() == nil {
@@ -157,7 +158,7 @@ func TestHeavyRemoteThatTricklesIsGivenUp(t *testing.T) {
 		}
 	}))
 	defer slow.Close()
-	tree, log := newSite(t).remoteBuild(t, false, "", "--ccache-remote", slow.URL+"|operation-timeout=2000")
+	tree, log := newSandbox(t).remoteBuild(t, false, "", "--ccache-remote", slow.URL+"|operation-timeout=2000")
 	assert.Contains(t, log, "the remote was given up as too slow")
-	scan(t, tree)
+	verifiedFiles(t, tree)
 }

@@ -19,27 +19,29 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// twoBuilders differ in all that must not matter: directory, cache, time, umask, locale, user and job count.
+// twoBuilders differ in everything that must not affect the output: directory, cache, time, umask, locale, user and job
+// count.
 type twoBuilders struct {
-	settings [2]string
-	caches   [2]cache.Dir
+	cacheEnvs [2]string
+	caches    [2]cache.Dir
 }
 
 func newTwoBuilders(t *testing.T) (b twoBuilders) {
 	t.Helper()
-	b.settings[0], b.caches[0] = newCache(t)
-	b.settings[1], b.caches[1] = newCache(t, "with-a-longer-name-")
+	b.cacheEnvs[0], b.caches[0] = newCache(t)
+	b.cacheEnvs[1], b.caches[1] = newCache(t, "with-a-longer-name-")
 	return b
 }
 
-// agree builds source with both, from empty compiler caches, and returns the second's log.
-func (b twoBuilders) agree(t *testing.T, source string, args ...string) string {
+// checkIdentical builds source on both builders with empty ccaches, and compares the outputs. checkIdentical returns
+// the log of the second build.
+func (b twoBuilders) checkIdentical(t *testing.T, source string, args ...string) string {
 	t.Helper()
 	for _, dir := range b.caches {
 		require.NoError(t, os.RemoveAll(dir.Ccache()))
 	}
 	build := kiln(args...)
-	first, _ := build.withArgs("--source", source, "--jobs", "3").with(b.settings[0], "LC_ALL=C", "TZ=UTC").build(t)
+	first, _ := build.withArgs("--source", source, "--jobs", "3").with(b.cacheEnvs[0], "LC_ALL=C", "TZ=UTC").build(t)
 
 	moved, second := filepath.Join(t.TempDir(), "élsewhere", "src"), filepath.Join(t.TempDir(), "out")
 	require.NoError(t, os.CopyFS(moved, os.DirFS(source)))
@@ -48,11 +50,11 @@ func (b twoBuilders) agree(t *testing.T, source string, args ...string) string {
 		require.NoError(t, os.Chtimes(filepath.Join(moved, name), time.Time{}, longAgo))
 	}
 	other := build.withArgs("--source", ".", "--jobs", "2", "-o", second).in(moved).
-		with(b.settings[1], "LC_ALL=C.UTF-8", "LANG=tr_TR.UTF-8", "TZ=Pacific/Chatham").
+		with(b.cacheEnvs[1], "LC_ALL=C.UTF-8", "LANG=tr_TR.UTF-8", "TZ=Pacific/Chatham").
 		with("USER=other", "SOURCE_DATE_EPOCH=1234567890").
 		under("sh", "-c", `umask 077 && exec "$@"`, "sh")
 	process := other.exec(t)
-	// In a namespace of its own, the same user has another ID and is not root.
+	// In a new user namespace, the same user has a different ID and is not root.
 	process.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER,
 		UidMappings: []syscall.SysProcIDMap{{ContainerID: 4321, HostID: os.Getuid(), Size: 1}},
@@ -69,11 +71,11 @@ func TestHeavyTwoColdBuildsThatDifferInEveryWayAreIdentical(t *testing.T) {
 	t.Parallel()
 	b := newTwoBuilders(t)
 	source, args := smallLlama(t), []string{"build-llama", "--cuda", "--gpu-archs", "80"}
-	assert.Contains(t, b.agree(t, source, args...), "ccache hits: C 0/2, C++ 0/1, CUDA 0/1")
+	assert.Contains(t, b.checkIdentical(t, source, args...), "ccache hits: C 0/2, C++ 0/1, CUDA 0/1")
 
 	require.NoError(t, os.RemoveAll(b.caches[0].Ccache()))
 	require.NoError(t, os.Rename(b.caches[1].Ccache(), b.caches[0].Ccache()))
-	_, log := kiln(append(args, "--source", source)...).with(b.settings[0]).build(t)
+	_, log := kiln(append(args, "--source", source)...).with(b.cacheEnvs[0]).build(t)
 	assert.Contains(t, log, "ccache hits: C 2/2, C++ 1/1, CUDA 1/1", "from another directory's objects")
 	assert.Contains(t, log, "ccache hits: C++ 6/6")
 }
@@ -91,11 +93,11 @@ func TestReproduceTakesTheRecordedCommitAndAsksFirst(t *testing.T) {
 	testkit.Git(t, work, "tag", "--force", "b7001")
 
 	path := filepath.Join(tree, manifest.Path)
-	setting, unused := newCache(t)
-	log := kiln("reproduce", path).with(setting).fail(t)
+	cacheEnv, unused := newCache(t)
+	log := kiln("reproduce", path).with(cacheEnv).fail(t)
 	assert.Contains(t, log, "fetch and build "+commit+" of "+address)
 	assert.Contains(t, log, "pass on '-DNOTE=a b'")
-	assert.Contains(t, lastWords(t, log), "add --yes")
+	assert.Contains(t, finalError(t, log), "add --yes")
 	assert.NoDirExists(t, unused.Git())
 
 	process := kiln("reproduce", path).exec(t)
@@ -109,12 +111,12 @@ func TestReproduceChecksADirectoryAndUsesTheRecordedLock(t *testing.T) {
 	t.Parallel()
 	tree, _ := kiln("build-ggml", "--source", smallGGML()).build(t)
 	assert.Contains(t, kiln("reproduce", tree).fail(t), "--source: the original was built from the user's own copy")
-	changed := layers(t, "ggml-small")
+	changed := overlay(t, "ggml-small")
 	appendTo(t, changed, "src/ggml.c", "int changed;")
 	refusal := kiln("reproduce", tree, "--source", changed).fail(t)
 	assert.Contains(t, refusal, "give the one that the original was built from")
 
-	// As from a release whose lock had one package less.
+	// Simulate a manifest from a release whose lock had one package fewer.
 	m, older := readManifest(t, tree), filepath.Join(t.TempDir(), "older")
 	m.Toolchain.Lock.Packages = slices.DeleteFunc(m.Toolchain.Lock.Packages, func(p images.Package) bool {
 		return p.Name == "ca-certificates"
@@ -122,7 +124,7 @@ func TestReproduceChecksADirectoryAndUsesTheRecordedLock(t *testing.T) {
 	require.NoError(t, files.WriteJSON(filepath.Join(tree, manifest.Path), m))
 	log := kiln("reproduce", tree, "--source", smallGGML(), "--yes", "-o", older).fail(t)
 	assert.Contains(t, log, "install the manifest's own lock cpu")
-	assert.Regexp(t, `not identical\n  share/kiln/sbom.cdx.json differs\ncheck`, lastWords(t, log))
+	assert.Regexp(t, `not identical\n  share/kiln/sbom.cdx.json differs\ncheck`, finalError(t, log))
 	assert.Equal(t, m.Toolchain, readManifest(t, older).Toolchain)
 	assert.DirExists(t, filepath.Join(sharedCache.Toolchains(), m.Toolchain.Lock.ID()))
 	assert.Contains(t, kiln("reproduce", older, "--source", smallGGML(), "--yes").run(t), "\nidentical\n")

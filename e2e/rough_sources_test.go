@@ -25,9 +25,9 @@ const (
 	libwebm   = "libwebm-1.0.0.31"
 )
 
-// rough returns an engine's rough fixture around ggml 1.1.1. vendored maps paths in the fixture to downloaded files
+// roughSource returns an engine's rough fixture with ggml 1.1.1. vendored maps paths in the fixture to downloaded files
 // and directories.
-func rough(t testing.TB, engine string, vendored map[string]string) string {
+func roughSource(t testing.TB, engine string, vendored map[string]string) string {
 	t.Helper()
 	dir := fixture(t, realGGML(t, "1.1.1"), "rough/"+engine)
 	for to, from := range vendored {
@@ -44,7 +44,7 @@ func rough(t testing.TB, engine string, vendored map[string]string) string {
 
 func roughLlama(t testing.TB) string {
 	t.Helper()
-	dir := rough(t, "llama", map[string]string{
+	dir := roughSource(t, "llama", map[string]string{
 		"vendor/cpp-httplib/LICENSE":   httplib + "/LICENSE",
 		"vendor/nlohmann":              nlohmann,
 		"vendor/miniaudio/miniaudio.h": miniaudio + "/miniaudio.h",
@@ -52,7 +52,7 @@ func roughLlama(t testing.TB) string {
 		"tests/test-backend-ops.cpp":   "ggml-1.1.1/tests/test-backend-ops.cpp",
 		"tests/test-quantize-fns.cpp":  "ggml-1.1.1/tests/test-quantize-fns.cpp",
 	})
-	// llama.cpp keeps the library as a header and a source file. Two rules in the header mark where to split it.
+	// llama.cpp splits cpp-httplib into a header and a source file. Two separator lines in the header mark the split.
 	parts := strings.Split(testkit.Read(t, devDir, httplib, "httplib.h"), "// "+strings.Repeat("-", 76)+"\n")
 	require.Len(t, parts, 3)
 	return testkit.Write(t, dir, map[string]string{
@@ -64,7 +64,7 @@ func roughLlama(t testing.TB) string {
 
 func roughWhisper(t testing.TB) string {
 	t.Helper()
-	return rough(t, "whisper", map[string]string{
+	return roughSource(t, "whisper", map[string]string{
 		"examples/miniaudio.h":  miniaudio + "/miniaudio.h",
 		"examples/stb_vorbis.c": stb + "/stb_vorbis.c",
 	})
@@ -72,7 +72,7 @@ func roughWhisper(t testing.TB) string {
 
 func roughSD(t testing.TB) string {
 	t.Helper()
-	return rough(t, "sd", map[string]string{
+	return roughSource(t, "sd", map[string]string{
 		"thirdparty/httplib.h":          httplib + "/httplib.h",
 		"thirdparty/json.hpp":           nlohmann + "/json.hpp",
 		"thirdparty/stb_image.h":        stb + "/stb_image.h",
@@ -83,7 +83,7 @@ func roughSD(t testing.TB) string {
 	})
 }
 
-// serve starts one of the rough fixtures' servers for the length of the test, and returns its address.
+// serve starts a server program of a rough fixture for the duration of the test, and returns the server's URL.
 func (c command) serve(t *testing.T) string {
 	t.Helper()
 	process := c.exec(t)
@@ -91,7 +91,7 @@ func (c command) serve(t *testing.T) string {
 	out, err := process.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, process.Start())
-	// The end of the test kills it.
+	// The test's context kills the server when the test ends.
 	t.Cleanup(func() { _ = process.Wait() })
 	line, err := bufio.NewReader(out).ReadString('\n')
 	require.NoError(t, err)
@@ -99,7 +99,7 @@ func (c command) serve(t *testing.T) string {
 	return strings.Fields(line)[2]
 }
 
-// post returns the body of the answer.
+// post sends an HTTP POST request and returns the response body.
 func post(t *testing.T, url, body string) string {
 	t.Helper()
 	response, err := http.Post(url, "application/octet-stream", strings.NewReader(body))

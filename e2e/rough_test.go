@@ -23,7 +23,7 @@ var (
 func roughStack(t *testing.T, platform, cmakeArgs string, flags ...string) string {
 	t.Helper()
 	if platform != "linux/amd64" {
-		// CMake then finds none of the machine's compilers, as in the base image.
+		// Hide the system compilers from CMake, because the base image has no system compilers.
 		cmakeArgs += " -DCMAKE_IGNORE_PATH='/usr/bin;/bin'"
 	}
 	tree, log := kiln(slices.Concat([]string{
@@ -36,7 +36,7 @@ func roughStack(t *testing.T, platform, cmakeArgs string, flags ...string) strin
 	return tree
 }
 
-// checkRoughStack builds for a platform, and runs whatever this machine can.
+// checkRoughStack builds the stack for a platform, and runs the programs if this machine can run them.
 func checkRoughStack(t *testing.T, platform string, shared bool, cmakeArgs string) {
 	t.Run(fmt.Sprintf("%s shared=%t", platform, shared), func(t *testing.T) {
 		t.Parallel()
@@ -44,7 +44,7 @@ func checkRoughStack(t *testing.T, platform string, shared bool, cmakeArgs strin
 		tree := roughStack(t, platform, cmakeArgs, fmt.Sprintf("--shared=%t", shared))
 		if platform == "darwin/arm64" {
 			checkMacOSTree(t, tree, "13.3")
-			macConsumer(tree).links(t, program, roughLibraries...)
+			macConsumer(tree).linkMachO(t, program, roughLibraries...)
 			return
 		}
 		c := consumer{tree: tree}
@@ -56,16 +56,16 @@ func checkRoughStack(t *testing.T, platform string, shared bool, cmakeArgs strin
 	})
 }
 
-// The slow tests build each platform both static and shared, and optimized.
+// The slow tests cover the other combinations: each platform both static and shared, and optimized.
 func TestHeavyRoughEnginesBuildForEveryPlatform(t *testing.T) {
 	t.Parallel()
-	checkRoughStack(t, "linux/amd64", false, unoptimised)
-	checkRoughStack(t, "linux/arm64", true, unoptimised)
-	checkRoughStack(t, "darwin/arm64", false, unoptimised)
+	checkRoughStack(t, "linux/amd64", false, unoptimized)
+	checkRoughStack(t, "linux/arm64", true, unoptimized)
+	checkRoughStack(t, "darwin/arm64", false, unoptimized)
 }
 
-// wave is a mono WAV file of 16-bit samples.
-func wave(t *testing.T, samples ...int16) string {
+// wavFile returns the content of a mono WAV file with 16-bit samples.
+func wavFile(t *testing.T, samples ...int16) string {
 	t.Helper()
 	size := uint32(2 * len(samples))
 	var file []byte
@@ -83,7 +83,7 @@ func wave(t *testing.T, samples ...int16) string {
 
 func checkRoughPrograms(t *testing.T, c consumer) {
 	t.Helper()
-	sound := wave(t, 0, 8192, -16384, 4096)
+	sound := wavFile(t, 0, 8192, -16384, 4096)
 	dir := testkit.Write(t, t.TempDir(), map[string]string{"words.txt": "ein grünes Haus\n", "sound.wav": sound})
 	program := func(name string, args ...string) command {
 		return cmd(slices.Concat(c.emulator, []string{filepath.Join(c.tree, "bin", name)}, args)...).in(dir)
@@ -106,7 +106,7 @@ func checkRoughPrograms(t *testing.T, c consumer) {
 	out := program("llama-cli", "words.txt", server).run(t)
 	assert.Equal(t, "\"llama-cli\" 0.1.2-dev, child 7\n3 words\n"+page, out)
 	assert.Contains(t, program("llama-cli", "missing.txt").run(t), "caught: filesystem error")
-	// It takes minutes under emulation.
+	// test-quantize-fns takes minutes under emulation.
 	if c.emulator == nil {
 		assert.Contains(t, program("test-quantize-fns").run(t), "Testing q4_0")
 	}

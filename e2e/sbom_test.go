@@ -15,13 +15,14 @@ import (
 	"dagger/kiln/internal/version"
 )
 
-// decodeSBOM holds an output's SBOM against CycloneDX's schema.
+// decodeSBOM validates an output's SBOM against the CycloneDX schema, and returns the SBOM.
 func decodeSBOM(t *testing.T, out string) cdx.BOM {
 	t.Helper()
 	text := testkit.Read(t, out, sbom.Path)
 	module := cmd("go", "list", "-m", "-f", "{{.Dir}}", "github.com/CycloneDX/cyclonedx-go").run(t)
 	schemas := filepath.Join(strings.TrimSpace(module), "schema")
-	// With the schemas that it refers to at hand, nothing is downloaded. kiln writes no signature.
+	// Preload the referenced schemas, so that nothing is downloaded. kiln writes no signature, so that schema is a
+	// stub.
 	loader := gojsonschema.NewSchemaLoader()
 	const signatureSchema = `{"$id": "http://cyclonedx.org/schema/jsf-0.82.schema.json", ` +
 		`"definitions": {"signature": {}}}`
@@ -45,7 +46,8 @@ func readSBOM(t *testing.T, out string) map[string]cdx.Component {
 	t.Helper()
 	components := map[string]cdx.Component{}
 	for _, c := range *decodeSBOM(t, out).Components {
-		if _, seen := components[c.Name]; !seen {
+		_, seen := components[c.Name]
+		if !seen {
 			components[c.Name] = c
 		}
 	}
@@ -89,11 +91,11 @@ func TestSBOMHasKilnsVersionAndASerialNumberOfItsOwn(t *testing.T) {
 
 func TestSBOMHasTheLicencesOfSubmodules(t *testing.T) {
 	t.Parallel()
-	ggml := testkit.Write(t, layers(t, "ggml-small"), map[string]string{
+	ggml := testkit.Write(t, overlay(t, "ggml-small"), map[string]string{
 		"LICENSE": "a fork's terms", "src/x/LICENSE": "",
 	})
 	commit := testkit.Commit(t, ggml)
-	source := testkit.Write(t, layers(t, "sd/base", "sd/650"), map[string]string{
+	source := testkit.Write(t, overlay(t, "sd/base", "sd/650"), map[string]string{
 		".gitmodules": "[submodule \"ggml\"]\npath = ggml\nurl = " + ggml + "\n",
 	})
 	testkit.Commit(t, source)

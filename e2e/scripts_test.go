@@ -15,7 +15,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-func TestHeavyProgramFromAPullRequestAsTheScriptBuiltIt(t *testing.T) {
+func TestHeavyProgramFromAPullRequestWithScriptVariables(t *testing.T) {
 	t.Parallel()
 	source, out := smallLlama(t), filepath.Join(t.TempDir(), "bin dir")
 	push := func() string {
@@ -76,17 +76,17 @@ func TestDryRunPrintsTheBuildsCommandsAndTouchesNothing(t *testing.T) {
 		`^\S+/ninja -C `:                        4,
 		`-DGGML_OPENMP=OFF .*-DGGML_CUDA=ON .*-DGGML_CUDA_FORCE_MMQ=ON`: 1,
 	} {
-		assert.Equal(t, times, count("(?m)"+pattern, plan), "%s in\n%s", pattern, plan)
+		assert.Equal(t, times, countMatches("(?m)"+pattern, plan), "%s in\n%s", pattern, plan)
 	}
 }
 
-func TestDryRunsCommandIsTheOneThatRuns(t *testing.T) {
+func TestDryRunPrintsTheExactCommandThatRuns(t *testing.T) {
 	t.Parallel()
 	source := smallLlama(t)
 	appendTo(t, source, "CMakeLists.txt", `message(FATAL_ERROR "so that kiln prints the command")`)
-	setting, _ := newCache(t)
+	cacheEnv, _ := newCache(t)
 	build := kiln("build-llama", "--source", source, "--toolchain", "system", "--cmake-args", `-DX="a b"`,
-		"-o", t.TempDir()).with(setting)
+		"-o", t.TempDir()).with(cacheEnv)
 	ran := regexp.MustCompile(`command: (.*)`).FindStringSubmatch(build.fail(t))[1]
 	assert.Contains(t, strings.Split(build.withArgs("--dry-run").run(t), "\n"), ran)
 	words, err := shellquote.Split(ran)
@@ -96,13 +96,13 @@ func TestDryRunsCommandIsTheOneThatRuns(t *testing.T) {
 
 func TestCUDATuningReachesRealGGMLsKernels(t *testing.T) {
 	t.Parallel()
-	// Configuring is enough to see what nvcc would get, and the source is made to stop there.
+	// The configure step is enough to show nvcc's definitions, so the source prints the definitions and stops.
 	source := llamaSource(t, "2026", realGGML(t, "0.17.0"))
 	appendTo(t, source, "ggml/CMakeLists.txt", `
 		get_directory_property(definitions DIRECTORY src/ggml-cuda COMPILE_DEFINITIONS)
 		message(FATAL_ERROR "${definitions}")`)
 	tuned := func(source string) string {
-		return lastWords(t, kiln("build-ggml", "--source", source, "--cuda", "--gpu-archs", "80", "-o", t.TempDir(),
+		return finalError(t, kiln("build-ggml", "--source", source, "--cuda", "--gpu-archs", "80", "-o", t.TempDir(),
 			"--cuda-options", "force-mmq,fa-all-quants,peer-max-batch-size=256").fail(t))
 	}
 	_, definitions, _ := strings.Cut(tuned(source), "error: ")

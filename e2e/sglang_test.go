@@ -16,16 +16,16 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// sglangSource has the old layout, whose kernel adds -march=native, or the new one.
+// sglangSource returns the SGLang fixture in the "old" layout, whose kernel adds -march=native, or in the "new" layout.
 func sglangSource(t testing.TB, layout string) string {
 	t.Helper()
-	dir := layers(t, "sglang/base")
+	dir := overlay(t, "sglang/base")
 	kernel := map[string]string{"old": "sgl-kernel", "new": "python/sglang/kernels/aot"}[layout]
-	require.NoError(t, os.CopyFS(filepath.Join(dir, kernel), os.DirFS(layers(t, "sglang/kernel", "sglang/"+layout))))
+	require.NoError(t, os.CopyFS(filepath.Join(dir, kernel), os.DirFS(overlay(t, "sglang/kernel", "sglang/"+layout))))
 	return dir
 }
 
-// installAll installs an output as the manual says.
+// installAll installs an output in the way that the documentation describes.
 func installAll(t *testing.T, v venv, out string, more ...string) string {
 	t.Helper()
 	install := v.install("-r", filepath.Join(out, "requirements.txt"))
@@ -37,20 +37,21 @@ func hasAVX512(t *testing.T) bool {
 	return strings.Contains(testkit.Read(t, "/proc/cpuinfo"), "avx512_bf16")
 }
 
-// checkDataFiles expects an installed SGLang to have what git would have listed, and not what MANIFEST.in prunes.
+// checkDataFiles checks that an installed SGLang has the data files that git would list, except the files that
+// MANIFEST.in prunes.
 func checkDataFiles(t *testing.T, v venv) {
 	t.Helper()
 	assert.Equal(t, "50 []\n", v.run(`import pathlib, sglang.multimodal_gen as m
 print(m.pipeline["steps"], list(pathlib.Path(m.__file__).parents[1].glob("kernels/aot/**/*")))`).run(t))
 }
 
-// checkSGLang installs the wheels beside the torch that they were built against, and nothing else of the build's.
+// checkSGLang installs and tests the wheels in an environment that has only the torch that they were built against.
 func checkSGLang(t *testing.T, out, python, version string) {
 	t.Helper()
-	_, kernel := unpackWheel(t, out, "sglang_kernel_cpu-0.4.*-"+tagsOf(python)+"-manylinux_2_2[4-8]_x86_64*.whl")
+	_, kernel := unpackWheel(t, out, "sglang_kernel_cpu-0.4.*-"+wheelTags(python)+"-manylinux_2_2[4-8]_x86_64*.whl")
 	code := cmd("objdump", "--disassemble", glob(t, kernel.Dir, "sgl_kernel/common_ops.*.so")[0]).run(t)
-	assert.Positive(t, count(`vfmadd\w+ps .*%zmm`, code))
-	assert.Positive(t, count(`tdpbf16ps +%tmm`, code))
+	assert.Positive(t, countMatches(`vfmadd\w+ps .*%zmm`, code))
+	assert.Positive(t, countMatches(`tdpbf16ps +%tmm`, code))
 	bundled := glob(t, kernel.Dir, "*.libs/*")
 	require.Len(t, bundled, 1, "none of torch's libraries")
 	assert.Contains(t, bundled[0], "libnuma-")
@@ -84,7 +85,7 @@ print(ops.dot(x, 2 * x), ops.numa_nodes() > 0)`).args...), "80.0 True\n")
 
 func TestHeavySGLangKernelHasAVX512AndAMXWhereUpstreamAsksForTheBuildersCPU(t *testing.T) {
 	t.Parallel()
-	// As in older releases, the kernel allows a range of torch, and an extra of the Python package pins one version.
+	// As in older releases, the kernel allows a range of torch versions, and an extra of the Python package pins one.
 	source := sglangSource(t, "old")
 	replaceIn(t, source, "sgl-kernel/pyproject_cpu.toml", "torch==2.10.0", "torch>=2.8.0")
 	appendTo(t, source, "python/pyproject_cpu.toml", `[project.optional-dependencies]
@@ -107,7 +108,7 @@ func replaceIn(t *testing.T, dir, name, old, replacement string) {
 	testkit.Write(t, dir, map[string]string{name: strings.Replace(text, old, replacement, 1)})
 }
 
-// addToIndex lays a directory's wheels out below root, so that a file server is an index of them.
+// addToIndex copies a directory's wheels below root, so that a file server for root acts as a package index.
 func addToIndex(t *testing.T, root, wheels string) {
 	t.Helper()
 	for _, archive := range glob(t, wheels, "*.whl") {
@@ -117,7 +118,8 @@ func addToIndex(t *testing.T, root, wheels string) {
 	}
 }
 
-// serveIndex serves a directory's wheels as a package index that needs a login, and returns its URL with that in it.
+// serveIndex serves a directory's wheels as a package index that needs credentials. The returned URL includes the
+// credentials.
 func serveIndex(t *testing.T, wheels, token string) string {
 	t.Helper()
 	root := t.TempDir()
@@ -131,8 +133,8 @@ func serveIndex(t *testing.T, wheels, token string) string {
 	return withToken(server.URL, token)
 }
 
-// published holds stand-ins for what the indexes have.
-func published(t *testing.T) string {
+// publishedWheels returns a directory with fakes of the wheels that the public indexes have.
+func publishedWheels(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
 	const metadata = "Requires-Dist: sglang-kernel==0.4.7\nProvides-Extra: all\nRequires-Dist: torch; extra == 'all'\n"
@@ -154,7 +156,7 @@ func checkWheelhouse(t *testing.T, out, version string, wheels ...string) {
 		found = append(found, strings.TrimSuffix(filepath.Base(archive), "-py3-none-any.whl"))
 	}
 	assert.Equal(t, wheels, found)
-	v := newVenv(t, locked(t, "python3.12"))
+	v := newVenv(t, installLocked(t, "python3.12"))
 	v.install("-r", filepath.Join(out, "requirements.txt")).run(t)
 	assert.Equal(t, version+"\n", v.run("import sglang; print(sglang.__version__)").run(t))
 	if len(readManifest(t, out).Sources) > 0 {
@@ -165,7 +167,7 @@ func checkWheelhouse(t *testing.T, out, version string, wheels ...string) {
 func TestSGLangCUDAWheelhouseComesFromAPrivateIndex(t *testing.T) {
 	t.Parallel()
 	const token = "tok3n-s3cret"
-	index := serveIndex(t, published(t), token)
+	index := serveIndex(t, publishedWheels(t), token)
 	build := kiln("build-sglang", "--from-env", "--index-url", index)
 	out, log := build.with("BUILD_TYPE=cublas", "CFLAGS=-O1", "PIP_NO_INDEX=1").build(t)
 	checkWheelhouse(t, out, "published", "sglang-0.5.21", "sglang_kernel-0.4.7", "torch-2.14.0+xpu")
@@ -174,13 +176,13 @@ func TestSGLangCUDAWheelhouseComesFromAPrivateIndex(t *testing.T) {
 	assert.Contains(t, readSBOM(t, out), "sglang-kernel")
 
 	log = kiln("build-sglang", "--cuda", "--version", "0.1", "--index-url", index, "-o", out).fail(t)
-	assert.Regexp(t, `(?s)No matching distribution found for sglang==0.1.*check the version`, lastWords(t, log))
+	assert.Regexp(t, `(?s)No matching distribution found for sglang==0.1.*check the version`, finalError(t, log))
 }
 
 func TestSGLangROCmAndIntelWheelhousesHaveTheirOwnPythonPackage(t *testing.T) {
 	t.Parallel()
-	source, wheels := sglangSource(t, "new"), published(t)
-	// A user's directory has what git would not list, and a wheel for every platform must not have a binary.
+	source, wheels := sglangSource(t, "new"), publishedWheels(t)
+	// A user's directory can have files that git would not list, and a platform-independent wheel must have no binary.
 	testkit.Write(t, source, map[string]string{"python/sglang/multimodal_gen/stale.so": testkit.Read(t, "/bin/true")})
 	flags := []string{"build-sglang", "--source", source, "--version", "0.5.21"}
 	out, _ := kiln(append(flags, "--profile", "intel", "--wheelhouse", wheels)...).build(t)

@@ -16,14 +16,14 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// withLocalTorchIndexes returns a kiln whose default indexes for torch are the directories of root, such as cpu.
+// withLocalTorchIndexes builds a kiln whose default torch indexes are the subdirectories of root, such as cpu.
 func withLocalTorchIndexes(t *testing.T, root string) func(args ...string) command {
 	t.Helper()
 	server := httptest.NewServer(http.FileServer(http.Dir(root)))
 	t.Cleanup(server.Close)
 	local := filepath.Join(t.TempDir(), "kiln")
-	setting := "-X dagger/kiln/internal/recipe.torchIndexes=" + server.URL + "/"
-	cmd("go", "build", "-ldflags", setting, "-o", local, "../cmd/kiln").run(t)
+	ldflags := "-X dagger/kiln/internal/recipe.torchIndexes=" + server.URL + "/"
+	cmd("go", "build", "-ldflags", ldflags, "-o", local, "../cmd/kiln").run(t)
 	return func(args ...string) command {
 		c := kiln(args...)
 		c.args[0] = local
@@ -31,7 +31,7 @@ func withLocalTorchIndexes(t *testing.T, root string) func(args ...string) comma
 	}
 }
 
-func TestHeavySGLangTakesFromPipATorchThatCondaForgeLacks(t *testing.T) {
+func TestHeavySGLangUsesPipForATorchThatCondaForgeLacks(t *testing.T) {
 	t.Parallel()
 	indexes := t.TempDir()
 	kilnHere := withLocalTorchIndexes(t, indexes)
@@ -45,7 +45,7 @@ func TestHeavySGLangTakesFromPipATorchThatCondaForgeLacks(t *testing.T) {
 	build := kilnHere("build-sglang", "--source", source, "--version", "0.5.21")
 
 	log := kilnHere("build-sglang", "--source", source, "-o", t.TempDir()).fail(t)
-	assert.Regexp(t, `(?s)has no torch==2.99.*No matching distribution.*--torch-index-url`, lastWords(t, log))
+	assert.Regexp(t, `(?s)has no torch==2.99.*No matching distribution.*--torch-index-url`, finalError(t, log))
 
 	torch, _ := kiln("build-pytorch", "--source", pytorchSource(t, "scikit-build"), "--version", "2.99.0+cpu").build(t)
 	addToIndex(t, filepath.Join(indexes, "cpu"), torch)
@@ -60,16 +60,16 @@ func TestHeavySGLangTakesFromPipATorchThatCondaForgeLacks(t *testing.T) {
 	assert.Equal(t, &[]cdx.Hash{{Algorithm: cdx.HashAlgoSHA256, Value: sum}}, readSBOM(t, out)["torch"].Hashes)
 
 	unpackWheel(t, out, "sglang_kernel_cpu-0.4.9-cp312-cp312-manylinux_2_2[4-8]_x86_64*.whl")
-	v := newVenv(t, locked(t, "python3.12"))
+	v := newVenv(t, installLocked(t, "python3.12"))
 	assert.Contains(t, installAll(t, v, out, "--find-links", torch), "torch-2.99.0+cpu")
 	checkDataFiles(t, v)
 	const call = "import ctypes, sgl_kernel; print(ctypes.CDLL(sgl_kernel.common_ops.__file__).has_numa_and_torch())"
-	// Code for Sapphire Rapids is only loaded on a CPU with AVX-512.
+	// The kernel is compiled for Sapphire Rapids, so the test loads the kernel only on a CPU with AVX-512.
 	if hasAVX512(t) {
 		assert.Equal(t, "1\n", v.run(call).with(oldestRuntime(t)).run(t))
 	}
 
-	// A replay takes the recorded index and version, whatever its kiln's defaults and the index's newest.
+	// `kiln reproduce` uses the recorded index and version, not its own default index or the newest version.
 	later := t.TempDir()
 	testkit.Wheel(t, later, "torch", "2.99.1", "", nil)
 	addToIndex(t, filepath.Join(indexes, "cpu"), later)
@@ -80,23 +80,23 @@ func TestHeavySGLangTakesFromPipATorchThatCondaForgeLacks(t *testing.T) {
 	assert.Equal(t, m, readManifest(t, again))
 }
 
-func TestHeavySGLangDoesNotTurnToPipWhenCondaForgeIsDown(t *testing.T) {
+func TestHeavySGLangDoesNotFallBackToPipWhenCondaForgeIsDown(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"wheel-gcc", "numa", "python3.12", "wheel-tools", "sglang-runtime", "manylinux"} {
-		locked(t, name)
+		installLocked(t, name)
 	}
 	down := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(down.Close)
 	settings := testkit.Write(t, t.TempDir(), map[string]string{
 		".condarc": "mirrored_channels:\n  conda-forge: [" + down.URL + "/conda-forge]\n",
 	})
-	// The shared cache's copy of the channel's index would answer in its place, so this one shares only the toolchains.
-	setting, dir := newCache(t)
+	// The shared cache has a copy of the channel's index, which would hide the outage. Share only the toolchains.
+	cacheEnv, dir := newCache(t)
 	require.NoError(t, os.Remove(dir.Packages()))
 	require.NoError(t, os.Symlink(sharedCache.Toolchains(), dir.Toolchains()))
 	kilnHere := withLocalTorchIndexes(t, t.TempDir())
 	build := kilnHere("build-sglang", "--source", sglangSource(t, "old"), "-o", t.TempDir())
-	log := build.with(setting, "CONDARC="+filepath.Join(settings, ".condarc")).fail(t)
-	assert.Regexp(t, `(?s)could not ask conda-forge.*can be reached.*--torch-index-url`, lastWords(t, log))
+	log := build.with(cacheEnv, "CONDARC="+filepath.Join(settings, ".condarc")).fail(t)
+	assert.Regexp(t, `(?s)could not ask conda-forge.*can be reached.*--torch-index-url`, finalError(t, log))
 	assert.NotContains(t, log, "so pip takes it")
 }

@@ -29,21 +29,21 @@ func TestEveryKindOfOutputIsIdenticalFromTwoColdBuilds(t *testing.T) {
 		"libtorch":        {pytorchSource(t, "scikit-build"), "build-libtorch"},
 		"SGLang":          {sglangSource(t, "old"), "build-sglang"},
 	} {
-		t.Run(name, func(t *testing.T) { b.agree(t, args[0], args[1:]...) })
+		t.Run(name, func(t *testing.T) { b.checkIdentical(t, args[0], args[1:]...) })
 	}
 }
 
-func TestOptimisedGGMLIsIdenticalFromTwoColdBuilds(t *testing.T) {
-	newTwoBuilders(t).agree(t, realGGML(t, "1.1.1"), "build-ggml")
+func TestOptimizedGGMLIsIdenticalFromTwoColdBuilds(t *testing.T) {
+	newTwoBuilders(t).checkIdentical(t, realGGML(t, "1.1.1"), "build-ggml")
 }
 
 func TestROCmIsIdenticalFromTwoColdBuilds(t *testing.T) {
 	var manifests []manifest.Manifest
 	for _, name := range []string{"", "with-a-longer-name-"} {
-		setting, _ := newCache(t, name)
+		cacheEnv, _ := newCache(t, name)
 		build := kiln("build-llama", "--source", smallLlama(t), "--rocm", "--gpu-archs", "gfx942",
 			"--toolchain", "system")
-		tree, log := onROCm(t, build).with(setting).build(t)
+		tree, log := onROCm(t, build).with(cacheEnv).build(t)
 		assert.Contains(t, log, "HIP 0/1")
 		manifests = append(manifests, readManifest(t, tree))
 	}
@@ -70,7 +70,7 @@ func TestAuditOfATwoGigabyteArchiveStreams(t *testing.T) {
 	require.NoError(t, archive.Close())
 	require.NoError(t, readManifest(t, tree).Write(tree))
 
-	// Through a shell, since a process starts out with the peak of the one that it was cloned from.
+	// Run kiln through a shell, because a process inherits the peak memory usage of the process that cloned it.
 	process := cmd("sh", "-c", `"$@"; exit`, "sh", program, "verify", tree).exec(t)
 	out, err := process.CombinedOutput()
 	require.NoError(t, err, "%s", out)

@@ -26,15 +26,15 @@ func TestEveryCPUVariantIsAPluginThatIsFoundFromAnyDirectory(t *testing.T) {
 		plugin := filepath.Join(tree, "lib", "libggml-cpu-"+variant+".so")
 		return cmd("objdump", "--disassemble", "--no-show-raw-insn", plugin).run(t)
 	}
-	assert.Zero(t, count(`%[yz]mm`, code("x64")))
-	assert.Positive(t, count(`%tmm`, code("sapphirerapids")))
+	assert.Zero(t, countMatches(`%[yz]mm`, code("x64")))
+	assert.Positive(t, countMatches(`%tmm`, code("sapphirerapids")))
 
 	c := consumer{tree: tree}
 	out := cmd(c.viaCMake(t, testdata("consumers", "devices.cpp"), "ggml")).in(t.TempDir()).run(t)
 	assert.Contains(t, out, "loaded CPU backend from "+filepath.Join(tree, "lib", "libggml-cpu-"))
 	assert.Contains(t, out, "CPU computes 256")
 	assert.Contains(t, out, "BLAS computes 256")
-	assert.Contains(t, runAlone(t, tree, "llama-cli"), "20, 2 backends")
+	assert.Contains(t, runIsolated(t, tree, "llama-cli"), "20, 2 backends")
 }
 
 func TestMKLMultiplies(t *testing.T) {
@@ -66,7 +66,7 @@ func TestVulkanPassesGGMLsOwnTestsOnMesasSoftwareDriver(t *testing.T) {
 	checkTree(t, tree)
 	c := consumer{tree: tree}
 	c.checkComplete(t)
-	// ggml takes a software device only when it is named.
+	// ggml uses a software device only if the device is selected explicitly.
 	t.Setenv("GGML_VK_VISIBLE_DEVICES", "0")
 	t.Setenv("VK_ICD_FILENAMES", "/usr/share/vulkan/icd.d/lvp_icd.x86_64.json")
 	c.expect(t, "Vulkan0 computes 256", testdata("consumers", "devices.cpp"), "ggml")
@@ -76,7 +76,7 @@ func TestVulkanPassesGGMLsOwnTestsOnMesasSoftwareDriver(t *testing.T) {
 	}
 }
 
-// oneMKL's SYCL half is in neither kiln's locks nor Debian, so a fixture stands in for it.
+// Neither kiln's locks nor Debian have the SYCL part of oneMKL, so the test uses a fixture instead.
 func TestSYCLBuildsRealGGML(t *testing.T) {
 	flags := []string{"--backends", "sycl", "--cmake-args", shellquote.Join("-DMKL_ROOT=" + testdata("onemkl"))}
 	source := llamaSource(t, "2026", realGGML(t, "0.17.0"))

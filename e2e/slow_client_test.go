@@ -20,7 +20,7 @@ func TestCondaForgesLlamaBenchRunsAModelOnKilnsGGML(t *testing.T) {
 	require.DirExists(t, prefix, "`make test-all` installs it")
 	tree, _ := kiln("build-ggml", "--source", realGGML(t, "0.17.0"), "--shared").build(t)
 
-	// The program and llama.cpp's libraries go into kiln's tree. Its other libraries, such as OpenSSL, stay behind.
+	// Copy the program and llama.cpp's libraries into kiln's tree. Other libraries, such as OpenSSL, are not copied.
 	libraries, err := fs.Glob(os.DirFS(prefix), "lib/libllama*")
 	require.NoError(t, err)
 	for _, name := range append(libraries, "bin/llama-bench") {

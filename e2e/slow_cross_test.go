@@ -38,7 +38,7 @@ func TestArm64WithOpenBLASAndOpenSSL(t *testing.T) {
 		"build-llama", "--source", llamaSource(t, "2026", realGGML(t, "1.1.1")), "--openssl", "--programs", "llama-cli",
 	}, flags...)...).build(t)
 	checkTree(t, tree)
-	// The distribution's cross compiler has neither library, so the toolchain's stand in for the target machine's.
+	// The distribution's cross compiler has neither OpenBLAS nor OpenSSL, so the program loads the toolchain's copies.
 	libraries := strings.NewReplacer(" -L", ":", "-L", "", "\n", "").Replace(toolchainVariable(t, "LDFLAGS", flags...))
 	exe := filepath.Join(tree, "bin", "llama-cli")
 	out := cmd(qemu(dotprodArm)...).withArgs("-E", "LD_LIBRARY_PATH="+libraries, exe).run(t)
@@ -60,9 +60,9 @@ func TestMacOSBuildsRealGGMLWithNoSDK(t *testing.T) {
 		checkTree(t, tree)
 		c := macConsumer(tree)
 		code := c.command("llvm-objdump", "--disassemble", filepath.Join(tree, "lib", "libggml-cpu.a")).run(t)
-		assert.Positive(t, count(`\tsdot\b`, code))
-		assert.Positive(t, count(`\tfmla\b.*\.8h`, code))
-		for _, program := range c.links(t, test, "ggml") {
+		assert.Positive(t, countMatches(`\tsdot\b`, code))
+		assert.Positive(t, countMatches(`\tfmla\b.*\.8h`, code))
+		for _, program := range c.linkMachO(t, test, "ggml") {
 			assert.Equal(t, "13.3", program.minimum)
 		}
 	})
@@ -76,14 +76,15 @@ func TestMacOSBuildsRealGGMLWithNoSDK(t *testing.T) {
 			"--macos-version", "11.0", "--shared", "--programs", "llama-cli").build(t)
 		checkTree(t, tree)
 		checkMacOSTree(t, tree, "11.0")
-		for _, program := range macConsumer(tree).links(t, test, "ggml") {
+		for _, program := range macConsumer(tree).linkMachO(t, test, "ggml") {
 			assert.Contains(t, program.needs, "@rpath/libggml-cpu.1.dylib")
 		}
 	})
 }
 
-// standInSDK has an SDK's layout. Its C and C++ libraries are the toolchain's own, and its frameworks are fixtures.
-func standInSDK(t *testing.T) string {
+// fakeSDK returns a directory with the layout of a macOS SDK. The C and C++ libraries come from the toolchain, and the
+// frameworks are fixtures.
+func fakeSDK(t *testing.T) string {
 	t.Helper()
 	libc := toolchainVariable(t, "MACOS_LIBC", "--platform", "darwin/arm64")
 	libcxx := toolchainVariable(t, "MACOS_LIBCXX", "--platform", "darwin/arm64")
@@ -103,7 +104,7 @@ func standInSDK(t *testing.T) string {
 
 func TestMacOSWithAnSDK(t *testing.T) {
 	const metal = "/System/Library/Frameworks/Metal.framework/Versions/A/Metal"
-	sdk := standInSDK(t)
+	sdk := fakeSDK(t)
 	build := func(t *testing.T, args ...string) consumer {
 		tree, _ := kiln(append(args, "--platform", "darwin/arm64", "--macos-sdk", sdk)...).build(t)
 		checkTree(t, tree, sdk, "ONLY_IN_THE_SDK")
@@ -115,7 +116,7 @@ func TestMacOSWithAnSDK(t *testing.T) {
 			c := build(t, append(args, flags...)...)
 			assert.Equal(t, []string{"blas", "metal"}, readManifest(t, c.tree).Request.Backends)
 			checkMacOSTree(t, c.tree, "13.3")
-			programs := c.links(t, testdata("consumers", "llama.c"), "llama")
+			programs := c.linkMachO(t, testdata("consumers", "llama.c"), "llama")
 			if name == "shared" {
 				programs = []machO{readMachO(t, filepath.Join(c.tree, "lib", "libggml-metal.dylib"))}
 			} else {
@@ -140,13 +141,13 @@ func TestMacOSWithAnSDK(t *testing.T) {
 		c := build(t, "build-ggml", "--source", source, "--shared", "--backends", "cpu",
 			"--cmake-args", "-DGGML_ACCELERATE=OFF")
 		checkMacOSTree(t, c.tree, "13.3")
-		c.links(t, filepath.Join(source, "tests", "test-quantize-fns.cpp"), "ggml")
+		c.linkMachO(t, filepath.Join(source, "tests", "test-quantize-fns.cpp"), "ggml")
 	})
 }
 
 func TestDaggerTakesAnSDKAsTheCommandLineDoes(t *testing.T) {
 	daggerCall(t, repo)
-	flags := []string{"--platform", "darwin/arm64", "--macos-sdk", standInSDK(t)}
+	flags := []string{"--platform", "darwin/arm64", "--macos-sdk", fakeSDK(t)}
 	args := append([]string{"build-llama", "--source", smallLlama(t), "--programs", "llama-cli"}, flags...)
 	tree, _ := daggerCall(t, repo, args...).build(t)
 	local, _ := kiln(args...).build(t)
@@ -157,11 +158,12 @@ func TestDaggerTakesAnSDKAsTheCommandLineDoes(t *testing.T) {
 	assert.Contains(t, toolchain.withArgs("with-exec", "--args", link, "stdout").run(t), "Metal.framework")
 }
 
-// A build with no optimization leaves other symbols for the linker. CI links each platform the other way.
+// An unoptimized build leaves different symbols for the linker to resolve. CI builds each platform with the opposite
+// --shared value.
 func TestRoughEnginesThatCILeavesOutBuildWithNoOptimization(t *testing.T) {
-	checkRoughStack(t, "linux/amd64", true, unoptimised)
-	checkRoughStack(t, "linux/arm64", false, unoptimised)
-	checkRoughStack(t, "darwin/arm64", true, unoptimised)
+	checkRoughStack(t, "linux/amd64", true, unoptimized)
+	checkRoughStack(t, "linux/arm64", false, unoptimized)
+	checkRoughStack(t, "darwin/arm64", true, unoptimized)
 }
 
 func TestRoughEnginesBuildForEveryPlatformWhenOptimized(t *testing.T) {

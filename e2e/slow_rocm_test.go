@@ -22,11 +22,11 @@ func rocmRoot(t testing.TB) string {
 	return root
 }
 
-// onROCm runs a command in a root directory that has Debian's ROCm. The tests' own directories keep their paths.
+// onROCm runs a command in a root file system that has Debian's ROCm. The tests' directories keep their paths.
 func onROCm(t testing.TB, c command) command {
 	t.Helper()
 	root := rocmRoot(t)
-	// That root has no micromamba.
+	// Install the build tools first, because the ROCm root file system has no micromamba.
 	kiln("install", "build-tools").run(t)
 	args := []string{"bwrap", "--tmpfs", "/", "--proc", "/proc", "--dev", "/dev", "--setenv", "PATH", "/usr/bin:/bin"}
 	for _, dir := range []string{"usr", "etc", "bin", "lib", "lib64"} {
@@ -38,11 +38,11 @@ func onROCm(t testing.TB, c command) command {
 
 func rocmConsumer(t testing.TB, tree string) consumer {
 	t.Helper()
-	return consumer{tree: tree, within: onROCm(t, cmd())}
+	return consumer{tree: tree, wrapper: onROCm(t, cmd())}
 }
 
-// amdCode lists the architectures for which a file holds code objects.
-func amdCode(t testing.TB, path ...string) []string {
+// amdArchs lists the architectures for which a file contains code objects.
+func amdArchs(t testing.TB, path ...string) []string {
 	t.Helper()
 	var archs []string
 	codeObject := regexp.MustCompile(`hipv4-amdgcn-amd-amdhsa--(gfx[0-9a-f]+)`)
@@ -60,14 +60,14 @@ func TestROCmBuildsRealGGML(t *testing.T) {
 	_, log := build.build(t)
 	assert.Regexp(t, `HIP 1\d\d/1\d\d`, log)
 	checkTree(t, tree)
-	assert.Equal(t, []string{"gfx1100"}, amdCode(t, tree, "lib", "libggml-hip.a"))
+	assert.Equal(t, []string{"gfx1100"}, amdArchs(t, tree, "lib", "libggml-hip.a"))
 	c := rocmConsumer(t, tree)
 	c.checkComplete(t)
 	c.expect(t, "backend ROCm", testdata("consumers", "devices.cpp"), "ggml")
 	assert.Contains(t, c.run(t, filepath.Join(tree, "bin", "llama-cli")), "20, 2 backends")
 }
 
-func TestROCmStackHoldsExactlyTheArchitecturesAskedFor(t *testing.T) {
+func TestROCmStackHasExactlyTheRequestedArchitectures(t *testing.T) {
 	for file, flags := range map[string][]string{
 		"libggml-hip.a":  {"--toolchain", "system"},
 		"libggml-hip.so": {"--shared"},
@@ -76,7 +76,7 @@ func TestROCmStackHoldsExactlyTheArchitecturesAskedFor(t *testing.T) {
 			build := kiln(stackFlags(t, smallGGML(), "883")...).withArgs(flags...).withArgs("--from-env")
 			tree, _ := onROCm(t, build).with("GGML_HIP=1", "CMAKE_HIP_ARCHITECTURES=gfx942;gfx90a:xnack-").build(t)
 			checkTree(t, tree)
-			assert.Equal(t, []string{"gfx90a", "gfx942"}, amdCode(t, tree, "lib", file))
+			assert.Equal(t, []string{"gfx90a", "gfx942"}, amdArchs(t, tree, "lib", file))
 			assert.Regexp(t, `^\d+\.\d+`, readManifest(t, tree).Toolchain.Tools["hip"])
 			c := rocmConsumer(t, tree)
 			c.checkComplete(t)

@@ -21,8 +21,8 @@ import (
 
 const rocshmemTests = "projects/rocshmem/tests/functional_tests"
 
-// monorepo returns a checkout in which rocSHMEM installs its tests into the given directory.
-func monorepo(t *testing.T, layout string) string {
+// rocshmemSource returns a checkout of the monorepo in which rocSHMEM installs its tests into the given directory.
+func rocshmemSource(t *testing.T, layout string) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "rocm systems")
 	require.NoError(t, os.CopyFS(dir, os.DirFS(testdata("rocshmem"))))
@@ -31,8 +31,8 @@ func monorepo(t *testing.T, layout string) string {
 	return testkit.Write(t, dir, map[string]string{list: text})
 }
 
-// onAMDImage returns the start of a command that runs where /opt/rocm is laid out as in AMD's image of ROCm 7.14.0.
-// hsakmt and the bundled libraries are those of testdata/hsakmt, and the rest leads to Debian's ROCm.
+// onAMDImage returns a command prefix under which /opt/rocm has the layout of AMD's image of ROCm 7.14.0.
+// hsakmt and the bundled libraries come from testdata/hsakmt, and everything else links to Debian's ROCm.
 // opt is the directory that the command sees as /opt.
 func onAMDImage(t *testing.T) (start command, opt string) {
 	t.Helper()
@@ -62,24 +62,24 @@ get_filename_component(hip_LIB_INSTALL_DIR "${CMAKE_CURRENT_LIST_DIR}/../.." ABS
 	return onROCm(t, cmd("--ro-bind", opt, "/opt", "--setenv", "PATH", "/opt/rocm/bin:/usr/bin:/bin")), opt
 }
 
-// then appends a command to the start of one.
-func (c command) then(next command) command {
+// wrap returns next with c as its command prefix.
+func (c command) wrap(next command) command {
 	next.args = slices.Concat(c.args, next.args)
 	return next
 }
 
-// withoutSDMA builds on Debian's ROCm, which has no hsakmt.
+// withoutSDMA builds with USE_SDMA=OFF, because Debian's ROCm has no hsakmt.
 func withoutSDMA(t *testing.T, cmakeArgs string, flags ...string) command {
 	t.Helper()
 	return onROCm(t, kiln(append([]string{"build-rocshmem", "--cmake-args=-DUSE_SDMA=OFF " + cmakeArgs}, flags...)...))
 }
 
-// emptyCache returns the setting for a cache in another directory that has compiled nothing.
+// emptyCache returns the environment variable for a new cache that has the shared toolchains and an empty ccache.
 func emptyCache(t *testing.T, name string) string {
 	t.Helper()
-	setting, dir := newCache(t, name)
+	cacheEnv, dir := newCache(t, name)
 	require.NoError(t, os.Symlink(sharedCache.Toolchains(), dir.Toolchains()))
-	return setting
+	return cacheEnv
 }
 
 // llvmTool runs a tool of the LLVM that Debian's ROCm uses.
@@ -97,7 +97,7 @@ func bitcodeStrings(t *testing.T, path ...string) []string {
 	return found
 }
 
-// checkDeviceCode holds that a tree has the bitcode and the test's code object for a GPU, with no absolute path.
+// checkDeviceCode checks that a tree has the bitcode and the test's code object for a GPU, with no absolute paths.
 func checkDeviceCode(t *testing.T, tree, gpu string) {
 	t.Helper()
 	const source = `\.\./[./]*/src/rocshmem/projects/rocshmem/src/rocshmem_gpu\.cpp`
@@ -112,29 +112,29 @@ func checkDeviceCode(t *testing.T, tree, gpu string) {
 	checkTree(t, tree)
 }
 
-const rocshmemAnswer = "built for gfx950 on ROCm 7.14.0\nhsakmt sees drm 1, 8 devices, 3 nodes\nGDA on 3 nodes\n"
+const rocshmemOutput = "built for gfx950 on ROCm 7.14.0\nhsakmt sees drm 1, 8 devices, 3 nodes\nGDA on 3 nodes\n"
 
 func TestROCSHMEMOnTheLayoutOfAMDsImage(t *testing.T) {
 	t.Parallel()
 	image, _ := onAMDImage(t)
-	source := monorepo(t, "share/rocshmem")
-	tree, log := image.then(kiln("build-rocshmem", "--source", source, "--jobs", "3")).build(t)
+	source := rocshmemSource(t, "share/rocshmem")
+	tree, log := image.wrap(kiln("build-rocshmem", "--source", source, "--jobs", "3")).build(t)
 	assert.Contains(t, log, "compiling, 3 at a time")
-	assert.Equal(t, []string{"gfx950"}, amdCode(t, tree, "share", "rocshmem", "rocshmem_functional_tests"))
+	assert.Equal(t, []string{"gfx950"}, amdArchs(t, tree, "share", "rocshmem", "rocshmem_functional_tests"))
 	checkDeviceCode(t, tree, "gfx950")
-	assert.Equal(t, rocshmemAnswer, image.then(cmd(filepath.Join(tree, "bin", "rocshmem_info"))).run(t))
+	assert.Equal(t, rocshmemOutput, image.wrap(cmd(filepath.Join(tree, "bin", "rocshmem_info"))).run(t))
 
 	kernel := filepath.Join(source, rocshmemTests, "main.cpp")
-	c := consumer{tree: tree, within: image, cxx: "/opt/rocm/bin/hipcc", options: []string{"-DGPU_TARGETS=gfx950"}}
+	c := consumer{tree: tree, wrapper: image, cxx: "/opt/rocm/bin/hipcc", options: []string{"-DGPU_TARGETS=gfx950"}}
 	t.Run("kiln's packages", func(t *testing.T) {
-		assert.Equal(t, rocshmemAnswer, c.run(t, c.viaCMake(t, kernel, "rocshmem")))
+		assert.Equal(t, rocshmemOutput, c.run(t, c.viaCMake(t, kernel, "rocshmem")))
 		program := cmd(c.viaPkgConfig(t, kernel, "rocshmem")).with("LD_LIBRARY_PATH=/opt/rocm/lib/rocm_sysdeps/lib")
-		assert.Equal(t, rocshmemAnswer, image.then(program).run(t))
+		assert.Equal(t, rocshmemOutput, image.wrap(program).run(t))
 	})
 	t.Run("rocSHMEM's package", func(t *testing.T) {
-		assert.Equal(t, rocshmemAnswer, c.run(t, viaROCSHMEMPackage(t, c, kernel)))
+		assert.Equal(t, rocshmemOutput, c.run(t, viaROCSHMEMPackage(t, c, kernel)))
 	})
-	t.Run("env file", func(t *testing.T) { checkROCSHMEMEnv(t, image, tree, rocshmemAnswer) })
+	t.Run("env file", func(t *testing.T) { checkROCSHMEMEnv(t, image, tree, rocshmemOutput) })
 }
 
 func viaROCSHMEMPackage(t *testing.T, c consumer, source string) string {
@@ -154,15 +154,15 @@ func checkROCSHMEMEnv(t *testing.T, on command, tree, answer string) {
 	require.NoError(t, os.Rename(tree, moved))
 	const use = ` && printenv ROCSHMEM_INSTALL_DIR && "$ROCSHMEM_TESTS_BIN_DIR/rocshmem_functional_tests"`
 	want := moved + "\n" + answer
-	assert.Contains(t, on.then(cmd("bash", "-euc", `source "$1/rocshmem.env"`+use, "bash", moved)).run(t), want)
-	assert.Contains(t, on.then(cmd("dash", "-euc", `cd "$1" && . ./rocshmem.env`+use, "dash", moved)).run(t), want)
+	assert.Contains(t, on.wrap(cmd("bash", "-euc", `source "$1/rocshmem.env"`+use, "bash", moved)).run(t), want)
+	assert.Contains(t, on.wrap(cmd("dash", "-euc", `cd "$1" && . ./rocshmem.env`+use, "dash", moved)).run(t), want)
 	assert.Contains(t, cmd("dash", "-c", `. "$1/rocshmem.env"`, "dash", moved).fail(t), "cannot tell where it is")
 }
 
 func TestROCSHMEMIsTheSameInAnotherCacheAndOnABuilderWithAGPU(t *testing.T) {
 	t.Parallel()
 	image, opt := onAMDImage(t)
-	build := image.then(kiln("build-rocshmem", "--source", testdata("rocshmem")))
+	build := image.wrap(kiln("build-rocshmem", "--source", testdata("rocshmem")))
 	first, _ := build.with(emptyCache(t, "a")).build(t)
 
 	rocminfo := strings.NewReader("#!/bin/sh\necho Name: amdgcn-amd-amdhsa--gfx950:sramecc+:xnack-\n")
@@ -173,7 +173,7 @@ func TestROCSHMEMIsTheSameInAnotherCacheAndOnABuilderWithAGPU(t *testing.T) {
 	assert.Equal(t, readManifest(t, first), readManifest(t, second))
 
 	manifest := filepath.Join(first, "share", "kiln", "manifest.json")
-	log = image.then(kiln("reproduce", manifest, "--yes", "--source", testdata("rocshmem"))).with(build.env...).run(t)
+	log = image.wrap(kiln("reproduce", manifest, "--yes", "--source", testdata("rocshmem"))).with(build.env...).run(t)
 	assert.Contains(t, log, "ccache hits: C++ 9/9")
 	assert.Contains(t, log, "identical")
 }
@@ -195,7 +195,7 @@ func TestROCSHMEMKeepsTheFeaturesOfAGPU(t *testing.T) {
 
 func TestROCSHMEMFromARepositoryWithMPILinksAUsersKernel(t *testing.T) {
 	t.Parallel()
-	repository := monorepo(t, "bin")
+	repository := rocshmemSource(t, "bin")
 	head := testkit.Commit(t, repository)
 	flags := []string{"--repo", repository, "--ref", "main", "--gpu-archs", "gfx942,gfx90a", "--mpi", "/usr"}
 	// git must not start in this checkout, which may be a worktree whose repository is outside the root.
@@ -207,39 +207,39 @@ func TestROCSHMEMFromARepositoryWithMPILinksAUsersKernel(t *testing.T) {
 	c.cxx, c.options = "/usr/bin/hipcc", []string{"-DGPU_TARGETS=gfx90a;gfx942"}
 	source := filepath.Join(repository, rocshmemTests, "main.cpp")
 	program := c.viaPkgConfig(t, source, "rocshmem")
-	assert.Equal(t, []string{"gfx90a", "gfx942"}, amdCode(t, program))
+	assert.Equal(t, []string{"gfx90a", "gfx942"}, amdArchs(t, program))
 	for _, program := range []string{program, c.viaCMake(t, source, "rocshmem"), viaROCSHMEMPackage(t, c, source)} {
 		assert.Contains(t, c.run(t, program), "MPI ")
 	}
-	checkROCSHMEMEnv(t, c.within, tree, "built for gfx90a gfx942")
+	checkROCSHMEMEnv(t, c.wrapper, tree, "built for gfx90a gfx942")
 }
 
 func TestDaggerBuildsForROCm(t *testing.T) {
 	t.Setenv("KILN_TEST_BASE", os.Getenv("KILN_TEST_ROCM_BASE"))
 	tree, _ := daggerCall(t, repo, "build-llama", "--source", smallLlama(t), "--rocm", "--gpu-archs", "gfx942").build(t)
-	assert.Equal(t, []string{"gfx942"}, amdCode(t, tree, "lib", "libggml-hip.a"))
+	assert.Equal(t, []string{"gfx942"}, amdArchs(t, tree, "lib", "libggml-hip.a"))
 	const versions = "sh,-c,$HIPCXX --version && cmake --version"
 	out := daggerCall(t, repo, "toolchain", "--rocm", "with-exec", "--args", versions, "stdout").run(t)
 	assert.Contains(t, out, "clang version")
 
-	// A base of the tests' own need not have hsakmt. AMD's image has it.
-	flags := []string{"build-rocshmem", "--source", monorepo(t, "bin")}
+	// AMD's image has hsakmt, but an image given in KILN_TEST_ROCM_BASE may not.
+	flags := []string{"build-rocshmem", "--source", rocshmemSource(t, "bin")}
 	if os.Getenv("KILN_TEST_ROCM_BASE") != "" {
 		flags = append(flags, "--cmake-args=-DUSE_SDMA=OFF")
 	}
 	tree, _ = daggerCall(t, repo, flags...).build(t)
-	assert.Equal(t, []string{"gfx950"}, amdCode(t, tree, "bin", "rocshmem_functional_tests"))
+	assert.Equal(t, []string{"gfx950"}, amdArchs(t, tree, "bin", "rocshmem_functional_tests"))
 	assert.FileExists(t, filepath.Join(tree, "lib", "librocshmem_device_gfx950.bc"))
 }
 
-func TestROCSHMEMAsTheScriptBuiltIt(t *testing.T) {
+func TestROCSHMEMWithScriptVariables(t *testing.T) {
 	t.Parallel()
-	checkout := monorepo(t, "bin")
+	checkout := rocshmemSource(t, "bin")
 	build := withoutSDMA(t, "", "--from-env").
 		with("WORKDIR="+checkout, "ROCM_PATH=/usr", "MPI_HOME=/usr", "GPU_TARGETS=gfx942", "RCCL_BUILD_JOBS=1")
 	assert.Contains(t, build.run(t), "compiling, 1 at a time")
 
-	// The shared cache must not have seen this edit before.
+	// The edit must be unique, so that the shared ccache has no object for the edited file.
 	appendTo(t, checkout, rocshmemTests+"/main.cpp", `static int changed = puts("changed `+checkout+`");`)
 	assert.Contains(t, build.run(t), "ccache hits: C++ 8/9")
 	out := onROCm(t, cmd(filepath.Join(checkout, ".ci-out", "rocshmem", "bin", "rocshmem_functional_tests"))).run(t)
@@ -247,7 +247,7 @@ func TestROCSHMEMAsTheScriptBuiltIt(t *testing.T) {
 	assert.NotContains(t, out, "MPI")
 }
 
-func TestROCSHMEMRefusesWhatItWouldQuietlyDrop(t *testing.T) {
+func TestROCSHMEMFailsWhereUpstreamSilentlyDropsAFeature(t *testing.T) {
 	for want, cmakeArgs := range map[string]string{
 		`rocSHMEM dropped USE_GDA`:                              "-D_NUMA_LIB=OFF",
 		`SDMA needs the hsakmt package`:                         "-DUSE_SDMA=ON",
@@ -261,15 +261,15 @@ func TestROCSHMEMRefusesWhatItWouldQuietlyDrop(t *testing.T) {
 			t.Parallel()
 			out := filepath.Join(t.TempDir(), "out")
 			flags := []string{"--source", testdata("rocshmem"), "--gpu-archs", "gfx942,gfx950", "-o", out}
-			assert.Regexp(t, want, lastWords(t, withoutSDMA(t, cmakeArgs, flags...).fail(t)))
+			assert.Regexp(t, want, finalError(t, withoutSDMA(t, cmakeArgs, flags...).fail(t)))
 			assert.NoDirExists(t, out)
 		})
 	}
 }
 
-func TestBitcodeStringsAreThoseThatLLVMReads(t *testing.T) {
+func TestBitcodeStringsMatchLLVM(t *testing.T) {
 	t.Parallel()
-	// clang packs an ASCII string into 7 bits a character, and any other into 8.
+	// clang stores an ASCII string with 7 bits per character, and any other string with 8 bits.
 	texts := []string{"/home/a/kiln/work/0/src/plain.cpp", "/home/\u00e4/kiln/work/0/src/accent.cpp"}
 	dir := testkit.Write(t, t.TempDir(), map[string]string{"a.hip": `#include <hip/hip_runtime.h>
 __global__ void names(const char ** out) { out[0] = "` + texts[0] + `"; out[1] = "` + texts[1] + `"; }`})
@@ -290,7 +290,7 @@ __global__ void names(const char ** out) { out[0] = "` + texts[0] + `"; out[1] =
 
 func TestAuditSeesABuildPathInBitcode(t *testing.T) {
 	t.Parallel()
-	checkout := monorepo(t, "bin")
+	checkout := rocshmemSource(t, "bin")
 	appendTo(t, checkout, "projects/rocshmem/src/device/rocshmem_wrapper.cc",
 		`__device__ const char * stamp = "/home/a/kiln/work/0/src/stamp";`)
 	out := filepath.Join(t.TempDir(), "out")

@@ -10,7 +10,7 @@ import (
 )
 
 func TestAMXLevelHasTileInstructions(t *testing.T) {
-	assert.Positive(t, count(`%tmm`, disassemble(t, "amx")))
+	assert.Positive(t, countMatches(`%tmm`, disassemble(t, "amx")))
 }
 
 func TestNativeLevelRunsHere(t *testing.T) {

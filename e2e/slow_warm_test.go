@@ -4,10 +4,10 @@ package e2e
 
 import "testing"
 
-func TestWarmBuildEqualsAColdOneAfterHundredsOfEdits(t *testing.T) {
+func TestWarmBuildEqualsColdBuildAfterHundredsOfEdits(t *testing.T) {
 	t.Run("ggml", func(t *testing.T) {
 		t.Parallel()
-		checkWarmEqualsCold(t, "build-ggml", layers(t, "ggml-small"), []string{"src/ggml.c"}, 160)
+		checkWarmEqualsCold(t, "build-ggml", overlay(t, "ggml-small"), []string{"src/ggml.c"}, 160)
 	})
 	t.Run("llama", func(t *testing.T) {
 		t.Parallel()

@@ -33,19 +33,19 @@ func TestPyTorchForEveryPythonInOneCall(t *testing.T) {
 	}
 }
 
-func TestPyTorchWithAnSDKOrTheMachinesCompiler(t *testing.T) {
+func TestPyTorchWithAnSDKOrTheSystemToolchain(t *testing.T) {
 	flags := []string{"build-pytorch", "--source", pytorchSource(t, "scikit-build")}
 	const vecLib = "Accelerate.framework/Versions/Current/Frameworks/vecLib.framework/Versions/Current/Headers/vecLib.h"
-	sdk := testkit.Write(t, standInSDK(t), map[string]string{"System/Library/Frameworks/" + vecLib: ""})
+	sdk := testkit.Write(t, fakeSDK(t), map[string]string{"System/Library/Frameworks/" + vecLib: ""})
 	out, log := kiln(append(flags, "--platform", "darwin/arm64", "--macos-sdk", sdk)...).build(t)
 	assert.NotContains(t, log, "no Accelerate")
 	checkMacOSWheel(t, out, "torch-2.9.0a0", "3.12", "11.0")
 
 	// The distribution's CMake can be too old for PyTorch.
 	system := kiln(append(flags, "--toolchain", "system", "--cmake-args", "-DUSE_MKLDNN=OFF")...).
-		with("PATH=" + locked(t, "build-tools") + "/bin:" + os.Getenv("PATH"))
+		with("PATH=" + installLocked(t, "build-tools") + "/bin:" + os.Getenv("PATH"))
 	describe := func(out string) string {
-		v := newVenv(t, locked(t, "python3.12"))
+		v := newVenv(t, installLocked(t, "python3.12"))
 		v.install(glob(t, out, "*.whl")...).run(t)
 		return v.run("import torch; print(torch.describe())").run(t)
 	}
@@ -57,8 +57,8 @@ func TestPyTorchWithAnSDKOrTheMachinesCompiler(t *testing.T) {
 	assert.Contains(t, testkit.Read(t, w.Licences("libgomp"), "copyright"), "GCC RUNTIME LIBRARY EXCEPTION")
 	assert.FileExists(t, filepath.Join(w.Licences("libgomp"), "GPL-3"))
 
-	// As a cluster's module does, this names an OpenBLAS that neither the loader nor dpkg knows.
-	out, log = system.with("CMAKE_PREFIX_PATH=" + locked(t, images.WheelBLAS.Name)).build(t)
+	// Like an environment module on a cluster, this variable names an OpenBLAS that is unknown to the loader and dpkg.
+	out, log = system.with("CMAKE_PREFIX_PATH=" + installLocked(t, images.WheelBLAS.Name)).build(t)
 	assert.Contains(t, describe(out), "dot 25 on OpenMP")
 	assert.Regexp(t, `warning +wheels\s+\S+ has no licence for torch.libs/libopenblas`, log)
 
@@ -78,14 +78,14 @@ func TestSGLangInTheNewLayout(t *testing.T) {
 	assert.Contains(t, log, "the kernel has no AMX instruction")
 }
 
-// standInTorch is a wheelhouse whose torch has only a CMake package. A torch for a GPU is several gigabytes.
-func standInTorch(t *testing.T) string {
-	return standInTorchWith(t, map[string]string{torchConfig: ""})
+// fakeTorch returns a wheelhouse whose torch has only a CMake package. A real torch for a GPU is several gigabytes.
+func fakeTorch(t *testing.T) string {
+	return fakeTorchWith(t, map[string]string{torchConfig: ""})
 }
 
 const torchConfig = "torch/share/cmake/Torch/TorchConfig.cmake"
 
-func standInTorchWith(t *testing.T, contents map[string]string) string {
+func fakeTorchWith(t *testing.T, contents map[string]string) string {
 	t.Helper()
 	dir := t.TempDir()
 	contents["torch/__init__.py"] = "from torch import utils"
@@ -94,9 +94,9 @@ func standInTorchWith(t *testing.T, contents map[string]string) string {
 	return dir
 }
 
-// standInCUDATorch looks for the toolkit with the very files of a real torch, which its build for the CPU has too.
-// conda-forge patches FindCUDA out of cuda.cmake, so this calls it and runs a probe, as torch's own wheel does.
-func standInCUDATorch(t *testing.T) string {
+// fakeCUDATorch finds the CUDA toolkit with the CMake files of a real torch, taken from a CPU build.
+// conda-forge patches FindCUDA out of cuda.cmake, so the fake calls FindCUDA and runs a probe, as torch's wheel does.
+func fakeCUDATorch(t *testing.T) string {
 	t.Helper()
 	prefix := filepath.Join(t.TempDir(), "libtorch")
 	cmd("micromamba", "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", images.Channel,
@@ -122,13 +122,13 @@ set(TORCH_LIBRARIES torch::cudart)
 	for _, name := range testkit.List(t, caffe2) {
 		contents["torch/share/cmake/Caffe2/"+name] = testkit.Read(t, caffe2, name)
 	}
-	return standInTorchWith(t, contents)
+	return fakeTorchWith(t, contents)
 }
 
 func TestSGLangKernelForCUDAFromSource(t *testing.T) {
 	cutlass := testkit.Write(t, t.TempDir(), map[string]string{"LICENSE.txt": "CUTLASS's terms"})
 	testkit.Commit(t, cutlass)
-	torch := standInCUDATorch(t)
+	torch := fakeCUDATorch(t)
 	for cuda, cudaPython := range map[string]string{"12": "12.9.0", "13": "13.0.0"} {
 		t.Run(cuda, func(t *testing.T) {
 			out, log := kiln("build-sglang", "--source", sglangSource(t, "new"), "--cuda", "--cuda-version", cuda,
@@ -138,7 +138,7 @@ func TestSGLangKernelForCUDAFromSource(t *testing.T) {
 			assert.Regexp(t, `ccache hits: GPU ./1`, log)
 			_, kernel := unpackWheel(t, out, "sglang_kernel-0.4.7-cp310-abi3-*manylinux_2_[12]*.whl")
 			module := kernel.Path("sgl_kernel", "common_ops.abi3.so")
-			assert.Contains(t, gpuCode(t, locked(t, "sglang-cuda"+cuda), module), "sm_90.cubin")
+			assert.Contains(t, gpuCode(t, installLocked(t, "sglang-cuda"+cuda), module), "sm_90.cubin")
 			assert.Empty(t, glob(t, kernel.Dir, "*.libs/*"))
 			assert.Equal(t, "CUTLASS's terms", licenceText(t, kernel.Licences("cutlass")))
 
@@ -147,7 +147,8 @@ func TestSGLangKernelForCUDAFromSource(t *testing.T) {
 				testkit.Wheel(t, others, "cuda-python", version, "", nil)
 			}
 			testkit.Wheel(t, others, "flashinfer_python", "1", "Provides-Extra: cu"+cuda+"\n", nil)
-			log = installAll(t, newVenv(t, locked(t, "python3.12")), out, "--find-links", torch, "--find-links", others)
+			v := newVenv(t, installLocked(t, "python3.12"))
+			log = installAll(t, v, out, "--find-links", torch, "--find-links", others)
 			assert.Regexp(t, `Successfully installed cuda.python-`+cudaPython+` .*torch-2.14.0\+gpu`, log)
 			assert.NotContains(t, log, "does not provide the extra")
 		})
@@ -155,16 +156,16 @@ func TestSGLangKernelForCUDAFromSource(t *testing.T) {
 }
 
 func TestSGLangKernelForROCmFromSource(t *testing.T) {
-	// That root has no micromamba.
-	locked(t, "python3.12")
-	locked(t, "wheel-tools")
+	// Install the locks first, because the ROCm root file system has no micromamba.
+	installLocked(t, "python3.12")
+	installLocked(t, "wheel-tools")
 	build := onROCm(t, kiln("build-sglang", "--source", sglangSource(t, "old"), "--from-env",
-		"--gpu-archs", "gfx90a", "--wheelhouse", standInTorch(t)))
+		"--gpu-archs", "gfx90a", "--wheelhouse", fakeTorch(t)))
 	out, log := build.with("BUILD_PROFILE=hipblas", "FROM_SOURCE=true").build(t)
 	assert.Regexp(t, `ccache hits: GPU ./1`, log)
 	_, kernel := unpackWheel(t, out, "sglang_kernel-0.4.7-cp312-cp312-manylinux*.whl")
 	module := kernel.Path("sgl_kernel", "common_ops.cpython-312-x86_64-linux-gnu.so")
-	assert.Equal(t, []string{"gfx90a"}, amdCode(t, module))
+	assert.Equal(t, []string{"gfx90a"}, amdArchs(t, module))
 	assert.Empty(t, glob(t, kernel.Dir, "*.libs/*"))
 	assert.Contains(t, testkit.Read(t, out, "requirements.txt"), "sglang[srt_hip]==")
 }
@@ -186,7 +187,7 @@ func TestDaggerBuildsWheelsAsTheCommandLineDoes(t *testing.T) {
 	})
 	t.Run("SGLang", func(t *testing.T) {
 		same(t, "build-sglang", "--source", sglangSource(t, "old"))
-		same(t, "build-sglang", "--cuda", "--wheelhouse", published(t))
+		same(t, "build-sglang", "--cuda", "--wheelhouse", publishedWheels(t))
 		log := daggerCall(t, repo, "build-sglang", "--index-url", "a", "--torch-index-url", "b").fail(t)
 		assert.Contains(t, log, "--torch-index-url: it is not the URL")
 	})

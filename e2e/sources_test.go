@@ -12,7 +12,7 @@ import (
 
 func testdata(path ...string) string { return filepath.Join(repo, "testdata", filepath.Join(path...)) }
 
-// realGGML returns an upstream release of ggml.
+// realGGML returns the directory of an upstream release of ggml.
 func realGGML(t testing.TB, version string) string {
 	t.Helper()
 	dir := filepath.Join(devDir, "ggml-"+version)
@@ -20,13 +20,13 @@ func realGGML(t testing.TB, version string) string {
 	return dir
 }
 
-// unoptimised compiles real ggml in a third of the time, for a test that does not depend on its machine code.
-const unoptimised = "--cmake-args=-DCMAKE_C_FLAGS_RELEASE=-DNDEBUG -DCMAKE_CXX_FLAGS_RELEASE=-DNDEBUG"
+// unoptimized compiles real ggml in a third of the time. Use the flag in tests that do not depend on the machine code.
+const unoptimized = "--cmake-args=-DCMAKE_C_FLAGS_RELEASE=-DNDEBUG -DCMAKE_CXX_FLAGS_RELEASE=-DNDEBUG"
 
 func smallGGML() string { return testdata("ggml-small") }
 
-// layers lays directories of testdata over each other in a new one.
-func layers(t testing.TB, names ...string) string {
+// overlay copies the named testdata directories into one new directory.
+func overlay(t testing.TB, names ...string) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "the source")
 	for _, name := range names {
@@ -35,10 +35,10 @@ func layers(t testing.TB, names ...string) string {
 	return dir
 }
 
-// fixture is layers, with a ggml in it as the engines have it.
+// fixture returns an overlay with a ggml subdirectory, stripped of the files that the engines omit from their copy.
 func fixture(t testing.TB, ggml string, names ...string) string {
 	t.Helper()
-	dir := layers(t, names...)
+	dir := overlay(t, names...)
 	require.NoError(t, os.CopyFS(filepath.Join(dir, "ggml"), os.DirFS(ggml)))
 	for _, name := range []string{"ggml.pc.in", "tests", "examples", "LICENSE"} {
 		require.NoError(t, os.RemoveAll(filepath.Join(dir, "ggml", name)))
@@ -56,7 +56,7 @@ func smallLlama(t testing.TB) string {
 	return llamaSource(t, "2026", smallGGML())
 }
 
-// llamaOnRealGGML is llama.cpp's fixture around the current release of ggml.
+// llamaOnRealGGML returns the llama.cpp fixture with the current release of ggml.
 func llamaOnRealGGML(t testing.TB) string {
 	t.Helper()
 	return llamaSource(t, "2026", realGGML(t, "1.1.1"))

@@ -17,7 +17,8 @@ import (
 
 var stackLibraries = []string{"llama-common", "whisper-common", "stable-diffusion"}
 
-// stackFlags names three sources. The other two engines' own ggml cannot be compiled, since it must not be.
+// stackFlags returns a build-stack command line with three fixtures. The ggml copies of whisper.cpp and
+// stable-diffusion.cpp fail to compile, because a stack must use only llama.cpp's ggml.
 func stackFlags(t testing.TB, ggml, sdVersion string) []string {
 	t.Helper()
 	unusable := testkit.Write(t, t.TempDir(), map[string]string{
@@ -55,7 +56,7 @@ func checkStackConsumer(t *testing.T, cases []stackCase) {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			tree, log := kiln(append(stackFlags(t, test.ggml, test.sd), test.flags...)...).build(t)
-			assert.Equal(t, 1, count(`Building C object \S*/ggml\.c\.o`, log))
+			assert.Equal(t, 1, countMatches(`Building C object \S*/ggml\.c\.o`, log))
 			checkTree(t, tree)
 			assert.Equal(t, test.length, readManifest(t, tree).GGMLMaxName)
 			c := consumer{tree: tree}
@@ -77,12 +78,13 @@ func checkStackConsumer(t *testing.T, cases []stackCase) {
 
 var strongGGMLSymbol = regexp.MustCompile(`(?m) [TDBR] (ggml_\w+|gguf_\w+)$`)
 
-// checkOneGGML finds each strong ggml symbol defined once in the whole tree, in one of ggml's own libraries.
+// checkOneGGML checks that each strong ggml symbol is defined once in the whole tree, in a ggml library.
 func checkOneGGML(t *testing.T, tree string) {
 	t.Helper()
 	owners := map[string][]string{}
 	for _, name := range testkit.List(t, filepath.Join(tree, "lib")) {
-		if extension := filepath.Ext(name); extension != ".a" && extension != ".so" {
+		extension := filepath.Ext(name)
+		if extension != ".a" && extension != ".so" {
 			continue
 		}
 		symbols := cmd("nm", "--defined-only", "--extern-only", filepath.Join(tree, "lib", name)).run(t)
@@ -96,13 +98,13 @@ func checkOneGGML(t *testing.T, tree string) {
 	}
 }
 
-func TestClashThatCannotBeSettledIsReported(t *testing.T) {
+func TestUnresolvableSymbolConflictIsReported(t *testing.T) {
 	t.Parallel()
 	flags := stackFlags(t, smallGGML(), "650")
 	appendTo(t, flags[4], "examples/common.cpp", "float common_fourth_power(float) { return 0; }")
 	_, log := kiln(flags...).build(t)
 	assert.Contains(t, log, "warning: libllama-common.a and libwhisper-common.a both define _Z19common_fourth_powerf")
-	assert.Equal(t, 1, count("both define", log))
+	assert.Equal(t, 1, countMatches("both define", log))
 }
 
 func TestNameLengthReachesCUDACode(t *testing.T) {
@@ -132,11 +134,11 @@ func TestWhisperAlone(t *testing.T) {
 	c := consumer{tree: tree}
 	assert.Subset(t, c.libraries(t), []string{"whisper", "whisper-common", "parakeet"})
 	assert.Equal(t, []string{"1.8.4"}, c.pkgConfig(t, "--modversion", "whisper"))
-	assert.Equal(t, "whisper agrees: 1\n", runAlone(t, tree, "whisper-cli"))
+	assert.Equal(t, "whisper agrees: 1\n", runIsolated(t, tree, "whisper-cli"))
 	assert.NoDirExists(t, filepath.Join(source, "bindings"))
 }
 
-// forkedGGML has the function that only stable-diffusion.cpp's fork of ggml has.
+// forkedGGML returns the small ggml plus a function that only stable-diffusion.cpp's fork of ggml has.
 func forkedGGML(t *testing.T) string {
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS(smallGGML())))
@@ -156,7 +158,7 @@ func TestVersionThatNeedsItsForkIsRefusedForAStackAndBuildsAlone(t *testing.T) {
 	assert.NotContains(t, log, "[ggml]")
 
 	tree, _ := kiln("build-stable-diffusion", "--source", source, "--programs", "sd-cli").build(t)
-	assert.Equal(t, "sd unknown unknown, names of 127\n", runAlone(t, tree, "sd-cli"))
+	assert.Equal(t, "sd unknown unknown, names of 127\n", runIsolated(t, tree, "sd-cli"))
 }
 
 func TestStableDiffusionFetchesOnlyTheSubmodulesThatItsOptionsNeed(t *testing.T) {
@@ -180,12 +182,12 @@ func TestStableDiffusionFetchesOnlyTheSubmodulesThatItsOptionsNeed(t *testing.T)
 
 	tree, submodules := build()
 	assert.Equal(t, []string{"ggml"}, submodules)
-	assert.Equal(t, "sd master-883-test "+head[:7]+", names of 159\n", runAlone(t, tree, "sd-cli"))
+	assert.Equal(t, "sd master-883-test "+head[:7]+", names of 159\n", runIsolated(t, tree, "sd-cli"))
 	assert.NotContains(t, consumer{tree: tree}.pkgConfig(t, "--cflags", "stable-diffusion"), "-DSD_USE_UPSTREAM_GGML")
 
 	tree, submodules = build("--webm")
 	assert.Equal(t, []string{"ggml", "thirdparty/libwebm", "thirdparty/libwebp"}, submodules)
-	assert.Contains(t, runAlone(t, tree, "sd-cli"), "webp 1, webm 1")
+	assert.Contains(t, runIsolated(t, tree, "sd-cli"), "webp 1, webm 1")
 	assert.FileExists(t, filepath.Join(tree, "share/licenses/stable-diffusion.cpp/thirdparty/libwebp/COPYING"))
 	c := consumer{tree: tree}
 	c.checkComplete(t)
@@ -197,7 +199,7 @@ func TestStableDiffusionFetchesOnlyTheSubmodulesThatItsOptionsNeed(t *testing.T)
 
 func TestEnginesBuildSideBySideWithinTheJobCount(t *testing.T) {
 	t.Parallel()
-	// Each file is compiled by a script that notes when it starts and ends. The very first waits for another engine's.
+	// A wrapper script logs the start and end of each compile. The first compile waits until another engine compiles.
 	dir := t.TempDir()
 	compiler := filepath.Join(dir, "c++")
 	script := `#!/bin/sh
@@ -212,14 +214,15 @@ esac
 /usr/bin/c++ "$@"
 `
 	require.NoError(t, os.WriteFile(compiler, []byte(script), 0o755))
-	setting, _ := newCache(t)
+	cacheEnv, _ := newCache(t)
 	flags := []string{"--jobs", "2", "--toolchain", "system", "--cmake-args", "-DCMAKE_CXX_COMPILER=" + compiler}
-	kiln(stackFlags(t, smallGGML(), "650")...).withArgs(flags...).with(setting).build(t)
+	kiln(stackFlags(t, smallGGML(), "650")...).withArgs(flags...).with(cacheEnv).build(t)
 
 	var running []string
 	most, mixed := 0, false
 	for line := range strings.Lines(testkit.Read(t, compiler+".log")) {
-		if engine := line[2:]; line[0] == '+' {
+		engine := line[2:]
+		if line[0] == '+' {
 			mixed = mixed || slices.ContainsFunc(running, func(other string) bool { return other != engine })
 			running = append(running, engine)
 		} else {

@@ -33,7 +33,7 @@ func TestNewHeaderReachesGGMLAndTheEngine(t *testing.T) {
 
 func TestEditOfAFileThatAnOptionNamesReachesTheOutput(t *testing.T) {
 	t.Parallel()
-	source, out, mine := layers(t, "ggml-small"), filepath.Join(t.TempDir(), "out"), t.TempDir()
+	source, out, mine := overlay(t, "ggml-small"), filepath.Join(t.TempDir(), "out"), t.TempDir()
 	appendTo(t, source, "src/ggml.c", "const char * probe ="+probe)
 	flags := "-DCMAKE_C_FLAGS='-include " + mine + "/mine.h -I" + mine + "'"
 	for _, edit := range []struct{ name, text, want string }{
@@ -49,7 +49,7 @@ func TestEditOfAFileThatAnOptionNamesReachesTheOutput(t *testing.T) {
 
 func TestCompilerBehindAWrapperIsInTheKey(t *testing.T) {
 	t.Parallel()
-	s, bin := newSite(t), t.TempDir()
+	s, bin := newSandbox(t), t.TempDir()
 	appendTo(t, s.source, "src/ggml.c", "const char * probe = RELEASE;")
 	script := func(name, text string) {
 		require.NoError(t, os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\nexec "+text+` "$@"`), 0o755))
@@ -57,16 +57,16 @@ func TestCompilerBehindAWrapperIsInTheKey(t *testing.T) {
 	script("wrapper", filepath.Join(bin, "compiler"))
 	for _, release := range []string{"release-1", "release-2"} {
 		script("compiler", `gcc '-DRELEASE="`+release+`"'`)
-		s.fromDir("--cmake-args", "-DCMAKE_C_COMPILER="+filepath.Join(bin, "wrapper")).run(t)
+		s.buildSource("--cmake-args", "-DCMAKE_C_COMPILER="+filepath.Join(bin, "wrapper")).run(t)
 		assert.Equal(t, 1, strings.Count(testkit.Read(t, s.out, "lib", "libggml-base.a"), release))
 	}
 }
 
 func TestNativeObjectsOfAnotherCPUAreNotUsed(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newSandbox(t)
 	appendTo(t, s.source, "src/CMakeLists.txt", "target_compile_options(ggml-cpu PRIVATE -march=native)")
-	build := s.fromDir("--cpu", "native")
+	build := s.buildSource("--cpu", "native")
 	build.run(t)
 	assert.Contains(t, build.run(t), "C 2/2, C++ 1/1")
 
@@ -77,9 +77,9 @@ func TestNativeObjectsOfAnotherCPUAreNotUsed(t *testing.T) {
 	assert.Contains(t, build.run(t), "C 1/2, C++ 1/1")
 }
 
-func TestReproduceWithNoCacheTrustsNoObject(t *testing.T) {
+func TestReproduceWithNoCacheRecompilesEveryObject(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	s := newSandbox(t)
 	entries := func() (names []string) {
 		found, err := ccache.Store(s.cache.Ccache()).Entries()
 		require.NoError(t, err)
@@ -88,7 +88,7 @@ func TestReproduceWithNoCacheTrustsNoObject(t *testing.T) {
 		}
 		return names
 	}
-	s.fromDir().run(t)
+	s.buildSource().run(t)
 	before := entries()
 	again := []string{"reproduce", s.out, "--source", s.source, "--yes"}
 	assert.Contains(t, s.kiln(again...).run(t), "C 2/2, C++ 1/1")

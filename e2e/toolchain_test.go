@@ -28,7 +28,7 @@ func TestCallersEnvironmentNeverReachesALockedBuild(t *testing.T) {
 	assert.Equal(t, testkit.Read(t, clean, manifest.Path), testkit.Read(t, dirty, manifest.Path))
 }
 
-func TestBuildReachesNeitherTheNetworkNorTheMachinesLibraries(t *testing.T) {
+func TestBuildReachesNeitherTheNetworkNorSystemLibraries(t *testing.T) {
 	t.Parallel()
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
@@ -48,9 +48,9 @@ func TestBuildReachesNeitherTheNetworkNorTheMachinesLibraries(t *testing.T) {
 
 func TestSystemToolchain(t *testing.T) {
 	t.Parallel()
-	setting, dir := newCache(t)
+	cacheEnv, dir := newCache(t)
 	build := kiln("build-llama", "--source", smallLlama(t), "--toolchain", "system", "--shared")
-	tree, _ := build.with(setting, "PATH=/usr/bin:/bin").build(t)
+	tree, _ := build.with(cacheEnv, "PATH=/usr/bin:/bin").build(t)
 	assert.NoDirExists(t, dir.Toolchains())
 	checkTree(t, tree)
 	assert.Contains(t, cmd("/usr/bin/c++", "--version").run(t), readManifest(t, tree).Toolchain.Tools["c++"]+"\n")
@@ -59,8 +59,8 @@ func TestSystemToolchain(t *testing.T) {
 
 func TestMissingToolsAreNamed(t *testing.T) {
 	t.Parallel()
-	setting, _ := newCache(t)
-	bare := []string{setting, "PATH=" + t.TempDir()}
+	cacheEnv, _ := newCache(t)
+	bare := []string{cacheEnv, "PATH=" + t.TempDir()}
 	log := kiln("build-llama", "-o", t.TempDir()).with(bare...).fail(t)
 	assert.Contains(t, log, "micromamba is not on PATH: install it")
 	assert.Contains(t, log, "git is not on PATH: install it")

@@ -31,8 +31,8 @@ func TestVersionsThatDoNotStackAreRefusedBeforeGGMLIsCompiled(t *testing.T) {
 		flags := stackFlags(t, smallGGML(), "883")
 		appendTo(t, flags[slices.Index(flags, "--"+test.short+"-source")+1], test.file, test.code)
 		log := kiln(append(flags, "-o", t.TempDir())...).fail(t)
-		assert.Contains(t, lastWords(t, log), test.want)
-		assert.Contains(t, lastWords(t, log), "--llama-ref and --"+test.short+"-ref")
+		assert.Contains(t, finalError(t, log), test.want)
+		assert.Contains(t, finalError(t, log), "--llama-ref and --"+test.short+"-ref")
 		assert.NotContains(t, log, "[ggml]")
 	}
 }
@@ -50,12 +50,12 @@ func TestVersionCheckCanBeWaivedWhereItIsWrong(t *testing.T) {
 	kiln("verify", tree).run(t)
 }
 
-// ggml's tests and examples stand in for an engine: much real code that was written for one version.
+// ggml's tests and examples act as the engine, because they are a lot of real code written for one ggml version.
 func TestVersionCheckAgreesWithTheCompilerOnRealCode(t *testing.T) {
 	t.Parallel()
 	programs := []string{"tests/*.c*", "examples/*.cpp", "examples/*/*.cpp"}
 	check := func(written, chosen string, files ...string) (names []string) {
-		// Without its include/ and src/, as those are the engine's own ggml.
+		// Leave out include/ and src/, because those directories would be the engine's own copy of ggml.
 		source := t.TempDir()
 		for _, dir := range []string{"tests", "examples"} {
 			require.NoError(t, os.Symlink(filepath.Join(realGGML(t, written), dir), filepath.Join(source, dir)))
@@ -84,7 +84,7 @@ func TestVersionCheckAgreesWithTheCompilerOnRealCode(t *testing.T) {
 	assert.Equal(t, slices.Compact(undeclared), check("1.1.1", "0.17.0", file))
 }
 
-// The defaults are the only set of versions that is known to stack.
+// The default refs are the only combination that is known to build as a stack.
 func TestExamplesNameOnlyVersionsThatStack(t *testing.T) {
 	pages, err := filepath.Glob(filepath.Join(repo, "docs", "*.md"))
 	require.NoError(t, err)
@@ -96,7 +96,8 @@ func TestExamplesNameOnlyVersionsThatStack(t *testing.T) {
 	require.NotEmpty(t, examples)
 	for _, example := range examples {
 		for _, engine := range recipe.Engines {
-			if _, rest, found := strings.Cut(example, "--"+engine.Short+"-ref "); found {
+			_, rest, found := strings.Cut(example, "--"+engine.Short+"-ref ")
+			if found {
 				assert.Equal(t, engine.Ref, strings.Fields(rest)[0], example)
 			}
 		}

@@ -15,7 +15,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// probe puts into an object which of two headers its compile found, and the value of an option.
+// probe is the value of a C string that records which of two headers the compiler found, and the value of OPTION.
 const probe = `
 #if __has_include("first.h")
 #include "first.h"
@@ -37,9 +37,9 @@ type editor struct {
 	*rand.Rand
 	t      *testing.T
 	source string
-	// directories are on the include path of those files.
+	// dirs are on the include path of the probed files.
 	dirs []string
-	// outside is a header of the user's that is no part of the source.
+	// outside is a user's header that is not part of the source.
 	outside string
 	flags   string
 	tags    []string
@@ -51,38 +51,40 @@ func (e *editor) header() string {
 	return pick(e.Rand, e.dirs) + "/" + pick(e.Rand, []string{"first.h", "second.h"})
 }
 
-// removeTwin keeps ggml and the engine from both having a public header of this name, which kiln refuses.
-func (e *editor) removeTwin(name string) {
-	twins := map[string]string{"include": "ggml/include", "ggml/include": "include"}
-	if dir, public := twins[filepath.Dir(name)]; public {
+// removeDuplicate prevents ggml and the engine from having public headers with the same name, which kiln rejects.
+func (e *editor) removeDuplicate(name string) {
+	counterparts := map[string]string{"include": "ggml/include", "ggml/include": "include"}
+	dir, public := counterparts[filepath.Dir(name)]
+	if public {
 		require.NoError(e.t, os.RemoveAll(filepath.Join(e.source, dir, filepath.Base(name))))
 	}
 }
 
-// edit returns what it did.
+// edit makes one random edit and returns a description of the edit.
 func (e *editor) edit() string {
 	name, mark := e.header(), fmt.Sprintf(`"mark %d"`, e.IntN(4))
 	_, missing := os.Stat(filepath.Join(e.source, name))
-	switch kind := e.IntN(8); {
+	kind := e.IntN(8)
+	switch {
 	case kind == 0:
 		e.flags = pick(e.Rand, []string{"", "-DOPTION=__FILE__", "-O1 -g", "-include " + e.outside})
 		testkit.Write(e.t, filepath.Dir(e.outside), map[string]string{"outside.h": "#define OPTION " + mark})
 		return "flags " + e.flags + " with " + mark
 	case kind < 3 || missing != nil:
 		testkit.Write(e.t, e.source, map[string]string{name: mark + "\n"})
-		e.removeTwin(name)
+		e.removeDuplicate(name)
 		return mark + " into " + name
 	case kind < 6:
 		to := e.header()
 		require.NoError(e.t, os.Rename(filepath.Join(e.source, name), filepath.Join(e.source, to)))
-		e.removeTwin(to)
+		e.removeDuplicate(to)
 		return name + " renamed to " + to
 	}
 	require.NoError(e.t, os.Remove(filepath.Join(e.source, name)))
 	return name + " removed"
 }
 
-// arguments choose the directory as it is, or in some rounds any of the states that were tagged.
+// arguments returns flags that build the source directory or, in some rounds, a random tagged commit.
 func (e *editor) arguments() []string {
 	flags := fmt.Sprintf("--cmake-args='-DCMAKE_C_FLAGS=%s' '-DCMAKE_CXX_FLAGS=%[1]s'", e.flags)
 	if e.IntN(3) > 0 {
@@ -94,7 +96,8 @@ func (e *editor) arguments() []string {
 	return []string{flags, "--repo", e.source, "--ref", pick(e.Rand, e.tags)}
 }
 
-// checkWarmEqualsCold edits a source for some rounds. Each is built with every earlier round's objects, and with none.
+// checkWarmEqualsCold edits a source for several rounds. Each round is built twice: with the objects of all earlier
+// rounds in ccache, and with an empty ccache.
 func checkWarmEqualsCold(t *testing.T, build, source string, probed []string, rounds int) {
 	t.Helper()
 	e := editor{Rand: rand.New(rand.NewPCG(20261226, uint64(rounds))), t: t, source: source}
@@ -113,7 +116,7 @@ func checkWarmEqualsCold(t *testing.T, build, source string, probed []string, ro
 		log := kiln(append(args, "-o", out)...).with(warm).run(t)
 		require.NoError(t, os.RemoveAll(coldCache.Ccache()))
 		fresh, _ := kiln(args...).with(cold).build(t)
-		differences := manifest.Differences(scan(t, fresh), scan(t, out))
+		differences := manifest.Differences(verifiedFiles(t, fresh), verifiedFiles(t, out))
 		require.Empty(t, differences, "%q after\n%s", args, strings.Join(edits, "\n"))
 		if !strings.Contains(log, "is up to date") {
 			hits += hitRate(t, log)
@@ -127,7 +130,7 @@ func checkWarmEqualsCold(t *testing.T, build, source string, probed []string, ro
 
 var probedInLlama = []string{"ggml/src/ggml.c", "src/llama.cpp"}
 
-func TestWarmBuildEqualsAColdOneAfterRandomEdits(t *testing.T) {
+func TestWarmBuildEqualsColdBuildAfterRandomEdits(t *testing.T) {
 	t.Parallel()
 	checkWarmEqualsCold(t, "build-llama", smallLlama(t), probedInLlama, 4)
 }

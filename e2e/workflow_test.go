@@ -147,8 +147,8 @@ func TestWorkflowPassesItsInputsOnAsText(t *testing.T) {
 
 func TestWorkflowKeepsTheRestoredObjectsUnlessTheBuildSucceeded(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	r := newRunner(t, t.TempDir(), s.setting)
+	s := newSandbox(t)
+	r := newRunner(t, t.TempDir(), s.cacheEnv)
 	// The command line has the same cache commands as the Dagger module.
 	bin := t.TempDir()
 	require.NoError(t, os.Symlink(program, filepath.Join(bin, "kiln-call")))

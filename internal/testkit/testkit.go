@@ -1,4 +1,4 @@
-// Package testkit holds what the tests of several packages share.
+// Package testkit has the helpers that the tests of several packages share.
 package testkit
 
 import (
@@ -19,7 +19,7 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// Property checks a property on the same random inputs each time, unless -rapid.seed chooses others.
+// Property checks a property on the same random inputs each time, unless -rapid.seed is set.
 func Property(t *testing.T, property func(*rapid.T)) {
 	t.Helper()
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
@@ -28,7 +28,7 @@ func Property(t *testing.T, property func(*rapid.T)) {
 	rapid.Check(t, property)
 }
 
-// Write writes files, given by their paths below dir, and returns dir.
+// Write writes files and returns dir. contents maps paths relative to dir to the text of each file.
 func Write(t testing.TB, dir string, contents map[string]string) string {
 	t.Helper()
 	for name, text := range contents {
@@ -53,7 +53,7 @@ func List(t testing.TB, dir string) []string {
 	return names
 }
 
-// Git runs git in dir, with none of the machine's settings, and returns its output.
+// Git runs git in dir, without the system's or the user's configuration, and returns git's output.
 func Git(t testing.TB, dir string, args ...string) string {
 	t.Helper()
 	options := []string{"-C", dir, "-c", "user.name=kiln tests", "-c", "user.email=tests@example.invalid"}
@@ -64,7 +64,7 @@ func Git(t testing.TB, dir string, args ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-// Commit commits everything in dir to its branch main, making a repository of it if need be, and returns the commit.
+// Commit commits everything in dir to the branch main, and returns the commit hash. Commit runs `git init` first.
 func Commit(t testing.TB, dir string) string {
 	t.Helper()
 	Git(t, dir, "init", "--quiet", "--initial-branch=main")

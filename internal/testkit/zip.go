@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Zip writes an archive with those entries, whatever their names, and returns its path.
+// Zip writes an archive with the given entries and returns its path. Zip does not validate the entries' names.
 func Zip(t testing.TB, path string, entries map[string]string) string {
 	t.Helper()
 	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
@@ -30,7 +30,8 @@ func Zip(t testing.TB, path string, entries map[string]string) string {
 	return path
 }
 
-// Wheel writes a wheel for every platform into dir, with more lines of metadata and those files, and returns its path.
+// Wheel writes a platform-independent wheel into dir and returns its path. metadata holds extra lines for METADATA,
+// and contents holds extra files.
 func Wheel(t testing.TB, dir, project, version, metadata string, contents map[string]string) string {
 	t.Helper()
 	stem := strings.ReplaceAll(project, "-", "_") + "-" + version
