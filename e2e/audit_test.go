@@ -214,6 +214,7 @@ func TestHeavyAuditCatchesEachDefectOfGPUCodeAndOfMacOS(t *testing.T) {
 }
 
 func TestFailedAuditFailsTheBuildUnlessItIsWaived(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	out := filepath.Join(t.TempDir(), "out")
 	build := kiln("build-ggml", "--source", smallGGML(), "--cmake-args", "-DCMAKE_C_FLAGS=-mavx512f", "-o", out)

@@ -19,6 +19,7 @@ func TestHeavyBLASMultipliesWithTheSystemOpenBLAS(t *testing.T) {
 }
 
 func TestStableDiffusionThatCannotUsePluginsIsRefused(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	source := sdSource(t, "650", smallGGML())
 	appendTo(t, source, "src/stable-diffusion.cpp", "auto backend = ggml_backend_cpu_init();")

@@ -35,6 +35,7 @@ func hitRate(t testing.TB, log string) float64 {
 }
 
 func TestHeavyEmptyCacheHitsFromAnExportAndFromRedis(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	server, saved := startRedis(t, loopback(t)), filepath.Join(t.TempDir(), "saved objects")
 	login := ccache.CredentialsVariable + "=" + awkwardPassword
@@ -58,6 +59,7 @@ func TestHeavyEmptyCacheHitsFromAnExportAndFromRedis(t *testing.T) {
 }
 
 func TestExportKeepsRecentEntriesAndImportToleratesBadExports(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	s, saved := newSandbox(t), testkit.Write(t, t.TempDir(), map[string]string{"notes.txt": "mine"})
 	require.NoError(t, os.Remove(s.cache.Packages()), "the downloads of the other tests are not to be pruned")
@@ -95,6 +97,7 @@ func TestExportKeepsRecentEntriesAndImportToleratesBadExports(t *testing.T) {
 }
 
 func TestCacheShowsAndPrunes(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	kiln("toolchain").run(t)
 	dir, current := t.TempDir(), "toolchains/"+filepath.Base(installLocked(t, "cpu"))+"/kiln-installed"
@@ -121,6 +124,7 @@ func TestCacheShowsAndPrunes(t *testing.T) {
 }
 
 func TestHomeWithASpaceGivesTheSameTree(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	home := filepath.Join(t.TempDir(), "my home (2)")
 	dir := cache.Dir(filepath.Join(home, ".cache", "kiln"))

@@ -17,6 +17,7 @@ import (
 // cudaToolkit installs a locked toolchain and returns its directory.
 func cudaToolkit(t testing.TB, version string) string {
 	t.Helper()
+	needsToolchain(t)
 	toolchain := kiln("toolchain", "--cuda", "--cuda-version", version)
 	toolchain.run(t)
 	return strings.TrimSpace(toolchain.withArgs("--", "printenv", "CUDA_PATH").run(t))

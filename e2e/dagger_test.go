@@ -23,6 +23,7 @@ var engineError = sync.OnceValue(func() error { return exec.Command("dagger", "-
 // daggerCall calls a function of the module at address. daggerCall skips the test if there is no Dagger engine.
 func daggerCall(t *testing.T, address string, args ...string) command {
 	t.Helper()
+	skipIfShort(t, "a Dagger engine")
 	if err := engineError(); err != nil {
 		t.Skipf("no Dagger engine: `dagger core version`: %v", err)
 	}

@@ -19,7 +19,7 @@ func TestBadRequestReportsEveryProblemBeforeAnyWork(t *testing.T) {
 	mine := testkit.Write(t, t.TempDir(), map[string]string{"notes.txt": "mine"})
 	build := kiln("build-llama", "--cpu", "avx3", "--gpu-archs", "80", "--cmake-args", `-DX="open`,
 		"--ref", "--upload-pack=x", "-o", mine)
-	log := build.with(cache.Variable + "=" + unused).fail(t)
+	log := build.with(cache.Variable+"="+unused, stubMicromamba(t)).fail(t)
 	assert.Equal(t, `kiln: this request cannot be built
   --cpu: unknown value "avx3": choose from baseline, avx2, avx512, amx, all, native
   --gpu-archs: this is a build without CUDA: add --cuda, or drop --gpu-archs
@@ -32,6 +32,7 @@ func TestBadRequestReportsEveryProblemBeforeAnyWork(t *testing.T) {
 }
 
 func TestFailedCompileEndsWithStageCommandAndFirstErrorAndKeepsTheLastOutput(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	source, out := smallLlama(t), filepath.Join(t.TempDir(), "out")
 	build := kiln("build-llama", "--source", source, "-o", out)
@@ -48,6 +49,7 @@ func TestFailedCompileEndsWithStageCommandAndFirstErrorAndKeepsTheLastOutput(t *
 }
 
 func TestUnsuitableSourceFailsWithTheReason(t *testing.T) {
+	needsToolchain(t)
 	for _, test := range []struct {
 		name, want string
 		flags      []string

@@ -55,6 +55,7 @@ func (d smallDisk) fill(t *testing.T, free int64) func() {
 }
 
 func TestFullDiskKeepsTheLastOutputAndTheNextRunSucceeds(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	disk, s := newSmallDisk(t), newSandbox(t)
 	s.out = filepath.Join(disk.path, "out")

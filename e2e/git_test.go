@@ -63,6 +63,7 @@ func TestUsersSourceIsOnlyRead(t *testing.T) {
 }
 
 func TestOutputInsideTheSourceIsNotTreatedAsSource(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	dir := smallLlama(t)
 	build := kiln("build-llama", "--source", ".", "-o", "out").in(dir)
@@ -73,6 +74,7 @@ func TestOutputInsideTheSourceIsNotTreatedAsSource(t *testing.T) {
 }
 
 func TestInstalledKilnWorksOutsideTheCheckout(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	clone, bin := cloneOfKiln(t), t.TempDir()
 	cmd("go", "install", "./cmd/kiln").with("GOBIN=" + bin).in(clone).run(t)

@@ -59,6 +59,7 @@ func TestEveryCMakeArgumentCountsAndAnUnusedOneIsNamed(t *testing.T) {
 }
 
 func TestFilesLeftOutOfASourceCopyAreNamed(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	source := testkit.Write(t, smallLlama(t), map[string]string{
 		"ggml/CMakeCache.txt": "", "caf\xe9/notes": "", "vocab.inc": "version https://git-lfs.invalid/spec/v1\n",
@@ -86,6 +87,7 @@ func TestShortHashAndTagObjectAreRecordedAsTheCommit(t *testing.T) {
 }
 
 func TestKilledRefLookupLeavesNoCredentialsOnDisk(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	s, temp := newSandbox(t), t.TempDir()
 	var once sync.Once

@@ -38,6 +38,7 @@ type condaMirror struct {
 
 func newCondaMirror(t *testing.T) condaMirror {
 	t.Helper()
+	skipIfShort(t, "micromamba")
 	m := condaMirror{dir: t.TempDir()}
 	m.lock = images.Lock{Format: images.LockFormat, Name: "small", Channel: images.Channel, Platform: "linux-64"}
 	m.lock.Packages = []images.Package{

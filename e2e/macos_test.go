@@ -132,6 +132,7 @@ func checkMacOSTree(t *testing.T, tree, minimum string) {
 }
 
 func TestMacOSToolchainCompilesAndLinksOrdinaryCXX(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	// zig's linker fails on the call through std::function if more than a page of code precedes the call.
 	dir := testkit.Write(t, t.TempDir(), map[string]string{"a.cpp": `#include <functional>
@@ -146,6 +147,7 @@ func TestMacOSToolchainCompilesAndLinksOrdinaryCXX(t *testing.T) {
 }
 
 func TestCrossToolchainsHaveACompilerForTheBuilder(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	dir := testkit.Write(t, t.TempDir(), map[string]string{
 		"a.cpp": "#include <iostream>\nint main() { std::cout << 42; }",

@@ -48,6 +48,30 @@ func must(err error) {
 	}
 }
 
+// skipIfShort skips the test under -short, which must work with no toolchain, network or downloaded source.
+func skipIfShort(t testing.TB, needs string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short: the test needs " + needs)
+	}
+}
+
+// needsToolchain skips the test under -short. Helpers such as build call needsToolchain, so a test calls it only if
+// the test uses a locked or system toolchain before any such helper.
+func needsToolchain(t testing.TB) {
+	t.Helper()
+	skipIfShort(t, "a toolchain")
+}
+
+// stubMicromamba returns a PATH variable with a micromamba that always fails, for a test that installs nothing.
+// Without micromamba on PATH, kiln adds one more problem to a refusal.
+func stubMicromamba(t testing.TB) string {
+	t.Helper()
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "micromamba"), []byte("#!/bin/sh\nexit 1\n"), 0o755))
+	return "PATH=" + dir + ":" + os.Getenv("PATH")
+}
+
 // command is a program to run, with variables added to the test's own environment.
 type command struct {
 	args, env []string
@@ -107,6 +131,7 @@ func (c command) fail(t testing.TB) string {
 // build runs a build command and moves the tree to a path that contains a space. build returns that path and the log.
 func (c command) build(t testing.TB) (tree, log string) {
 	t.Helper()
+	needsToolchain(t)
 	out, tree := filepath.Join(t.TempDir(), "out"), filepath.Join(t.TempDir(), "moved tree")
 	c.args = append(c.args[:len(c.args):len(c.args)], "-o", out)
 	log = c.run(t)
@@ -128,12 +153,12 @@ func readManifest(t testing.TB, tree string) manifest.Manifest {
 // only the downloaded packages with sharedCache.
 func newCache(t testing.TB, name ...string) (cacheEnv string, dir cache.Dir) {
 	t.Helper()
+	require.NoError(t, os.MkdirAll(sharedCache.Packages(), 0o755))
 	// t.TempDir would contain the test's name, which can have characters that are not allowed in a cache path.
 	temp, err := os.MkdirTemp(devDir, "cache-"+strings.Join(name, "")) //nolint:usetesting
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.RemoveAll(temp)) })
 	dir = cache.Dir(temp)
-	require.NoError(t, os.MkdirAll(sharedCache.Packages(), 0o755))
 	require.NoError(t, os.Symlink(sharedCache.Packages(), dir.Packages()))
 	return cache.Variable + "=" + temp, dir
 }

@@ -14,6 +14,7 @@ import (
 )
 
 func TestEditedOutputStopsTheBuildUnlessForced(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	s := newSandbox(t)
 	testkit.Write(t, s.out, map[string]string{".gitkeep": ""})
@@ -34,6 +35,7 @@ func TestEditedOutputStopsTheBuildUnlessForced(t *testing.T) {
 }
 
 func TestOutputCanBeABindMount(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	s, host := newSandbox(t), t.TempDir()
 	require.NoError(t, os.Mkdir(s.out, 0o755))
@@ -46,6 +48,7 @@ func TestOutputCanBeABindMount(t *testing.T) {
 }
 
 func TestPermissionErrorsAreReportedBeforeAnyWork(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	s := newSandbox(t)
 	asUser := func(c command) command { return c.under("unshare", "--map-user=4321", "--map-group=4321") }

@@ -67,6 +67,7 @@ func TestProgramIsFoundByItsFileNameAndNeedsNoOpenMP(t *testing.T) {
 }
 
 func TestUnknownProgramListsTheChoicesBeforeGGMLIsCompiled(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	source := llamaSource(t, "2025", smallGGML())
 	log := kiln("build-llama", "--source", source, "--programs", "llama-sever", "-o", t.TempDir()).fail(t)

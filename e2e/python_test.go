@@ -14,6 +14,7 @@ import (
 // installLocked installs one of kiln's locks and returns the install directory.
 func installLocked(t testing.TB, name string) string {
 	t.Helper()
+	needsToolchain(t)
 	kiln("install", name).run(t)
 	sets, err := toolchain.Find(sharedCache, name)
 	require.NoError(t, err)

@@ -149,6 +149,7 @@ func TestHeavyPyTorchLinuxWheelsShareTheirObjectsAndImport(t *testing.T) {
 }
 
 func TestHeavyPyTorchForMacOSFromAForkWithScriptVariables(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	fork, sleef := pytorchSource(t, "scikit-build"), filepath.Join(t.TempDir(), "sleef")
 	require.NoError(t, os.Rename(filepath.Join(fork, "third_party", "sleef"), sleef))
@@ -201,6 +202,7 @@ func TestHeavyWheelWhoseBinariesContradictItsTagsIsRefused(t *testing.T) {
 }
 
 func TestPyTorchSourceWithAnEmptySubmoduleIsRefusedAtOnce(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	source := testkit.Write(t, pytorchSource(t, "setuptools"), map[string]string{
 		".gitmodules": "[submodule \"gloo\"]\n\tpath = third_party/gloo\n",
@@ -212,6 +214,7 @@ func TestPyTorchSourceWithAnEmptySubmoduleIsRefusedAtOnce(t *testing.T) {
 }
 
 func TestPyTorchThatWouldDropMKLDNNStopsBeforeItCompiles(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	source := pytorchSource(t, "scikit-build")
 	require.NoError(t, os.RemoveAll(filepath.Join(source, "third_party", "ideep")))
@@ -222,6 +225,7 @@ func TestPyTorchThatWouldDropMKLDNNStopsBeforeItCompiles(t *testing.T) {
 
 // The first release of kiln wrote this manifest for this source, so neither the manifest nor the source may change.
 func TestHeavyAWheelOfTheFirstReleaseIsReproduced(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	recorded, source := testdata("pytorch", "released", "manifest.json"), testdata("pytorch", "released", "source")
 	assert.Contains(t, kiln("reproduce", recorded, "--source", source, "--yes").run(t), "\nidentical\n")

@@ -61,6 +61,7 @@ func verifiedFiles(t testing.TB, tree string) []manifest.File {
 const smallCXX = "src/ggml-backend-reg.cpp"
 
 func TestStoppedBuildLeavesTheLastOutputAndNoCompiler(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	s := newSandbox(t)
 	s.buildSource().run(t)
@@ -95,6 +96,7 @@ func TestStoppedBuildLeavesTheLastOutputAndNoCompiler(t *testing.T) {
 }
 
 func TestStoppedWheelBuildLeavesNoCompiler(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	source, out := pytorchSource(t, "scikit-build"), filepath.Join(t.TempDir(), "out")
 	header := newBlockingHeader(t, source, "aten/Parallel.cpp")
@@ -119,6 +121,7 @@ func TestStoppedWheelBuildLeavesNoCompiler(t *testing.T) {
 }
 
 func TestCompilerKilledForMemoryIsReportedWithTheJobsToUse(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	s := newSandbox(t)
 	header := newBlockingHeader(t, s.source, smallCXX)
@@ -145,6 +148,7 @@ func TestCompilerKilledForMemoryIsReportedWithTheJobsToUse(t *testing.T) {
 }
 
 func TestInterruptedFetchIsRetried(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	s := newSandbox(t)
 	// Add enough files that git keeps a pack file, and enough bytes that the server can send half of the pack.
@@ -197,6 +201,7 @@ func TestInterruptedFetchIsRetried(t *testing.T) {
 }
 
 func TestInterruptedToolchainInstallIsRetried(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	cacheEnv, dir := newCache(t)
 	require.NoError(t, os.Remove(dir.Packages()))
@@ -220,6 +225,7 @@ func TestInterruptedToolchainInstallIsRetried(t *testing.T) {
 }
 
 func TestConcurrentBuildsShareAnEmptyCacheAndAnOutput(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	s := newSandbox(t)
 	testkit.Commit(t, s.source)

@@ -141,7 +141,8 @@ func TestHeavyRemotes(t *testing.T) {
 func TestBadRemoteIsRefusedWithoutRepeatingItsPassword(t *testing.T) {
 	t.Parallel()
 	const remote = "rediss://:s3cret@127.0.0.1"
-	log := kiln("build-ggml", "--ccache-remote", remote, "--ccache-size", "5", "-o", t.TempDir()).fail(t)
+	build := kiln("build-ggml", "--ccache-remote", remote, "--ccache-size", "5", "-o", t.TempDir())
+	log := build.with(stubMicromamba(t)).fail(t)
 	assert.Equal(t, `kiln: this request cannot be built
   --ccache-size: "5" is no size: give one of 1kB or more with its unit, such as 500MB or 5GB
   --ccache-remote: ccache has no TLS: reach the server over a private network or a tunnel, with redis:// or http://

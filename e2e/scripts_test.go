@@ -81,6 +81,7 @@ func TestDryRunPrintsTheBuildsCommandsAndTouchesNothing(t *testing.T) {
 }
 
 func TestDryRunPrintsTheExactCommandThatRuns(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	source := smallLlama(t)
 	appendTo(t, source, "CMakeLists.txt", `message(FATAL_ERROR "so that kiln prints the command")`)

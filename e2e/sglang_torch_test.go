@@ -32,6 +32,7 @@ func withLocalTorchIndexes(t *testing.T, root string) func(args ...string) comma
 }
 
 func TestHeavySGLangUsesPipForATorchThatCondaForgeLacks(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	indexes := t.TempDir()
 	kilnHere := withLocalTorchIndexes(t, indexes)

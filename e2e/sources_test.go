@@ -15,6 +15,7 @@ func testdata(path ...string) string { return filepath.Join(repo, "testdata", fi
 // realGGML returns the directory of an upstream release of ggml.
 func realGGML(t testing.TB, version string) string {
 	t.Helper()
+	skipIfShort(t, "a downloaded release of ggml")
 	dir := filepath.Join(devDir, "ggml-"+version)
 	require.DirExists(t, dir, "`make test-inputs` downloads it")
 	return dir

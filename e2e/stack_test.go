@@ -147,6 +147,7 @@ func forkedGGML(t *testing.T) string {
 }
 
 func TestVersionThatNeedsItsForkIsRefusedForAStackAndBuildsAlone(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	source := sdSource(t, "650", forkedGGML(t))
 	appendTo(t, source, "src/ggml_extend.h", "auto sd_int8_product = ggml_mul_mat_i8_tensorwise;")

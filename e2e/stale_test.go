@@ -14,6 +14,7 @@ import (
 )
 
 func TestNewHeaderReachesGGMLAndTheEngine(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	source, out := smallLlama(t), filepath.Join(t.TempDir(), "out")
 	appendTo(t, source, "ggml/src/ggml.c", "const char * in_ggml ="+probe)
@@ -32,6 +33,7 @@ func TestNewHeaderReachesGGMLAndTheEngine(t *testing.T) {
 }
 
 func TestEditOfAFileThatAnOptionNamesReachesTheOutput(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	source, out, mine := overlay(t, "ggml-small"), filepath.Join(t.TempDir(), "out"), t.TempDir()
 	appendTo(t, source, "src/ggml.c", "const char * probe ="+probe)
@@ -48,6 +50,7 @@ func TestEditOfAFileThatAnOptionNamesReachesTheOutput(t *testing.T) {
 }
 
 func TestCompilerBehindAWrapperIsInTheKey(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	s, bin := newSandbox(t), t.TempDir()
 	appendTo(t, s.source, "src/ggml.c", "const char * probe = RELEASE;")
@@ -63,6 +66,7 @@ func TestCompilerBehindAWrapperIsInTheKey(t *testing.T) {
 }
 
 func TestNativeObjectsOfAnotherCPUAreNotUsed(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	s := newSandbox(t)
 	appendTo(t, s.source, "src/CMakeLists.txt", "target_compile_options(ggml-cpu PRIVATE -march=native)")
@@ -78,6 +82,7 @@ func TestNativeObjectsOfAnotherCPUAreNotUsed(t *testing.T) {
 }
 
 func TestReproduceWithNoCacheRecompilesEveryObject(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	s := newSandbox(t)
 	entries := func() (names []string) {

@@ -29,6 +29,7 @@ func TestCallersEnvironmentNeverReachesALockedBuild(t *testing.T) {
 }
 
 func TestBuildReachesNeitherTheNetworkNorSystemLibraries(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
@@ -73,6 +74,7 @@ func TestMissingToolsAreNamed(t *testing.T) {
 }
 
 func TestToolchainEnvironmentCompiles(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	dir := testkit.Write(t, t.TempDir(), map[string]string{
 		"main.c": "#include <stdio.h>\nint main(void) { puts(__VERSION__); }\n",

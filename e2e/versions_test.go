@@ -17,6 +17,7 @@ import (
 )
 
 func TestVersionsThatDoNotStackAreRefusedBeforeGGMLIsCompiled(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	for _, test := range []struct{ short, file, code, want string }{
 		{
@@ -38,6 +39,7 @@ func TestVersionsThatDoNotStackAreRefusedBeforeGGMLIsCompiled(t *testing.T) {
 }
 
 func TestVersionCheckCanBeWaivedWhereItIsWrong(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	flags := stackFlags(t, smallGGML(), "650")[:5]
 	flags = append(flags, "--engines", "whisper")

@@ -100,6 +100,7 @@ func (e *editor) arguments() []string {
 // rounds in ccache, and with an empty ccache.
 func checkWarmEqualsCold(t *testing.T, build, source string, probed []string, rounds int) {
 	t.Helper()
+	needsToolchain(t)
 	e := editor{Rand: rand.New(rand.NewPCG(20261226, uint64(rounds))), t: t, source: source}
 	e.outside = filepath.Join(t.TempDir(), "outside.h")
 	for i, file := range probed {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,6 +53,10 @@ func (r runner) step(t *testing.T, id string) command {
 	t.Helper()
 	for _, step := range workflowSteps(t, filepath.Join(repo, ".github", "workflows", "build.yml")) {
 		if step.ID == id {
+			_, err := exec.LookPath("jq")
+			if err != nil && strings.Contains(step.Run, "jq ") {
+				skipIfShort(t, "jq, which `make test-inputs` installs")
+			}
 			path := strings.ReplaceAll(testkit.Read(t, r.temp, "PATH"), "\n", ":") + os.Getenv("PATH")
 			return cmd("bash", "-eo", "pipefail", "-c", step.Run).with(r.env...).with("PATH=" + path).in(r.workspace)
 		}
