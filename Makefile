@@ -5,7 +5,7 @@ LINTERS := $(KILN_DEV_DIR)/linters-2
 CLIENT := $(KILN_DEV_DIR)/llama.cpp-9222
 GENERATED := dagger.gen.go internal/dagger/dagger.gen.go
 
-.PHONY: test test-heavy test-all test-dagger test-inputs golden bench lint lock ggml
+.PHONY: test test-heavy test-all test-dagger test-inputs golden bench lint generate lock ggml
 
 # More tests at once than a runner has cores, since installs and CMake keep only one busy.
 test: test-inputs
@@ -47,9 +47,13 @@ lint: $(GENERATED)
 	GOOS=darwin GOARCH=arm64 go vet ./cmd/kiln
 	"$(LINTERS)/bin/golangci-lint" run
 	"$(LINTERS)/bin/shellcheck" .ci/run images/*.sh scripts/*.sh internal/toolchain/extras/*/*.sh
-	"$(LINTERS)/bin/shellcheck" --shell=bash internal/stage/sglang.env
+	"$(LINTERS)/bin/shellcheck" --shell=bash internal/engine/sglang/sglang.env
 	"$(LINTERS)/bin/actionlint" -shellcheck "$(LINTERS)/bin/shellcheck" -config-file .github/actionlint.yaml .github/workflows/*.yml
 	gofmt -d examples
+
+# Writes the Dagger functions from the option table. A test fails while the committed file is stale.
+generate:
+	go run ./internal/generate
 
 lock:
 	go run ./images/relock $(LOCKS)

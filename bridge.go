@@ -7,39 +7,50 @@ import (
 
 	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/dagger"
-	"dagger/kiln/internal/request"
 	"dagger/kiln/pipelines"
 )
 
-// The functions must use the types that the engine generates, and pipelines uses the SDK's, so that it can be
-// compiled and called without this module. Both talk to the same engine, and objects cross between them by ID.
+// The functions must use the types that the engine generates. pipelines uses the SDK's types, so that it can be compiled
+// and called without this module. Both talk to the same engine, and objects cross between them by ID.
 
 // connect runs do on the engine that is running this function.
-func connect[Result any](ctx context.Context, k *Kiln, do func(pipelines.Pipeline) (Result, error)) (none Result, err error) {
+func connect[Result any](ctx context.Context, k *Kiln, do func(pipelines.Pipeline) (Result, error)) (Result, error) {
+	var none Result
 	client, err := sdk.Connect(ctx)
 	if err != nil {
 		return none, err
 	}
 	defer client.Close()
-	p := pipelines.Pipeline{Client: client, Module: client.CurrentModule().Source()}
-	if p.Base, err = toSDK[*sdk.Container](ctx, client, k.Base); err != nil {
-		return none, err
-	}
-	if p.GitCredentials, err = toSDK[*sdk.Secret](ctx, client, k.GitCredentials); err != nil {
-		return none, err
-	}
-	p.Ccache = ccache.Settings{Remote: k.CcacheRemote, ReadOnly: k.CcacheReadOnly, Size: k.CcacheSize}
-	if p.CcacheCredentials, err = toSDK[*sdk.Secret](ctx, client, k.CcacheCredentials); err != nil {
-		return none, err
-	}
-	p, err = p.ForEngine(ctx)
+	p, err := k.pipeline(ctx, client)
 	if err != nil {
 		return none, err
 	}
 	return do(p)
 }
 
-// call is connect for an object, which it hands back as a generated type.
+func (k *Kiln) pipeline(ctx context.Context, client *sdk.Client) (pipelines.Pipeline, error) {
+	p := pipelines.Pipeline{
+		Client: client,
+		Module: client.CurrentModule().Source(),
+		Ccache: ccache.Settings{Remote: k.CcacheRemote, ReadOnly: k.CcacheReadOnly, Size: k.CcacheSize},
+	}
+	var err error
+	p.Base, err = toSDK[*sdk.Container](ctx, client, k.Base)
+	if err != nil {
+		return p, err
+	}
+	p.GitCredentials, err = toSDK[*sdk.Secret](ctx, client, k.GitCredentials)
+	if err != nil {
+		return p, err
+	}
+	p.CcacheCredentials, err = toSDK[*sdk.Secret](ctx, client, k.CcacheCredentials)
+	if err != nil {
+		return p, err
+	}
+	return p.ForEngine(ctx)
+}
+
+// call is connect for a result that is an object. It returns the object as a generated type.
 func call[Generated dagger.Loadable[Generated], Result interface {
 	ID(context.Context) (sdk.ID, error)
 }](ctx context.Context, k *Kiln, do func(pipelines.Pipeline) (Result, error)) (Generated, error) {
@@ -49,11 +60,12 @@ func call[Generated dagger.Loadable[Generated], Result interface {
 			return none, err
 		}
 		id, err := result.ID(ctx)
-		return dagger.Ref[Generated](dag, dagger.ID(id)), err //nolint:unconvert // the types are the same only in the stand-ins
+		//nolint:unconvert // the two ID types are the same only in the stand-ins
+		return dagger.Ref[Generated](dag, dagger.ID(id)), err
 	})
 }
 
-// toSDK keeps nil as nil.
+// toSDK returns an object as an SDK type. It returns nil for nil.
 func toSDK[SDK sdk.Loadable[SDK], Generated interface {
 	comparable
 	ID(context.Context) (dagger.ID, error)
@@ -66,38 +78,60 @@ func toSDK[SDK sdk.Loadable[SDK], Generated interface {
 	return sdk.Ref[SDK](client, sdk.ID(id)), err //nolint:unconvert // as above
 }
 
-// engineSource is one engine's three source arguments.
-type engineSource struct {
-	dir       *dagger.Directory
-	repo, ref string
-}
+// arguments is like pipelines.Arguments, with the generated types.
+type arguments map[string]any
 
-// holding returns a directory with that one file in it, or nil if there is no file.
-func holding(name string, file *dagger.File) *dagger.Directory {
-	if file == nil {
-		return nil
-	}
-	return dag.Directory().WithFile(name, file)
-}
-
-func toSources(ctx context.Context, p pipelines.Pipeline, given map[string]engineSource) (map[string]pipelines.Source, error) {
-	sources := map[string]pipelines.Source{}
-	for engine, source := range given {
-		dir, err := toSDK[*sdk.Directory](ctx, p.Client, source.dir)
+func (a arguments) convert(ctx context.Context, client *sdk.Client) (pipelines.Arguments, error) {
+	converted := pipelines.Arguments{}
+	for name, argument := range a {
+		var err error
+		switch value := argument.(type) {
+		case *dagger.Directory:
+			converted[name], err = toSDK[*sdk.Directory](ctx, client, value)
+		case *dagger.File:
+			converted[name], err = toSDK[*sdk.File](ctx, client, value)
+		default:
+			converted[name] = value
+		}
 		if err != nil {
 			return nil, err
 		}
-		sources[engine] = pipelines.Source{Dir: dir, Repo: source.repo, Ref: source.ref}
 	}
-	return sources, nil
+	return converted, nil
 }
 
-func (k *Kiln) build(ctx context.Context, options request.Options, given map[string]engineSource) (*dagger.Directory, error) {
+// The generated functions call these three methods.
+
+func (k *Kiln) build(ctx context.Context, command string, given arguments) (*dagger.Directory, error) {
 	return call[*dagger.Directory](ctx, k, func(p pipelines.Pipeline) (*sdk.Directory, error) {
-		sources, err := toSources(ctx, p, given)
+		converted, err := given.convert(ctx, p.Client)
 		if err != nil {
 			return nil, err
 		}
-		return p.Build(ctx, options, sources)
+		return p.Build(ctx, command, converted)
+	})
+}
+
+func (k *Kiln) toolchain(ctx context.Context, given arguments) (*dagger.Container, error) {
+	return call[*dagger.Container](ctx, k, func(p pipelines.Pipeline) (*sdk.Container, error) {
+		converted, err := given.convert(ctx, p.Client)
+		if err != nil {
+			return nil, err
+		}
+		return p.Toolchain(ctx, converted)
+	})
+}
+
+func (k *Kiln) reproduce(ctx context.Context, manifest *dagger.File, given arguments) (string, error) {
+	return connect(ctx, k, func(p pipelines.Pipeline) (string, error) {
+		file, err := toSDK[*sdk.File](ctx, p.Client, manifest)
+		if err != nil {
+			return "", err
+		}
+		converted, err := given.convert(ctx, p.Client)
+		if err != nil {
+			return "", err
+		}
+		return p.Reproduce(ctx, file, converted)
 	})
 }

@@ -64,14 +64,14 @@ func (c *Cache) Export(
 	})
 }
 
-// Not Import: Dagger would write that keyword into the code of every Go module that depends on this one.
+// This function is not called Import, because Dagger would write that keyword into every Go module that uses kiln.
 
 // Add the compiled objects of an export to the cache
 //
 // +cache="never"
 func (c *Cache) Load(
 	ctx context.Context,
-	// The directory that export wrote. An empty one, as on CI's first run, adds nothing.
+	// The directory that export wrote. An empty directory, as on CI's first run, adds nothing.
 	from *dagger.Directory,
 ) (string, error) {
 	return connect(ctx, c.Kiln, func(p pipelines.Pipeline) (string, error) {

@@ -26,27 +26,31 @@ type Kiln struct {
 
 // New takes the settings that hold for every function.
 func New(
-	// Replaces the base image, for mirrors and closed networks. It needs micromamba, /bin/sh and glibc 2.28 or later; for ROCm, a ROCm and g++ in place of micromamba.
+	// Replaces the base image, for mirrors and closed networks.
+	// The image needs micromamba, /bin/sh and glibc 2.28 or later. For ROCm, it needs ROCm and g++ instead of micromamba.
 	// +optional
 	base *dagger.Container,
-	// Logins for private repositories and package indexes, a line each as in ~/.git-credentials: https://user:token@host
+	// Credentials for private repositories and package indexes.
+	// Write one on each line, as in ~/.git-credentials: https://user:token@host
 	// +optional
 	gitCredentials *dagger.Secret,
-	// A server that shares compiled objects between machines: redis://HOST or http://HOST/PATH. If it fails, the build goes on without it.
+	// A server that shares compiled objects between machines: redis://HOST or http://HOST/PATH.
+	// If the server fails, the build goes on without it.
 	// +optional
 	ccacheRemote string,
-	// The login for that server: user:password, or only a password for Redis or a bearer token for HTTP.
+	// The credentials for that server: user:password, or only a password for Redis or a bearer token for HTTP.
 	// +optional
 	ccacheCredentials *dagger.Secret,
-	// Take objects from the remote and give it none, as a pull request should.
+	// Read objects from the remote but write none, as a pull request should.
 	// +optional
 	ccacheReadOnly bool,
-	// The limit for compiled objects on this machine. Default: 20GB
+	// The size limit for compiled objects on this machine. Default: 20GB
 	// +optional
 	ccacheSize string,
 ) *Kiln {
 	return &Kiln{
 		Base: base, GitCredentials: gitCredentials,
-		CcacheRemote: ccacheRemote, CcacheCredentials: ccacheCredentials, CcacheReadOnly: ccacheReadOnly, CcacheSize: ccacheSize,
+		CcacheRemote: ccacheRemote, CcacheCredentials: ccacheCredentials,
+		CcacheReadOnly: ccacheReadOnly, CcacheSize: ccacheSize,
 	}
 }

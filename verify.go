@@ -14,10 +14,11 @@ func (k *Kiln) Verify(
 	ctx context.Context,
 	// The output of a build.
 	tree *dagger.Directory,
-	// Give the report as JSON.
+	// Print the report as JSON.
 	// +optional
 	asJSON bool,
-	// Also link a program to the output, and run it. That runs the output's code and CMake files, so trust it first.
+	// Also link a program to the output, and run the program.
+	// This runs the output's code and CMake files, so use it only on an output that you trust.
 	// +optional
 	run bool,
 ) (string, error) {

@@ -204,7 +204,7 @@ func TestHeavyAuditCatchesEachDefectOfGPUCodeAndOfMacOS(t *testing.T) {
 	checkAuditCatches(t, macOS, map[string]defect{
 		"a later macOS": {
 			check: "floor", finding: "needs version 13.3 of macOS",
-			editManifest: func(m *manifest.Manifest) { m.Floor.MacOS = "12.0" },
+			editManifest: func(m *manifest.Manifest) { m.Minimum.MacOS = "12.0" },
 		},
 		"an absolute install name": {
 			check: "search-paths", finding: "has the install name /b",

@@ -111,7 +111,7 @@ func TestDaggerRunsTheWorkflowsSteps(t *testing.T) {
 	second.step(t, "export").run(t)
 	second.step(t, "summary").run(t)
 	summary := testkit.Read(t, second.temp, "STEP_SUMMARY")
-	assert.Regexp(t, `(?s)Error: stage llama failed.*undeclared_one.*\[ggml\] built in .*C 2/2`, summary)
+	assert.Regexp(t, `(?s)Error: step llama failed.*undeclared_one.*\[ggml\] built in .*C 2/2`, summary)
 	t.Log(summary)
 }
 

@@ -163,7 +163,7 @@ func TestDaggerReportsFailuresAsTheCommandLineDoes(t *testing.T) {
 	source := smallLlama(t)
 	appendTo(t, source, "src/llama.cpp", "int broken = undeclared_one;")
 	log = daggerCall(t, repo, "build-llama", "--source", source).fail(t)
-	assert.Regexp(t, `(?s)Error: stage llama failed\s+command: .*'undeclared_one' was not declared`, log)
+	assert.Regexp(t, `(?s)Error: step llama failed\s+command: .*'undeclared_one' was not declared`, log)
 }
 
 func TestDaggerToolchainIsAContainerToWorkIn(t *testing.T) {

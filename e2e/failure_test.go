@@ -42,7 +42,7 @@ func TestFailedCompileEndsWithStageCommandAndFirstErrorAndKeepsTheLastOutput(t *
 
 	lines := strings.Split(strings.TrimSpace(finalError(t, build.fail(t))), "\n")
 	require.Len(t, lines, 3)
-	assert.Equal(t, "kiln: stage llama failed", lines[0])
+	assert.Equal(t, "kiln: step llama failed", lines[0])
 	assert.Regexp(t, `^  command: \S+g\+\+ .* -c \S+/src/llama\.cpp$`, lines[1])
 	assert.Regexp(t, `^  error: \S*src/llama\.cpp:\d+:\d+: error: 'undeclared_one' was not declared`, lines[2])
 	checkTree(t, out)
@@ -63,14 +63,14 @@ func TestUnsuitableSourceFailsWithTheReason(t *testing.T) {
 		},
 		{
 			name: "too old",
-			want: "stage llama source failed\n  this version of llama.cpp has no option LLAMA_USE_SYSTEM_GGML",
+			want: "step llama source failed\n  this version of llama.cpp has no option LLAMA_USE_SYSTEM_GGML",
 			damage: func(t *testing.T, source string) {
 				testkit.Write(t, source, map[string]string{"cmake/ggml.cmake": "add_subdirectory(ggml)\n"})
 			},
 		},
 		{
 			name:  "no server",
-			want:  "stage llama source failed\n  this version of llama.cpp has no library server-context",
+			want:  "step llama source failed\n  this version of llama.cpp has no library server-context",
 			flags: []string{"--server"},
 			damage: func(t *testing.T, source string) {
 				require.NoError(t, os.RemoveAll(filepath.Join(source, "tools", "server")))

@@ -76,10 +76,10 @@ func TestFullDiskKeepsTheLastOutputAndTheNextRunSucceeds(t *testing.T) {
 		cacheEnv, during string
 		free             int64
 	}{
-		{onDisk, "stage ggml ref", 0},
-		{onDisk, "stage ggml source", 24 << 10},
-		{onDisk, "stage ggml failed", 300 << 10},
-		{onDisk, "stage ggml failed", 800 << 10},
+		{onDisk, "step ggml ref", 0},
+		{onDisk, "step ggml source", 24 << 10},
+		{onDisk, "step ggml failed", 300 << 10},
+		{onDisk, "step ggml failed", 800 << 10},
 		{elsewhere, ".out.kiln-", 100 << 10},
 	} {
 		free := disk.fill(t, full.free)

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"dagger/kiln/internal/target"
+	"dagger/kiln/internal/platform"
 	"dagger/kiln/internal/testkit"
 )
 
@@ -59,6 +59,6 @@ func TestEveryInstructionSetOptionOfGGMLIsSet(t *testing.T) {
 		for _, match := range option.FindAllStringSubmatch(cmakeLists, -1) {
 			options = append(options, match[1])
 		}
-		assert.ElementsMatch(t, options, target.InstructionSetOptions, version)
+		assert.ElementsMatch(t, options, append([]string{"GGML_NATIVE"}, platform.CPUSwitches...), version)
 	}
 }

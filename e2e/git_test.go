@@ -25,7 +25,7 @@ func TestBuildFromAPrivateRepository(t *testing.T) {
 	testkit.Git(t, served, "clone", "--quiet", "--bare", work, "llama.git")
 	server := testkit.ServeGit(t, served, nil, testkit.Login("ci", token))
 	address := server.URL + "/llama.git"
-	build := func(ref string) (string, source.Origin) {
+	build := func(ref string) (string, manifest.Source) {
 		tree, log := kiln("build-llama", "--server", "--repo", withToken(address, token), "--ref", ref).build(t)
 		assert.NotContains(t, log, token)
 		checkTree(t, tree, token)
@@ -33,7 +33,7 @@ func TestBuildFromAPrivateRepository(t *testing.T) {
 	}
 
 	tree, origin := build("b7001")
-	assert.Equal(t, source.Origin{Name: "llama.cpp", Repo: address, Ref: "b7001", Commit: first}, origin)
+	assert.Equal(t, manifest.Source{Name: "llama.cpp", Repo: address, Ref: "b7001", Commit: first}, origin)
 	c := consumer{tree: tree}
 	exe := c.viaPkgConfig(t, testdata("consumers", "llama-all.cpp"), "server-context", "cpp-httplib")
 	assert.Contains(t, c.run(t, exe), "build b7001-"+first[:9])

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"encoding/pem"
 	"net/http/httptest"
 	"os"
@@ -13,7 +12,9 @@ import (
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/stage"
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/step"
+	"dagger/kiln/internal/step/checkout"
 	"dagger/kiln/internal/testkit"
 )
 
@@ -52,11 +53,11 @@ func TestHeavyGitInAContainerTrustsTheImagesCertificates(t *testing.T) {
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	bundle := filepath.Join(testkit.Write(t, t.TempDir(), map[string]string{"ca.crt": string(certificate)}), "ca.crt")
 
-	address := server.URL + "/llama.git"
-	resolve, err := json.Marshal(stage.Stage{Resolve: &stage.Resolve{Engine: "llama", Repo: address, Ref: "main"}})
+	pin, err := step.Encode(&checkout.Pin{Engine: "llama", Repo: server.URL + "/llama.git", Ref: "main"})
 	require.NoError(t, err)
+	dir := testkit.Write(t, t.TempDir(), map[string]string{"step.json": string(pin)})
 	cacheEnv, _ := newCache(t)
 	path := "PATH=" + installLocked(t, images.Bootstrap.Name) + "/bin"
-	log := kiln(stage.Command, string(resolve)).with(cacheEnv, path, "GIT_SSL_CAINFO=", "SSL_CERT_FILE="+bundle).run(t)
+	log := kiln(plan.StepCommand, filepath.Join(dir, "step.json")).with(cacheEnv, path, "GIT_SSL_CAINFO=", "SSL_CERT_FILE="+bundle).run(t)
 	assert.Contains(t, log, "is "+commit)
 }

@@ -18,7 +18,7 @@ import (
 	"dagger/kiln/images"
 	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/stage"
+	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/testkit"
 	"dagger/kiln/internal/toolchain"
 )
@@ -126,7 +126,7 @@ func (c lockCache) install(t *testing.T, lock images.Lock) (command, string) {
 	t.Helper()
 	text, err := json.Marshal(lock)
 	require.NoError(t, err)
-	return kiln(stage.InstallCommand, string(text)).with(c.env...), filepath.Join(c.dir.Toolchains(), lock.ID())
+	return kiln(plan.InstallCommand, string(text)).with(c.env...), filepath.Join(c.dir.Toolchains(), lock.ID())
 }
 
 func expectSmallLock(t *testing.T, prefix string) {

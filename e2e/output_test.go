@@ -22,7 +22,7 @@ func TestEditedOutputStopsTheBuildUnlessForced(t *testing.T) {
 	kiln("verify", s.out).run(t)
 	appendTo(t, s.out, "include/ggml.h", "// my patch")
 	log := s.buildSource().fail(t)
-	assert.Equal(t, log, finalError(t, log), "no stage has started")
+	assert.Equal(t, log, finalError(t, log), "no step has started")
 	assert.Contains(t, log, "in include/ggml.h: save them and add --force")
 	assert.Contains(t, testkit.Read(t, s.out, "include/ggml.h"), "my patch")
 
@@ -67,7 +67,7 @@ func TestPermissionErrorsAreReportedBeforeAnyWork(t *testing.T) {
 	require.NoError(t, os.Chmod(filepath.Dir(library), 0o555))
 	log := asUser(s.buildSource()).fail(t)
 	require.NoError(t, os.Chmod(filepath.Dir(library), 0o755))
-	assert.Equal(t, log, finalError(t, log), "no stage has started")
+	assert.Equal(t, log, finalError(t, log), "no step has started")
 	assert.Contains(t, log, "lib cannot be written (permission denied): change its owner")
 }
 

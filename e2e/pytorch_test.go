@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/images"
+	"dagger/kiln/internal/audit"
 	"dagger/kiln/internal/testkit"
 	"dagger/kiln/internal/wheel"
 )
@@ -183,11 +184,11 @@ func TestHeavyWheelWhoseBinariesContradictItsTagsIsRefused(t *testing.T) {
 	t.Parallel()
 	out, _ := kiln("build-pytorch", "--source", pytorchSource(t, "setuptools"),
 		"--platform", "darwin/arm64", "--macos-version", "14", "--python", "3.14t").build(t)
-	require.NoError(t, checkMacOSWheel(t, out, "torch-2.9.0a0", "3.14t", "14.0").Check(t.Context()))
+	require.NoError(t, audit.CheckWheel(t.Context(), checkMacOSWheel(t, out, "torch-2.9.0a0", "3.14t", "14.0")))
 	for want, damage := range map[string]func(*wheel.Wheel){
-		"needs version 14.0 of the system": func(w *wheel.Wheel) { w.Platforms = []string{wheel.MacOSTag("11.0")} },
-		"not the wheel's platform":         func(w *wheel.Wheel) { w.Platforms = []string{"manylinux_2_28_x86_64"} },
-		"named for another Python":         func(w *wheel.Wheel) { w.ABIs = []string{"cp314"} },
+		"needs version 14.0 of macOS": func(w *wheel.Wheel) { w.Platforms = []string{wheel.MacOSTag("11.0")} },
+		"and not for linux/amd64":     func(w *wheel.Wheel) { w.Platforms = []string{"manylinux_2_28_x86_64"} },
+		"named for another Python":    func(w *wheel.Wheel) { w.ABIs = []string{"cp314"} },
 		"neither in the wheel nor": func(w *wheel.Wheel) {
 			require.NoError(t, os.Remove(w.Path("torch/lib/libomp.dylib")))
 		},
@@ -197,7 +198,7 @@ func TestHeavyWheelWhoseBinariesContradictItsTagsIsRefused(t *testing.T) {
 	} {
 		_, w := unpackWheel(t, out, "*.whl")
 		damage(w)
-		require.ErrorContains(t, w.Check(t.Context()), want)
+		require.ErrorContains(t, audit.CheckWheel(t.Context(), w), want)
 	}
 }
 

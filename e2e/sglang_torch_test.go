@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/python"
+	"dagger/kiln/internal/manifest"
 	"dagger/kiln/internal/testkit"
 )
 
@@ -22,7 +22,7 @@ func withLocalTorchIndexes(t *testing.T, root string) func(args ...string) comma
 	server := httptest.NewServer(http.FileServer(http.Dir(root)))
 	t.Cleanup(server.Close)
 	local := filepath.Join(t.TempDir(), "kiln")
-	ldflags := "-X dagger/kiln/internal/recipe.torchIndexes=" + server.URL + "/"
+	ldflags := "-X dagger/kiln/internal/engine/sglang.torchIndexes=" + server.URL + "/"
 	cmd("go", "build", "-ldflags", ldflags, "-o", local, "../cmd/kiln").run(t)
 	return func(args ...string) command {
 		c := kiln(args...)
@@ -56,7 +56,7 @@ func TestHeavySGLangUsesPipForATorchThatCondaForgeLacks(t *testing.T) {
 	sum, err := files.SHA256(glob(t, torch, "*.whl")[0])
 	require.NoError(t, err)
 	m := readManifest(t, out)
-	assert.Equal(t, []python.Installed{{Name: "torch", Version: "2.99.0+cpu", SHA256: sum}}, m.Toolchain.Pip)
+	assert.Equal(t, []manifest.PipPackage{{Name: "torch", Version: "2.99.0+cpu", SHA256: sum}}, m.Toolchain.Pip)
 	assert.False(t, m.Request.Wheels.TorchFromConda)
 	assert.Equal(t, &[]cdx.Hash{{Algorithm: cdx.HashAlgoSHA256, Value: sum}}, readSBOM(t, out)["torch"].Hashes)
 

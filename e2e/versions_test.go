@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/ggmlapi"
-	"dagger/kiln/internal/recipe"
 	"dagger/kiln/internal/testkit"
 )
 
@@ -97,8 +97,8 @@ func TestExamplesNameOnlyVersionsThatStack(t *testing.T) {
 	examples := regexp.MustCompile(`(?:kiln|call|:) build-stack .*`).FindAllString(text, -1)
 	require.NotEmpty(t, examples)
 	for _, example := range examples {
-		for _, engine := range recipe.Engines {
-			_, rest, found := strings.Cut(example, "--"+engine.Short+"-ref ")
+		for _, engine := range registry.Engines.OnGGML() {
+			_, rest, found := strings.Cut(example, "--"+engine.OnGGML.Short+"-ref ")
 			if found {
 				assert.Equal(t, engine.Ref, strings.Fields(rest)[0], example)
 			}

@@ -2,7 +2,6 @@ package pipelines
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -16,70 +15,148 @@ import (
 	"dagger.io/dagger"
 	"golang.org/x/sync/errgroup"
 
-	"dagger/kiln/internal/request"
+	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/source"
-	"dagger/kiln/internal/stage"
+	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/step"
 )
 
-// Source is where one engine comes from: a directory, or a repository and a ref.
-type Source struct {
-	Dir       *dagger.Directory
-	Repo, Ref string
-}
-
-// Build validates a request, runs its stages and returns the tree. sources is by engine.
-func (p Pipeline) Build(ctx context.Context, options request.Options, sources map[string]Source) (*dagger.Directory, error) {
-	r, err := p.validate(ctx, options, sources, request.Validate)
+// Build checks the arguments of a build command, runs the build's steps, and returns the output.
+func (p Pipeline) Build(ctx context.Context, name string, arguments Arguments) (*dagger.Directory, error) {
+	command, err := registry.Build(name)
 	if err != nil {
 		return nil, err
 	}
-	return p.run(ctx, r, sources)
+	r, given, err := p.resolve(ctx, command, arguments)
+	if err != nil {
+		return nil, err
+	}
+	return p.run(ctx, command, r, given)
 }
 
-func (p Pipeline) run(ctx context.Context, r *request.Request, sources map[string]Source) (_ *dagger.Directory, err error) {
+func (p Pipeline) resolve(ctx context.Context, command engine.Command, arguments Arguments) (
+	spec.Resolved, inputs, error,
+) {
+	b, given, err := p.decode(command.Command, arguments)
+	if err != nil {
+		return spec.Resolved{}, nil, err
+	}
+	inspected := &inspector{inputs: given}
+	r, problems := registry.Resolve(command, b, inspected.host(ctx), nil)
+	return r, given, p.check(r, problems, inspected)
+}
+
+func (p Pipeline) run(ctx context.Context, command engine.Command, r spec.Resolved, given inputs) (
+	*dagger.Directory, error,
+) {
 	start := time.Now()
 	for _, notice := range slices.Concat(r.Notices, emulationNotices(p.enginePlatform)) {
 		fmt.Fprintln(os.Stderr, "note:", notice)
 	}
-	if p, err = p.withBaseFor(ctx, r); err != nil {
+	p, err := p.withBaseFor(ctx, r)
+	if err != nil {
 		return nil, err
 	}
+	graph := step.Plan(command, r)
+	containers, err := p.containers(ctx, graph, r, mountInputs(command.Inputs(&r.Build), given))
+	if err != nil {
+		return nil, err
+	}
+	err = graph.Walk(ctx, func(ctx context.Context, s plan.Step) error {
+		_, err := containers[s].Sync(ctx)
+		return explain(err)
+	})
+	if err != nil {
+		return nil, err
+	}
+	var notes []*dagger.File
+	for _, s := range graph.Noters() {
+		notes = append(notes, containers[s].File(inWork(plan.NotePath(s.Name()))))
+	}
+	last := containers[graph[len(graph)-1]]
+	return last.Directory(inWork(plan.Tree)), summarize(ctx, notes, start)
+}
+
+// mounts has, for each directory of the work directory, the function that gives the directory to a container.
+type mounts map[string]dagger.WithContainerFunc
+
+func mountInputs(list []spec.Input, given inputs) mounts {
+	m := mounts{}
+	for _, input := range list {
+		m[plan.Given(input.Name)] = func(c *dagger.Container) *dagger.Container {
+			return c.WithMountedDirectory(inWork(plan.Given(input.Name)), given[input.Path])
+		}
+	}
+	return m
+}
+
+// stepFile is where a container has its step.
+const stepFile = "/kiln-step.json"
+
+// containers returns each step's container with the step's exec. Dagger runs nothing until a container is asked for.
+func (p Pipeline) containers(ctx context.Context, graph plan.Graph, r spec.Resolved, available mounts) (
+	map[plan.Step]*dagger.Container, error,
+) {
 	credentials, err := p.credentials(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	// mounts holds, for each directory that has been made so far, how to give it to a later stage.
-	mounts := map[string]dagger.WithContainerFunc{}
-	for engine, given := range sources {
-		mounts[stage.Given(engine)] = func(c *dagger.Container) *dagger.Container {
-			return c.WithMountedDirectory(inWork(stage.Given(engine)), given.Dir)
-		}
-	}
-	var last *dagger.Container
-	var notes []*dagger.File
-	for _, wave := range r.Plan().Waves() {
-		group, ctx := errgroup.WithContext(ctx)
-		for _, s := range wave {
-			container, err := addStage(s, p.container(r, s, credentials), mounts)
-			if err != nil {
-				return nil, err
-			}
-			group.Go(func() error {
-				_, err := container.Sync(ctx)
-				return explain(err)
-			})
-			if last = container; s.Note() != "" {
-				notes = append(notes, container.File(inWork(s.Note())))
-			}
-		}
-		if err := group.Wait(); err != nil {
+	containers := map[plan.Step]*dagger.Container{}
+	for _, s := range graph {
+		encoded, err := step.Encode(s)
+		if err != nil {
 			return nil, err
 		}
+		needs := s.Needs()
+		container := p.provide(needs, r.Jobs, credentials).WithNewFile(stepFile, string(encoded))
+		for _, input := range needs.Inputs {
+			container = container.With(available[input])
+		}
+		container = container.WithExec([]string{program, plan.StepCommand, stepFile})
+		for _, output := range needs.Outputs {
+			archive := plan.Packed(output)
+			available[output] = func(c *dagger.Container) *dagger.Container {
+				// Directory.File is keyed by content, and Container.File is not.
+				return c.WithMountedFile(inWork(archive), container.Directory(inWork(".")).File(archive))
+			}
+		}
+		containers[s] = container
 	}
-	return last.Directory(inWork(stage.Tree)), summarize(ctx, notes, start)
+	return containers, nil
 }
 
-// summarize prints what the stages noted. One that Dagger had cached tells of the run that built it.
+// provide returns a container with everything that a step needs, except its inputs.
+func (p Pipeline) provide(needs plan.Needs, jobs int, credentials *dagger.Secret) *dagger.Container {
+	container := p.toolchain(needs.Locks)
+	if needs.Git {
+		container = p.bootstrap().With(p.withKiln)
+	}
+	if needs.Repositories {
+		container = container.With(p.volume(cacheDir.Git(), dagger.CacheSharingModeLocked))
+	}
+	if needs.Compilers {
+		container = container.
+			With(p.withCcache).
+			With(p.volume(inWork(plan.Slots), dagger.CacheSharingModeShared)).
+			WithVolatileVariable(plan.JobsVariable, strconv.Itoa(jobs))
+	}
+	if needs.Index {
+		// The toolchains' own volume would stay locked for the whole compile.
+		container = container.WithMountedCache(cacheDir.Packages(), p.cacheVolume(cacheDir.PythonPackages()))
+	}
+	if credentials != nil && (needs.Index || needs.Repositories) {
+		container = container.WithSecretVariable(source.CredentialsVariable, credentials)
+	}
+	// The steps after an uncached step see only its outputs, and stay cached while those outputs are the same.
+	if needs.Uncached || p.Ccache.Recompile {
+		container = container.With(uncached)
+	}
+	return container
+}
+
+// summarize prints the steps' notes. The note of a step that Dagger had cached describes the run that built it.
 func summarize(ctx context.Context, notes []*dagger.File, start time.Time) error {
 	texts := make([]string, len(notes))
 	group, ctx := errgroup.WithContext(ctx)
@@ -90,100 +167,14 @@ func summarize(ctx context.Context, notes []*dagger.File, start time.Time) error
 		})
 	}
 	err := group.Wait()
-	fmt.Fprint(os.Stderr, stage.Summary(texts, time.Since(start)))
+	fmt.Fprint(os.Stderr, plan.Summary(texts, time.Since(start)))
 	return err
 }
 
 func inWork(name string) string { return path.Join(cacheDir.Work(0), name) }
 
-// addStage adds a stage's inputs and its exec to a container, and its outputs to mounts.
-func addStage(s stage.Stage, container *dagger.Container, mounts map[string]dagger.WithContainerFunc) (*dagger.Container, error) {
-	spec, err := json.Marshal(s)
-	if err != nil {
-		return nil, err
-	}
-	for _, input := range s.Inputs {
-		container = container.With(mounts[input])
-	}
-	container = container.WithExec([]string{program, stage.Command, string(spec)})
-	for _, output := range s.Outputs {
-		archive := stage.Packed(output)
-		mounts[output] = func(c *dagger.Container) *dagger.Container {
-			// Directory.File is keyed by content, and Container.File is not.
-			return c.WithMountedFile(inWork(archive), container.Directory(inWork(".")).File(archive))
-		}
-	}
-	return container, nil
-}
-
-// validate shows the directories to check, which is request.Validate or its like.
-func (p Pipeline) validate(
-	ctx context.Context, options request.Options, sources map[string]Source, check func(request.Options) (*request.Request, request.Problems),
-) (*request.Request, error) {
-	var lookups []error
-	options.Sources = map[string]request.SourceOptions{}
-	for engine, given := range sources {
-		o := request.SourceOptions{Repo: given.Repo, Ref: given.Ref}
-		if given.Dir != nil {
-			o.Dir = func(name string) bool {
-				found, err := given.Dir.Exists(ctx, name)
-				lookups = append(lookups, err)
-				return found
-			}
-		}
-		options.Sources[engine] = o
-	}
-	r, problems := check(options)
-	if err := errors.Join(lookups...); err != nil {
-		return nil, err
-	}
-	for _, s := range r.Sources {
-		if source.IsLocal(s.Repo) {
-			problems.Addf(s.Recipe.Title, "a container cannot reach a repository on your disk: give its URL, or pass the directory as the source")
-		}
-	}
-	if err := p.checkCcache(); err != nil {
-		problems = append(problems, strings.Split(err.Error(), "\n")...)
-	}
-	return r, problems.Err()
-}
-
-// container is what a stage runs in, before its inputs are mounted.
-func (p Pipeline) container(r *request.Request, s stage.Stage, credentials *dagger.Secret) *dagger.Container {
-	var container *dagger.Container
-	switch {
-	case s.Resolve != nil || s.Checkout != nil && s.Checkout.Pinned:
-		container = p.bootstrap().With(p.withKiln).With(p.volume(cacheDir.Git(), dagger.CacheSharingModeLocked))
-	case s.Checkout != nil:
-		return p.bootstrap().With(p.withKiln)
-	default:
-		container = p.toolchain(s.Locks())
-	}
-	if s.Compile != nil || s.HostTools != nil || s.Wheels != nil || s.Assemble != nil {
-		container = container.
-			With(p.withCcache).
-			With(p.volume(inWork(stage.Slots), dagger.CacheSharingModeShared)).
-			WithVolatileVariable(stage.JobsVariable, strconv.Itoa(r.Jobs))
-	}
-	downloads := s.Download != nil || s.Wheels != nil && r.Command == request.SGLang
-	if downloads {
-		// Not the toolchains' volume, which would stay locked for the whole compile.
-		container = container.WithMountedCache(cacheDir.Packages(), p.cacheVolume(cacheDir.PythonPackages()))
-	}
-	if credentials != nil && (downloads || s.Resolve != nil || s.Checkout != nil) {
-		container = container.WithSecretVariable(source.CredentialsVariable, credentials)
-	}
-	// The stages after an uncached one see only its output, and are cached while that stays the same.
-	moves := s.Resolve != nil && s.Resolve.Moves()
-	compiles := s.Compile != nil || s.HostTools != nil || s.Wheels != nil
-	if moves || downloads || compiles && r.DependsOnBuilderCPU() || p.Ccache.Recompile {
-		container = container.With(uncached)
-	}
-	return container
-}
-
-// credentials joins the logins from repository URLs and those given as a secret. It is nil if there are none.
-func (p Pipeline) credentials(ctx context.Context, r *request.Request) (*dagger.Secret, error) {
+// credentials joins the credentials from URLs with those in the secret. It returns nil if there are none.
+func (p Pipeline) credentials(ctx context.Context, r spec.Resolved) (*dagger.Secret, error) {
 	if len(r.Credentials) == 0 {
 		return p.GitCredentials, nil
 	}
@@ -198,19 +189,23 @@ func (p Pipeline) credentials(ctx context.Context, r *request.Request) (*dagger.
 	return p.Client.SetSecret("kiln-git-credentials", text), nil
 }
 
-// explain replaces a failed exec's error, which would carry the whole log, with kiln's own last words.
+// explain replaces a failed exec's error, which would carry the whole log, with kiln's own error message.
 func explain(err error) error {
-	if exec, ok := errors.AsType[*dagger.ExecError](err); ok {
-		stderr := "\n" + exec.Stderr
-		if i := strings.LastIndex(stderr, "\nkiln: "); i >= 0 {
-			return errors.New(strings.TrimSpace(stderr[i+len("\nkiln: "):]))
-		}
-		if strings.Contains(stderr, "exec format error") {
-			return fmt.Errorf("%s\n%s", strings.TrimSpace(exec.Stderr), noEmulator)
-		}
-		if exec.ExitCode == 128+int(syscall.SIGKILL) {
-			return errors.New("the stage was killed, as when the engine runs out of memory: give it more, or run again with a lower --jobs")
-		}
+	exec, isExec := errors.AsType[*dagger.ExecError](err)
+	if !isExec {
+		return err
+	}
+	const marker = "\nkiln: "
+	stderr := "\n" + exec.Stderr
+	start := strings.LastIndex(stderr, marker)
+	switch {
+	case start >= 0:
+		return errors.New(strings.TrimSpace(stderr[start+len(marker):]))
+	case strings.Contains(stderr, "exec format error"):
+		return fmt.Errorf("%s\n%s", strings.TrimSpace(exec.Stderr), noEmulator)
+	case exec.ExitCode == 128+int(syscall.SIGKILL):
+		return errors.New("the step was killed, as when the engine runs out of memory: " +
+			"give the engine more memory, or run again with a lower --jobs")
 	}
 	return err
 }

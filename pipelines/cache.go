@@ -12,7 +12,7 @@ import (
 
 	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/ccache"
-	"dagger/kiln/internal/stage"
+	"dagger/kiln/internal/plan"
 )
 
 // Limits choose the most recently used compiled objects. A zero value sets no limit.
@@ -34,7 +34,8 @@ func (p Pipeline) ShowCache(ctx context.Context) (string, error) {
 func (p Pipeline) PruneCache(ctx context.Context, limits Limits, all bool) (string, error) {
 	// Only volumes are mounted there, so no build has left its marker.
 	marked := p.withObjects().With(p.otherVolumes).WithNewFile(path.Join(string(cacheDir), cache.Marker), "")
-	return stdout(ctx, marked.With(cacheCommand("prune", append(limits.flags(), "--all="+strconv.FormatBool(all))...)))
+	flags := append(limits.flags(), "--all="+strconv.FormatBool(all))
+	return stdout(ctx, marked.With(cacheCommand("prune", flags...)))
 }
 
 const exportDir = "/export"
@@ -48,7 +49,8 @@ func (p Pipeline) ExportCache(ctx context.Context, limits Limits) (*dagger.Direc
 
 // ImportCache adds what ExportCache, or the command line's export, returned.
 func (p Pipeline) ImportCache(ctx context.Context, export *dagger.Directory) (string, error) {
-	return stdout(ctx, p.withObjects().WithMountedDirectory(exportDir, export).With(cacheCommand("load", "--from", exportDir)))
+	container := p.withObjects().WithMountedDirectory(exportDir, export)
+	return stdout(ctx, container.With(cacheCommand("load", "--from", exportDir)))
 }
 
 // CacheKey returns the key for a build's command line, of which cmd/kiln has the only parser.
@@ -56,7 +58,8 @@ func (p Pipeline) CacheKey(ctx context.Context, build string) (string, error) {
 	return stdout(ctx, p.toolchain(nil).With(cacheCommand("key", "--build="+build)))
 }
 
-// withObjects has kiln and ccache's volume. A volume's content is in no key, so what runs here must never be cached.
+// withObjects returns a container with kiln and ccache's volume. A volume's content is in no key, so nothing that runs
+// in this container may be cached.
 func (p Pipeline) withObjects() *dagger.Container {
 	return p.toolchain(nil).With(p.volume(cacheDir.Ccache(), dagger.CacheSharingModeShared)).With(uncached)
 }
@@ -82,19 +85,21 @@ func stdout(ctx context.Context, c *dagger.Container) (string, error) {
 	return text, explain(err)
 }
 
-// checkCcache has a line for each bad setting.
+// checkCcache returns an error with a line for each bad setting.
 func (p Pipeline) checkCcache() error {
 	if p.Ccache.HasLogin() {
-		return errors.New("--ccache-remote: Dagger prints its arguments, so take the login out, change it, and pass it as --ccache-credentials env://NAME")
+		return errors.New("--ccache-remote: Dagger prints its arguments, so take the credentials out of the URL, " +
+			"change them, and pass them as --ccache-credentials env://NAME")
 	}
 	_, err := p.Ccache.Env()
 	return err
 }
 
-// withCcache gives a compile its volume and settings. Only the secret is in the stage's key.
+// withCcache gives a compile its volume and settings. Only the secret is in the step's key.
 func (p Pipeline) withCcache(c *dagger.Container) *dagger.Container {
 	settings, _ := json.Marshal(p.Ccache) // strings always encode
-	c = c.With(p.volume(cacheDir.Ccache(), dagger.CacheSharingModeShared)).WithVolatileVariable(stage.CcacheVariable, string(settings))
+	c = c.With(p.volume(cacheDir.Ccache(), dagger.CacheSharingModeShared)).
+		WithVolatileVariable(plan.CcacheVariable, string(settings))
 	if p.Ccache.Remote == "" || p.CcacheCredentials == nil {
 		return c
 	}

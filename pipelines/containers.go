@@ -1,5 +1,5 @@
 // Package pipelines is kiln's Dagger graph. It prepares containers and runs cmd/kiln in them, one exec for each
-// stage; the build logic is all in that program.
+// step. All the build logic is in that program.
 package pipelines
 
 import (
@@ -28,11 +28,11 @@ type Pipeline struct {
 	Base *dagger.Container
 	// GitCredentials is optional, and in the format of source.CredentialsVariable.
 	GitCredentials *dagger.Secret
-	// Ccache holds no login. CcacheCredentials is optional, and in the format of ccache.CredentialsVariable.
+	// Ccache holds no credentials. CcacheCredentials is optional, and in the format of ccache.CredentialsVariable.
 	Ccache            ccache.Settings
 	CcacheCredentials *dagger.Secret
 
-	// rocm, if set, takes the base's place under the toolchain.
+	// rocm, if set, replaces the base under the toolchain.
 	rocm *dagger.Container
 	// enginePlatform is set by ForEngine.
 	enginePlatform dagger.Platform
@@ -105,6 +105,6 @@ func (p Pipeline) withKiln(c *dagger.Container) *dagger.Container {
 		WithEnvVariable("GOTOOLCHAIN", "local").WithEnvVariable("CGO_ENABLED", "0").
 		WithMountedDirectory("/module", source).WithWorkdir("/module").
 		WithExec([]string{"go", "build", "-trimpath", "-buildvcs=false", "-o", program, "./cmd/kiln"})
-	// By content, so that a change that leaves the program the same leaves every stage cached.
+	// By content, so that a change that leaves the program the same leaves every step cached.
 	return c.WithFile(program, built.Directory(path.Dir(program)).File(path.Base(program)))
 }

@@ -11,8 +11,8 @@ import (
 
 	"dagger.io/dagger"
 
+	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/target"
 )
 
 const treeDir = "/opt/kiln"
@@ -20,7 +20,8 @@ const treeDir = "/opt/kiln"
 // What programs read from the base besides libraries: certificates for HTTPS, the libraries' licences, and the
 // file by which NVIDIA's container runtime decides where to mount the driver.
 var baseFiles = []string{
-	"etc/ssl/certs/ca-certificates.crt", "etc/nsswitch.conf", "etc/os-release", "usr/lib/os-release", "etc/debian_version",
+	"etc/ssl/certs/ca-certificates.crt", "etc/nsswitch.conf",
+	"etc/os-release", "usr/lib/os-release", "etc/debian_version",
 	"usr/share/doc/libc6/copyright", "usr/share/doc/libssl3*/copyright",
 }
 
@@ -41,10 +42,12 @@ func (p Pipeline) Runtime(ctx context.Context, tree *dagger.Directory) (*dagger.
 	if err := checkRunnable(ctx, tree); err != nil {
 		return nil, err
 	}
-	tree = tree.Filter(dagger.DirectoryFilterOpts{Include: []string{"bin", "lib/*.so*", "lib/runtime", "share/licenses", "share/kiln"}})
+	tree = tree.Filter(dagger.DirectoryFilterOpts{
+		Include: []string{"bin", "lib/*.so*", "lib/runtime", "share/licenses", "share/kiln"},
+	})
 	programs = inTree(programs)
 
-	// Plugins are among these, and no program names them.
+	// These libraries include the plugins, which no program names.
 	shared, err := tree.Glob(ctx, "lib/*.so")
 	if err != nil {
 		return nil, err
@@ -60,9 +63,10 @@ func (p Pipeline) Runtime(ctx context.Context, tree *dagger.Directory) (*dagger.
 	if err != nil {
 		return nil, err
 	}
+	sticky := dagger.DirectoryWithNewDirectoryOpts{Permissions: 0o1777}
 	image := p.Client.Container(dagger.ContainerOpts{Platform: platform}).
 		WithDirectory("/", base.Rootfs(), dagger.ContainerWithDirectoryOpts{Include: baseFiles}).
-		WithDirectory("/", p.Client.Directory().WithNewDirectory("tmp", dagger.DirectoryWithNewDirectoryOpts{Permissions: 0o1777}))
+		WithDirectory("/", p.Client.Directory().WithNewDirectory("tmp", sticky))
 	for _, library := range libraries {
 		image = image.WithFile(library, base.File(library))
 	}
@@ -71,7 +75,8 @@ func (p Pipeline) Runtime(ctx context.Context, tree *dagger.Directory) (*dagger.
 		WithEnvVariable("SSL_CERT_FILE", "/"+baseFiles[0]).
 		WithUser("65532:65532")
 	if gpu {
-		image = image.WithEnvVariable("NVIDIA_VISIBLE_DEVICES", "all").WithEnvVariable("NVIDIA_DRIVER_CAPABILITIES", "compute,utility")
+		image = image.WithEnvVariable("NVIDIA_VISIBLE_DEVICES", "all").
+			WithEnvVariable("NVIDIA_DRIVER_CAPABILITIES", "compute,utility")
 	}
 	if len(programs) == 1 {
 		image = image.WithEntrypoint(programs)
@@ -86,11 +91,13 @@ func checkRunnable(ctx context.Context, tree *dagger.Directory) error {
 		return fmt.Errorf("--tree: %w", err)
 	}
 	if m.Request.Platform != string(platform) {
-		return fmt.Errorf("--tree: it is for %s, and runtime makes images for %s: copy it into an image of your own", m.Request.Platform, platform)
+		return fmt.Errorf("--tree: it is for %s, and runtime makes images for %s: "+
+			"copy it into an image of your own", m.Request.Platform, platform)
 	}
-	for _, backend := range m.Request.Backends {
-		if backend != target.CUDA && backend != target.BLAS {
-			return fmt.Errorf("--tree: %s loads drivers and kernels as it runs: copy the tree into an image that has those", backend)
+	for _, name := range m.Request.Backends {
+		if enabled := backend.Find(name); enabled == nil || enabled.LoadsFiles {
+			return fmt.Errorf("--tree: %s loads drivers and kernels as it runs: "+
+				"copy the tree into an image that has those files", name)
 		}
 	}
 	return nil

@@ -7,43 +7,43 @@ import (
 
 	"dagger.io/dagger"
 
-	"dagger/kiln/images"
-	"dagger/kiln/internal/request"
-	"dagger/kiln/internal/stage"
+	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/spec"
 )
 
-// Toolchain returns a container with a toolchain installed and its compilers selected. macOSSDK is optional.
-func (p Pipeline) Toolchain(ctx context.Context, options request.Options, macOSSDK *dagger.Directory) (*dagger.Container, error) {
-	options.Command = "toolchain"
-	r, err := p.validate(ctx, options, map[string]Source{stage.MacOSSDK: {Dir: macOSSDK}}, request.Validate)
+// Toolchain returns a container with a toolchain installed and its compilers selected.
+func (p Pipeline) Toolchain(ctx context.Context, arguments Arguments) (*dagger.Container, error) {
+	r, given, err := p.resolve(ctx, registry.Toolchain, arguments)
 	if err != nil {
 		return nil, err
 	}
-	if p, err = p.withBaseFor(ctx, r); err != nil {
-		return nil, err
-	}
-	spec, err := json.Marshal(r.Toolchain)
+	p, err = p.withBaseFor(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	container := p.toolchain(r.Toolchain.Locks())
-	variables, err := container.WithExec([]string{program, stage.EnvCommand, string(spec)}).Stdout(ctx)
+	tools, err := json.Marshal(r.Tools)
 	if err != nil {
-		return nil, explain(err)
+		return nil, err
+	}
+	container := p.toolchain(r.Tools.Locks())
+	variables, err := stdout(ctx, container.WithExec([]string{program, plan.EnvCommand, string(tools)}))
+	if err != nil {
+		return nil, err
 	}
 	for variable := range strings.Lines(variables) {
 		name, value, _ := strings.Cut(strings.TrimSuffix(variable, "\n"), "=")
 		container = container.WithEnvVariable(name, value)
 	}
-	if macOSSDK != nil {
-		// Mounted, so that it is in no image that is published from this container.
+	if r.MacOSSDK != "" {
+		// The SDK is mounted, so that it is in no image that is published from this container.
 		const dir = "/opt/MacOSX.sdk"
-		container = container.WithMountedDirectory(dir, macOSSDK).WithEnvVariable("SDKROOT", dir)
+		container = container.WithMountedDirectory(dir, given[string(r.MacOSSDK)]).WithEnvVariable("SDKROOT", dir)
 	}
 	return container, nil
 }
 
-// toolchain has kiln and those locks. Each lock is a layer, so requests share the compilers' one.
+// toolchain returns a container with kiln and the locks. Each lock is a layer, so builds share the compilers' layer.
 func (p Pipeline) toolchain(locks []string) *dagger.Container {
 	container := p.builder()
 	if p.rocm != nil {
@@ -51,28 +51,26 @@ func (p Pipeline) toolchain(locks []string) *dagger.Container {
 	}
 	container = container.With(p.withKiln)
 	for _, lock := range locks {
-		container = container.With(p.install(program, stage.InstallCommand, lock))
+		container = container.With(p.install(program, plan.InstallCommand, lock))
 	}
 	return container
 }
 
-// withBaseFor settles where a ROCm build runs: in AMD's image, or in the user's base. Those seldom have micromamba,
-// which then comes from the default base, where kiln is also compiled and sources are fetched.
-func (p Pipeline) withBaseFor(ctx context.Context, r *request.Request) (Pipeline, error) {
-	if !r.Toolchain.ROCm {
+// withBaseFor chooses where a build for ROCm runs: in AMD's image, or in the user's base. If that image has no
+// micromamba, the default base provides micromamba, compiles kiln and fetches the sources.
+func (p Pipeline) withBaseFor(ctx context.Context, r spec.Resolved) (Pipeline, error) {
+	if !r.Tools.ROCm {
 		return p, nil
 	}
 	rocm := p.Base
-	switch {
-	case rocm != nil:
-		code, err := p.builder().WithExec([]string{"sh", "-c", "command -v micromamba"}, dagger.ContainerWithExecOpts{Expect: dagger.ReturnTypeAny}).ExitCode(ctx)
+	if rocm == nil {
+		rocm = p.pull(r.ROCmImage)
+	} else {
+		anyCode := dagger.ContainerWithExecOpts{Expect: dagger.ReturnTypeAny}
+		code, err := p.builder().WithExec([]string{"sh", "-c", "command -v micromamba"}, anyCode).ExitCode(ctx)
 		if err != nil || code == 0 {
 			return p, err
 		}
-	case r.Command == request.ROCSHMEM:
-		rocm = p.pull(images.ROCmWithSDMA)
-	default:
-		rocm = p.pull(images.ROCm)
 	}
 	p.Base = nil
 	p.rocm = rocm.WithFile("/usr/local/bin/micromamba", p.base().File("/bin/micromamba"))

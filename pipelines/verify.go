@@ -4,16 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 
 	"dagger.io/dagger"
 
-	"dagger/kiln/internal/audit"
 	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/request"
-	"dagger/kiln/internal/stage"
+	"dagger/kiln/internal/replay"
+	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/step/assemble"
 )
 
 func readManifest(ctx context.Context, file *dagger.File) (m manifest.Manifest, err error) {
@@ -34,69 +33,36 @@ func readManifest(ctx context.Context, file *dagger.File) (m manifest.Manifest, 
 	return m, nil
 }
 
-// Verify returns the report of an output's audit. If that fails, the error has the report.
+// Verify returns the report of an output's audit. If the output fails the audit, the error has the report.
 func (p Pipeline) Verify(ctx context.Context, tree *dagger.Directory, json, run bool) (string, error) {
 	m, err := readManifest(ctx, tree.File(manifest.Path))
 	if err != nil {
 		return "", err
 	}
-	var locks []string
-	if options, why := request.ConsumerOptions(m, request.Locked); run && why == "" {
-		r, err := p.validate(ctx, options, nil, request.Validate)
+	container := p.toolchain(nil)
+	if run {
+		container, err = p.consumerToolchain(ctx, m)
 		if err != nil {
 			return "", err
 		}
-		if p, err = p.withBaseFor(ctx, r); err != nil {
-			return "", err
-		}
-		locks = stage.ConsumerLocks(r.Toolchain)
 	}
-	report, err := p.toolchain(locks).WithMountedDirectory(treeDir, tree).
-		WithExec([]string{program, "verify", treeDir, "--json=" + strconv.FormatBool(json), "--run=" + strconv.FormatBool(run)}).Stdout(ctx)
-	if failed, ok := errors.AsType[*dagger.ExecError](err); ok {
+	args := []string{program, "verify", treeDir, "--json=" + strconv.FormatBool(json), "--run=" + strconv.FormatBool(run)}
+	report, err := container.WithMountedDirectory(treeDir, tree).WithExec(args).Stdout(ctx)
+	if failed, isExec := errors.AsType[*dagger.ExecError](err); isExec {
 		return "", fmt.Errorf("%w\n%s", explain(err), failed.Stdout)
 	}
 	return report, err
 }
 
-// Reproduce builds what a manifest records, and fails unless that gives the same files. given and sources are as for
-// request.Replay. Unless yes is set, it only shows what it would do with a manifest that it would have to trust.
-func (p Pipeline) Reproduce(ctx context.Context, file *dagger.File, given request.Options, sources map[string]Source, yes bool) (string, error) {
-	original, err := readManifest(ctx, file)
+// consumerToolchain returns a container that can link a program to the output, if any container can.
+func (p Pipeline) consumerToolchain(ctx context.Context, m manifest.Manifest) (*dagger.Container, error) {
+	consumer, err := replay.ResolveConsumer(m, spec.Locked, spec.Unchecked(string(platform)))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	byEngine := map[string]Source{}
-	for key, source := range sources {
-		if source.Dir != nil {
-			byEngine[request.EngineOf(key, original)] = source
-		}
+	if consumer.WhyNot != "" {
+		return p.toolchain(nil), nil
 	}
-	r, err := p.validate(ctx, given, byEngine, func(o request.Options) (*request.Request, request.Problems) {
-		r, problems := request.Replay(original, o)
-		if original.Toolchain.Name == request.System {
-			problems.Addf("manifest", "the original was built with a machine's own compilers: use `kiln reproduce` on such a machine")
-		}
-		return r, problems
-	})
-	if err != nil {
-		return "", err
-	}
-	if note := original.VersionNote(); note != "" {
-		r.Notices = append(r.Notices, audit.Printable(note))
-	}
-	text, trusts := r.Disclose()
-	if text = audit.Printable(text); trusts && !yes {
-		return "", errors.New(text + "nothing was fetched or run: if you trust the manifest, add --yes")
-	}
-	fmt.Fprint(os.Stderr, text)
-	tree, err := p.run(ctx, r, byEngine)
-	if err != nil {
-		return "", err
-	}
-	rebuilt, err := readManifest(ctx, tree.File(manifest.Path))
-	if err != nil {
-		return "", err
-	}
-	return manifest.Identical + "\n", original.Compare(rebuilt)
+	p, err = p.withBaseFor(ctx, consumer.Build)
+	return p.toolchain(assemble.ConsumerLocks(consumer.Build.Tools)), err
 }

@@ -1,219 +1,124 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/sync/errgroup"
 
-	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/ccache"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/outdir"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/request"
-	"dagger/kiln/internal/stage"
+	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/step"
 )
 
 // build is one build command with its flags.
 type build struct {
-	options              request.Options
-	sources              []*sourceFlags
-	output               outdir.Dir
-	ccache               ccache.Settings
-	dryRun, fromEnv, key bool
+	command engine.Command
+	flags   spec.Build
+	ccache  ccache.Settings
+
+	dryRun, fromEnv, printsKey bool
+}
+
+// keyFlag is hidden. It makes a build command print its cache key.
+const keyFlag = "print-cache-key"
+
+func buildCommand(command engine.Command) *cobra.Command {
+	b := &build{command: command}
+	cmd := &cobra.Command{Use: command.Name + " -o DIR", Short: command.Summary, Example: command.Example, RunE: b.run}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	command.AddFlags(flags, &b.flags)
+	flags.BoolVar(&b.fromEnv, "from-env", false,
+		"Read the variables of the scripts that kiln replaces, and print the flags that they stand for.")
+	flags.BoolVar(&b.dryRun, "dry-run", false, "Print the commands of the build, and change nothing.")
+	addCcacheFlags(flags, &b.ccache)
+	flags.BoolVar(&b.printsKey, keyFlag, false, "")
+	flags.Lookup(keyFlag).Hidden = true
+	return cmd
 }
 
 func (b *build) run(cmd *cobra.Command, args []string) error {
-	if b.key {
-		return b.printKey(cmd.Flags())
+	var problems spec.Problems
+	if b.fromEnv {
+		problems = b.applyVariables(cmd.Flags())
 	}
-	r, env, err := b.validate(cmd.Context(), cmd.Flags(), args)
-	if err != nil {
+	if b.printsKey {
+		return b.printKey(problems)
+	}
+	r, ofFlags := registry.Resolve(b.command, b.flags, thisMachine, nil)
+	problems = append(problems, ofFlags...)
+	for _, arg := range args {
+		problems.Addf(arg, "this command takes only flags: "+
+			"put commas between a list's items, and quotes around --cmake-args")
+	}
+	b.command.CheckTurnedOff(cmd.Flags(), &r, &problems)
+
+	// This machine's problems are reported together with the problems of the flags.
+	run := runner{command: b.command, build: r, output: outputOf(b.flags)}
+	if run.output.Path != "" {
+		problems.Add("-o", checkOutput(run.output))
+	} else if !b.dryRun {
+		problems.Addf("-o", "name the directory to write, as in -o out")
+	}
+	run.env = newEnv(r, b.ccache, &problems)
+	if !b.dryRun {
+		checkPrograms(cmd.Context(), r, run.env, &problems)
+	}
+	if err := problems.Err(); err != nil {
 		return err
 	}
+
 	for _, notice := range r.Notices {
 		fmt.Fprintln(os.Stderr, "note:", notice)
 	}
 	if !b.dryRun {
-		return b.execute(cmd.Context(), r, env, nil)
+		return run.buildUnlessUpToDate(cmd.Context())
 	}
-	lines, err := stage.DryRun(cmd.Context(), slices.Concat(r.Plan().Waves()...), env)
-	if err == nil {
-		fmt.Println(strings.Join(lines, "\n"))
-	}
-	return err
-}
-
-// execute builds the request. With compare set it does so even if the output is up to date, and leaves the tree to that.
-func (b *build) execute(ctx context.Context, r *request.Request, env stage.Env, compare func(tree string) error) (err error) {
-	start, plan := time.Now(), r.Plan()
-	work, release, err := env.Cache.Claim()
+	lines, err := step.Plan(b.command, r).DryRun(cmd.Context(), run.env)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, release()) }()
-	env.Work = work
-	dismiss, err := proc.Guard(env.Self)
-	if err != nil {
-		return err
-	}
-	defer dismiss()
-	if err := b.linkSources(work); err != nil {
-		return err
-	}
-	if err := runWaves(ctx, plan.Sources, env); err != nil {
-		return err
-	}
-	receipt, err := newReceipt(r, env)
-	if err != nil {
-		return err
-	}
-	if compare == nil && receipt.covers(b.output.Path) {
-		fmt.Fprintf(os.Stderr, "%s is up to date\n", b.output.Path)
-		return nil
-	}
-	if err := runWaves(ctx, plan.Builds, env); err != nil {
-		return err
-	}
-	tree := filepath.Join(work, stage.Tree)
-	if err := summarize(plan, work, start); err != nil {
-		return err
-	}
-	if compare != nil {
-		return compare(tree)
-	}
-	if err := b.write(tree); err != nil {
-		return err
-	}
-	return receipt.write(tree)
-}
-
-func (b *build) write(tree string) error {
-	if err := b.output.Replace(tree); err != nil {
-		return err
-	}
-	fmt.Fprintln(os.Stderr, "wrote   ", b.output.Path)
+	fmt.Println(strings.Join(lines, "\n"))
 	return nil
 }
 
-func summarize(plan request.Plan, work string, start time.Time) error {
-	var notes []string
-	for _, s := range slices.Concat(plan.Builds...) {
-		if s.Note() == "" {
-			continue
-		}
-		text, err := os.ReadFile(filepath.Join(work, s.Note()))
-		if err != nil {
-			return err
-		}
-		notes = append(notes, string(text))
+// applyVariables sets the flags that the environment asks for, and prints those flags.
+func (b *build) applyVariables(flags *pflag.FlagSet) spec.Problems {
+	fromFlags, _ := registry.Resolve(b.command, b.flags, thisMachine, nil) // the variables may solve the problems
+	variables := &spec.Variables{Get: os.Getenv}
+	b.command.ReadVariables(variables, fromFlags)
+	applied := variables.Apply(flags, &b.flags)
+	for _, remark := range applied.Remarks {
+		fmt.Fprintln(os.Stderr, "--from-env:", remark)
 	}
-	fmt.Fprint(os.Stderr, stage.Summary(notes, time.Since(start)))
-	return nil
+	if len(applied.Arguments) == 0 {
+		fmt.Fprintln(os.Stderr, "--from-env: the environment asks for nothing")
+	} else {
+		fmt.Fprintln(os.Stderr, "--from-env:", source.MaskLogins(shellquote.Join(applied.Arguments...)))
+	}
+	return applied.Problems
 }
 
-func runWaves(ctx context.Context, waves [][]stage.Stage, env stage.Env) error {
-	for _, wave := range waves {
-		group, ctx := errgroup.WithContext(ctx)
-		for _, s := range wave {
-			group.Go(func() error { return s.Run(ctx, env) })
-		}
-		if err := group.Wait(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// validate adds to the request's own checks those of this machine, so that all problems are reported together.
-func (b *build) validate(ctx context.Context, flags *pflag.FlagSet, args []string) (*request.Request, stage.Env, error) {
-	var ofEnv request.Problems
-	if b.fromEnv {
-		ofEnv = b.applyEnv(flags)
-	}
-	r, problems := validate(b.options, b.sources...)
-	problems = slices.Concat(ofEnv, problems)
-	for _, arg := range args {
-		problems.Addf(arg, "this command takes only flags: put commas between a list's items, and quotes around --cmake-args")
-	}
-	checkTurnedOff(flags, r, &problems)
-	if b.output.Path != "" {
-		problems.Add("-o", b.checkOutput())
-	} else if !b.dryRun {
-		problems.Addf("-o", "name the directory to write, as in -o out")
-	}
-	env := b.checkMachine(ctx, r, &problems)
-	return r, env, problems.Err()
-}
-
-// checkOutput refuses all that can be known against -o before the build.
-func (b *build) checkOutput() error {
-	if err := b.output.Check(); err != nil {
+// printKey reads none of the user's directories, because CI may not have made them yet, and Dagger does not upload them.
+func (b *build) printKey(ofVariables spec.Problems) error {
+	if err := ofVariables.Err(); err != nil {
 		return err
 	}
-	out, err := files.Resolve(b.output.Path)
-	if err != nil {
+	b.flags.Wheels.Commit = ""
+	for _, given := range b.flags.Sources {
+		given.Dir = ""
+	}
+	r, problems := registry.Resolve(b.command, b.flags, spec.Unchecked(thisMachine.Platform), nil)
+	if err := problems.Err(); err != nil {
 		return err
 	}
-	dir, err := cache.Locate()
-	if err != nil {
-		return nil //nolint:nilerr // checkMachine reports it
-	}
-	if dir.Overlaps(out) {
-		return fmt.Errorf("%s holds kiln's cache, or lies in a part of it that kiln empties: "+
-			"name another directory, or move the cache with %s", b.output.Path, cache.Variable)
-	}
-	return nil
-}
-
-// checkMachine notes what this machine lacks for the request, and describes it to the stages.
-func (b *build) checkMachine(ctx context.Context, r *request.Request, problems *request.Problems) stage.Env {
-	if !b.dryRun && slices.ContainsFunc(r.Sources, func(s request.Source) bool { return s.Repo != "" }) {
-		_, err := proc.Find("git")
-		problems.Add("sources", err)
-	}
-	env, err := stageEnv()
-	problems.Add("cache", err)
-	if err == nil && !b.dryRun {
-		problems.Add("toolchain", checkToolchain(ctx, r, env))
-	}
-	if env.Ccache, err = ccacheEnv(b.ccache); err != nil {
-		*problems = append(*problems, strings.Split(err.Error(), "\n")...)
-	}
-	env.Jobs, env.Credentials = r.Jobs, append(r.Credentials, env.Credentials...)
-	return env
-}
-
-func checkToolchain(ctx context.Context, r *request.Request, env stage.Env) error {
-	tools, err := r.Toolchain.Locate(ctx, env.Cache)
-	if err == nil && len(tools.Missing()) > 0 {
-		_, err = proc.Find("micromamba")
-	}
-	return err
-}
-
-// linkSources shows the user's directories to the stages where Dagger would mount them.
-func (b *build) linkSources(work string) error {
-	for _, source := range b.sources {
-		if source.dir == "" {
-			continue
-		}
-		dir, err := filepath.Abs(source.dir)
-		if err != nil {
-			return err
-		}
-		if err := files.Symlink(dir, filepath.Join(work, stage.Given(source.name), source.file)); err != nil {
-			return err
-		}
-	}
+	fmt.Println(step.CacheKey(b.command, r))
 	return nil
 }

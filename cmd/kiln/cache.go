@@ -19,8 +19,7 @@ import (
 	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/recipe"
-	"dagger/kiln/internal/request"
+	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/toolchain"
 )
 
@@ -69,11 +68,12 @@ func count(entries []ccache.Entry) string {
 	return fmt.Sprintf("%d entries, %s", len(entries), size(total))
 }
 
-// addLimitFlags returns the function that reads them, and notes their problems.
-func addLimitFlags(flags *pflag.FlagSet) func(*request.Problems) ccache.Limits {
-	maxSize := flags.String("max-size", "", "Keep only the most recently used compiled objects, up to this size, such as 2GB.")
+// addLimitFlags returns the function that reads the flags and reports their problems.
+func addLimitFlags(flags *pflag.FlagSet) func(*spec.Problems) ccache.Limits {
+	maxSize := flags.String("max-size", "",
+		"Keep only the most recently used compiled objects, up to this size, such as 2GB.")
 	maxDays := flags.Int("max-days", 0, "Keep only the compiled objects that a build has used within this many days.")
-	return func(problems *request.Problems) (limits ccache.Limits) {
+	return func(problems *spec.Problems) (limits ccache.Limits) {
 		if *maxSize != "" {
 			var err error
 			limits.Size, err = ccache.ParseSize(*maxSize)
@@ -92,7 +92,7 @@ func pruneCommand() *cobra.Command {
 	readLimits := addLimitFlags(cmd.Flags())
 	all := cmd.Flags().Bool("all", false, "Empty the cache.")
 	return withCache(cmd, func(_ *cobra.Command, dir cache.Dir) error {
-		var problems request.Problems
+		var problems spec.Problems
 		limits := readLimits(&problems)
 		if *all && limits != (ccache.Limits{}) {
 			problems.Addf("--all", "it keeps nothing: drop it, or drop --max-size and --max-days")
@@ -114,13 +114,17 @@ func pruneCommand() *cobra.Command {
 }
 
 func exportCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "export -o DIR", Short: "Write the compiled objects to a directory, for CI's cache or another machine"}
-	output := cmd.Flags().StringP("output", "o", "", "The directory to write to. An earlier export in it is replaced, and other files stay.")
+	cmd := &cobra.Command{
+		Use: "export -o DIR", Short: "Write the compiled objects to a directory, for CI's cache or another machine",
+	}
+	output := cmd.Flags().StringP("output", "o", "",
+		"The directory to write to. An earlier export in it is replaced, and other files stay.")
 	readLimits := addLimitFlags(cmd.Flags())
 	return withCache(cmd, func(cmd *cobra.Command, dir cache.Dir) error {
-		var problems request.Problems
+		var problems spec.Problems
 		limits := readLimits(&problems)
-		if info, err := os.Stat(*output); *output == "" || err == nil && !info.IsDir() {
+		info, err := os.Stat(*output)
+		if *output == "" || err == nil && !info.IsDir() {
 			problems.Addf("-o", "name a directory to write to, as in -o saved")
 		}
 		if len(problems) > 0 {
@@ -135,8 +139,11 @@ func exportCommand() *cobra.Command {
 }
 
 func loadCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "load --from DIR", Aliases: []string{"import"}, Short: "Add the compiled objects of an export to the cache"}
-	from := cmd.Flags().String("from", "", "The directory that export wrote. An empty one, as on CI's first run, adds nothing.")
+	cmd := &cobra.Command{
+		Use: "load --from DIR", Aliases: []string{"import"}, Short: "Add the compiled objects of an export to the cache",
+	}
+	from := cmd.Flags().String("from", "",
+		"The directory that export wrote. An empty directory, as on CI's first run, adds nothing.")
 	return withCache(cmd, func(cmd *cobra.Command, dir cache.Dir) error {
 		if *from == "" {
 			return misuse{"--from: name the directory that `kiln cache export` wrote"}
@@ -148,7 +155,8 @@ func loadCommand() *cobra.Command {
 			return nil
 		}
 		if _, err := os.Stat(filepath.Join(*from, ccache.Archive)); err != nil {
-			return misuse{fmt.Sprintf("--from: %s is no directory with a %s: name the one that `kiln cache export` wrote", *from, ccache.Archive)}
+			return misuse{fmt.Sprintf("--from: %s is no directory with a %s: "+
+				"name the directory that `kiln cache export` wrote", *from, ccache.Archive)}
 		}
 		release, err := dir.Use()
 		if err != nil {
@@ -168,10 +176,12 @@ func loadCommand() *cobra.Command {
 
 func keyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "key --build COMMAND", Short: "Print the key under which CI should keep a build's export", Args: cobra.NoArgs,
+		Use: "key --build COMMAND", Short: "Print the key under which CI should keep a build's export",
+		Args:    cobra.NoArgs,
 		Example: `  kiln cache key --build "build-llama --cuda --gpu-archs 86"`,
 	}
-	line := cmd.Flags().String("build", "", "The build's command and flags, as one string with a shell's quoting. Its sources are not read.")
+	line := cmd.Flags().String("build", "",
+		"The build's command and flags, as one string with a shell's quoting. Its sources are not read.")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		words, err := shellquote.Split(*line)
 		if err != nil || len(words) == 0 || !strings.HasPrefix(words[0], "build-") {
@@ -182,31 +192,4 @@ func keyCommand() *cobra.Command {
 		return root.ExecuteContext(cmd.Context())
 	}
 	return cmd
-}
-
-// keyFlag, which is hidden, makes a build command print its key.
-const keyFlag = "print-cache-key"
-
-// printKey reads none of the user's directories, which CI may not have made yet, and Dagger does not upload for it.
-func (b *build) printKey(flags *pflag.FlagSet) error {
-	if b.fromEnv {
-		if err := b.applyEnv(flags).Err(); err != nil {
-			return err
-		}
-	}
-	options := onThisMachine(b.options, b.sources...)
-	options.Commit = ""
-	for name, source := range options.Sources {
-		if source.Dir != nil && recipe.Get(name) == nil {
-			source.Dir = func(string) bool { return true }
-		} else {
-			source.Dir = nil
-		}
-		options.Sources[name] = source
-	}
-	r, problems := request.Validate(options)
-	if len(problems) == 0 {
-		fmt.Println(r.CacheKey())
-	}
-	return problems.Err()
 }

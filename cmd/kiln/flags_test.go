@@ -25,7 +25,10 @@ var (
 	commandLineOnly = []string{"output", "force", "toolchain", "from-env", "dry-run"}
 	// The command line takes these as arguments or from the environment, or has no use for them.
 	noFlag    = []string{"ctx", "tree", "manifest", "base", "gitCredentials", "ccacheCredentials"}
-	flagTypes = map[string]string{"[]string": "stringSlice", "*dagger.Directory": "string", "*dagger.File": "string", "string": "string", "bool": "bool", "int": "int"}
+	flagTypes = map[string]string{
+		"[]string": "stringSlice", "*dagger.Directory": "string", "*dagger.File": "string",
+		"string": "string", "bool": "bool", "int": "int",
+	}
 )
 
 func kebab(name string) string {
@@ -35,12 +38,14 @@ func kebab(name string) string {
 // constructor is the name under which daggerFunctions gives the flags that come before a function.
 const constructor = "new"
 
+func isDaggersOwn(path string) bool { return filepath.Base(path) == "dagger.gen.go" }
+
 // daggerFunctions reads the module's functions as the engine does: from their parameters and comments.
 func daggerFunctions(t *testing.T) map[string]map[string]parameter {
 	paths, err := filepath.Glob("../../*.go")
 	require.NoError(t, err)
 	functions, positions := map[string]map[string]parameter{}, token.NewFileSet()
-	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, ".gen.go") }) {
+	for _, path := range slices.DeleteFunc(paths, isDaggersOwn) {
 		file, err := parser.ParseFile(positions, path, nil, parser.ParseComments)
 		require.NoError(t, err)
 		comments := ast.NewCommentMap(positions, file, file.Comments)
@@ -84,8 +89,9 @@ func identifiers(node ast.Node) (names []string) {
 
 func readParameter(t *testing.T, function, goType, comment string) parameter {
 	lines := strings.Split(strings.TrimSpace(comment), "\n")
-	p := parameter{Type: flagTypes[goType], Help: lines[0]}
-	if strings.Contains(p.Help, "the source of") {
+	help := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return strings.HasPrefix(line, "+") })
+	p := parameter{Type: flagTypes[goType], Help: strings.Join(help, " ")}
+	if goType == "*dagger.Directory" && strings.Contains(p.Help, " source ") {
 		var ignored []string
 		require.NoError(t, json.Unmarshal([]byte(strings.TrimPrefix(lines[len(lines)-1], "+ignore=")), &ignored))
 		if function == "reproduce" {

@@ -15,41 +15,53 @@ import (
 	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/launcher"
+	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/source"
-	"dagger/kiln/internal/stage"
+	"dagger/kiln/internal/step"
 	"dagger/kiln/internal/toolchain"
 )
 
-// stageCommand is what Dagger runs in each container.
-func stageCommand() *cobra.Command {
+// stepCommand is what Dagger runs in each container.
+func stepCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: stage.Command + " JSON", Hidden: true, Args: cobra.ExactArgs(1),
+		Use: plan.StepCommand + " FILE", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var s stage.Stage
-			if err := json.Unmarshal([]byte(args[0]), &s); err != nil {
-				return err
-			}
-			env, err := stageEnv()
+			encoded, err := os.ReadFile(args[0])
 			if err != nil {
 				return err
 			}
-			if env.Jobs, err = strconv.Atoi(cmp.Or(os.Getenv(stage.JobsVariable), "0")); err != nil {
+			s, err := step.Decode(encoded)
+			if err != nil {
 				return err
 			}
-			var settings ccache.Settings
-			if err := json.Unmarshal([]byte(cmp.Or(os.Getenv(stage.CcacheVariable), "{}")), &settings); err != nil {
-				return err
-			}
-			if env.Ccache, err = ccacheEnv(settings); err != nil {
+			env, err := containerEnv()
+			if err != nil {
 				return err
 			}
 			if err := trustImageCertificates(); err != nil {
 				return err
 			}
-			return s.RunPacked(cmd.Context(), env)
+			return plan.RunPacked(cmd.Context(), s, env)
 		},
 	}
+}
+
+// containerEnv is machineEnv with the settings that Dagger passes in variables.
+func containerEnv() (plan.Env, error) {
+	env, err := machineEnv()
+	if err != nil {
+		return env, err
+	}
+	env.Jobs, err = strconv.Atoi(cmp.Or(os.Getenv(plan.JobsVariable), "0"))
+	if err != nil {
+		return env, err
+	}
+	var settings ccache.Settings
+	if err := json.Unmarshal([]byte(cmp.Or(os.Getenv(plan.CcacheVariable), "{}")), &settings); err != nil {
+		return env, err
+	}
+	env.Ccache, err = ccacheEnv(settings)
+	return env, err
 }
 
 // trustImageCertificates gives git the image's certificates, to which Dagger adds the engine's own.
@@ -66,7 +78,7 @@ func trustImageCertificates() error {
 // installCommand is what Dagger runs for each layer of a toolchain.
 func installCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: stage.InstallCommand + " LOCK", Hidden: true, Args: cobra.ExactArgs(1),
+		Use: plan.InstallCommand + " LOCK", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := cache.Locate()
 			if err != nil {
@@ -81,10 +93,10 @@ func installCommand() *cobra.Command {
 	}
 }
 
-// envCommand tells Dagger's toolchain function what only a look into the container can.
+// envCommand prints a toolchain's variables for Dagger's toolchain function, which cannot look into the container.
 func envCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: stage.EnvCommand + " JSON", Hidden: true, Args: cobra.ExactArgs(1),
+		Use: plan.EnvCommand + " JSON", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var spec toolchain.Spec
 			if err := json.Unmarshal([]byte(args[0]), &spec); err != nil {
@@ -100,7 +112,8 @@ func envCommand() *cobra.Command {
 // launchCommand is what Ninja runs for each source file.
 func launchCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: launcher.Command + " LANGUAGE COMPILER...", Hidden: true, DisableFlagParsing: true, Args: cobra.MinimumNArgs(2),
+		Use: launcher.Command + " LANGUAGE COMPILER...", Hidden: true, DisableFlagParsing: true,
+		Args: cobra.MinimumNArgs(2),
 		RunE: func(_ *cobra.Command, args []string) error { return launcher.Run(args[0], args[1:]) },
 	}
 }
@@ -111,22 +124,4 @@ func guardCommand() *cobra.Command {
 		Use: proc.GuardCommand + " MARK", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error { return proc.Watch(os.Stdin, args[0]) },
 	}
-}
-
-func ccacheEnv(settings ccache.Settings) ([]string, error) {
-	settings.Credentials = os.Getenv(ccache.CredentialsVariable)
-	return settings.Env()
-}
-
-// stageEnv describes this machine to the stages, with the first work directory.
-func stageEnv() (stage.Env, error) {
-	dir, err := cache.Locate()
-	if err != nil {
-		return stage.Env{}, err
-	}
-	self, err := os.Executable()
-	return stage.Env{
-		Cache: dir, Work: dir.Work(0), Self: self, Log: os.Stderr,
-		Credentials: strings.Fields(os.Getenv(source.CredentialsVariable)),
-	}, err
 }

@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"dagger/kiln/internal/recipe"
-	"dagger/kiln/internal/request"
+	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/version"
 )
 
@@ -32,17 +32,17 @@ func main() {
 		os.Exit(130)
 	}
 	fmt.Fprintln(os.Stderr, "kiln:", source.MaskLogins(err.Error()))
-	// By its words, since it may come from a compiler, git or micromamba.
+	// The error is matched by its text, because it may come from a compiler, git or micromamba.
 	if strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()) {
 		fmt.Fprintln(os.Stderr, "the disk is full: free some space, as `cache prune` does, and run the command again")
 	}
-	if errors.As(err, new(request.Problems)) || errors.As(err, new(misuse)) {
+	if errors.As(err, new(spec.Problems)) || errors.As(err, new(misuse)) {
 		os.Exit(2)
 	}
 	os.Exit(1)
 }
 
-// misuse is request.Problems for a command that builds nothing.
+// misuse is spec.Problems for a command that builds nothing.
 type misuse []string
 
 func (m misuse) Error() string { return strings.Join(m, "\n  ") }
@@ -51,13 +51,14 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kiln",
 		Short: "Build ML inference engines in pinned toolchains",
-		Long: `kiln builds ML inference engines in pinned toolchains, and hands back a directory of
+		Long: `kiln builds ML inference engines in pinned toolchains, and returns a directory of
 libraries and headers that links wherever it is moved, or wheels.
 
 Toolchains, sources and compiled objects are cached in $KILN_CACHE_DIR
-(default: kiln in the user's cache directory, such as ~/.cache/kiln). Logins come from
-$KILN_GIT_CREDENTIALS, a line each as in ~/.git-credentials, and for --ccache-remote
-from $KILN_CCACHE_CREDENTIALS, as user:password or a token.`,
+(default: kiln in the user's cache directory, such as ~/.cache/kiln). Credentials for
+repositories and indexes come from $KILN_GIT_CREDENTIALS, one on each line as in
+~/.git-credentials. Credentials for --ccache-remote come from $KILN_CCACHE_CREDENTIALS,
+as user:password or a token.`,
 		Example: `  kiln build-llama --cuda -o out
   kiln build-llama --source ../llama.cpp --cpu avx512 --shared -o out
   kiln build-stack --programs llama-server,whisper-cli,sd-cli -o out
@@ -72,14 +73,18 @@ from $KILN_CCACHE_CREDENTIALS, as user:password or a token.`,
 			root.AddCommand(command)
 		}
 	}
-	var engines []*cobra.Command
-	for _, engine := range recipe.Engines {
-		engines = append(engines, engineCommand(engine))
+	var trees, wheels []*cobra.Command
+	for _, command := range registry.Builds {
+		if command.Wheels {
+			wheels = append(wheels, buildCommand(command))
+		} else {
+			trees = append(trees, buildCommand(command))
+		}
 	}
-	group("Libraries and programs:", append(engines, engineCommand(recipe.GGML), stackCommand(), rocshmemCommand())...)
-	group("Wheels and zips:", sglangCommand(), pytorchCommand(), libtorchCommand())
+	group("Libraries and programs:", trees...)
+	group("Wheels and zips:", wheels...)
 	group("Around a build:", verifyCommand(), reproduceCommand(), toolchainCommand(), cacheCommand(), versionCommand())
-	root.AddCommand(stageCommand(), installCommand(), envCommand(), launchCommand(), guardCommand())
+	root.AddCommand(stepCommand(), installCommand(), envCommand(), launchCommand(), guardCommand())
 	return root
 }
 

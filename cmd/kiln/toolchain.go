@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,59 +13,60 @@ import (
 	"github.com/spf13/cobra"
 
 	"dagger/kiln/internal/cache"
+	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/request"
+	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/toolchain"
 )
 
 func toolchainCommand() *cobra.Command {
-	options := request.Options{Command: "toolchain"}
-	var sdk *sourceFlags
+	var flags spec.Build
 	cmd := &cobra.Command{
 		Use:   "toolchain [-- COMMAND...]",
 		Short: "Install a locked toolchain, and run a command in it or print its environment",
 		Example: `  kiln toolchain --cuda -- cmake -S . -B build -DCMAKE_PREFIX_PATH=out
   eval "$(kiln toolchain --cuda)"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			r, problems := validate(options, sdk)
-			env, err := stageEnv()
-			problems.Add("cache", err)
-			if err == nil {
-				problems.Add("toolchain", checkToolchain(cmd.Context(), r, env))
-			}
-			if err := problems.Err(); err != nil {
-				return err
-			}
-			dismiss, err := proc.Guard(env.Self)
+			variables, err := toolchainVariables(cmd.Context(), flags)
 			if err != nil {
 				return err
-			}
-			variables, err := installToolchain(cmd.Context(), r.Toolchain)
-			if dismiss(); err != nil {
-				return err
-			}
-			if sdk.dir != "" {
-				dir, err := filepath.Abs(sdk.dir)
-				if err != nil {
-					return err
-				}
-				variables = append(variables, "SDKROOT="+dir)
 			}
 			return enter(variables, args)
 		},
 	}
 	cmd.Flags().SortFlags = false
-	sdk = addToolchainFlags(cmd.Flags(), &options)
+	registry.Toolchain.AddFlags(cmd.Flags(), &flags)
 	return cmd
 }
 
+func toolchainVariables(ctx context.Context, flags spec.Build) ([]string, error) {
+	r, problems := registry.Resolve(registry.Toolchain, flags, thisMachine, nil)
+	env, err := machineEnv()
+	problems.Add("cache", err)
+	checkPrograms(ctx, r, env, &problems)
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	dismiss, err := proc.Guard(env.Self)
+	if err != nil {
+		return nil, err
+	}
+	defer dismiss()
+	variables, err := installToolchain(ctx, r.Tools)
+	if err != nil || r.MacOSSDK == "" {
+		return variables, err
+	}
+	sdk, err := filepath.Abs(string(r.MacOSSDK))
+	return append(variables, "SDKROOT="+sdk), err
+}
+
 // installToolchain returns the variables with which to work in the toolchain.
-func installToolchain(ctx context.Context, spec toolchain.Spec) ([]string, error) {
+func installToolchain(ctx context.Context, wanted toolchain.Spec) ([]string, error) {
 	dir, err := cache.Locate()
 	if err != nil {
 		return nil, err
 	}
-	tools, err := spec.Locate(ctx, dir)
+	tools, err := wanted.Locate(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func enter(variables, command []string) error {
 	}
 	program, err := exec.LookPath(command[0])
 	if err != nil {
-		return errors.Join(err, errors.New("run `kiln toolchain` alone to see the toolchain's PATH"))
+		return fmt.Errorf("%w\nrun `kiln toolchain` alone to see the toolchain's PATH", err)
 	}
 	return syscall.Exec(program, command, os.Environ())
 }

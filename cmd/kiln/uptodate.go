@@ -8,18 +8,20 @@ import (
 	"path/filepath"
 	"slices"
 
+	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/request"
-	"dagger/kiln/internal/stage"
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/step/checkout"
 )
 
-// receipt is the path of a file that holds the hash of the manifest which a build gave. It is named after
-// all that the build depends on: this program with its locks, the request and the sources as they are now.
-// It is empty for a build that also depends on the machine, and so is never up to date.
+// receipt is the path of a file that holds the hash of the manifest which a build gave. The file is named after
+// everything that the build depends on: this program with its locks, the request, and the sources as they are now.
+// The path is empty for a build that also depends on the machine, and so is never up to date.
 type receipt string
 
-func newReceipt(r *request.Request, env stage.Env) (receipt, error) {
+func newReceipt(command engine.Command, r spec.Resolved, env plan.Env) (receipt, error) {
 	if !r.Repeatable() {
 		return "", nil
 	}
@@ -27,9 +29,9 @@ func newReceipt(r *request.Request, env stage.Env) (receipt, error) {
 	if err != nil {
 		return "", err
 	}
-	inputs := []any{program, r.Request, r.Toolchain}
-	for _, source := range r.Sources {
-		origin, err := stage.ReadOrigin(env, source.Recipe.Name)
+	inputs := []any{program, command.Record(r.Build), r.Tools}
+	for _, source := range r.Checkouts {
+		origin, err := checkout.ReadOrigin(env, source.Engine)
 		if err != nil {
 			return "", err
 		}
@@ -42,7 +44,8 @@ func newReceipt(r *request.Request, env stage.Env) (receipt, error) {
 // covers reports whether out is that build's tree, with no file changed.
 func (r receipt) covers(out string) bool {
 	want, _ := os.ReadFile(string(r))
-	if got, err := files.SHA256(filepath.Join(out, manifest.Path)); err != nil || got != string(want) {
+	got, err := files.SHA256(filepath.Join(out, manifest.Path))
+	if err != nil || got != string(want) {
 		return false
 	}
 	m, err := manifest.Read(out)

@@ -13,30 +13,33 @@ import (
 	"dagger/kiln/internal/audit"
 	"dagger/kiln/internal/manifest"
 	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/request"
-	"dagger/kiln/internal/stage"
+	"dagger/kiln/internal/replay"
+	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/step/assemble"
 )
 
 type verify struct {
-	json, run bool
-	toolchain string
+	json, runs bool
+	toolchain  string
 }
 
 func verifyCommand() *cobra.Command {
 	var v verify
 	cmd := &cobra.Command{
-		Use: "verify DIR", Args: cobra.ExactArgs(1), RunE: v.verify,
+		Use: "verify DIR", Args: cobra.ExactArgs(1), RunE: v.run,
 		Short: "Audit an output against its manifest, without running anything in it",
 		Example: `  kiln verify out
   kiln verify out --run --toolchain system`,
 	}
-	cmd.Flags().BoolVar(&v.json, "json", false, "Give the report as JSON.")
-	cmd.Flags().BoolVar(&v.run, "run", false, "Also link a program to the output, and run it. That runs the output's code and CMake files, so trust it first.")
-	cmd.Flags().StringVar(&v.toolchain, "toolchain", request.Locked, "Whose compilers link that program: locked for kiln's pinned ones, or system for those on PATH.")
+	cmd.Flags().BoolVar(&v.json, "json", false, "Print the report as JSON.")
+	cmd.Flags().BoolVar(&v.runs, "run", false, "Also link a program to the output, and run the program. "+
+		"This runs the output's code and CMake files, so use it only on an output that you trust.")
+	cmd.Flags().StringVar(&v.toolchain, "toolchain", spec.Locked,
+		"Which compilers link that program: locked for kiln's pinned compilers, or system for the compilers on PATH.")
 	return cmd
 }
 
-func (v *verify) verify(cmd *cobra.Command, args []string) error {
+func (v *verify) run(cmd *cobra.Command, args []string) error {
 	report, err := v.audit(cmd.Context(), args[0])
 	if err != nil {
 		return err
@@ -55,38 +58,49 @@ func (v *verify) verify(cmd *cobra.Command, args []string) error {
 }
 
 func (v *verify) audit(ctx context.Context, dir string) (report audit.Report, err error) {
-	if dir, err = filepath.Abs(dir); err != nil {
-		return report, err
-	}
-	m, err := manifest.Read(dir)
+	dir, err = filepath.Abs(dir)
 	if err != nil {
 		return report, err
 	}
-	env, err := stageEnv()
-	if err != nil && v.run {
+	// The scratch directory is not in the cache, because a machine that only checks a download need not have a cache.
+	scratch, err := os.MkdirTemp("", "kiln-verify-")
+	if err != nil {
 		return report, err
 	}
-	// Not in the cache, which a machine that only checks a download need not have.
-	if env.Work, err = os.MkdirTemp("", "kiln-verify-"); err != nil {
-		return report, err
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	if v.runs {
+		return v.auditWithConsumer(ctx, dir, scratch)
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(env.Work)) }()
-	o := audit.Options{Scratch: env.Work, NoConsumer: "it runs the output's code, so it needs --run"}
-	if options, why := request.ConsumerOptions(m, v.toolchain); v.run && why != "" {
-		o.NoConsumer = why
-	} else if v.run {
-		r, problems := validate(options)
-		if err := problems.Err(); err != nil {
-			return report, err
-		}
-		dismiss, err := proc.Guard(env.Self)
-		if err != nil {
-			return report, err
-		}
-		defer dismiss()
-		if o.Consumer, err = stage.NewConsumer(ctx, env, r.Toolchain, dir, "", proc.NewLog(os.Stderr, "toolchain")); err != nil {
-			return report, err
-		}
+	const whyNot = "it runs the output's code, so it needs --run"
+	return assemble.Audit(ctx, dir, audit.Options{Scratch: scratch, NoConsumer: whyNot})
+}
+
+func (v *verify) auditWithConsumer(ctx context.Context, dir, scratch string) (audit.Report, error) {
+	m, err := manifest.Read(dir)
+	if err != nil {
+		return audit.Report{}, err
 	}
-	return audit.Run(ctx, dir, o)
+	consumer, err := replay.ResolveConsumer(m, v.toolchain, thisMachine)
+	if err != nil {
+		return audit.Report{}, err
+	}
+	options := audit.Options{Scratch: scratch, NoConsumer: consumer.WhyNot}
+	if consumer.WhyNot != "" {
+		return assemble.Audit(ctx, dir, options)
+	}
+	env, err := machineEnv()
+	if err != nil {
+		return audit.Report{}, err
+	}
+	env.Work = scratch
+	dismiss, err := proc.Guard(env.Self)
+	if err != nil {
+		return audit.Report{}, err
+	}
+	defer dismiss()
+	options.Consumer, err = assemble.NewConsumer(ctx, env, consumer.Build.Tools, dir, proc.NewLog(os.Stderr, "toolchain"))
+	if err != nil {
+		return audit.Report{}, err
+	}
+	return assemble.Audit(ctx, dir, options)
 }

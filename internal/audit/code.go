@@ -7,91 +7,78 @@ import (
 	"slices"
 	"strings"
 
+	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/binary"
-	"dagger/kiln/internal/recipe"
-	"dagger/kiln/internal/target"
+	"dagger/kiln/internal/platform"
 )
 
 const noBinaries = "kiln compiled none of this"
 
 func checkArchitecture(_ context.Context, s *subject, r *Result) error {
-	if s.foreign() {
+	if s.promises.Foreign {
 		return r.skip(noBinaries)
 	}
 	for _, file := range s.binaries() {
-		if file.Platform != s.Request.Platform {
-			r.failf("%s is for %s, and not for %s", file.Name, file.Platform, s.Request.Platform)
-		}
+		r.failIf(wrongPlatform(file, s.promises.PlatformName))
 	}
 	return nil
 }
 
-// levels lists the extensions that each value of --cpu allows. The last is the one that it must use.
-var levels = map[string][]string{
-	"baseline": nil,
-	"avx2":     {binary.SSE4, binary.AVX},
-	"avx512":   {binary.SSE4, binary.AVX, binary.AVX512},
-	"amx":      {binary.SSE4, binary.AVX, binary.AVX512, binary.VNNI, binary.AVX512VBMI, binary.AVX512BF16, binary.AMX},
-	"dotprod":  {binary.FP16, binary.DotProduct},
-}
-
-var (
-	cpuBackend = regexp.MustCompile(`^lib/libggml-cpu[.-]`)
-	// The variants of --cpu all that every CPU of a platform must be able to load.
-	plainVariant = regexp.MustCompile(`-(x64|armv8\.0_1)\.so$`)
-)
-
-// kernelExtensions lists what SGLang's kernel must use, if it is for the CPU that kiln chose.
-func (s *subject) kernelExtensions() []string {
-	if w := s.Request.Wheels; w == nil || w.Profile != recipe.ProfileCPU || w.March() != recipe.DefaultMarch {
-		return nil
-	}
-	return []string{binary.AVX512, binary.AMX}
-}
+var cpuBackend = regexp.MustCompile(`^lib/libggml-cpu[.-]`)
 
 func checkCPU(_ context.Context, s *subject, r *Result) error {
-	level := s.Request.CPU
-	switch {
-	case len(s.kernelExtensions()) > 0:
-		s.mustUse(r, "the kernel", s.packed, s.kernelExtensions()...)
+	if len(s.promises.CPUKernel) > 0 {
+		s.mustUse(r, "the kernel", s.packed, s.promises.CPUKernel...)
 		if r.Status == Failed {
 			r.Remedy = "choose instructions with --profile alone, and drop -march and the like from --cflags and --cxxflags"
 		}
 		return nil
-	case level == "" || level == target.Native:
-		return r.skip("no CPU level was promised")
-	case s.Request.Plugins() && s.Request.Platform == target.MacOS:
-		level = target.DefaultCPU[target.MacOS]
-	case s.Request.Plugins():
-		level = "baseline"
 	}
-	var backend []binary.File
+	if s.promises.CPU == "" || s.promises.CPU == platform.Native {
+		return r.skip("no CPU level was promised")
+	}
+	target := s.promises.Platform()
+	allowed := target.CPULevel(s.promises.CPU)
+	required := allowed
+	if s.promises.Plugins() {
+		allowed = target.CPULevels[0]
+		required = target.CPULevel(target.DefaultCPU)
+	}
+	var backendFiles []binary.File
 	for _, file := range s.loose {
-		isBackend := cpuBackend.MatchString(file.Name)
-		if isBackend {
-			backend = append(backend, file)
+		if cpuBackend.MatchString(file.Name) {
+			backendFiles = append(backendFiles, file)
 		}
-		// Code that asks the CPU chooses its instructions as it runs: libwebp does, and what Intel's compiler links in.
-		chooses := slices.Contains(file.Extensions, binary.CPUID) && (!isBackend || s.Request.Has(target.SYCL))
-		if chooses || isBackend && s.Request.Plugins() && !plainVariant.MatchString(file.Name) {
+		if !s.mustRunOnEveryCPU(file) {
 			continue
 		}
 		for _, extension := range file.Extensions {
-			if extension != binary.CPUID && !slices.Contains(levels[level], extension) {
-				r.failf("%s has %s instructions, which a CPU of level %s lacks", file.Name, extension, level)
+			if extension != binary.CPUID && !slices.Contains(allowed.Extensions, extension) {
+				r.failf("%s has %s instructions, which a CPU of level %s lacks", file.Name, extension, allowed.Name)
 			}
 		}
 	}
-	if s.Request.Plugins() {
-		level = target.DefaultCPU[s.Request.Platform]
-	}
-	if allowed := levels[level]; len(allowed) > 0 {
-		s.mustUse(r, "ggml's CPU backend", backend, allowed[len(allowed)-1])
+	if count := len(required.Extensions); count > 0 {
+		s.mustUse(r, "ggml's CPU backend", backendFiles, required.Extensions[count-1])
 	}
 	return nil
 }
 
-// unreadNote is for a check that looks for code which may be in a file that has failed the audit already.
+// mustRunOnEveryCPU reports whether all of a file's code must run on the oldest CPU that was promised.
+func (s *subject) mustRunOnEveryCPU(file binary.File) bool {
+	isBackend := cpuBackend.MatchString(file.Name)
+	// Code that runs CPUID chooses its instructions at run time, as do libwebp and what Intel's compiler links in.
+	if slices.Contains(file.Extensions, binary.CPUID) && (!isBackend || s.promises.Has(backend.SYCL)) {
+		return false
+	}
+	// With --cpu all, only the baseline variant is checked.
+	if isBackend && s.promises.Plugins() {
+		return strings.HasSuffix(file.Name, s.promises.Platform().BaselinePlugin)
+	}
+	return true
+}
+
+// unreadNote is for a check that looks for code which may be in a file that has already failed the audit.
 const unreadNote = "missing code is not reported, since a file could not be read"
 
 func (s *subject) mustUse(r *Result, what string, files []binary.File, extensions ...string) {
@@ -104,49 +91,52 @@ func (s *subject) mustUse(r *Result, what string, files []binary.File, extension
 		return
 	}
 	for _, extension := range extensions {
-		if !slices.ContainsFunc(files, func(file binary.File) bool { return slices.Contains(file.Extensions, extension) }) {
+		uses := func(file binary.File) bool { return slices.Contains(file.Extensions, extension) }
+		if !slices.ContainsFunc(files, uses) {
 			r.failf("%s has no %s instruction, so it would be slower than its level promises", what, extension)
 		}
 	}
 }
 
-// Where each backend's kernels are. rocSHMEM's are finished only in a program.
-var gpuBinaries = map[string]*regexp.Regexp{
-	target.CUDA: regexp.MustCompile(`^libggml-cuda\.`),
-	target.ROCm: regexp.MustCompile(`^(libggml-hip\.|rocshmem_functional_tests$|common_ops\.)`),
-}
-
 func checkGPU(_ context.Context, s *subject, r *Result) error {
-	if len(s.Request.GPUArchs) == 0 {
+	if len(s.promises.GPUArchs) == 0 {
 		return r.skip("no GPU architecture was asked for")
 	}
-	wanted := map[string][]string{target.ROCm: s.Request.HIPArchs()}
-	for _, arch := range s.Request.CUDAArchs() {
+	var cuda []string
+	for _, arch := range s.promises.CUDAArchs() {
 		if strings.Contains(arch, "-") {
-			wanted[target.CUDA] = append(wanted[target.CUDA], arch)
+			cuda = append(cuda, arch)
 		} else {
-			wanted[target.CUDA] = append(wanted[target.CUDA], arch+"-real", arch+"-virtual")
+			cuda = append(cuda, arch+"-real", arch+"-virtual")
 		}
 	}
-	for _, backend := range []string{target.CUDA, target.ROCm} {
-		var found binary.Set
-		for _, file := range s.binaries() {
-			for i := 0; i < len(file.GPUCode) && gpuBinaries[backend].MatchString(path.Base(file.Name)); i++ {
-				found.Add(file.GPUCode[i])
-			}
-		}
-		for _, arch := range wanted[backend] {
-			if len(s.unreadable) > 0 {
-				r.Note = unreadNote
-			} else if !slices.Contains(found, arch) {
-				r.failf("the %s code lacks %s, which was asked for; it has %q", backend, arch, found)
-			}
-		}
-		for _, arch := range found {
-			if !slices.Contains(wanted[backend], arch) {
-				r.failf("the %s code has %s, which was not asked for", backend, arch)
-			}
-		}
-	}
+	s.checkKernels(r, backend.CUDA, cuda)
+	s.checkKernels(r, backend.ROCm, s.promises.HIPArchs())
 	return nil
+}
+
+// checkKernels checks that a backend has code for exactly the wanted architectures.
+func (s *subject) checkKernels(r *Result, gpu *backend.Backend, wanted []string) {
+	var found binary.Set
+	kernels := s.promises.Kernels[gpu]
+	for _, file := range s.binaries() {
+		if kernels == nil || !kernels.MatchString(path.Base(file.Name)) {
+			continue
+		}
+		for _, arch := range file.GPUCode {
+			found.Add(arch)
+		}
+	}
+	for _, arch := range wanted {
+		if len(s.unreadable) > 0 {
+			r.Note = unreadNote
+		} else if !slices.Contains(found, arch) {
+			r.failf("the %s code lacks %s, which was asked for; it has %q", gpu.Name, arch, found)
+		}
+	}
+	for _, arch := range found {
+		if !slices.Contains(wanted, arch) {
+			r.failf("the %s code has %s, which was not asked for", gpu.Name, arch)
+		}
+	}
 }

@@ -3,140 +3,174 @@ package audit
 import (
 	"context"
 	"embed"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/kballard/go-shellquote"
-	"golang.org/x/sys/cpu"
 
+	"dagger/kiln/internal/artifact"
+	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/recipe"
-	"dagger/kiln/internal/target"
 )
 
 //go:embed consumer
 var consumerFiles embed.FS
 
-// Consumer is a toolchain with which to build a program against a tree, as its users will.
+// Consumer is a toolchain with which to build a program against a tree, as the tree's users will.
 type Consumer struct {
 	Env []string
-	// CC is a C compiler with its flags, and CMake the same for CMake. PkgConfig is empty if there is none.
+	// CC is the C compiler with its flags, and CMake is CMake with its options. PkgConfig is empty if there is none.
 	CC, CMake, PkgConfig []string
-	// Libraries is the search path of what the toolchain has and the tree needs.
+	// Libraries is the loader's search path for the toolchain's libraries that the tree needs.
 	Libraries string
 }
 
+// route is one way to link the program.
+type route struct {
+	// program is the name of the linked program, and label is the route's name in a finding.
+	program, label string
+	link           func(ctx context.Context, project string) error
+}
+
 func checkConsumer(ctx context.Context, s *subject, r *Result) error {
-	switch {
-	case s.Request.Wheels != nil || s.Request.CPU == "":
+	if s.promises.Consumer == nil {
 		return r.skip("this is no tree of ggml")
-	case s.Consumer == nil:
+	}
+	if s.Consumer == nil {
 		return r.skip(s.NoConsumer)
 	}
 	project := filepath.Join(s.Scratch, "consumer")
-	libraries, err := s.writeConsumer(project)
-	if err != nil {
+	if err := s.writeConsumer(project); err != nil {
 		return err
 	}
-	ways := map[string]func(context.Context, string, []string) error{"through-cmake": s.linkWithCMake, "through-pkg-config": s.linkWithPkgConfig}
-	notes := []string{s.whyNotRun()}
+	var notes []string
+	if s.whyNotRun() != "" {
+		notes = append(notes, s.whyNotRun())
+	}
+	routes := []route{{"through-cmake", "through cmake", s.linkWithCMake}}
 	if s.Consumer.PkgConfig == nil {
-		delete(ways, "through-pkg-config")
 		notes = append(notes, "there is no pkg-config to try")
+	} else {
+		routes = append(routes, route{pkgConfigProgram, "through pkg-config", s.linkWithPkgConfig})
 	}
-	names, failures := slices.Sorted(maps.Keys(ways)), make([]error, len(ways))
-	var both sync.WaitGroup
-	for i, way := range names {
-		both.Go(func() {
-			if failures[i] = ways[way](ctx, project, libraries); failures[i] == nil && notes[0] == "" {
-				path := filepath.Join(s.dir, "lib") + ":" + s.Consumer.Libraries
-				failures[i] = s.Consumer.run(ctx, []string{filepath.Join(project, way)}, "LD_LIBRARY_PATH="+path, "DYLD_LIBRARY_PATH="+path)
-			}
-		})
+	r.Note = strings.Join(notes, "; ")
+
+	failures := make([]error, len(routes))
+	var group sync.WaitGroup
+	for i, route := range routes {
+		group.Go(func() { failures[i] = s.linkAndRun(ctx, project, route) })
 	}
-	if both.Wait(); ctx.Err() != nil {
-		return ctx.Err()
-	}
+	group.Wait()
 	for i, err := range failures {
 		if err != nil {
-			r.failf("%s: %v", strings.Replace(names[i], "-", " ", 1), err)
+			r.failf("%s: %v", routes[i].label, err)
 		}
 	}
-	r.Note = strings.Trim(strings.Join(notes, "; "), "; ")
 	return nil
 }
 
-// writeConsumer returns the libraries that the program links.
-func (s *subject) writeConsumer(project string) ([]string, error) {
-	var libraries []string
+func (s *subject) linkAndRun(ctx context.Context, project string, route route) error {
+	if err := route.link(ctx, project); err != nil {
+		return err
+	}
+	if s.whyNotRun() != "" {
+		return nil
+	}
+	path := filepath.Join(s.dir, "lib") + ":" + s.Consumer.Libraries
+	program := filepath.Join(project, route.program)
+	return s.Consumer.run(ctx, []string{program}, "LD_LIBRARY_PATH="+path, "DYLD_LIBRARY_PATH="+path)
+}
+
+// whyNotRun returns "" if this machine can run the program.
+func (s *subject) whyNotRun() string {
+	switch {
+	case !s.promises.Platform().RunsOnHost(s.promises.CPU):
+		return "linked and not run, as it is for another CPU"
+	case s.promises.HasGPU():
+		return "linked and not run, as it would start a GPU's driver"
+	}
+	return ""
+}
+
+// libraries lists the libraries that the program links.
+func (s *subject) libraries() []string {
+	var names []string
+	for _, library := range s.promises.Consumer.Engines {
+		names = append(names, library.Name)
+	}
+	return append(names, "ggml")
+}
+
+func (s *subject) writeConsumer(project string) error {
 	var header strings.Builder
-	if s.Request.Plugins() {
+	if s.promises.Plugins() {
 		header.WriteString("#define PLUGINS\n")
 	}
-	for i, engine := range recipe.Engines {
-		if !slices.Contains(s.Request.Engines, engine.Name) {
-			continue
+	for i, library := range s.promises.Consumer.Engines {
+		if library.CXXHeader {
+			fmt.Fprintf(&header, "#if !__has_include(\"%[1]s.h\")\n#error there is no %[1]s.h\n#endif\n", library.Name)
+		} else {
+			fmt.Fprintf(&header, "#include \"%s.h\"\n", library.Name)
 		}
-		libraries = append(libraries, engine.Name)
-		include := "#include \"%s.h\"\n"
-		if engine == recipe.StableDiffusion {
-			// Upstream compiles its header only as C++, so the program only asks that it be there.
-			include = "#if !__has_include(\"%[1]s.h\")\n#error there is no %[1]s.h\n#endif\n"
-		}
-		fmt.Fprintf(&header, include, engine.Name)
-		// By the linker's name for it, so that the program need not know its type.
-		if symbol := s.functionOf(engine); symbol != "" {
-			fmt.Fprintf(&header, "extern void engine%[1]d(void) __asm__(\"%[2]s\");\nvoid (*linked%[1]d)(void) = engine%[1]d;\n", i, symbol)
+		// The program refers to a function by the linker's name, so that it need not know the function's type.
+		if symbol := s.firstFunction(library); symbol != "" {
+			fmt.Fprintf(&header, "extern void engine%d(void) __asm__(%q);\n", i, symbol)
+			fmt.Fprintf(&header, "void (*linked%[1]d)(void) = engine%[1]d;\n", i)
 		}
 	}
 	own, err := fs.Sub(consumerFiles, "consumer")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return append(libraries, recipe.GGML.Name), errors.Join(os.CopyFS(project, own), files.Write(filepath.Join(project, "engines.h"), []byte(header.String())))
+	if err := files.CopyAll(project, own); err != nil {
+		return err
+	}
+	return files.Write(filepath.Join(project, "engines.h"), []byte(header.String()))
 }
 
-// functionOf returns the first function of an engine's C interface.
-func (s *subject) functionOf(engine *recipe.Recipe) string {
+// firstFunction returns the linker's name for the first function of a library's C interface.
+func (s *subject) firstFunction(library artifact.Library) string {
 	for _, file := range s.loose {
+		if !strings.HasPrefix(file.Name, "lib/lib"+library.Name+".") {
+			continue
+		}
 		for _, symbol := range slices.Sorted(maps.Keys(file.Defines)) {
-			if strings.HasPrefix(file.Name, "lib/lib"+engine.Name+".") && strings.HasPrefix(symbol, engine.Short+"_") {
-				return map[bool]string{true: "_"}[file.Platform == target.MacOS] + symbol
+			if strings.HasPrefix(symbol, library.SymbolPrefix) {
+				return file.Format.SymbolPrefix() + symbol
 			}
 		}
 	}
 	return ""
 }
 
-func (s *subject) linkWithCMake(ctx context.Context, project string, libraries []string) error {
+func (s *subject) linkWithCMake(ctx context.Context, project string) error {
 	languages := "C"
-	if s.Request.Has(target.ROCm) {
-		languages = "C;CXX" // for ROCm's own packages
+	if s.promises.Has(backend.ROCm) {
+		languages = "C;CXX" // ROCm's own packages need C++
 	}
-	c := s.Consumer
-	if err := c.run(ctx, slices.Concat(c.CMake, []string{
+	configure := slices.Concat(s.Consumer.CMake, []string{
 		"-S", project, "-B", project, "-Dkiln_DIR=" + filepath.Join(s.dir, "lib", "cmake", "kiln"),
-		"-DLANGUAGES=" + languages, "-DLIBRARIES=" + strings.Join(libraries, ";"),
-	})); err != nil {
+		"-DLANGUAGES=" + languages, "-DLIBRARIES=" + strings.Join(s.libraries(), ";"),
+	})
+	if err := s.Consumer.run(ctx, configure); err != nil {
 		return err
 	}
-	return c.run(ctx, []string{c.CMake[0], "--build", project})
+	return s.Consumer.run(ctx, []string{s.Consumer.CMake[0], "--build", project})
 }
 
-func (s *subject) linkWithPkgConfig(ctx context.Context, project string, libraries []string) error {
+const pkgConfigProgram = "through-pkg-config"
+
+func (s *subject) linkWithPkgConfig(ctx context.Context, project string) error {
 	c := s.Consumer
 	text, err := proc.Command{
-		Args: slices.Concat(c.PkgConfig, []string{"--cflags", "--libs"}, libraries),
+		Args: slices.Concat(c.PkgConfig, []string{"--cflags", "--libs"}, s.libraries()),
 		Env:  append(slices.Clip(c.Env), "PKG_CONFIG_PATH="+filepath.Join(s.dir, "lib", "pkgconfig")),
 	}.Output(ctx)
 	if err != nil {
@@ -146,10 +180,11 @@ func (s *subject) linkWithPkgConfig(ctx context.Context, project string, librari
 	if err != nil {
 		return err
 	}
-	return c.run(ctx, slices.Concat(c.CC, []string{filepath.Join(project, "main.c"), "-o", filepath.Join(project, "through-pkg-config")}, flags))
+	compile := []string{filepath.Join(project, "main.c"), "-o", filepath.Join(project, pkgConfigProgram)}
+	return c.run(ctx, slices.Concat(c.CC, compile, flags))
 }
 
-// run's error has the command and the last of what it printed.
+// run returns an error with the command and its last lines of output.
 func (c *Consumer) run(ctx context.Context, args []string, env ...string) error {
 	command := proc.Command{Args: args, Env: slices.Concat(c.Env, env)}
 	out, err := command.Stream(ctx, io.Discard)
@@ -158,20 +193,4 @@ func (c *Consumer) run(ctx context.Context, args []string, env ...string) error 
 	}
 	lines := strings.Split(strings.TrimSpace(out), "\n")
 	return fmt.Errorf("%s: %w\n%s", command, err, strings.Join(lines[max(0, len(lines)-8):], "\n"))
-}
-
-// whyNotRun is empty if this machine can run the program.
-func (s *subject) whyNotRun() string {
-	x86 := cpu.X86
-	has := map[string]bool{
-		"baseline": true, target.AllCPUs: true, target.Native: true, "dotprod": cpu.ARM64.HasASIMDDP || runtime.GOOS == "darwin",
-		"avx2": x86.HasAVX2 && x86.HasBMI2 && x86.HasFMA, "avx512": x86.HasAVX512VL && x86.HasAVX512BW && x86.HasAVX512DQ, "amx": x86.HasAMXBF16,
-	}
-	switch {
-	case s.Request.Platform != runtime.GOOS+"/"+runtime.GOARCH || !has[s.Request.CPU]:
-		return "linked and not run, as it is for another CPU"
-	case slices.ContainsFunc(s.Request.Backends, func(backend string) bool { return backend != target.BLAS }):
-		return "linked and not run, as it would start a GPU's driver"
-	}
-	return ""
 }

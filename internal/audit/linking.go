@@ -9,39 +9,38 @@ import (
 	"slices"
 	"strings"
 
+	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/binary"
-	"dagger/kiln/internal/target"
 )
 
-func checkFloor(_ context.Context, s *subject, r *Result) error {
-	if s.Floor == nil {
-		return r.skip("no floor is stated: a wheel's is in its tags, and the machine's own compilers have none")
+func checkMinimumVersion(_ context.Context, s *subject, r *Result) error {
+	minimum := s.manifest.Minimum
+	if minimum == nil {
+		return r.skip("no minimum version is stated: a wheel's is in its tags, and a system toolchain has none")
 	}
-	system := cmp.Or(s.Floor.Glibc, s.Floor.MacOS)
 	for _, file := range s.binaries() {
-		if binary.Older(system, file.Floor) {
-			r.failf("%s needs version %s of %s, and the floor is %s", file.Name, file.Floor, map[bool]string{true: "macOS", false: "glibc"}[s.Floor.MacOS != ""], system)
-		}
-		if s.Floor.GLIBCXX != "" && binary.Older(s.Floor.GLIBCXX, file.CXXFloor) {
-			r.failf("%s needs GLIBCXX %s, and the floor is %s", file.Name, file.CXXFloor, s.Floor.GLIBCXX)
+		r.failIf(needsLaterSystem(file, s.promises.Platform().OS, cmp.Or(minimum.Glibc, minimum.MacOS)))
+		if minimum.GLIBCXX != "" && binary.Older(minimum.GLIBCXX, file.CXXFloor) {
+			r.failf("%s needs GLIBCXX %s, and the minimum version is %s", file.Name, file.CXXFloor, minimum.GLIBCXX)
 		}
 	}
 	return nil
 }
 
 func checkSearchPaths(_ context.Context, s *subject, r *Result) error {
-	if s.foreign() {
+	if s.promises.Foreign {
 		return r.skip(noBinaries)
 	}
 	for _, file := range s.binaries() {
 		for _, dir := range file.RPaths {
 			// ROCm's compiler and MPI name their own directories, which the machine that runs the output has too.
-			if !binary.IsRelative(dir) && (!s.Request.Has(target.ROCm) || !isMachineDir(dir)) {
+			isOnEveryMachine := s.promises.Has(backend.ROCm) && isMachineDir(dir)
+			if !binary.IsRelative(dir) && !isOnEveryMachine {
 				r.failf("%s looks for libraries in %s", file.Name, dir)
 			}
 		}
 	}
-	// delocate gives what it bundles an install name that nothing uses.
+	// Packed binaries are skipped, because delocate gives the libraries that it bundles an unused install name.
 	for _, file := range s.loose {
 		if file.InstallName != "" && !strings.HasPrefix(file.InstallName, "@") {
 			r.failf("%s has the install name %s", file.Name, file.InstallName)
@@ -54,95 +53,82 @@ func checkSearchPaths(_ context.Context, s *subject, r *Result) error {
 var machineDir = regexp.MustCompile(`(?i)^/(usr/|(.*[/_.-])?` +
 	`(rocm|(o|open|i|intel)?mpi|mpich|mvapich|(open)?ucx|hpcx)\d*([/_.-]|$))`)
 
-// isMachineDir reports whether a directory is the system's, or that of ROCm, MPI or UCX.
+// isMachineDir reports whether a directory is the system's, or belongs to ROCm, MPI or UCX.
 func isMachineDir(dir string) bool { return machineDir.MatchString(path.Clean(dir)) }
 
-var (
-	// everywhere matches what every machine of a platform has.
-	everywhere = regexp.MustCompile(`^(/usr/lib/|/System/|ld-linux|lib(c|m|mvec|dl|rt|util|pthread|gcc_s|stdc\+\+)\.so)`)
-	// forBackend matches what the machine must bring for each backend, as docs/audit.md states.
-	forBackend = map[string]*regexp.Regexp{
-		target.BLAS:   regexp.MustCompile(`^lib(openblas|mkl_)`),
-		target.CUDA:   regexp.MustCompile(`^lib(cuda|cudart|cublas|cublasLt)\.so`),
-		target.OpenCL: regexp.MustCompile(`^libOpenCL\.so`),
-		target.SYCL:   regexp.MustCompile(`^lib(sycl|svml|imf|intlc|irng|irc|mkl_|tbb|OpenCL)`),
-		"vulkan":      regexp.MustCompile(`^libvulkan\.so`),
-	}
-	openSSL    = regexp.MustCompile(`^lib(ssl|crypto)\.so\.3$`)
-	ownLibrary = regexp.MustCompile(`^lib(ggml|llama|mtmd|whisper|parakeet|stable-diffusion|rocshmem)`)
-)
-
 func checkLibraries(_ context.Context, s *subject, r *Result) error {
-	if s.Request.Wheels != nil {
+	if s.promises.Packed {
 		return r.skip("the repair and the check of wheels cover them")
 	}
-	if len(s.Toolchain.Tools) > 0 {
-		r.Note = "the machine's own compilers may link any of its libraries"
+	if s.manifest.Toolchain.HasSystemCompilers() {
+		r.Note = "a system toolchain may link any of the system's libraries"
 	}
 	for _, file := range s.loose {
-		for _, needed := range file.Needs {
-			if !file.Finds(needed, s.exists) && !s.stated(needed) {
-				r.failf("%s needs %s, which it would not find in the output, and which is on no list", file.Name, needed)
-			}
+		for _, needed := range missingLibraries(file, s.exists, s.mayComeFromSystem) {
+			r.failf("%s needs %s, which it would not find in the output, and which is on no list", file.Name, needed)
 		}
 	}
 	return nil
 }
 
-// stated reports whether the output may leave a library to the machine.
-func (s *subject) stated(library string) bool {
-	if len(s.Toolchain.Tools) > 0 {
-		return !ownLibrary.MatchString(path.Base(library))
+// mayComeFromSystem reports whether the output may expect a library on the machine that runs it.
+func (s *subject) mayComeFromSystem(library string) bool {
+	if s.manifest.Toolchain.HasSystemCompilers() {
+		startsName := func(prefix string) bool { return strings.HasPrefix(path.Base(library), "lib"+prefix) }
+		return !slices.ContainsFunc(s.promises.OwnLibraries, startsName)
 	}
-	return everywhere.MatchString(library) || s.Request.OpenMP && library == "libgomp.so.1" || s.Request.OpenSSL && openSSL.MatchString(library) ||
-		slices.ContainsFunc(s.Request.Backends, func(backend string) bool {
-			return forBackend[backend] != nil && forBackend[backend].MatchString(library)
-		})
-}
-
-func checkGGML(_ context.Context, s *subject, r *Result) error {
-	places, own := map[string][]string{}, map[string]bool{}
-	for _, file := range s.loose {
-		isGGML := strings.HasPrefix(file.Name, "lib/libggml")
-		// Plugins share their names by design, and so does a program with the archives that it was linked from.
-		if !strings.HasPrefix(file.Name, "lib/") || s.Request.Plugins() && isGGML && !linkedGGML.MatchString(file.Name) {
-			continue
-		}
-		for symbol, count := range file.Defines {
-			places[symbol], own[symbol] = append(places[symbol], slices.Repeat([]string{file.Name}, count)...), own[symbol] || isGGML
-		}
-	}
-	if !own["ggml_init"] {
-		return r.skip("there is no ggml, or it has no machine code yet")
-	}
-	for _, symbol := range slices.Sorted(maps.Keys(places)) {
-		if own[symbol] && len(places[symbol]) > 1 {
-			r.failf("%s is defined in %s", symbol, strings.Join(places[symbol], " and in "))
-		}
-	}
-	return nil
+	matches := func(pattern *regexp.Regexp) bool { return pattern.MatchString(library) }
+	return slices.ContainsFunc(s.promises.SystemLibraries, matches)
 }
 
 var linkedGGML = regexp.MustCompile(`^lib/libggml(-base)?\.`)
 
-func checkOpenMP(_ context.Context, s *subject, r *Result) error {
-	// Beside SGLang's wheels lies a runtime that is preloaded to take the place of torch's.
-	files := s.packed
-	if s.Request.Wheels == nil {
-		files = s.loose
+// checkGGML checks that each of ggml's symbols is defined once.
+func checkGGML(_ context.Context, s *subject, r *Result) error {
+	definedIn := map[string][]string{}
+	isGGMLSymbol := map[string]bool{}
+	for _, file := range s.loose {
+		isGGML := strings.HasPrefix(file.Name, "lib/libggml")
+		isPlugin := s.promises.Plugins() && isGGML && !linkedGGML.MatchString(file.Name)
+		// Plugins share their symbols by design, and a program repeats the symbols of its static libraries.
+		if isPlugin || !strings.HasPrefix(file.Name, "lib/") {
+			continue
+		}
+		for symbol, count := range file.Defines {
+			definedIn[symbol] = append(definedIn[symbol], slices.Repeat([]string{file.Name}, count)...)
+			isGGMLSymbol[symbol] = isGGMLSymbol[symbol] || isGGML
+		}
 	}
-	users := map[string]string{}
+	if !isGGMLSymbol["ggml_init"] {
+		return r.skip("there is no ggml, or it has no machine code yet")
+	}
+	for _, symbol := range slices.Sorted(maps.Keys(definedIn)) {
+		if isGGMLSymbol[symbol] && len(definedIn[symbol]) > 1 {
+			r.failf("%s is defined in %s", symbol, strings.Join(definedIn[symbol], " and in "))
+		}
+	}
+	return nil
+}
+
+func checkOpenMP(_ context.Context, s *subject, r *Result) error {
+	files := s.loose
+	if s.promises.Packed {
+		// A loose runtime beside wheels is preloaded to replace the wheels' runtime.
+		files = s.packed
+	}
+	firstUser := map[string]string{}
 	for _, file := range files {
 		runtimes := slices.Clone(file.OpenMP)
 		for _, name := range append([]string{file.Name}, file.Needs...) {
 			runtimes.Add(binary.OpenMPRuntime(name))
 		}
 		for _, runtime := range runtimes {
-			users[runtime] = cmp.Or(users[runtime], file.Name)
+			firstUser[runtime] = cmp.Or(firstUser[runtime], file.Name)
 		}
 	}
-	if len(users) > 1 {
-		r.failf("%s uses %s, and %s uses %s", users[binary.GNUOpenMP], binary.GNUOpenMP, users[binary.LLVMOpenMP], binary.LLVMOpenMP)
+	if len(firstUser) > 1 {
+		r.failf("%s uses %s, and %s uses %s",
+			firstUser[binary.GNUOpenMP], binary.GNUOpenMP, firstUser[binary.LLVMOpenMP], binary.LLVMOpenMP)
 	}
 	return nil
 }

@@ -16,20 +16,16 @@ import (
 	"dagger/kiln/internal/wheel"
 )
 
-// read fails only if there is no manifest to audit by, or on a signal. Any other file that it cannot read is noted.
+// read fails only if the output's directory cannot be listed, or on a signal. It records every other error.
 func (s *subject) read(ctx context.Context) (err error) {
-	s.Manifest, err = manifest.Read(s.dir)
-	if err != nil {
-		return err
-	}
-	s.found, s.unopened, err = manifest.Survey(ctx, s.dir, s.Manifest)
+	s.found, s.unopened, err = manifest.Survey(ctx, s.dir, s.manifest)
 	if err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.unopened)) {
 		s.cannotRead(name, s.unopened[name])
 	}
-	s.lost = lossOf(s.Files, s.found)
+	s.lost = lossOf(s.manifest.Files, s.found)
 	for i, file := range s.found {
 		if file.Link != "" || s.lost.links[file.Path] {
 			continue
@@ -51,9 +47,9 @@ func (s *subject) cannotRead(name string, err error) {
 }
 
 func (s *subject) readLoose(ctx context.Context, name string) {
-	found, err := binary.Read(ctx, s.dir, name, s.compiledHere(name))
-	if err == nil && len(found) == 0 && s.isProgram(name) {
-		err = fmt.Errorf("it is a program of %s, but is no binary", s.Request.Command)
+	found, err := binary.Read(ctx, s.dir, name, s.isCompiledHere(name))
+	if err == nil && len(found) == 0 && s.promises.IsProgram(name) {
+		err = fmt.Errorf("it is a program of %s, but is no binary", s.manifest.Request.Command)
 	}
 	if err != nil {
 		s.cannotRead(name, err)
@@ -61,16 +57,11 @@ func (s *subject) readLoose(ctx context.Context, name string) {
 	s.loose = append(s.loose, found...)
 }
 
-// isProgram reports whether the build links a file, which a script can then not stand in for.
-func (s *subject) isProgram(name string) bool {
-	dir, base := path.Split(name)
-	return dir == "bin/" && slices.Contains(s.Request.Programs, base) || base == "rocshmem_functional_tests"
-}
-
-// readPacked unpacks a wheel or a zip that kiln built into directory, and reads the binaries in it.
+// readPacked unpacks a wheel or a zip that kiln built into dir, and reads the binaries in it.
 func (s *subject) readPacked(ctx context.Context, file manifest.File, dir string) error {
-	switch archive := filepath.Join(s.dir, file.Path); {
-	case s.Request.Wheels == nil || s.foreign():
+	archive := filepath.Join(s.dir, file.Path)
+	switch {
+	case !s.promises.Packed || s.promises.Foreign:
 		return nil
 	case path.Ext(file.Path) == ".whl":
 		w, err := wheel.Unpack(ctx, archive, dir)
@@ -90,10 +81,11 @@ func (s *subject) readPacked(ctx context.Context, file manifest.File, dir string
 		return err
 	}
 	s.unpacked[file.Path] = dir
+	// Machine code takes long to read, so it is read only if there is a promise to check it against.
+	promisesCode := len(s.promises.CPUKernel) > 0 || len(s.promises.Kernels) > 0
 	for _, name := range names {
-		// Only SGLang's kernels have a level or GPUs to hold their code against.
-		whole := s.Request.Wheels.Profile != "" && !strings.Contains(name, ".libs/")
-		inside, err := binary.Read(ctx, dir, name, whole)
+		isBundled := strings.Contains(name, ".libs/")
+		inside, err := binary.Read(ctx, dir, name, promisesCode && !isBundled)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -108,7 +100,7 @@ func (s *subject) readPacked(ctx context.Context, file manifest.File, dir string
 	return nil
 }
 
-// isLatestCopy reports whether a file is libtorch's second zip, with the same bytes as the first.
+// isLatestCopy reports whether a file is the copy of a zip under the name "latest".
 func (s *subject) isLatestCopy(file manifest.File) bool {
 	const latest = "-latest.zip"
 	return strings.HasSuffix(file.Path, latest) && slices.ContainsFunc(s.found, func(other manifest.File) bool {

@@ -27,22 +27,31 @@ type Report struct {
 	Checks []Result         `json:"checks"`
 }
 
-// Result is one check's.
+// Result is the outcome of one check.
 type Result struct {
 	Name   string `json:"name"`
 	Status string `json:"status"`
-	// Note says why it was skipped, or what it left out.
+	// Note says why the check was skipped, or what the check left out.
 	Note     string   `json:"note,omitempty"`
 	Findings []string `json:"findings,omitempty"`
 	Remedy   string   `json:"remedy,omitempty"`
 }
 
 func (r *Result) failf(format string, args ...any) {
-	r.Status, r.Findings = Failed, append(r.Findings, fmt.Sprintf(format, args...))
+	r.Status = Failed
+	r.Findings = append(r.Findings, fmt.Sprintf(format, args...))
+}
+
+// failIf reports a finding, unless the finding is empty.
+func (r *Result) failIf(finding string) {
+	if finding != "" {
+		r.failf("%s", finding)
+	}
 }
 
 func (r *Result) skip(why string) error {
-	r.Status, r.Note = Skipped, why
+	r.Status = Skipped
+	r.Note = why
 	return nil
 }
 
@@ -53,7 +62,8 @@ func table(results []Result) string {
 	const most = 10
 	var text strings.Builder
 	for _, result := range results {
-		text.WriteString(strings.TrimSpace(fmt.Sprintf("%-7s  %-12s  %s", result.Status, result.Name, result.Note)) + "\n")
+		heading := fmt.Sprintf("%-7s  %-12s  %s", result.Status, result.Name, result.Note)
+		text.WriteString(strings.TrimSpace(heading) + "\n")
 		lines := slices.Clone(result.Findings[:min(most, len(result.Findings))])
 		if more := len(result.Findings) - most; more > 0 {
 			lines = append(lines, fmt.Sprintf("and %d more", more))
@@ -68,7 +78,7 @@ func table(results []Result) string {
 	return Printable(text.String())
 }
 
-// Printable keeps what an output or a manifest says from steering the terminal.
+// Printable replaces control characters, so that text from an output or a manifest cannot control the terminal.
 func Printable(text string) string {
 	return strings.Map(func(c rune) rune {
 		if c != '\n' && !unicode.IsPrint(c) {
@@ -79,7 +89,8 @@ func Printable(text string) string {
 }
 
 func (r Report) with(statuses ...string) []Result {
-	return slices.DeleteFunc(slices.Clone(r.Checks), func(result Result) bool { return !slices.Contains(statuses, result.Status) })
+	hasOtherStatus := func(result Result) bool { return !slices.Contains(statuses, result.Status) }
+	return slices.DeleteFunc(slices.Clone(r.Checks), hasOtherStatus)
 }
 
 // Err lists the failed checks of a build, and is nil if there are none.

@@ -10,7 +10,7 @@ import (
 	"dagger/kiln/internal/version"
 )
 
-// Differences has a line for each file that is not in found as it is in recorded.
+// Differences returns a line for each file that differs between the two lists.
 func Differences(recorded, found []File) (lines []string) {
 	left := map[string]File{}
 	for _, file := range recorded {
@@ -45,23 +45,23 @@ const Identical = "identical"
 // SBOMPath is the SBOM's place in an output.
 const SBOMPath = "share/kiln/sbom.cdx.json"
 
-// VersionNote says that the output came from another version of kiln. It is empty if the output came from this one.
+// VersionNote says that the output came from another version of kiln. It is empty for this version.
 func (m Manifest) VersionNote() string {
 	if m.Kiln == version.Number {
 		return ""
 	}
-	return fmt.Sprintf("the original came from kiln %.40s, and this is %s: the SBOM names the version, so it is not compared",
-		cmp.Or(m.Kiln, "0.1.0"), version.Number)
+	return fmt.Sprintf("the original came from kiln %.40s, and this is %s: "+
+		"the SBOM names the version, so it is not compared", cmp.Or(m.Kiln, "0.1.0"), version.Number)
 }
 
-// Compare is nil if a rebuild has the files of m, and else lists those that differ.
+// Compare returns an error that lists the files in which a rebuild differs from m.
 func (m Manifest) Compare(rebuilt Manifest) error {
 	lines := Differences(m.Files, rebuilt.Files)
 	hint := "check that the directories which you gave again are the same, and try --no-cache"
 	if m.Kiln != rebuilt.Kiln {
 		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, SBOMPath+" ") })
 		hint = fmt.Sprintf("check it with kiln %.40s, which built the original", cmp.Or(m.Kiln, "0.1.0"))
-	} else if len(m.Toolchain.Tools) > 0 {
+	} else if m.Toolchain.HasSystemCompilers() {
 		hint = "the original was built with its machine's own compilers: use the versions that the manifest records"
 	}
 	if len(lines) == 0 {

@@ -1,73 +1,121 @@
-// Package manifest records how a tree was built and what it holds. It has no time, user or build directory in it,
-// so the same build always gives the same manifest.
+// Package manifest records how an output was built and what it holds. A manifest has no time, user or build directory
+// in it, so the same build always gives the same manifest.
+//
+// The types here are the file format, which users keep. Only images.Lock is shared with the rest of kiln, because a
+// lock is a format with its own version.
 package manifest
 
 import (
 	"context"
+	"encoding/json"
 	"path/filepath"
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/python"
-	"dagger/kiln/internal/recipe"
-	"dagger/kiln/internal/source"
 )
 
-// Path is the manifest's place in a tree.
+// Path is the manifest's place in an output.
 const Path = "share/kiln/manifest.json"
 
-// Format is the version of the manifest's layout. It changes only when a field's meaning does.
+// Format is the version of the manifest's layout. It changes only when a field's meaning changes.
 const Format = 1
 
 // Manifest is the content of Path.
 type Manifest struct {
 	Format int `json:"format"`
 	// Kiln is the version of kiln that built the output.
-	Kiln      string          `json:"kiln,omitempty"`
-	Request   Request         `json:"request"`
-	Sources   []source.Origin `json:"sources"`
-	Toolchain Toolchain       `json:"toolchain"`
-	// Floor is set if the compilers came from a lock, or the output is a tree for macOS.
-	Floor       *Floor `json:"floor,omitempty"`
-	GGMLMaxName int    `json:"ggmlMaxName,omitempty"`
-	Files       []File `json:"files"`
+	Kiln      string    `json:"kiln,omitempty"`
+	Request   Request   `json:"request"`
+	Sources   []Source  `json:"sources"`
+	Toolchain Toolchain `json:"toolchain"`
+	// Minimum is set for a tree that a locked toolchain built, and for every tree for macOS.
+	Minimum     *Minimum `json:"floor,omitempty"`
+	GGMLMaxName int      `json:"ggmlMaxName,omitempty"`
+	Files       []File   `json:"files"`
 }
 
-// PromisesLicences reports whether each library that the wheels bundle must have its licence. A machine's own library
-// can be of no package that kiln knows.
-func (m Manifest) PromisesLicences() bool {
-	return m.Request.Wheels != nil && m.Request.Wheels.Revision > 0 && len(m.Toolchain.Tools) == 0
-}
-
-// Request is what was asked for, with every default filled in.
+// Request is what the user asked for, with every default filled in.
 type Request struct {
 	Command string `json:"command"`
-	// Engines names those that are built on ggml.
-	Engines []string `json:"engines,omitempty"`
-	recipe.Settings
+	// Engines names the engines that are built on ggml.
+	Engines      []string `json:"engines,omitempty"`
+	Platform     string   `json:"platform"`
+	MacOSVersion string   `json:"macosVersion,omitempty"`
+	AppleSDK     bool     `json:"appleSDK,omitempty"`
+	CPU          string   `json:"cpu,omitempty"`
+	Backends     []string `json:"backends,omitempty"`
+	BLASVendor   string   `json:"blasVendor,omitempty"`
+	GPUArchs     []string `json:"gpuArchs,omitempty"`
+	CUDAOptions  []string `json:"cudaOptions,omitempty"`
+	CUDARuntime  string   `json:"cudaRuntime,omitempty"`
+	OpenMP       bool     `json:"openmp"`
+	Shared       bool     `json:"shared"`
+	Server       bool     `json:"server,omitempty"`
+	OpenSSL      bool     `json:"openssl,omitempty"`
+	WebP         bool     `json:"webp,omitempty"`
+	WebM         bool     `json:"webm,omitempty"`
+	MPI          bool     `json:"mpi,omitempty"`
+	Programs     []string `json:"programs,omitempty"`
+	// Wheels is set for the commands that build wheels, or build from a wheel.
+	Wheels    *Wheels  `json:"wheels,omitempty"`
 	CMakeArgs []string `json:"cmakeArgs,omitempty"`
 	// Waived names the checks of the audit that may fail.
 	Waived []string `json:"waived,omitempty"`
+	// Options holds, by flag name, the value of each given option that has no field above.
+	Options map[string]json.RawMessage `json:"options,omitempty"`
 }
 
-// Floor is the oldest system that a tree links and runs on.
-type Floor struct {
+// Wheels is the part of a request that concerns wheels. spec.Wheels describes the fields.
+type Wheels struct {
+	Revision       int      `json:"revision,omitempty"`
+	Pythons        []string `json:"pythons"`
+	Version        string   `json:"version,omitempty"`
+	BuildNumber    int      `json:"buildNumber,omitempty"`
+	PackageName    string   `json:"packageName,omitempty"`
+	Commit         string   `json:"commit,omitempty"`
+	Profile        string   `json:"profile,omitempty"`
+	FromSource     bool     `json:"fromSource,omitempty"`
+	NVCCThreads    int      `json:"nvccThreads,omitempty"`
+	ForCUDA12      bool     `json:"forCUDA12,omitempty"`
+	IndexURL       string   `json:"indexURL,omitempty"`
+	TorchIndexURL  string   `json:"torchIndexURL,omitempty"`
+	Wheelhouse     bool     `json:"wheelhouse,omitempty"`
+	TorchFromConda bool     `json:"torchFromConda,omitempty"`
+	CFlags         []string `json:"cflags,omitempty"`
+	CXXFlags       []string `json:"cxxflags,omitempty"`
+}
+
+// Source says exactly which source a build used.
+type Source struct {
+	// Name is the project's upstream name, a submodule's path, or the file name of the user's wheel.
+	Name string `json:"name"`
+	// Repo, Ref and Commit are set for a repository.
+	Repo       string   `json:"repo,omitempty"`
+	Ref        string   `json:"ref,omitempty"`
+	Commit     string   `json:"commit,omitempty"`
+	Submodules []Source `json:"submodules,omitempty"`
+	// SHA256 is set for the user's directory or wheel.
+	SHA256 string `json:"sha256,omitempty"`
+}
+
+// Minimum is the oldest system that a tree links and runs on.
+type Minimum struct {
 	Glibc   string `json:"glibc,omitempty"`
 	GLIBCXX string `json:"glibcxx,omitempty"`
 	MacOS   string `json:"macos,omitempty"`
 }
 
-// Toolchain holds a locked toolchain's whole locks, or the versions of the machine's own tools.
+// Toolchain holds a locked toolchain's whole locks, or the versions of a system toolchain's tools.
 type Toolchain struct {
 	Name   string            `json:"name"`
 	Lock   *images.Lock      `json:"lock,omitempty"`
 	Addons []images.Lock     `json:"addons,omitempty"`
 	Tools  map[string]string `json:"tools,omitempty"`
 	// Pip lists the torch that a kernel was built against and its dependencies, if pip installed them.
-	Pip []python.Installed `json:"pip,omitempty"`
+	Pip []PipPackage `json:"pip,omitempty"`
 }
 
-// Locks lists the compilers' lock, if there is one, and then the others.
+// Locks lists the compilers' lock, if there is one, and then the add-ons.
 func (t Toolchain) Locks() []images.Lock {
 	if t.Lock == nil {
 		return t.Addons
@@ -75,7 +123,17 @@ func (t Toolchain) Locks() []images.Lock {
 	return append([]images.Lock{*t.Lock}, t.Addons...)
 }
 
-// File is a file or a symbolic link of the tree.
+// HasSystemCompilers reports whether the compilers were the builder's own, and not a lock's.
+func (t Toolchain) HasSystemCompilers() bool { return len(t.Tools) > 0 }
+
+// PipPackage is a package that pip installed. SHA256 is the hash of the file that pip downloaded.
+type PipPackage struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	SHA256  string `json:"sha256,omitempty"`
+}
+
+// File is a file or a symbolic link of the output.
 type File struct {
 	Path       string `json:"path"`
 	SHA256     string `json:"sha256,omitempty"`
@@ -84,15 +142,15 @@ type File struct {
 	Link       string `json:"link,omitempty"`
 }
 
-// Write lists the tree's files in the manifest, and writes it into the tree.
-func (m Manifest) Write(tree string) error { return m.WriteContext(context.Background(), tree) }
+// Write lists the output's files in the manifest, and writes the manifest into the output.
+func (m Manifest) Write(dir string) error { return m.WriteContext(context.Background(), dir) }
 
-// WriteContext is Write that stops when ctx is cancelled.
-func (m Manifest) WriteContext(ctx context.Context, tree string) (err error) {
+// WriteContext is like Write, but stops when ctx is cancelled.
+func (m Manifest) WriteContext(ctx context.Context, dir string) (err error) {
 	m.Format = Format
-	m.Files, err = ScanContext(ctx, tree)
+	m.Files, err = ScanContext(ctx, dir)
 	if err != nil {
 		return err
 	}
-	return files.WriteJSON(filepath.Join(tree, Path), m)
+	return files.WriteJSON(filepath.Join(dir, Path), m)
 }

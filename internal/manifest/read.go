@@ -39,21 +39,32 @@ func Decode(in io.Reader) (m Manifest, err error) {
 	if err := CheckSize(len(data)); err != nil {
 		return m, err
 	}
-	// The format first, since a later one may give any field another type.
+	// The format is read first, since a later format may give any field another type.
 	var head struct{ Format int }
-	switch err := json.Unmarshal(data, &head); {
-	case err != nil:
+	if err := json.Unmarshal(data, &head); err != nil {
 		return m, fmt.Errorf("it is cut off or damaged (%w): copy it again from the output", err)
-	case head.Format > Format:
+	}
+	if head.Format > Format {
 		return m, fmt.Errorf("it has format %d, and this kiln reads up to %d: upgrade kiln", head.Format, Format)
-	case head.Format < 1:
+	}
+	read, isKnown := readers[head.Format]
+	if !isKnown {
 		return m, fmt.Errorf("it is not a manifest of kiln's: give the %s of an output", Path)
 	}
 	if err := checkCounts(data); err != nil {
 		return m, err
 	}
-	if err := json.Unmarshal(data, &m); err != nil {
+	m, err = read(data)
+	if err != nil {
 		return m, fmt.Errorf("it is damaged (%w): copy it again from the output", err)
 	}
 	return m, nil
+}
+
+// readers has a reader for each format that kiln has ever written. Each reader returns today's types.
+var readers = map[int]func([]byte) (Manifest, error){1: readFormat1}
+
+func readFormat1(data []byte) (m Manifest, err error) {
+	err = json.Unmarshal(data, &m)
+	return m, err
 }

@@ -21,21 +21,21 @@ func IsBystander(name string) bool {
 	return name == ".gitkeep" || name == ".gitignore" || name == lostAndFound || path.Base(name) == ".DS_Store"
 }
 
-// Scan describes every file of a tree but the manifest.
+// Scan describes every file of an output except the manifest.
 func Scan(tree string) ([]File, error) { return ScanContext(context.Background(), tree) }
 
-// ScanContext is Scan that stops when ctx is cancelled.
+// ScanContext is like Scan, but stops when ctx is cancelled.
 func ScanContext(ctx context.Context, tree string) ([]File, error) {
 	return allOrNone(scan(ctx, tree, func(string, fs.DirEntry) bool { return false }))
 }
 
-// ScanAgainst is Scan without the bystanders that m does not list. It does not enter lost+found, which only root
-// may read.
+// ScanAgainst is like Scan, but skips the bystanders that m does not list. It does not enter lost+found, which only
+// root may read.
 func ScanAgainst(tree string, m Manifest) ([]File, error) {
 	return allOrNone(Survey(context.Background(), tree, m))
 }
 
-// Survey is ScanAgainst that goes on past the files and directories that it cannot read, and returns them by path.
+// Survey is like ScanAgainst, but goes on past unreadable files and directories, and returns their errors by path.
 func Survey(ctx context.Context, tree string, m Manifest) (found []File, unreadable map[string]error, err error) {
 	return scan(ctx, tree, func(name string, entry fs.DirEntry) bool {
 		if entry.IsDir() {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
+	"github.com/package-url/packageurl-go"
 
 	"dagger/kiln/internal/manifest"
 	"dagger/kiln/internal/wheel"
@@ -21,9 +22,11 @@ import (
 // packageOf maps the files that an output can take from a toolchain to their conda packages.
 var (
 	packageOf = map[string]string{
-		"libstdc++": "libstdcxx", "libgcc_s": "libgcc", "libgomp": "libgomp", "libgfortran": "libgfortran5", "libquadmath": "libgcc",
+		"libstdc++": "libstdcxx", "libgcc_s": "libgcc", "libgomp": "libgomp",
+		"libgfortran": "libgfortran5", "libquadmath": "libgcc",
 		"libcudart": "cuda-cudart", "libcublas": "libcublas", "libcublasLt": "libcublas",
-		"libomp": "llvm-openmp", "libiomp5": "llvm-openmp", "libopenblas": "libopenblas", "libopenblasp": "libopenblas",
+		"libomp": "llvm-openmp", "libiomp5": "llvm-openmp",
+		"libopenblas": "libopenblas", "libopenblasp": "libopenblas",
 		"libnuma": "libnuma", "numactl": "numactl", "libtcmalloc_minimal": "gperftools", "libtbbmalloc": "tbb",
 	}
 	bundledFile = regexp.MustCompile(`(?:^bin/|(?:^|/)(?:lib|runtime|[^/]*\.libs|\.dylibs)/)([\w+]+)[^/]*$`)
@@ -32,30 +35,38 @@ var (
 func bundledPlaces(names []string) map[string][]cdx.EvidenceOccurrence {
 	places := map[string][]cdx.EvidenceOccurrence{}
 	for _, name := range names {
-		if match := bundledFile.FindStringSubmatch(name); match != nil && packageOf[match[1]] != "" {
-			places[packageOf[match[1]]] = append(places[packageOf[match[1]]], cdx.EvidenceOccurrence{Location: name})
+		match := bundledFile.FindStringSubmatch(name)
+		if match == nil || packageOf[match[1]] == "" {
+			continue
 		}
+		owner := packageOf[match[1]]
+		places[owner] = append(places[owner], cdx.EvidenceOccurrence{Location: name})
 	}
 	return places
 }
 
-// ofMachine lists the builder's own tools, and what was bundled from no lock.
+// ofMachine lists a system toolchain's tools, and the bundled files that came from no lock.
 func ofMachine(tools map[string]string, places map[string][]cdx.EvidenceOccurrence) (components []cdx.Component) {
 	for _, name := range slices.Sorted(maps.Keys(tools)) {
-		components = append(components, cdx.Component{Type: cdx.ComponentTypeApplication, Scope: cdx.ScopeExcluded, Name: name, Version: tools[name]})
+		components = append(components, cdx.Component{
+			Type: cdx.ComponentTypeApplication, Scope: cdx.ScopeExcluded, Name: name, Version: tools[name],
+		})
 	}
 	for _, name := range slices.Sorted(maps.Keys(places)) {
 		components = append(components, cdx.Component{
-			Type: cdx.ComponentTypeLibrary, Scope: cdx.ScopeRequired, Name: name, Evidence: &cdx.Evidence{Occurrences: new(places[name])},
+			Type: cdx.ComponentTypeLibrary, Scope: cdx.ScopeRequired, Name: name,
+			Evidence: &cdx.Evidence{Occurrences: new(places[name])},
 		})
 	}
 	return components
 }
 
-// The licence of a project that an engine keeps inside its own source: in a directory of its name, or as LICENSE-name.
-var vendoredLicence = regexp.MustCompile(`^share/licenses/[^/]+/(?:(?:vendor|third_?party|src)/(?:.+/)?([^/]+)/[^/]+|(?:[^/]+/)?LICENSE-([^/.]+)[^/]*)$`)
+// vendoredLicence matches the licence of a project inside an engine's source: in the project's directory, or as
+// LICENSE-name.
+var vendoredLicence = regexp.MustCompile(`^share/licenses/[^/]+/` +
+	`(?:(?:vendor|third_?party|src)/(?:.+/)?([^/]+)/[^/]+|(?:[^/]+/)?LICENSE-([^/.]+)[^/]*)$`)
 
-// ofVendored gives each of those its licence files.
+// ofVendored lists the vendored projects with their licence files.
 func ofVendored(out string, names []string) (components []cdx.Component, err error) {
 	for _, name := range names {
 		match := vendoredLicence.FindStringSubmatch(name)
@@ -69,7 +80,9 @@ func ofVendored(out string, names []string) (components []cdx.Component, err err
 		project := cmp.Or(match[1], match[2])
 		i := slices.IndexFunc(components, func(c cdx.Component) bool { return c.Name == project })
 		if i < 0 {
-			i, components = len(components), append(components, cdx.Component{Type: cdx.ComponentTypeLibrary, Name: project, Licenses: &cdx.Licenses{}})
+			i = len(components)
+			components = append(components,
+				cdx.Component{Type: cdx.ComponentTypeLibrary, Name: project, Licenses: &cdx.Licenses{}})
 		}
 		*components[i].Licenses = append(*components[i].Licenses, licence.choice())
 	}
@@ -132,7 +145,7 @@ func readArchive(archive, sum string) (c cdx.Component, names []string, err erro
 
 func pypiURL(name, version string) string {
 	name = strings.ToLower(strings.ReplaceAll(name, "_", "-"))
-	return "pkg:pypi/" + name + "@" + strings.ReplaceAll(version, "+", "%2B")
+	return packageurl.NewPackageURL(packageurl.TypePyPi, "", name, version, nil, "").String()
 }
 
 func licenceOf(h mail.Header) string {

@@ -14,7 +14,7 @@ import (
 	cdx "github.com/CycloneDX/cyclonedx-go"
 
 	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/manifest"
 )
 
 // MaxLicenceSize is the most bytes of a licence file whose text the SBOM has. A larger file is only named.
@@ -29,8 +29,16 @@ type Licence struct {
 // SubmoduleLicences has the licence files of a source's submodules, by each submodule's path.
 type SubmoduleLicences map[string][]Licence
 
-// FindSubmoduleLicences reads them from a checkout, which is gone by the time that the SBOM is written.
-func FindSubmoduleLicences(checkout string, submodules []source.Origin) (SubmoduleLicences, error) {
+// Licences has the licences of an output's sources.
+type Licences struct {
+	// Projects maps a project's upstream name to the SPDX identifier of the project's own code.
+	Projects map[string]string
+	// Submodules has the licence files of each source's submodules, by the source's name.
+	Submodules map[string]SubmoduleLicences
+}
+
+// FindSubmoduleLicences reads the licence files from a checkout, which is gone when the SBOM is written.
+func FindSubmoduleLicences(checkout string, submodules []manifest.Source) (SubmoduleLicences, error) {
 	root, err := os.OpenRoot(checkout)
 	if err != nil {
 		return nil, err
@@ -60,8 +68,8 @@ var (
 	codeFile = regexp.MustCompile(`\.(c|cc|cpp|h|hpp|go|js|py|sh|cmake|bzl|in|ya?ml)$`)
 )
 
-// licenceFiles returns those nearest to a submodule's top. Deeper ones are of projects that the submodule vendors.
-func licenceFiles(checkout fs.FS, dir string, submodules []source.Origin) ([]string, error) {
+// licenceFiles returns the licence files nearest to a submodule's top. Deeper files belong to vendored projects.
+func licenceFiles(checkout fs.FS, dir string, submodules []manifest.Source) ([]string, error) {
 	var names []string
 	var nearest int
 	err := fs.WalkDir(checkout, dir, func(name string, entry fs.DirEntry, err error) error {
@@ -69,7 +77,8 @@ func licenceFiles(checkout fs.FS, dir string, submodules []source.Origin) ([]str
 			return err
 		}
 		if entry.IsDir() {
-			if name != dir && slices.ContainsFunc(submodules, func(o source.Origin) bool { return o.Name == name }) {
+			isSubmodule := slices.ContainsFunc(submodules, func(other manifest.Source) bool { return other.Name == name })
+			if isSubmodule && name != dir {
 				return fs.SkipDir
 			}
 			return nil
@@ -79,7 +88,8 @@ func licenceFiles(checkout fs.FS, dir string, submodules []source.Origin) ([]str
 		if match == nil || codeFile.MatchString(path.Base(name)) || files.IsEditorFile(name) || !isFile(checkout, name) {
 			return nil
 		}
-		switch depth := strings.Count(inside[:match[0]], "/"); {
+		depth := strings.Count(inside[:match[0]], "/")
+		switch {
 		case names == nil || depth < nearest:
 			names = []string{name}
 			nearest = depth

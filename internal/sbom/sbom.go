@@ -9,19 +9,17 @@ import (
 	"slices"
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
+	"github.com/package-url/packageurl-go"
 
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/recipe"
-	"dagger/kiln/internal/source"
 )
 
 // Path is the SBOM's place in an output.
 const Path = manifest.SBOMPath
 
-// Write adds the SBOM to an output that has all its other files, but for the manifest m.
-// licences has those of each source's submodules, by the source's name.
-func Write(ctx context.Context, out string, m manifest.Manifest, licences map[string]SubmoduleLicences) error {
+// Write adds the SBOM to an output that has all its other files, except the manifest m.
+func Write(ctx context.Context, out string, m manifest.Manifest, licences Licences) error {
 	output, err := manifest.ScanContext(ctx, out)
 	if err != nil {
 		return err
@@ -33,7 +31,7 @@ func Write(ctx context.Context, out string, m manifest.Manifest, licences map[st
 	}
 	var components []cdx.Component
 	for _, origin := range m.Sources {
-		components = append(components, ofSource(origin, nil, licences[origin.Name]))
+		components = append(components, ofSource(origin, nil, licences.Projects, licences.Submodules[origin.Name]))
 	}
 	vendored, err := ofVendored(out, names)
 	if err != nil {
@@ -47,8 +45,9 @@ func Write(ctx context.Context, out string, m manifest.Manifest, licences map[st
 
 	kiln := cdx.Component{Type: cdx.ComponentTypeApplication, Name: "kiln", Version: m.Kiln}
 	bom := cdx.NewBOM()
+	name := m.Request.Command + " for " + m.Request.Platform
 	bom.Metadata = &cdx.Metadata{
-		Component: &cdx.Component{Type: cdx.ComponentTypeLibrary, Name: m.Request.Command + " for " + m.Request.Platform},
+		Component: &cdx.Component{Type: cdx.ComponentTypeLibrary, Name: name},
 		Tools:     &cdx.ToolsChoice{Components: &[]cdx.Component{kiln}},
 	}
 	bom.Components = &components
@@ -57,7 +56,8 @@ func Write(ctx context.Context, out string, m manifest.Manifest, licences map[st
 		return err
 	}
 	var text bytes.Buffer
-	if err := cdx.NewBOMEncoder(&text, cdx.BOMFileFormatJSON).SetPretty(true).SetEscapeHTML(false).EncodeVersion(bom, cdx.SpecVersion1_6); err != nil {
+	encoder := cdx.NewBOMEncoder(&text, cdx.BOMFileFormatJSON).SetPretty(true).SetEscapeHTML(false)
+	if err := encoder.EncodeVersion(bom, cdx.SpecVersion1_6); err != nil {
 		return err
 	}
 	return files.Write(filepath.Join(out, Path), text.Bytes())
@@ -79,20 +79,22 @@ func sha256(sum string) *[]cdx.Hash {
 }
 
 // ofSource describes a source or a submodule. own is a submodule's licence files.
-func ofSource(origin source.Origin, own []Licence, licences SubmoduleLicences) cdx.Component {
+func ofSource(
+	origin manifest.Source, own []Licence, projects map[string]string, licences SubmoduleLicences,
+) cdx.Component {
 	c := cdx.Component{
 		Type: cdx.ComponentTypeLibrary, Scope: cdx.ScopeRequired, Name: origin.Name,
 		Version: cmp.Or(origin.Ref, origin.Commit), Hashes: sha256(origin.SHA256),
 	}
-	// A submodule's own files come first: the one at ggml has an engine's name, and can be a fork.
+	// A submodule's own files come first: a submodule called ggml has a project's name, but can be a fork.
 	var texts cdx.Licenses
 	for _, licence := range own {
 		texts = append(texts, licence.choice())
 	}
 	if texts != nil {
 		c.Licenses = &texts
-	} else if engine := recipe.Titled(origin.Name); engine != nil {
-		c.Licenses = &cdx.Licenses{{License: &cdx.License{ID: engine.Licence}}}
+	} else if id := projects[origin.Name]; id != "" {
+		c.Licenses = &cdx.Licenses{{License: &cdx.License{ID: id}}}
 	}
 	if origin.Repo != "" {
 		c.ExternalReferences = &[]cdx.ExternalReference{{Type: cdx.ERTypeVCS, URL: origin.Repo}}
@@ -102,7 +104,7 @@ func ofSource(origin source.Origin, own []Licence, licences SubmoduleLicences) c
 	}
 	var submodules []cdx.Component
 	for _, submodule := range origin.Submodules {
-		submodules = append(submodules, ofSource(submodule, licences[submodule.Name], licences))
+		submodules = append(submodules, ofSource(submodule, licences[submodule.Name], projects, licences))
 	}
 	if submodules != nil {
 		c.Components = &submodules
@@ -110,12 +112,14 @@ func ofSource(origin source.Origin, own []Licence, licences SubmoduleLicences) c
 	return c
 }
 
-// ofToolchain lists each package once. One that has a file among names is required, and the others only built the output.
+// ofToolchain lists each package once. A package with a file among names is required. The other packages only built the
+// output.
 func ofToolchain(t manifest.Toolchain, names []string) (components []cdx.Component) {
 	places := bundledPlaces(names)
 	for _, lock := range t.Locks() {
 		for _, p := range lock.Packages {
-			purl := "pkg:conda/" + p.Name + "@" + p.Version + "?build=" + p.Build + "&channel=" + lock.Channel
+			qualifiers := packageurl.QualifiersFromMap(map[string]string{"build": p.Build, "channel": lock.Channel})
+			purl := packageurl.NewPackageURL(packageurl.TypeConda, "", p.Name, p.Version, qualifiers, "").String()
 			if slices.ContainsFunc(components, func(c cdx.Component) bool { return c.PackageURL == purl }) {
 				continue
 			}
@@ -124,7 +128,8 @@ func ofToolchain(t manifest.Toolchain, names []string) (components []cdx.Compone
 				PackageURL: purl, Hashes: sha256(p.SHA256), Licenses: named(p.License),
 			}
 			if found := places[p.Name]; found != nil {
-				c.Scope, c.Evidence = cdx.ScopeRequired, &cdx.Evidence{Occurrences: &found}
+				c.Scope = cdx.ScopeRequired
+				c.Evidence = &cdx.Evidence{Occurrences: &found}
 				delete(places, p.Name)
 			}
 			components = append(components, c)

@@ -3,7 +3,6 @@ package tree
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"dagger/kiln/internal/files"
 )
@@ -23,13 +22,14 @@ func Assemble(out string, dirs []string) ([]Part, error) {
 			return nil, err
 		}
 		for _, name := range names {
-			if owner, taken := owners[name]; taken {
-				return nil, fmt.Errorf("both %s and %s have a file %s: build them into separate trees", owner, part.Title, name)
+			if owner, isTaken := owners[name]; isTaken {
+				return nil, fmt.Errorf("both %s and %s have a file %s: build them into separate trees",
+					owner, part.Title, name)
 			}
 			owners[name] = part.Title
-			if err := files.CopyEntry(filepath.Join(out, name), fsys, name); err != nil {
-				return nil, err
-			}
+		}
+		if err := files.CopyAll(out, fsys); err != nil {
+			return nil, err
 		}
 		parts = append(parts, part)
 	}

@@ -12,18 +12,17 @@ import (
 	"slices"
 	"strings"
 
+	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/recipe"
-	"dagger/kiln/internal/target"
 )
 
 // Binutils runs one of the toolchain's binary utilities, such as nm, and returns its output.
 type Binutils func(ctx context.Context, name string, args ...string) (string, error)
 
-// strongSymbols returns the option with which nm tells weak definitions from strong ones, and a pattern for the strong.
-func strongSymbols(platform string) (string, *regexp.Regexp) {
-	if platform == target.MacOS {
+// strongSymbols returns the option with which nm marks weak definitions, and a pattern for the strong definitions.
+func strongSymbols(format binary.Format) (string, *regexp.Regexp) {
+	if format == binary.MachO {
 		return "-m", regexp.MustCompile(`(?m)\) (?:private )?external (?:\[.*\] )?(\S+)$`)
 	}
 	return "--portability", regexp.MustCompile(`(?m)^(\S+) [TDBR] `)
@@ -31,26 +30,29 @@ func strongSymbols(platform string) (string, *regexp.Regexp) {
 
 // definition is where a symbol is defined.
 type definition struct {
-	engine  *recipe.Recipe
+	engine  *Part
 	archive string
 }
 
 // symbolTable has the strong symbols of a tree's static libraries.
 type symbolTable struct {
-	out, platform string
-	binutils      Binutils
-	definitions   map[string][]definition
+	out         string
+	format      binary.Format
+	binutils    Binutils
+	definitions map[string][]definition
 }
 
-// SettleClashes renames the symbols of static libraries that would stop a program from linking: those of vendored
-// code, of which the program may have its own copy, and those that two engines define and one keeps to itself.
-// stable-diffusion.cpp and whisper.cpp's helpers each have a trim(), for example. Any other clash is reported.
-func SettleClashes(ctx context.Context, out string, parts []Part, platform string, binutils Binutils, log *proc.Log) error {
-	// The first part is ggml, which the audit checks.
-	engines := parts[1:]
-	table := symbolTable{out, platform, binutils, map[string][]definition{}}
-	for _, part := range engines {
-		if err := table.read(ctx, part); err != nil {
+// RenameClashes renames the symbols of static libraries that would stop a program from linking. Those are the symbols
+// of vendored code, of which the program may have its own copy, and the symbols that two engines define if one engine
+// keeps the symbol to itself, such as a helper trim(). It warns of any other clash.
+func RenameClashes(
+	ctx context.Context, out string, parts []Part, format binary.Format, binutils Binutils, log *proc.Log,
+) error {
+	// The audit checks ggml's own symbols.
+	engines := slices.DeleteFunc(slices.Clone(parts), func(part Part) bool { return part.Private == nil })
+	table := symbolTable{out: out, format: format, binutils: binutils, definitions: map[string][]definition{}}
+	for i := range engines {
+		if err := table.read(ctx, &engines[i]); err != nil {
 			return err
 		}
 	}
@@ -91,12 +93,11 @@ func (t symbolTable) archives(part Part) (paths []string) {
 	return paths
 }
 
-// read notes one definition for each strong symbol of a part.
-func (t symbolTable) read(ctx context.Context, part Part) error {
-	format, strongSymbol := strongSymbols(t.platform)
-	engine := recipe.Get(part.Name)
-	for _, archive := range t.archives(part) {
-		symbols, err := t.binutils(ctx, "nm", format, "--extern-only", "--defined-only", archive)
+// read records one definition for each strong symbol of an engine.
+func (t symbolTable) read(ctx context.Context, engine *Part) error {
+	style, strongSymbol := strongSymbols(t.format)
+	for _, archive := range t.archives(*engine) {
+		symbols, err := t.binutils(ctx, "nm", style, "--extern-only", "--defined-only", archive)
 		if err != nil {
 			return err
 		}
@@ -112,13 +113,12 @@ func (t symbolTable) read(ctx context.Context, part Part) error {
 
 // isPrivate reports whether a definition should be renamed. clashes says that another engine defines the symbol too.
 func (t symbolTable) isPrivate(symbol string, d definition, clashes bool) (bool, error) {
-	if t.platform == target.MacOS {
-		symbol = strings.TrimPrefix(symbol, "_")
-	}
+	symbol = strings.TrimPrefix(symbol, t.format.SymbolPrefix())
+	startsSymbol := func(prefix string) bool { return strings.HasPrefix(symbol, prefix) }
 	switch {
 	case strings.HasPrefix(symbol, "_Z"):
-		return clashes && d.engine.PrivateCXX == d.archive, nil
-	case slices.ContainsFunc(d.engine.Vendored, func(prefix string) bool { return strings.HasPrefix(symbol, prefix) }):
+		return clashes && d.engine.Private.CXXLibrary == d.archive, nil
+	case slices.ContainsFunc(d.engine.Private.Prefixes, startsSymbol):
 		return true, nil
 	case !clashes:
 		return false, nil
@@ -128,7 +128,7 @@ func (t symbolTable) isPrivate(symbol string, d definition, clashes bool) (bool,
 }
 
 // declares reports whether a public header, or one of the engine's helper headers, has a C name.
-func (t symbolTable) declares(engine *recipe.Recipe, name string) (bool, error) {
+func (t symbolTable) declares(engine *Part, name string) (bool, error) {
 	include := os.DirFS(filepath.Join(t.out, "include"))
 	headers, err := files.List(include)
 	if err != nil {
@@ -136,7 +136,8 @@ func (t symbolTable) declares(engine *recipe.Recipe, name string) (bool, error) 
 	}
 	word := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`)
 	for _, header := range headers {
-		if dir, _, isHelper := strings.Cut(header, "/"); isHelper && dir != engine.Title {
+		dir, _, isHelper := strings.Cut(header, "/")
+		if isHelper && dir != engine.Title {
 			continue
 		}
 		text, err := fs.ReadFile(include, header)
@@ -148,7 +149,8 @@ func (t symbolTable) declares(engine *recipe.Recipe, name string) (bool, error) 
 }
 
 // With link-time optimization, GCC's objects have no symbol table to change, and clang's are bitcode.
-var notMachineCode = regexp.MustCompile(`LTO-compiled|not recognized as a valid object file|unsupported object file format`)
+var notMachineCode = regexp.MustCompile(
+	`LTO-compiled|not recognized as a valid object file|unsupported object file format`)
 
 // rename renames symbols in all archives of a part, so that the references between its archives still hold.
 func (t symbolTable) rename(ctx context.Context, part Part, symbols []string, log *proc.Log) error {
@@ -157,7 +159,7 @@ func (t symbolTable) rename(ctx context.Context, part Part, symbols []string, lo
 	}
 	args := []string{"--enable-deterministic-archives"}
 	for _, symbol := range symbols {
-		args = append(args, "--redefine-sym", symbol+"="+symbol+"."+recipe.Get(part.Name).Short)
+		args = append(args, "--redefine-sym", symbol+"="+symbol+"."+part.Private.Suffix)
 	}
 	for _, archive := range t.archives(part) {
 		_, err := t.binutils(ctx, "objcopy", append(slices.Clip(args), archive)...)
@@ -166,7 +168,7 @@ func (t symbolTable) rename(ctx context.Context, part Part, symbols []string, lo
 		case err == nil:
 			continue
 		case errors.Is(err, exec.ErrNotFound):
-			// Xcode has none.
+			// Xcode has no objcopy.
 			remedy = "put LLVM's llvm-objcopy on PATH as objcopy"
 		case notMachineCode.MatchString(err.Error()):
 			remedy = "build without link-time optimization"

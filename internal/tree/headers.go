@@ -12,8 +12,8 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// headers stages a project's headers. Public ones go into include/. The others keep their places relative to
-// each other under include/<title>/, so that their #include lines still hold and two engines' cannot collide.
+// headers copies a project's headers. Public headers go into include/. Helpers keep their relative places below
+// include/<title>/, so that their #include lines still work, and two engines' helpers cannot collide.
 type headers struct {
 	source     fs.FS
 	sourceDir  string
@@ -70,8 +70,10 @@ func (h *headers) match(patterns []string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if names = append(names, slices.DeleteFunc(matches, files.IsEditorFile)...); len(names) == 0 {
-			return nil, fmt.Errorf("the source has no header %s: this version keeps its headers elsewhere, so use another", pattern)
+		names = append(names, slices.DeleteFunc(matches, files.IsEditorFile)...)
+		if len(names) == 0 {
+			return nil, fmt.Errorf("the source has no header %s: "+
+				"this version keeps its headers elsewhere, so use another version", pattern)
 		}
 	}
 	return names, nil
@@ -79,12 +81,13 @@ func (h *headers) match(patterns []string) ([]string, error) {
 
 var includeLine = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)[">]`)
 
-// stageHelper stages a header and each header of the source that it includes, wherever upstream has moved that.
+// stageHelper copies a header, and each header of the source that it includes, wherever upstream keeps that header.
 func (h *headers) stageHelper(name string, library *cmake.Target, seen map[string]bool) error {
 	if seen[name] {
 		return nil
 	}
-	seen[name], h.helpers[name] = true, true
+	seen[name] = true
+	h.helpers[name] = true
 	text, err := fs.ReadFile(h.source, name)
 	if err != nil {
 		return err
@@ -118,7 +121,7 @@ func (h *headers) stageHelper(name string, library *cmake.Target, seen map[strin
 	return nil
 }
 
-// directories returns the helper directories, relative to the tree, that a library's users need on their include path.
+// dirs returns the helper directories, relative to the tree, that a library's consumers need on their include path.
 func (h *headers) dirs(library *cmake.Target) []string {
 	var dirs []string
 	for _, dir := range slices.Concat(h.needed[library], h.inSource(library.Usage.Includes)) {

@@ -9,9 +9,10 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// A licence at the top of a source, or anywhere in the directories where the engines keep other people's code.
-// stable-diffusion.cpp has SageAttention below src/.
-var licencePath = regexp.MustCompile(`(?i)^(licenses/.+|((vendor|third_?party|src)/(.+/)?)?(licen[cs]e|copying|notice|patents)[^/]*)$`)
+// licencePath matches a licence at the top of a source, or anywhere in the directories with third-party code.
+// Some engines keep such code below src/.
+var licencePath = regexp.MustCompile(
+	`(?i)^(licenses/.+|((vendor|third_?party|src)/(.+/)?)?(licen[cs]e|copying|notice|patents)[^/]*)$`)
 
 func copyLicences(source fs.FS, dst string) error {
 	names, err := files.List(source)

@@ -1,19 +1,18 @@
-// Package tree stages what a build made as a relocatable lib/include tree. Each engine stages a part, and
-// Assemble joins the parts.
+// Package tree lays out what a build made as a relocatable lib/include tree. Each engine writes a part, and Assemble
+// joins the parts.
 package tree
 
 import (
 	"cmp"
-	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"dagger/kiln/internal/cmake"
 	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/recipe"
 )
 
-// Part describes one engine's share of a tree. Its files are in the directory that PartTree names.
+// Part describes one engine's share of a tree. The part's files are in the directory that PartTree names.
 type Part struct {
 	Name      string    `json:"name"`
 	Title     string    `json:"title"`
@@ -21,21 +20,32 @@ type Part struct {
 	Platform  string    `json:"platform"`
 	Libraries []Library `json:"libraries"`
 	Programs  []string  `json:"programs,omitempty"`
+	// Private is set for an engine on ggml.
+	Private *PrivateSymbols `json:"private,omitempty"`
 	ABI
 }
 
-// ABI is what ggml's stage settles, and every engine must follow.
+// PrivateSymbols says which symbols of an engine's static libraries may be renamed.
+type PrivateSymbols struct {
+	// Suffix ends the new names.
+	Suffix string `json:"suffix"`
+	// CXXLibrary and Prefixes are PrivateCXX and Vendored of engine.OnGGML.
+	CXXLibrary string   `json:"cxxLibrary,omitempty"`
+	Prefixes   []string `json:"prefixes,omitempty"`
+}
+
+// ABI is what ggml's step decides, and every engine must follow.
 type ABI struct {
 	GPUArchs []string `json:"gpuArchs,omitempty"`
 	MaxName  int      `json:"maxName"`
 }
 
-// Library is a staged library, with all that a user's build must pass for it.
+// Library is a library of the tree, with everything that a consumer's build must pass for it.
 type Library struct {
 	Name   string `json:"name"`
 	File   string `json:"file"`
 	Shared bool   `json:"shared"`
-	// Links lists the tree's libraries and System the machine's, each in link order.
+	// Links lists the tree's libraries and System lists the system's libraries, each in link order.
 	Links   []string `json:"links,omitempty"`
 	System  []string `json:"system,omitempty"`
 	Defines []string `json:"defines,omitempty"`
@@ -46,29 +56,13 @@ type Library struct {
 	Helpers []string `json:"helpers,omitempty"`
 }
 
-// PartTree is where the part in dir keeps its files.
+const partFile = "part.json"
+
+// PartTree is the directory in which the part in dir keeps its files.
 func PartTree(dir string) string { return filepath.Join(dir, "tree") }
 
 // ReadPart reads the description of the part in dir.
-func ReadPart(dir string) (Part, error) { return files.ReadJSON[Part](filepath.Join(dir, "part.json")) }
-
-// Selection is what to stage from one configured project.
-type Selection struct {
-	recipe   *recipe.Recipe
-	platform string
-	project  *cmake.Project
-	// ggml is the part that the project was built on; it is empty for ggml itself.
-	ggml Part
-	// promised pairs the recipe's libraries with their targets; libraries adds what those link.
-	promised          []promise
-	libraries         []*cmake.Target
-	programs, plugins []*cmake.Target
-}
-
-type promise struct {
-	recipe.Library
-	target *cmake.Target
-}
+func ReadPart(dir string) (Part, error) { return files.ReadJSON[Part](filepath.Join(dir, partFile)) }
 
 // Stage writes the part into dir. The targets must have been built from the source in src.
 func (s *Selection) Stage(src, dir string, abi ABI) error {
@@ -82,35 +76,68 @@ func (s *Selection) Stage(src, dir string, abi ABI) error {
 	if err := headers.stage(s.promised); err != nil {
 		return err
 	}
-	part := Part{Name: s.recipe.Name, Title: s.recipe.Title, Version: cmp.Or(s.project.Value("KILN_VERSION"), "0"), Platform: s.platform, ABI: abi}
+	if err := s.copyBinaries(out); err != nil {
+		return err
+	}
+	part := s.describePart(headers, abi)
+	if err := s.writeMetadata(root.FS(), out, part); err != nil {
+		return err
+	}
+	return files.WriteJSON(filepath.Join(dir, partFile), part)
+}
+
+func (s *Selection) describePart(headers *headers, abi ABI) Part {
+	part := Part{
+		Name:     s.recipe.Name,
+		Title:    s.recipe.Title,
+		Version:  cmp.Or(s.project.Value("KILN_VERSION"), "0"),
+		Platform: s.platform.Name,
+		ABI:      abi,
+	}
+	if onGGML := s.recipe.OnGGML; onGGML != nil {
+		part.Private = &PrivateSymbols{Suffix: onGGML.Short, CXXLibrary: onGGML.PrivateCXX, Prefixes: onGGML.Vendored}
+	}
 	for _, target := range s.libraries {
-		if err := copyLibrary(target.File, filepath.Join(out, "lib")); err != nil {
-			return err
-		}
 		library := s.describe(target)
 		library.Helpers = headers.dirs(target)
 		part.Libraries = append(part.Libraries, library)
 	}
-	for _, target := range s.plugins {
-		if err := copyLibrary(target.File, filepath.Join(out, "lib")); err != nil {
-			return err
+	for _, target := range s.programs {
+		part.Programs = append(part.Programs, filepath.Base(target.File))
+	}
+	return part
+}
+
+func (s *Selection) copyBinaries(out string) error {
+	for _, targets := range [][]*cmake.Target{s.libraries, s.plugins} {
+		for _, target := range targets {
+			if err := copyLibrary(target.File, filepath.Join(out, "lib")); err != nil {
+				return err
+			}
 		}
 	}
 	for _, target := range s.programs {
-		directory, name := filepath.Split(target.File)
-		if err := files.Copy(filepath.Join(out, "bin", name), os.DirFS(directory), name); err != nil {
+		dir, name := filepath.Split(target.File)
+		if err := files.Copy(filepath.Join(out, "bin", name), os.DirFS(dir), name); err != nil {
 			return err
 		}
-		part.Programs = append(part.Programs, name)
 	}
-	return errors.Join(
-		copyLicences(root.FS(), filepath.Join(out, "share", "licenses", s.recipe.Title)),
-		writePackages(out, part, s.project),
-		files.WriteJSON(filepath.Join(dir, "part.json"), part),
-	)
+	return nil
 }
 
-// copyLibrary copies a library, and for a shared one the links that lead to it by way of its versioned names.
+func (s *Selection) writeMetadata(source fs.FS, out string, part Part) error {
+	if err := copyLicences(source, filepath.Join(out, "share", "licenses", s.recipe.Title)); err != nil {
+		return err
+	}
+	if s.recipe.IsGGML() {
+		if err := writeGGMLPackage(out, part, s.project); err != nil {
+			return err
+		}
+	}
+	return writePackages(out, part)
+}
+
+// copyLibrary copies a library. For a shared library it also copies the symbolic links of the versioned names.
 func copyLibrary(file, dst string) error {
 	dir, name := filepath.Split(file)
 	for name != "" {

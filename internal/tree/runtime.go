@@ -9,16 +9,16 @@ import (
 	"slices"
 
 	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/target"
+	"dagger/kiln/internal/platform"
 )
 
-// Bundle is a set of the toolchain's shared libraries that a tree can bring along.
+// Bundle is a set of the toolchain's shared libraries that a tree can include.
 type Bundle struct {
-	// Name is its directory in share/licenses.
+	// Name is the bundle's directory in share/licenses.
 	Name string
 	// Holds reports whether a library, by its name after -l, belongs to the bundle.
 	Holds func(library string) bool
-	// Dirs are searched for the libraries. Those of Licences that exist are copied with them.
+	// Dirs are searched for the libraries. Each file of Licences that exists is copied with the libraries.
 	Dirs, Licences []string
 	// Shrink, if set, is run on each copy.
 	Shrink func(path string) error
@@ -28,15 +28,15 @@ type Bundle struct {
 // the machine's kernel module, and the toolkit has only a stub of it.
 func IsCUDARuntime(library string) bool { return isCUDA(library) && library != "cuda" }
 
-// IsGCCRuntime reports whether a library is one that GCC's programs need and a bare machine may lack, or have too old.
+// IsGCCRuntime reports whether a library is part of GCC's runtime, which a machine may lack or have too old.
 func IsGCCRuntime(library string) bool {
 	return slices.Contains([]string{"stdc++", "gcc_s", "gomp"}, library)
 }
 
-// AddTo copies into a tree those of the bundle's libraries that anything in the tree loads.
+// AddTo copies into a tree each of the bundle's libraries that a binary in the tree loads.
 func (b Bundle) AddTo(out string) error {
 	var queue []string
-	for _, pattern := range []string{"bin/*", "lib/*.so", target.RuntimeDir + "/*"} {
+	for _, pattern := range []string{"bin/*", "lib/*.so", platform.RuntimeDir + "/*"} {
 		names, err := fs.Glob(os.DirFS(out), pattern)
 		if err != nil {
 			return err
@@ -49,7 +49,7 @@ func (b Bundle) AddTo(out string) error {
 			return err
 		}
 		for _, soname := range needed {
-			name := filepath.Join(target.RuntimeDir, soname)
+			name := filepath.Join(platform.RuntimeDir, soname)
 			if !b.Holds(linkName(soname)) || files.Exists(os.DirFS(out), name) {
 				continue
 			}
@@ -67,7 +67,7 @@ func (b Bundle) copy(soname, out string) error {
 	if i < 0 {
 		return fmt.Errorf("%s is in none of %q, so it cannot be bundled: use a locked toolchain", soname, b.Dirs)
 	}
-	dst := filepath.Join(out, target.RuntimeDir, soname)
+	dst := filepath.Join(out, platform.RuntimeDir, soname)
 	if err := files.Copy(dst, os.DirFS(b.Dirs[i]), soname); err != nil {
 		return err
 	}

@@ -9,23 +9,46 @@ import (
 	"strings"
 
 	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/recipe"
+	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/platform"
+	"dagger/kiln/internal/spec"
 )
 
-// Select finds the recipe's libraries and the programs in a project, and every library of the project that those need.
-func Select(r *recipe.Recipe, settings recipe.Settings, project *cmake.Project, ggml Part) (*Selection, error) {
-	s := &Selection{recipe: r, platform: settings.Platform, project: project, ggml: ggml}
+// Selection is what a part takes from one configured project.
+type Selection struct {
+	recipe   *engine.CMake
+	platform *platform.Platform
+	project  *cmake.Project
+	// ggml is the part that the project was built on. It is empty for an engine that is not built on ggml.
+	ggml Part
+	// promised pairs the recipe's libraries with their targets. libraries also has the libraries that those link.
+	promised          []promise
+	libraries         []*cmake.Target
+	programs, plugins []*cmake.Target
+}
+
+type promise struct {
+	engine.Library
+	target *cmake.Target
+}
+
+// Select finds the recipe's libraries and the programs in a project, with the project's libraries that they need.
+func Select(r *engine.CMake, settings spec.Settings, project *cmake.Project, ggml Part) (*Selection, error) {
+	s := &Selection{recipe: r, platform: settings.Platform(), project: project, ggml: ggml}
 	for _, library := range r.Libraries(settings) {
 		target := cmp.Or(project.Target(library.Name), project.Target(library.Target))
 		if target == nil && library.Optional {
 			continue
 		}
 		if target == nil || target.Type == cmake.Executable {
-			return nil, fmt.Errorf("%s made no library %s; it has %s. Use a version that has it, such as %s, and check --cmake-args",
-				r.Title, library.Name, strings.Join(s.names(cmake.StaticLibrary, cmake.SharedLibrary), ", "), r.Ref)
+			made := strings.Join(s.names(cmake.StaticLibrary, cmake.SharedLibrary), ", ")
+			return nil, fmt.Errorf("%s made no library %s; it has %s. "+
+				"Use a version that has it, such as %s, and check --cmake-args", r.Title, library.Name, made, r.Ref)
 		}
 		linked := linkNames(slices.Concat(target.Own.Links, target.Usage.Links))
-		if need := library.Needs; need.AnyOf != nil && !slices.ContainsFunc(need.AnyOf, func(n string) bool { return slices.Contains(linked, n) }) {
+		isLinked := func(name string) bool { return slices.Contains(linked, name) }
+		need := library.Needs
+		if need.AnyOf != nil && !slices.ContainsFunc(need.AnyOf, isLinked) {
 			return nil, fmt.Errorf("%s would be built without lib%s: %s", library.Name, need.AnyOf[0], need.Remedy)
 		}
 		s.promised = append(s.promised, promise{library, target})
@@ -41,14 +64,16 @@ func Select(r *recipe.Recipe, settings recipe.Settings, project *cmake.Project, 
 		s.programs = append(s.programs, project.Targets[i])
 		s.addLoadedBy(project.Targets[i])
 	}
-	if r == recipe.GGML {
-		// Nothing links them; they are built because the ggml target depends on them.
-		s.plugins = slices.DeleteFunc(slices.Clone(project.Targets), func(t *cmake.Target) bool { return t.Type != cmake.Plugin })
+	// Nothing links ggml's plugins. They are built because the ggml target depends on them.
+	for _, target := range project.Targets {
+		if r.IsGGML() && target.Type == cmake.Plugin {
+			s.plugins = append(s.plugins, target)
+		}
 	}
 	return s, nil
 }
 
-// Targets names what to compile. CMake builds what these link.
+// Targets names what to compile. CMake also builds what these targets link.
 func (s *Selection) Targets() []string {
 	var names []string
 	for _, promised := range s.promised {
@@ -71,7 +96,7 @@ func (s *Selection) add(target *cmake.Target) {
 	s.addLoadedBy(target)
 }
 
-// addLoadedBy adds the shared libraries that target links. The static ones are inside it already.
+// addLoadedBy adds the shared libraries that target links. The static libraries are already inside the target.
 func (s *Selection) addLoadedBy(target *cmake.Target) {
 	for _, name := range linkNames(target.Own.Links) {
 		if library := s.library(name); library != nil && library.Type == cmake.SharedLibrary {
@@ -106,27 +131,28 @@ func (s *Selection) describe(target *cmake.Target) Library {
 		Shared: target.Type == cmake.SharedLibrary, Defines: target.Usage.Defines,
 	}
 	if i := slices.IndexFunc(s.promised, func(p promise) bool { return p.target == target }); i >= 0 {
-		library.CompileFlags, library.LinkFlags = s.promised[i].CompileFlags, s.promised[i].LinkFlags
+		library.CompileFlags = s.promised[i].CompileFlags
+		library.LinkFlags = s.promised[i].LinkFlags
 	}
 	for _, name := range linkNames(target.Usage.Links) {
 		own := s.library(name)
+		if own != nil && own.Type == cmake.SharedLibrary {
+			// The linker resolves every symbol of a shared library, and a machine without a driver has no libcuda.so.1.
+			// A consumer must therefore name the CUDA libraries, to link the stub.
+			cuda := slices.DeleteFunc(linkNames(own.Own.Links), func(name string) bool { return !isCUDA(name) })
+			library.System = append(library.System, cuda...)
+		}
+		isGGML := slices.ContainsFunc(s.ggml.Libraries, func(l Library) bool { return l.Name == name })
 		switch {
-		case own != nil && own.Type == cmake.SharedLibrary:
-			// The linker wants every symbol of a shared library resolved, and a machine with no driver
-			// has nothing called libcuda.so.1: so users must name the CUDA libraries, to get the stub.
-			library.System = append(library.System, slices.DeleteFunc(linkNames(own.Own.Links), func(n string) bool { return !isCUDA(n) })...)
-			fallthrough
-		case own != nil, slices.ContainsFunc(s.ggml.Libraries, func(l Library) bool { return l.Name == name }):
-			if name != library.Name {
-				library.Links = append(library.Links, name)
-			}
-		default:
+		case own == nil && !isGGML:
 			library.System = append(library.System, name)
+		case name != library.Name:
+			library.Links = append(library.Links, name)
 		}
 	}
 	if !library.Shared {
-		// What g++ adds unasked, for users who link with a C compiler, cgo or rustc.
-		library.System = append(library.System, cxxLibrary(s.platform), "m")
+		// g++ adds these libraries by itself, but a C compiler, cgo and rustc do not.
+		library.System = append(library.System, s.platform.OS.CXXLibrary, "m")
 	}
 	library.System = keepLast(library.System)
 	return library
@@ -149,8 +175,8 @@ func linkNames(items []string) []string {
 			names = append(names, linkName(item))
 		}
 	}
-	// CMake adds these two to every link with CUDA code, and not every toolkit has them.
-	// One serves kernels that launch kernels, the other the static cuBLAS.
+	// CMake adds cudadevrt and culibos to every link with CUDA code, and not every toolkit has them. cudadevrt is for
+	// kernels that launch kernels, and culibos is for the static cuBLAS.
 	staticBLAS := slices.Contains(names, "cublas_static")
 	names = slices.DeleteFunc(names, func(name string) bool {
 		// ROCm's packages add clang's own helpers, which GCC 12 has in libgcc.
@@ -159,7 +185,7 @@ func linkNames(items []string) []string {
 	return keepLast(names)
 }
 
-// keepLast drops repeats. A static library has to follow all its users, so the last mention is the one that counts.
+// keepLast drops repeats. A static library must come after all its users, so its last mention counts.
 func keepLast(names []string) []string {
 	var kept []string
 	for i, name := range names {

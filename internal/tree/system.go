@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/target"
 )
 
 // imported is a CMake target, and the package that defines it.
@@ -13,7 +12,7 @@ type imported struct{ pkg, target string }
 
 const cudaPackage = "CUDAToolkit"
 
-// systemLibraries lists the machine's libraries that need not be on a linker's default path.
+// systemLibraries lists the system libraries that need not be on a linker's default path.
 var systemLibraries = map[string]imported{
 	"cuda": {cudaPackage, "CUDA::cuda_driver"}, "culibos": {cudaPackage, "CUDA::culibos"},
 	"cudart": {cudaPackage, "CUDA::cudart"}, "cudart_static": {cudaPackage, "CUDA::cudart_static"},
@@ -36,36 +35,21 @@ func isROCmPackage(pkg string) bool {
 	return slices.Contains([]string{"hip", "hsa-runtime64", "hipblas", "rocblas"}, pkg)
 }
 
-// CUDALibraries is the directory of a platform's libraries in NVIDIA's toolkit.
-func CUDALibraries(platform string) string {
-	if platform == target.LinuxArm64 {
-		return "lib64"
-	}
-	return "targets/x86_64-linux/lib"
-}
-
-func cxxLibrary(platform string) string {
-	if platform == target.MacOS {
-		return "c++"
-	}
-	return "stdc++"
-}
-
 func pkgConfigLink(library string) string {
-	if framework, is := strings.CutSuffix(library, cmake.Framework); is {
+	if framework, ok := strings.CutSuffix(library, cmake.Framework); ok {
 		return "-framework " + quotePkgConfig(framework)
 	}
 	return "-l" + quotePkgConfig(library)
 }
 
 func cmakeLink(library string) string {
-	if known, is := systemLibraries[library]; is {
+	if known, ok := systemLibraries[library]; ok {
 		return known.target
 	}
-	if framework, is := strings.CutSuffix(library, cmake.Framework); is {
+	if framework, ok := strings.CutSuffix(library, cmake.Framework); ok {
 		return "-framework " + framework
 	}
-	// As an option, so that a target of the user's with the same name is not taken for it.
+	// An option cannot be mistaken for a consumer's own target of the same name.
 	return "-l" + library
 }
 
@@ -73,7 +57,7 @@ func cmakeDependencies(part Part) []string {
 	var packages []string
 	for _, library := range part.Libraries {
 		for _, name := range library.System {
-			if known, is := systemLibraries[name]; is {
+			if known, ok := systemLibraries[name]; ok {
 				packages = append(packages, known.pkg)
 			}
 		}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/outdir"
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/step"
+)
+
+// runner runs the steps of one build on this machine.
+type runner struct {
+	command engine.Command
+	build   spec.Resolved
+	env     plan.Env
+	output  outdir.Dir
+	start   time.Time
+}
+
+// buildUnlessUpToDate writes the output, unless the output is already what the build would give.
+func (r *runner) buildUnlessUpToDate(ctx context.Context) error {
+	return r.withSources(ctx, func(remaining plan.Graph) error {
+		receipt, err := newReceipt(r.command, r.build, r.env)
+		if err != nil {
+			return err
+		}
+		if receipt.covers(r.output.Path) {
+			fmt.Fprintf(os.Stderr, "%s is up to date\n", r.output.Path)
+			return nil
+		}
+		tree, err := r.finish(ctx, remaining)
+		if err != nil {
+			return err
+		}
+		if err := r.write(tree); err != nil {
+			return err
+		}
+		return receipt.write(tree)
+	})
+}
+
+// withSources claims a work directory and runs the early steps in it. It then calls next with the remaining steps.
+func (r *runner) withSources(ctx context.Context, next func(remaining plan.Graph) error) (err error) {
+	r.start = time.Now()
+	work, release, err := r.env.Cache.Claim()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	r.env.Work = work
+	dismiss, err := proc.Guard(r.env.Self)
+	if err != nil {
+		return err
+	}
+	defer dismiss()
+	if err := r.linkInputs(); err != nil {
+		return err
+	}
+	early, remaining := step.Plan(r.command, r.build).Split()
+	if err := early.Walk(ctx, r.runStep); err != nil {
+		return err
+	}
+	return next(remaining)
+}
+
+func (r *runner) runStep(ctx context.Context, s plan.Step) error { return plan.Run(ctx, s, r.env) }
+
+// linkInputs shows the user's directories and files to the steps, where Dagger would mount them.
+func (r *runner) linkInputs() error {
+	for _, input := range r.command.Inputs(&r.build.Build) {
+		target, err := filepath.Abs(input.Path)
+		if err != nil {
+			return err
+		}
+		link := r.env.Path(plan.Given(input.Name))
+		if input.IsFile {
+			link = filepath.Join(link, plan.GivenFile)
+		}
+		if err := files.Symlink(target, link); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish runs the remaining steps and prints the summary. It returns the directory of the finished output.
+func (r *runner) finish(ctx context.Context, remaining plan.Graph) (string, error) {
+	if err := remaining.Walk(ctx, r.runStep); err != nil {
+		return "", err
+	}
+	var notes []string
+	for _, s := range remaining.Noters() {
+		text, err := os.ReadFile(r.env.Path(plan.NotePath(s.Name())))
+		if err != nil {
+			return "", err
+		}
+		notes = append(notes, string(text))
+	}
+	fmt.Fprint(os.Stderr, plan.Summary(notes, time.Since(r.start)))
+	return r.env.Path(plan.Tree), nil
+}
+
+func (r *runner) write(tree string) error {
+	if err := r.output.Replace(tree); err != nil {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, "wrote   ", r.output.Path)
+	return nil
+}

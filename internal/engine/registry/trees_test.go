@@ -1,0 +1,173 @@
+package registry_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"dagger/kiln/internal/backend"
+	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/testkit"
+	"dagger/kiln/internal/testkit/cmdline"
+)
+
+// checkProblems takes a message for each line of flags.
+func checkProblems(t *testing.T, command string, messages map[string]string) {
+	t.Helper()
+	for flags, want := range messages {
+		assert.ErrorContains(t, cmdline.Resolve(t, command+" "+flags).Problems.Err(), want, flags)
+	}
+}
+
+func TestProblemsOfFlags(t *testing.T) {
+	checkProblems(t, "build-llama", map[string]string{
+		"--platform windows/x86_64":                    `--platform: unknown value "windows/amd64"`,
+		"--backends cdua":                              `--backends: unknown value "cdua"`,
+		"--toolchain host":                             `--toolchain: unknown value "host"`,
+		"--cuda --cuda-version 11":                     `--cuda-version: unknown value "11": choose from`,
+		"--cuda-version 13":                            "--cuda-version: this is a build without CUDA",
+		"--cuda --cuda-version 13 --toolchain system":  "--cuda-version: it chooses a locked toolchain",
+		"--cuda --cuda-version 13 --gpu-archs 70":      "does not know architecture 70",
+		"--backends blas --blas-vendor FLAME":          `--blas-vendor: "FLAME" has no lock`,
+		"--blas-vendor OpenBLAS":                       "--blas-vendor: this is a build without BLAS",
+		"--jobs -1":                                    "--jobs: -1 is negative",
+		"--waive files":                                `--waive: unknown value "files"`,
+		"--cuda --cuda-runtime bundle":                 "static libraries load nothing themselves",
+		"--cuda --cuda-runtime conda":                  `--cuda-runtime: unknown value "conda"`,
+		"--cuda --cuda-options peer-max-batch-size=x":  `unknown value "peer-max-batch-size=x"`,
+		"--cuda --cuda-options force-mmq,force-cublas": "force-mmq and force-cublas exclude each other",
+	})
+}
+
+func TestProblemsOfCMakeArgs(t *testing.T) {
+	checkProblems(t, "build-llama --cmake-args", map[string]string{
+		"-DGGML_VULKAN=ON":                    "kiln sets GGML_VULKAN itself: use --backends vulkan",
+		"-DSD_CUDA=ON":                        "kiln sets SD_CUDA itself: use --backends cuda",
+		"-DSD_WEBP=ON":                        "kiln reserves SD_WEBP, and build-llama has no flag for it",
+		"'-D GGML_AVX512:BOOL=ON'":            "kiln sets GGML_AVX512 itself: use --cpu",
+		"-DGPU_TARGETS=gfx942 --rocm":         "kiln sets GPU_TARGETS itself: use --gpu-archs",
+		"'-DCMAKE_C_FLAGS=-g -O2'":            `"-O2" is not of the form -DNAME=VALUE`,
+		"-DCMAKE_CXX_COMPILER=clang++":        "brings its own CMAKE_CXX_COMPILER",
+		"-DCMAKE_C_FLAGS=-DGGML_MAX_NAME=128": "kiln fixes GGML_MAX_NAME",
+
+		"'-DGGML_RPC=1 -DGGML_RPC=off' --programs ggml-rpc-server": "ggml-rpc-server exists only with GGML_RPC",
+	})
+}
+
+func TestProblemsOfSources(t *testing.T) {
+	checkProblems(t, "build-llama", map[string]string{
+		"--source missing":          "--source: there is no such directory",
+		"--source any --ref b1":     "it cannot go with --repo or --ref",
+		"--source .:CMakeLists.txt": "not llama.cpp, as it has no include/llama.h",
+		"--repo=-u":                 "--repo: it looks like an option",
+
+		"--source CMakeLists.txt:include/ggml.h:src/CMakeLists.txt": "this is ggml, not llama.cpp: use build-ggml",
+	})
+}
+
+func TestProblemsOfAStack(t *testing.T) {
+	checkProblems(t, "build-stack", map[string]string{
+		"--engines bark":                      `--engines: unknown value "bark"`,
+		"--engines whisper --server":          "--server: this is for llama.cpp",
+		"--engines whisper --webm":            "--webm: this is for stable-diffusion.cpp",
+		"--engines whisper --programs sd-cli": "--programs sd-cli: this is for stable",
+		"--engines whisper --sd-ref master":   "--sd-ref: this is for stable-diffusion.cpp",
+		"--whisper-ref=-x":                    `--whisper-ref: "-x" looks like an option`,
+		"--programs=-k0":                      `"-k0" is not a program's name`,
+		"--programs whisper-stream":           "add --cmake-args -DWHISPER_SDL2=ON",
+
+		"--engines sd --cmake-args -DLLAMA_OPENSSL=ON": "kiln reserves LLAMA_OPENSSL",
+	})
+	checkProblems(t, "build-ggml", map[string]string{"--programs llama-cli": "llama-cli: this is for llama.cpp"})
+}
+
+func TestProblemsOfTargets(t *testing.T) {
+	checkProblems(t, "build-llama --platform darwin/arm64", map[string]string{
+		"--backends metal":       "Metal is in Apple's SDK, which kiln may not ship: pass your own with --macos-sdk",
+		"--backends blas":        "Apple's BLAS is in Apple's SDK",
+		"--cuda":                 "there is no cuda for darwin/arm64",
+		"--macos-version 10.15":  `"10.15" is no version of macOS for arm64`,
+		"--macos-version sonoma": `"sonoma" is no version of macOS`,
+		"--macos-sdk empty":      "--macos-sdk: this is no SDK",
+		"--openssl":              "macOS has no OpenSSL",
+		"--toolchain system":     "builds for this machine, which is linux/amd64",
+
+		"--backends blas --macos-version 13.2.1 --macos-sdk any": "raise --macos-version, or drop blas",
+	})
+	checkProblems(t, "build-llama --platform linux/arm64", map[string]string{
+		"--backends vulkan": "vulkan has no lock for linux/arm64",
+		"--cpu avx2":        `unknown value "avx2" for linux/arm64`,
+		"--cpu native":      "native is the builder's CPU",
+	})
+	checkProblems(t, "build-llama", map[string]string{
+		"--backends metal":                     "there is no metal for linux/amd64",
+		"--macos-version 14":                   "--macos-version: this is a build without macOS",
+		"--rocm --gpu-archs 86":                `"86" is not an AMD architecture`,
+		"--cuda --gpu-archs gfx942":            "--gpu-archs: this is a build without ROCm",
+		"--rocm --rocm-path rocm":              `--rocm-path: "rocm" is relative`,
+		"--rocm --cuda":                        "only as plugins can they share a tree",
+		"--platform linux/amd64/v2":            "add --cpu baseline",
+		"--platform linux/amd64/v2 --cpu avx2": "needs more than a CPU of linux/amd64/v2",
+	})
+	checkProblems(t, "darwin/arm64 build-llama", map[string]string{"": "use --toolchain system, or `dagger call`"})
+}
+
+func TestSpellingsOfOneBuildAgree(t *testing.T) {
+	for plain, other := range map[string]string{
+		"--cuda --gpu-archs 86,120a": "--backends cuda --cuda-version 12 --gpu-archs '12.0; sm_86' --gpu-archs 86 " +
+			"--platform Linux/x86_64 --cpu avx2",
+		"--cuda --gpu-archs 86 --cpu avx512": "--backends CUDA --cuda-version 12.9 --gpu-archs 8.6+PTX --cpu AVX-512",
+		"--cpu baseline":                     "--platform linux/amd64/v1",
+		"--cpu avx2":                         "--platform linux/amd64/v3",
+		"--cpu avx512":                       "--platform linux/amd64/v4",
+	} {
+		want, got := cmdline.Valid(t, "build-llama "+plain), cmdline.Valid(t, "build-llama "+other)
+		assert.Equal(t, want.Of.Record(want.Build), got.Of.Record(got.Build))
+		assert.Equal(t, want.Tools, got.Tools)
+	}
+}
+
+func TestCMakeArgsStayAsTheUserQuotedThem(t *testing.T) {
+	testkit.Property(t, func(t *rapid.T) {
+		var args []string
+		for _, value := range rapid.SliceOf(rapid.String()).Draw(t, "values") {
+			args = append(args, "-DX="+value)
+		}
+		line := shellquote.Join("build-llama", "--cmake-args", shellquote.Join(args...))
+		assert.Equal(t, args, cmdline.Valid(t, line).CMakeArgs.List())
+	})
+}
+
+func TestAskingForTheWebUIGetsANotice(t *testing.T) {
+	assert.Empty(t, cmdline.Valid(t, "build-llama --cmake-args -DLLAMA_BUILD_UI=OFF").Notices)
+	notices := cmdline.Valid(t, "build-llama --cmake-args -DLLAMA_BUILD_UI=ON").Notices
+	require.Len(t, notices, 1)
+	assert.Contains(t, notices[0], "tools/ui/dist")
+}
+
+func TestAMacBuildsMetalUnlessToldOtherwise(t *testing.T) {
+	const onAMac = "darwin/arm64 build-llama --toolchain system"
+	assert.Equal(t, spec.Target{
+		PlatformName: "darwin/arm64", MacOSVersion: "13.3", AppleSDK: true, CPU: "dotprod",
+		Backends: []string{"blas", "metal"}, BLASVendor: "Apple",
+	}, cmdline.Valid(t, onAMac).Target)
+	assert.Empty(t, cmdline.Valid(t, onAMac+" --backends cpu").Backends)
+}
+
+func TestApplesBLASIsADefaultFromTheMacOSThatHasIt(t *testing.T) {
+	testkit.Property(t, func(t *rapid.T) {
+		major, minor := rapid.IntRange(11, 27).Draw(t, "major"), rapid.IntRange(0, 12).Draw(t, "minor")
+		line := fmt.Sprintf("build-llama --platform darwin/arm64 --macos-sdk any --macos-version %d.%d", major, minor)
+		assert.Equal(t, major*100+minor >= 1303, cmdline.Valid(t, line).Has(backend.BLAS))
+	})
+}
+
+func TestCUDAAndROCmShareAListOfArchitectures(t *testing.T) {
+	r := cmdline.Valid(t, "build-llama --backends hip,cuda --cpu all --toolchain system --gpu-archs gfx942,86,GFX1100")
+	assert.Equal(t, []string{"86"}, r.CUDAArchs())
+	assert.Equal(t, []string{"gfx1100", "gfx942"}, r.HIPArchs())
+}

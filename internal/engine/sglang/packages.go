@@ -1,0 +1,143 @@
+package sglang
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/python"
+	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/spec"
+)
+
+const mainPyproject = "python/pyproject.toml"
+
+// packages lists the Python package first, because the kernel can be inside that package, and the kernel's build leaves
+// files there.
+func packages(fsys fs.FS, s spec.Settings, origin source.Origin) ([]engine.Package, error) {
+	pyproject := "python/pyproject" + profiles[s.Wheels.Profile].variant + ".toml"
+	if !files.Exists(fsys, pyproject) {
+		pyproject = mainPyproject
+	}
+	project, err := python.ReadProject(fsys, pyproject)
+	if err != nil {
+		return nil, err
+	}
+	main := pythonPackage(fsys, s.Wheels, origin, project)
+	if pyproject != mainPyproject {
+		main.Copies[mainPyproject] = pyproject
+	}
+	if !buildsKernel(s.Wheels) {
+		return []engine.Package{main}, nil
+	}
+	kernel, err := kernelPackage(fsys, s)
+	if err != nil {
+		return nil, err
+	}
+	if s.Wheels.Revision > 0 {
+		kernel.Torch = sharedTorch(kernel.Torch, project.RuntimePin("torch", main.Extra))
+	}
+	return []engine.Package{main, kernel}, nil
+}
+
+// sharedTorch narrows the kernel's requirement by the Python package's pin. A kernel loads only with the torch that it
+// was built against, so if the Python package names one version, no other version is of use.
+func sharedTorch(kernel, pin string) string {
+	switch {
+	case pin == "":
+		return kernel
+	case kernel == "torch" || python.IsExact(pin):
+		return "torch" + pin
+	}
+	return kernel + "," + pin
+}
+
+// cuda12Dependencies has the replacements that turn the Python package's dependencies into those for CUDA 12.
+var cuda12Dependencies = []string{
+	"cuda-python>=13.0", "cuda-python>=12,<13",
+	"nvidia-cutlass-dsl[cu13]", "nvidia-cutlass-dsl",
+	"[cu13]", "[cu12]",
+}
+
+func pythonPackage(fsys fs.FS, w spec.Wheels, origin source.Origin, project python.Project) engine.Package {
+	p := engine.Package{Dir: "python", Pure: true, Copies: map[string]string{}, Version: w.Version}
+	p.FilesFromGit = w.Revision > 0 && project.BuildsWith("setuptools-scm")
+	for _, name := range []string{"README.md", "LICENSE"} {
+		if !files.Exists(fsys, "python/"+name) && files.Exists(fsys, name) {
+			p.Copies["python/"+name] = name
+		}
+	}
+	extra := profiles[w.Profile].extra
+	if _, hasExtra := project.Project.Extras[extra]; hasExtra {
+		p.Extra = extra
+	}
+	if w.ForCUDA12 {
+		p.Edits = map[string][]string{mainPyproject: cuda12Dependencies}
+	}
+	if p.Version == "" && project.Project.Version == "" {
+		p.Version = "0.0.0.dev0"
+		if origin.Commit != "" {
+			p.Version += "+g" + origin.ShortCommit(9)
+		}
+	}
+	version := cmp.Or(p.Version, project.Project.Version)
+	p.Env = []string{"SETUPTOOLS_SCM_PRETEND_VERSION=" + version, "SGLANG_BUILD_RUST_EXTS=none"}
+	return p
+}
+
+// kernelDirs lists where the kernel is since July 2026, and where it was before.
+var kernelDirs = []string{"python/sglang/kernels/aot", "sgl-kernel"}
+
+// torchLibraries has patterns for the libraries that torch provides. A process must have only one OpenMP runtime.
+var torchLibraries = []string{"libtorch*", "libc10*", "libcaffe2*", "libshm.so", "libgomp*", "libomp*", "libiomp*"}
+
+func kernelPackage(fsys fs.FS, s spec.Settings) (engine.Package, error) {
+	profile := profiles[s.Wheels.Profile]
+	variant := "pyproject" + profile.kernelVariant + ".toml"
+	i := slices.IndexFunc(kernelDirs, func(dir string) bool { return files.Exists(fsys, path.Join(dir, variant)) })
+	if i < 0 {
+		return engine.Package{}, fmt.Errorf("it has no kernel for the %s profile, as there is no %s in %s: "+
+			"use a version that has one, such as v0.5.21", s.Wheels.Profile, variant, strings.Join(kernelDirs, " or "))
+	}
+	in := func(name string) string { return path.Join(kernelDirs[i], name) }
+	project, err := python.ReadProject(fsys, in(variant))
+	if err != nil {
+		return engine.Package{}, err
+	}
+	pin, needsTorch := project.Pin("torch")
+	if !needsTorch {
+		return engine.Package{}, fmt.Errorf("%s does not say which torch the kernel needs: "+
+			"add torch to the requires of its build-system", in(variant))
+	}
+	p := engine.Package{
+		Dir:      kernelDirs[i],
+		Copies:   map[string]string{},
+		Torch:    "torch" + pin,
+		Excluded: slices.Concat(torchLibraries, profile.drivers),
+		Bundled:  []string{"libnuma"},
+	}
+	if profile.kernelVariant != "" {
+		p.Copies[in("pyproject.toml")] = in(variant)
+	}
+	switch s.Wheels.Profile {
+	case cpuProfile:
+		p.March = march(s.Wheels)
+	case cudaProfile:
+		// The kernel has its own list of GPUs. Without a list here, torch's CMake package would ask the builder.
+		p.Env = []string{"TORCH_CUDA_ARCH_LIST=9.0"}
+		p.Options = []string{"-DSGL_KERNEL_COMPILE_THREADS=" + strconv.Itoa(s.Wheels.NVCCThreads), "-DENABLE_CCACHE=OFF"}
+		p.Downloads = true
+	case rocmProfile:
+		p.Copies[in("setup.py")] = in("setup_rocm.py")
+		// A visible GPU would override AMDGPU_TARGET.
+		arch := s.GPUArchs[0]
+		p.Env = []string{"AMDGPU_TARGET=" + arch, "PYTORCH_ROCM_ARCH=" + arch, "HIP_VISIBLE_DEVICES=-1"}
+	}
+	return p, nil
+}

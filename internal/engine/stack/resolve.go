@@ -1,0 +1,115 @@
+package stack
+
+import (
+	"regexp"
+	"slices"
+
+	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/spec"
+)
+
+func (c command) resolve(r *spec.Resolver) {
+	r.ResolveTarget()
+	if c.alone == nil {
+		c.resolveStack(r)
+	} else {
+		c.resolveAlone(r)
+	}
+	for _, member := range c.all.OnGGML() {
+		if !slices.Contains(r.Engines, member.Name) {
+			dropFlags(r, member)
+		}
+	}
+	r.ResolveCMakeArgs()
+	for _, name := range r.Engines {
+		if resolve := c.all.CMake(name).OnGGML.Resolve; resolve != nil {
+			resolve(r)
+		}
+	}
+	c.resolvePrograms(r)
+}
+
+func (c command) resolveAlone(r *spec.Resolver) {
+	r.Engines = nil
+	if c.alone.OnGGML != nil {
+		r.Engines = []string{c.alone.Name}
+		r.OwnGGML = c.alone.OnGGML.ReadsGGMLSource
+	}
+	c.all.ResolveSource(r, &c.alone.Project, "")
+}
+
+func (c command) resolveStack(r *spec.Resolver) {
+	wanted := c.wantedEngines(r)
+	r.Engines = nil
+	for i, member := range c.all.OnGGML() {
+		isBuilt := len(wanted) == 0 || slices.Contains(wanted, member.Name)
+		if isBuilt {
+			r.Engines = append(r.Engines, member.Name)
+		}
+		// The first engine provides ggml even when that engine is not built.
+		if isBuilt || i == 0 {
+			c.all.ResolveSource(r, &member.Project, FlagPrefix(member))
+			continue
+		}
+		refuseGiven(r, member, spec.SourceOptions(member.Source(FlagPrefix(member))))
+	}
+}
+
+// wantedEngines checks --engines, which also accepts an engine's short name and its title.
+func (c command) wantedEngines(r *spec.Resolver) []string {
+	var known []string
+	wanted := slices.Clone(r.Engines)
+	for _, member := range c.all.OnGGML() {
+		known = append(known, member.Name)
+		for i, name := range wanted {
+			if name == member.OnGGML.Short || name == member.Title {
+				wanted[i] = member.Name
+			}
+		}
+	}
+	for _, name := range wanted {
+		r.Problems.CheckOneOf("--engines", name, known)
+	}
+	return wanted
+}
+
+// dropFlags refuses the flags of an engine that is not built, and keeps other messages from recommending those flags.
+func dropFlags(r *spec.Resolver, member *engine.CMake) {
+	refuseGiven(r, member, member.OnGGML.Flags)
+	r.Options = slices.DeleteFunc(slices.Clone(r.Options), func(option spec.Option) bool {
+		return slices.ContainsFunc(member.OnGGML.Flags, func(own spec.Option) bool { return own.Name == option.Name })
+	})
+}
+
+func refuseGiven(r *spec.Resolver, member *engine.CMake, options []spec.Option) {
+	for _, option := range options {
+		if option.IsSet(&r.Build) {
+			refuse(r, member, option.Flag())
+		}
+	}
+}
+
+func refuse(r *spec.Resolver, member *engine.CMake, flag string) {
+	r.Problems.Addf(flag, "this is for %s, which is not being built: drop it, or use %s with %s among the --engines",
+		member.Title, Name, member.Name)
+}
+
+var programName = regexp.MustCompile(`^\w[\w.+-]*$`)
+
+func (c command) resolvePrograms(r *spec.Resolver) {
+	slices.Sort(r.Programs)
+	for _, program := range r.Programs {
+		owner := c.all.OwnerOf(program)
+		switch {
+		case !programName.MatchString(program):
+			r.Problems.Addf("--programs", "%q is not a program's name: give names such as llama-cli", program)
+		case owner != nil && !slices.Contains(r.Engines, owner.Name):
+			refuse(r, owner, "--programs "+program)
+		}
+		option := c.all.BuilderOf(program, r.Engines).ProgramOptions[program]
+		if option != "" && !r.TurnsOn(option) {
+			r.Problems.Addf("--programs", "%s exists only with %s: add --cmake-args -D%[2]s=ON, "+
+				"and --toolchain system if that option needs a system library", program, option)
+		}
+	}
+}

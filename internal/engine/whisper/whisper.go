@@ -1,0 +1,56 @@
+// Package whisper builds whisper.cpp.
+package whisper
+
+import (
+	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/engine/stack"
+	"dagger/kiln/internal/jobs"
+	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/spec"
+)
+
+const sdl = "WHISPER_SDL2"
+
+// Engine is whisper.cpp.
+var Engine = &engine.CMake{
+	Project: engine.Project{
+		Name:         "whisper",
+		Title:        "whisper.cpp",
+		Licence:      "MIT",
+		Repo:         "https://github.com/ggml-org/whisper.cpp",
+		Ref:          "v1.8.4",
+		Marks:        []string{"CMakeLists.txt", "include/whisper.h"},
+		MemoryPerJob: engine.FixedMemory(jobs.GiB),
+		Commands:     stack.Alone,
+	},
+	Libraries:        libraries,
+	LibraryPrefixes:  []string{"whisper", "parakeet"},
+	VersionVariables: []string{"WHISPER_VERSION_BASE", "PROJECT_VERSION"},
+	ProgramOptions: map[string]string{
+		"whisper-stream": sdl, "whisper-command": sdl, "whisper-talk-llama": sdl, "whisper-lsp": sdl, "wchess": sdl,
+	},
+	Options: options,
+	OnGGML: &engine.OnGGML{
+		Short:           "whisper",
+		SystemGGML:      "WHISPER_USE_SYSTEM_GGML",
+		OptionPrefix:    "WHISPER_",
+		ProgramPrefixes: []string{"whisper-", "parakeet-"},
+		RefVariable:     "WHISPERCPP_VERSION",
+		StackedCode:     []string{"src/*.cpp", "examples/common*.cpp"},
+	},
+}
+
+func libraries(spec.Settings) []engine.Library {
+	return []engine.Library{
+		{Name: "whisper", Public: []string{"include/*.h"}},
+		{Name: "whisper-common", Target: "common", Helpers: []string{"examples/*.h", "examples/*.hpp"}},
+		{Name: "parakeet", Optional: true},
+	}
+}
+
+func options(_ spec.Settings, origin source.Origin) []string {
+	return append(engine.ReleaseOptions("WHISPER_BUILD_IS_DEV", origin),
+		// The common library is among the examples. No example's program is compiled unless --programs names it.
+		"-DWHISPER_BUILD_EXAMPLES=ON",
+		"-DWHISPER_BUILD_TESTS=OFF", "-DWHISPER_CURL=OFF", "-DWHISPER_SDL2=OFF")
+}

@@ -1,0 +1,188 @@
+// Package spec describes a build. Flags, Dagger's arguments, script variables and manifests all decode to a Build
+// through one option table. A Resolver then checks the Build and fills in its defaults.
+package spec
+
+import (
+	"slices"
+
+	"dagger/kiln/internal/backend"
+	"dagger/kiln/internal/platform"
+)
+
+// Build is what a user asks for. An empty field means the default. The option table describes each flag's field.
+type Build struct {
+	// Command is the name of the command and of the Dagger function, such as build-llama.
+	Command string `json:"command"`
+	// Engines names the engines that are built on ggml.
+	Engines []string `json:"engines,omitempty"`
+	// Sources has the sources by engine.
+	Sources map[string]*Source `json:"sources,omitempty"`
+
+	Settings
+
+	// CUDA and ROCm are short for a backend, or for a profile.
+	CUDA     bool `json:"cuda,omitempty"`
+	ROCm     bool `json:"rocm,omitempty"`
+	NoOpenMP bool `json:"noOpenMP,omitempty"`
+	// PackageVersion overrides Wheels.Version and Wheels.BuildNumber.
+	PackageVersion string `json:"packageVersion,omitempty"`
+
+	// Toolchain is Locked or System.
+	Toolchain   string `json:"toolchain,omitempty"`
+	CUDAVersion string `json:"cudaVersion,omitempty"`
+	ROCmPath    string `json:"rocmPath,omitempty"`
+	MPIPath     string `json:"mpiPath,omitempty"`
+
+	MacOSSDK   Directory `json:"macosSDK,omitempty"`
+	Wheelhouse Directory `json:"wheelhouse,omitempty"`
+	Wheel      File      `json:"wheel,omitempty"`
+
+	CMakeArgs Words    `json:"cmakeArgs,omitempty"`
+	Waive     []string `json:"waive,omitempty"`
+
+	// The remaining fields control one run, and never change the output.
+
+	Output  string `json:"output,omitempty"`
+	Force   bool   `json:"force,omitempty"`
+	Jobs    int    `json:"jobs,omitempty"`
+	Yes     bool   `json:"yes,omitempty"`
+	NoCache bool   `json:"noCache,omitempty"`
+}
+
+// The values of --toolchain.
+const (
+	Locked = "locked"
+	System = "system"
+)
+
+// UsesSystemToolchain reports whether the user asked for the compilers on PATH.
+func (b *Build) UsesSystemToolchain() bool { return b.Toolchain == System }
+
+// Source says where one engine's source is: in the user's directory, or in a repository.
+type Source struct {
+	Dir  Directory `json:"dir,omitempty"`
+	Repo string    `json:"repo,omitempty"`
+	Ref  string    `json:"ref,omitempty"`
+}
+
+// Source returns the engine's entry in Sources, which it adds if there is none.
+func (b *Build) Source(engine string) *Source {
+	if b.Sources == nil {
+		b.Sources = map[string]*Source{}
+	}
+	if b.Sources[engine] == nil {
+		b.Sources[engine] = &Source{}
+	}
+	return b.Sources[engine]
+}
+
+// Settings is the part of a Build that the engines' recipes read. It is in the cache key of each step that compiles.
+type Settings struct {
+	Target
+	Programs []string `json:"programs,omitempty"`
+	Server   bool     `json:"server,omitempty"`
+	OpenSSL  bool     `json:"openssl,omitempty"`
+	WebP     bool     `json:"webp,omitempty"`
+	WebM     bool     `json:"webm,omitempty"`
+	Wheels   Wheels   `json:"wheels,omitzero"`
+
+	// The remaining fields have no flag. kiln derives them.
+
+	// MPI says that the builder's MPI is linked.
+	MPI bool `json:"mpi,omitempty"`
+	// OwnGGML says that the engine is built on the ggml in its own source, and not on another engine's ggml.
+	OwnGGML bool `json:"ownGGML,omitempty"`
+	// ExportPrivateAPI makes a shared ggml export the functions of its private headers, for an engine that calls them.
+	ExportPrivateAPI bool `json:"exportPrivateAPI,omitempty"`
+}
+
+// Target describes the machine that the output runs on. Its JSON is hashed into the key that `cache key` prints.
+type Target struct {
+	PlatformName string `json:"platform"`
+	// MacOSVersion is the oldest macOS that the output runs on.
+	MacOSVersion string `json:"macosVersion,omitempty"`
+	// AppleSDK says that the build has Apple's frameworks.
+	AppleSDK   bool     `json:"appleSDK,omitempty"`
+	CPU        string   `json:"cpu,omitempty"`
+	Backends   []string `json:"backends,omitempty"`
+	BLASVendor string   `json:"blasVendor,omitempty"`
+	// GPUArchs is in CMake's spelling. With a system toolchain, the default list is known only once a step has asked
+	// the compiler.
+	GPUArchs    []string `json:"gpuArchs,omitempty"`
+	CUDAOptions []string `json:"cudaOptions,omitempty"`
+	CUDARuntime string   `json:"cudaRuntime,omitempty"`
+	OpenMP      bool     `json:"openmp"`
+	Shared      bool     `json:"shared"`
+}
+
+// Platform returns the platform of a resolved target.
+func (t Target) Platform() *platform.Platform { return platform.Find(t.PlatformName) }
+
+// UsesSDK reports whether the target's system has a vendor's SDK, and so states a minimum version.
+func (t Target) UsesSDK() bool { return t.Platform().OS.SDK != nil }
+
+// Has reports whether a backend is enabled.
+func (t Target) Has(wanted *backend.Backend) bool { return slices.Contains(t.Backends, wanted.Name) }
+
+// EnabledBackends returns the values that Backends names.
+func (t Target) EnabledBackends() []*backend.Backend {
+	return slices.DeleteFunc(slices.Clone(backend.All), func(b *backend.Backend) bool { return !t.Has(b) })
+}
+
+// HasGPU reports whether any enabled backend is for a GPU.
+func (t Target) HasGPU() bool {
+	return slices.ContainsFunc(t.EnabledBackends(), func(b *backend.Backend) bool { return b.GPU })
+}
+
+// Plugins reports whether the backends are loaded at run time, and not linked.
+func (t Target) Plugins() bool { return t.CPU == platform.AllCPUs }
+
+// CUDAArchs returns NVIDIA's architectures among GPUArchs.
+func (t Target) CUDAArchs() []string {
+	return slices.DeleteFunc(slices.Clone(t.GPUArchs), backend.IsHIPArch)
+}
+
+// HIPArchs returns AMD's architectures among GPUArchs.
+func (t Target) HIPArchs() []string {
+	return slices.DeleteFunc(slices.Clone(t.GPUArchs), func(arch string) bool { return !backend.IsHIPArch(arch) })
+}
+
+// WheelsRevision counts the changes to the recipes that give other wheels for the same request. A manifest records
+// its revision, and reproduce builds with the recorded revision.
+//
+//	0  PyTorch without MKLDNN, on the pthreads OpenBLAS; the compiler's own libstdc++; a fixed list of licences
+//	1  upstream's defaults; manylinux_2_28; each bundled library's licence; SGLang's data files; a record of pip's torch
+const WheelsRevision = 1
+
+// Wheels holds the settings of a build of wheels.
+type Wheels struct {
+	Pythons []string `json:"pythons,omitempty"`
+	// Version is empty if only the source knows the version. BuildNumber is then still to be added to that version.
+	Version     string `json:"version,omitempty"`
+	BuildNumber int    `json:"buildNumber,omitempty"`
+	PackageName string `json:"packageName,omitempty"`
+	// Commit is the commit to record for a source that is a directory.
+	Commit string `json:"commit,omitempty"`
+
+	Profile     string `json:"profile,omitempty"`
+	FromSource  bool   `json:"fromSource,omitempty"`
+	NVCCThreads int    `json:"nvccThreads,omitempty"`
+	// IndexURL and TorchIndexURL hold no credentials once the build is resolved.
+	IndexURL      string `json:"indexURL,omitempty"`
+	TorchIndexURL string `json:"torchIndexURL,omitempty"`
+
+	CFlags   Words `json:"cflags,omitempty"`
+	CXXFlags Words `json:"cxxflags,omitempty"`
+
+	// The remaining fields have no flag. kiln derives them.
+
+	// Revision is WheelsRevision, except when an earlier kiln's manifest is reproduced.
+	Revision int `json:"revision,omitempty"`
+	// ForCUDA12 says that the Python package's dependencies are replaced with those for CUDA 12.
+	ForCUDA12 bool `json:"forCUDA12,omitempty"`
+	// HasWheelhouse says that the user gave a directory of wheels.
+	HasWheelhouse bool `json:"hasWheelhouse,omitempty"`
+	// TorchFromConda says that the kernel is built against conda-forge's torch, if conda-forge has the pinned version.
+	// A manifest has TorchFromConda only if conda-forge did have that version.
+	TorchFromConda bool `json:"torchFromConda,omitempty"`
+}

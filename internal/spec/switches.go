@@ -1,0 +1,28 @@
+package spec
+
+import (
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"dagger/kiln/internal/backend"
+)
+
+// CheckTurnedOff looks for a switch that the user set to false although another flag turns the switch on. Only the
+// command line can tell such a switch from a switch that was not given.
+func (c Command) CheckTurnedOff(flags *pflag.FlagSet, r *Resolved, problems *Problems) {
+	for _, option := range c.Options {
+		if !flags.Changed(option.Name) || flags.Lookup(option.Name).Value.String() != "false" {
+			continue
+		}
+		isBackend := backend.Find(option.Name) != nil
+		switch {
+		case option.ImpliedBy != "" && option.IsSet(&r.Build):
+			r.Notify(option.Flag() + "=false has no effect, since " + option.ImpliedBy)
+		case isBackend && r.Wheels.Profile == option.Name:
+			problems.Addf(option.Flag(), "it is false, and --profile turns %s on: drop one of the two", option.Name)
+		case isBackend && slices.Contains(r.Backends, option.Name):
+			problems.Addf(option.Flag(), "it is false, and --backends turns %s on: drop one of the two", option.Name)
+		}
+	}
+}

@@ -1,0 +1,535 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+
+	"dagger/kiln/images"
+	"dagger/kiln/internal/backend"
+	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/platform"
+	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/toolchain"
+)
+
+// This file is the option table. Its rows are in groups, and each command lists the groups that it takes. After a
+// change, `make generate` writes the Dagger functions again.
+
+// Table lists the rows of all groups. A manifest records an option only if the option is here.
+var Table = slices.Concat(
+	OutputOptions, StackOptions(nil, ""), ToolchainOptions, TargetOptions, CommonOptions, ProgramsOptions,
+	LlamaOptions, StableDiffusionOptions, ROCSHMEMOptions, SGLangOptions, PyTorchOptions, LibtorchOptions,
+	TorchOptions, CompilerOptions, ToolchainChoice,
+)
+
+// Defaults that both the table and an engine need.
+const (
+	DefaultPython       = "3.12"
+	DefaultROCSHMEMArch = "gfx950"
+	DefaultSGLangArch   = "gfx942"
+)
+
+const outputName = "output"
+
+// OutputOptions are the first options of every build command.
+var OutputOptions = []Option{
+	{
+		Name: outputName, Short: "o",
+		Help:       "The directory to write. It must be new, empty or an earlier output, and is replaced atomically.",
+		Field:      func(b *Build) any { return &b.Output },
+		Sets:       variables("CMAKE_INSTALL_PREFIX"),
+		Unrecorded: true, CommandLineOnly: true,
+	},
+	force,
+}
+
+// StackOptions choose among the named engines of a stack. provider is the title of the engine that provides ggml.
+func StackOptions(names []string, provider string) []Option {
+	return []Option{{
+		Name:    "engines",
+		Help:    "The engines to build: " + strings.Join(names, ", ") + ". ggml always comes from " + provider + ".",
+		Default: "all",
+		Field:   func(b *Build) any { return &b.Engines },
+		Record:  func(r *manifest.Request) any { return &r.Engines },
+		AnyCase: true,
+	}}
+}
+
+// Upstream describes an engine's source to SourceOptions.
+type Upstream struct {
+	Engine, Title, Repo, Ref string
+	// Prefix starts the names of the flags.
+	Prefix string
+	// Ignore lists what no build reads, besides source.Ignored.
+	Ignore []string
+}
+
+// SourceOptions say where an engine's source is. A manifest records the source itself, and not these options.
+func SourceOptions(u Upstream) []Option {
+	return []Option{
+		{
+			Name:   u.Prefix + "source",
+			Help:   "A directory with the source of " + u.Title + ", instead of a repository. kiln only reads it.",
+			Field:  func(b *Build) any { return &b.Source(u.Engine).Dir },
+			Ignore: slices.Concat(source.Ignored, u.Ignore),
+			Input:  u.Engine, Unrecorded: true,
+		},
+		{
+			Name:       u.Prefix + "repo",
+			Help:       "The git repository of " + u.Title + ".",
+			Default:    u.Repo,
+			Field:      func(b *Build) any { return &b.Source(u.Engine).Repo },
+			Unrecorded: true,
+		},
+		{
+			Name:       u.Prefix + "ref",
+			Help:       "A tag, a branch, a full commit or pull/N/head.",
+			Default:    u.Ref,
+			Field:      func(b *Build) any { return &b.Source(u.Engine).Ref },
+			Unrecorded: true,
+		},
+	}
+}
+
+// ToolchainOptions choose the toolchain of ggml and its engines.
+var ToolchainOptions = []Option{
+	cuda.withHelp("Build for NVIDIA GPUs with CUDA. The builder needs no GPU and no driver.", ""),
+	cudaVersion.withHelp("The locked CUDA toolkit: 12 or 13.", "12"),
+	rocm.withHelp("Build for AMD GPUs with ROCm: AMD's image under Dagger, or the system's ROCm. "+
+		"The builder needs no GPU.", ""),
+	rocmPath,
+	{
+		Name:    "backends",
+		Help:    "Backends besides the CPU: " + strings.Join(backend.Names(), ", ") + ".",
+		Default: "none. With Apple's SDK the default is metal,blas; pass --backends cpu to disable both",
+		Field:   func(b *Build) any { return &b.Backends },
+		Record:  func(r *manifest.Request) any { return &r.Backends },
+		Sets:    backendVariables(),
+		AnyCase: true,
+	},
+	{
+		Name:    "blas-vendor",
+		Help:    "The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL.",
+		Default: "OpenBLAS, or Apple for macOS",
+		Field:   func(b *Build) any { return &b.BLASVendor },
+		Record:  func(r *manifest.Request) any { return &r.BLASVendor },
+		Sets:    variables("GGML_BLAS_VENDOR"),
+	},
+	platformOption(platform.Names()),
+	macOSVersion.withHelp(macOSVersion.Help, platform.DarwinArm64.OS.SDK.DefaultVersion),
+	macOSSDK.withHelp("Your copy of Apple's MacOSX.sdk, for Metal and Accelerate. "+
+		"No file of the SDK is copied to the output.", ""),
+}
+
+// TargetOptions describe the machine that ggml is built for.
+var TargetOptions = []Option{
+	{
+		Name: "gpu-archs",
+		Help: "GPU architectures. For ROCm, names such as gfx942. For CUDA, 86 is machine code and PTX, " +
+			"86-real is machine code, and 86-virtual is PTX.",
+		Default: "a portable list",
+		Field:   amdArchs.Field,
+		Record:  amdArchs.Record,
+		Sets:    variables("CMAKE_CUDA_ARCHITECTURES", "CMAKE_HIP_ARCHITECTURES", "GPU_TARGETS", "AMDGPU_TARGETS"),
+	},
+	{
+		Name:    "cuda-runtime",
+		Help:    "Where programs find CUDA's libraries: system, bundle (copied into the tree) or pip.",
+		Default: backend.RuntimeSystem,
+		Field:   func(b *Build) any { return &b.CUDARuntime },
+		Record:  func(r *manifest.Request) any { return &r.CUDARuntime },
+		AnyCase: true,
+	},
+	{
+		Name:    "cuda-options",
+		Help:    "CUDA tuning: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N.",
+		Field:   func(b *Build) any { return &b.CUDAOptions },
+		Record:  func(r *manifest.Request) any { return &r.CUDAOptions },
+		AnyCase: true,
+	},
+	{
+		Name: "cpu",
+		Help: "The oldest CPU that the output runs on: baseline, avx2, avx512 or amx on x86-64; baseline or dotprod " +
+			"on Arm. The value all chooses at run time, and native is the builder's CPU.",
+		Default: "avx2, or dotprod on Arm",
+		Field:   func(b *Build) any { return &b.CPU },
+		Record:  func(r *manifest.Request) any { return &r.CPU },
+		Sets:    cpuVariables(),
+		AnyCase: true,
+	},
+	{
+		Name:  "no-openmp",
+		Help:  "Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.",
+		Field: func(b *Build) any { return &b.NoOpenMP },
+		Sets:  variables("GGML_OPENMP"),
+		// A manifest records Target.OpenMP, which also depends on the platform and the backends.
+		Unrecorded: true,
+	},
+	{
+		Name:      "shared",
+		Help:      "Build shared libraries instead of static libraries.",
+		Field:     func(b *Build) any { return &b.Shared },
+		Record:    func(r *manifest.Request) any { return &r.Shared },
+		Sets:      variables("BUILD_SHARED_LIBS"),
+		ImpliedBy: "--cpu all and SYCL need shared libraries",
+	},
+}
+
+// CommonOptions are options of every build command.
+var CommonOptions = []Option{
+	{
+		Name:   "cmake-args",
+		Help:   "More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.",
+		Field:  func(b *Build) any { return &b.CMakeArgs },
+		Record: func(r *manifest.Request) any { return &r.CMakeArgs },
+	},
+	{
+		Name:    "waive",
+		Help:    "Audit checks whose findings are shown but do not fail the build, such as libraries or cpu.",
+		Field:   func(b *Build) any { return &b.Waive },
+		Record:  func(r *manifest.Request) any { return &r.Waived },
+		AnyCase: true,
+	},
+	jobs,
+}
+
+// ProgramsOptions choose the programs of the engines on ggml.
+var ProgramsOptions = []Option{{
+	Name:   "programs",
+	Help:   "Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli.",
+	Field:  func(b *Build) any { return &b.Programs },
+	Record: func(r *manifest.Request) any { return &r.Programs },
+}}
+
+// GGMLProgramsOptions choose the programs of ggml itself.
+var GGMLProgramsOptions = []Option{ProgramsOptions[0].withHelp(
+	"ggml's tests and examples to build into bin/, such as test-backend-ops or test-quantize-fns.", "")}
+
+// LlamaOptions concern only llama.cpp.
+var LlamaOptions = []Option{
+	{
+		Name:   "server",
+		Help:   "Add llama.cpp's server libraries, server-context and cpp-httplib, with their headers.",
+		Field:  func(b *Build) any { return &b.Server },
+		Record: func(r *manifest.Request) any { return &r.Server },
+		Sets:   variables("LLAMA_BUILD_SERVER"),
+	},
+	{
+		Name:   "openssl",
+		Help:   "Build llama.cpp with HTTPS. The output then needs OpenSSL 3.",
+		Field:  func(b *Build) any { return &b.OpenSSL },
+		Record: func(r *manifest.Request) any { return &r.OpenSSL },
+		Sets:   variables("LLAMA_OPENSSL"),
+	},
+}
+
+// StableDiffusionOptions concern only stable-diffusion.cpp.
+var StableDiffusionOptions = []Option{
+	{
+		Name:      "webp",
+		Help:      "Add libwebp, and build stable-diffusion.cpp's programs with WebP images.",
+		Field:     func(b *Build) any { return &b.WebP },
+		Record:    func(r *manifest.Request) any { return &r.WebP },
+		Sets:      variables("SD_WEBP"),
+		ImpliedBy: "--webm needs WebP",
+	},
+	{
+		Name:   "webm",
+		Help:   "Add libwebm, and build stable-diffusion.cpp's programs with WebM video. Implies --webp.",
+		Field:  func(b *Build) any { return &b.WebM },
+		Record: func(r *manifest.Request) any { return &r.WebM },
+		Sets:   variables("SD_WEBM"),
+	},
+}
+
+// ROCSHMEMOptions concern only rocSHMEM.
+var ROCSHMEMOptions = []Option{
+	amdArchs.withHelp("AMD GPU architectures.", DefaultROCSHMEMArch),
+	rocmPath,
+	mpi.withHelp("The builder's directory with an Open MPI to link.", "none, and rocSHMEM loads an MPI at run time"),
+}
+
+// SGLangOptions concern only SGLang.
+var SGLangOptions = []Option{
+	{
+		Name:    "version",
+		Help:    "The version of the Python package. The version's tag is the default ref.",
+		Default: "the ref's version, if the ref is a release tag",
+		Field:   func(b *Build) any { return &b.Wheels.Version },
+		Record:  func(r *manifest.Request) any { return &r.Wheels.Version },
+	},
+	onePython,
+	{
+		Name:    "profile",
+		Help:    "The machine that SGLang runs on: cpu, cuda, rocm or intel.",
+		Default: "cpu",
+		Field:   func(b *Build) any { return &b.Wheels.Profile },
+		Record:  func(r *manifest.Request) any { return &r.Wheels.Profile },
+		AnyCase: true,
+	},
+	cuda.withHelp("Short for --profile cuda.", ""),
+	rocm.withHelp("Short for --profile rocm.", ""),
+	{
+		Name:   "from-source",
+		Help:   "Build a GPU profile's packages instead of downloading them. --jobs then defaults to 1.",
+		Field:  func(b *Build) any { return &b.Wheels.FromSource },
+		Record: func(r *manifest.Request) any { return &r.Wheels.FromSource },
+	},
+	cudaVersion.withHelp("The CUDA version of torch and of the locked toolkit: 12 or 13.", "13"),
+	{
+		Name:    "nvcc-threads",
+		Help:    "How many architectures each nvcc compiles at once.",
+		Default: "2",
+		Field:   func(b *Build) any { return &b.Wheels.NVCCThreads },
+		Record:  func(r *manifest.Request) any { return &r.Wheels.NVCCThreads },
+	},
+	amdArchs.withHelp("The one AMD GPU architecture of a kernel for ROCm.", DefaultSGLangArch),
+	rocmPath,
+	{
+		Name:      "index-url",
+		Help:      "The package index to use instead of every default index.",
+		Field:     func(b *Build) any { return &b.Wheels.IndexURL },
+		Record:    func(r *manifest.Request) any { return &r.Wheels.IndexURL },
+		Parameter: "indexURL",
+	},
+	{
+		Name:      "torch-index-url",
+		Help:      "The package index that has torch.",
+		Default:   "PyTorch's index for the profile. The CPU kernel is built against conda-forge's torch",
+		Field:     func(b *Build) any { return &b.Wheels.TorchIndexURL },
+		Record:    func(r *manifest.Request) any { return &r.Wheels.TorchIndexURL },
+		Parameter: "torchIndexURL",
+	},
+	wheelhouse.withHelp("A directory of wheels to use instead of every default index.", ""),
+}
+
+// PyTorchOptions concern PyTorch's wheels, and not libtorch.
+var PyTorchOptions = []Option{
+	onePython.withHelp("The Python versions to build for, in parallel: "+pythonVersions()+", or all.", DefaultPython),
+	{
+		Name:    "package-name",
+		Help:    "The package's name for pip. Python always imports the package as torch.",
+		Default: "torch",
+		Field:   func(b *Build) any { return &b.Wheels.PackageName },
+		Record:  func(r *manifest.Request) any { return &r.Wheels.PackageName },
+	},
+}
+
+// LibtorchOptions concern libtorch, and not PyTorch's wheels.
+var LibtorchOptions = []Option{
+	wheel.withHelp("A PyTorch wheel to take libtorch, its version and its commit from, instead of building a wheel.", ""),
+	onePython,
+}
+
+// TorchOptions concern both PyTorch's wheels and libtorch.
+var TorchOptions = []Option{
+	{
+		Name:    "version",
+		Help:    "The release. The release's tag is the default ref.",
+		Default: "the ref's version if the ref is a release tag, and otherwise the source's version.txt",
+		Field:   func(b *Build) any { return &b.Wheels.Version },
+		// A manifest records the final version, as --package-version.
+		Unrecorded: true,
+	},
+	{
+		Name:   "build-number",
+		Help:   "A number N above 1 adds .postN to the version.",
+		Field:  func(b *Build) any { return &b.Wheels.BuildNumber },
+		Record: func(r *manifest.Request) any { return &r.Wheels.BuildNumber },
+	},
+	{
+		Name:   "package-version",
+		Help:   "The exact version of the output, whatever the release and the build number are.",
+		Field:  func(b *Build) any { return &b.PackageVersion },
+		Record: func(r *manifest.Request) any { return &r.Wheels.Version },
+	},
+	{
+		Name:    "commit",
+		Help:    "The commit to record in the output, for a source that is a directory.",
+		Field:   func(b *Build) any { return &b.Wheels.Commit },
+		Record:  func(r *manifest.Request) any { return &r.Wheels.Commit },
+		AnyCase: true,
+	},
+	platformOption(toolchain.WheelPlatforms()),
+	macOSVersion.withHelp(macOSVersion.Help, platform.DarwinArm64.OS.SDK.FirstVersion),
+	macOSSDK.withHelp("Your copy of Apple's MacOSX.sdk, for Accelerate and RPC in a cross build. "+
+		"No file of the SDK is copied to the output.", ""),
+}
+
+// CompilerOptions pass flags to the compilers of a wheel.
+var CompilerOptions = []Option{
+	{
+		Name:   "cflags",
+		Help:   "More flags for the C compiler, as one string with a shell's quoting.",
+		Field:  func(b *Build) any { return &b.Wheels.CFlags },
+		Record: func(r *manifest.Request) any { return &r.Wheels.CFlags },
+	},
+	{
+		Name:   "cxxflags",
+		Help:   "More flags for the C++ compiler, as one string with a shell's quoting.",
+		Field:  func(b *Build) any { return &b.Wheels.CXXFlags },
+		Record: func(r *manifest.Request) any { return &r.Wheels.CXXFlags },
+	},
+}
+
+// ToolchainChoice is the last option of every build command.
+var ToolchainChoice = []Option{{
+	Name:       "toolchain",
+	Help:       "Which compilers to use: locked for kiln's pinned compilers, or system for the compilers on PATH.",
+	Default:    Locked,
+	Field:      func(b *Build) any { return &b.Toolchain },
+	AnyCase:    true,
+	Unrecorded: true, CommandLineOnly: true,
+}}
+
+// OnlySource takes the place of an engine's name in reproduce's --source, which is for whichever engine was built.
+const OnlySource = "source"
+
+// ReproduceOptions supply what a manifest cannot hold. stacked describes the engines of a stack.
+func ReproduceOptions(stacked []Upstream) []Option {
+	// The manifests of the first release hash every file that FirstIgnored does not match.
+	again := func(u Upstream, help string) Option {
+		option := SourceOptions(u)[0].withHelp(help, "")
+		option.Ignore = source.FirstIgnored
+		return option
+	}
+	options := []Option{
+		{
+			Name:  "yes",
+			Help:  "Trust the manifest: fetch, install and pass on what it names, which can run any code.",
+			Field: func(b *Build) any { return &b.Yes },
+		},
+		{
+			Name:  "no-cache",
+			Help:  "Compile every file again, and trust no cached object or step.",
+			Field: func(b *Build) any { return &b.NoCache },
+		},
+		OutputOptions[0].withHelp("A directory in which to keep the rebuild.", ""),
+		force,
+		again(Upstream{Engine: OnlySource}, "The source directory, if the original was built from a directory."),
+	}
+	for _, u := range stacked {
+		options = append(options, again(u, "The source directory of "+u.Title+", if the original stack had one."))
+	}
+	return append(options,
+		macOSSDK.withHelp("Apple's SDK, if the original was built with --macos-sdk.", ""),
+		wheel.withHelp("The wheel, if the original libtorch was taken from a wheel.", ""),
+		wheelhouse.withHelp("The directory of wheels, if the original was built with --wheelhouse.", ""),
+		rocmPath,
+		mpi.withHelp("The builder's directory with Open MPI, if the original was built with --mpi.", ""),
+		jobs,
+	)
+}
+
+// These rows are in several groups, some with another help text in each.
+var (
+	force = Option{
+		Name:       "force",
+		Help:       "Replace an earlier output even if its files have been edited.",
+		Field:      func(b *Build) any { return &b.Force },
+		Unrecorded: true, CommandLineOnly: true,
+	}
+	jobs = Option{
+		Name: "jobs", Short: "j",
+		Help:       "How many compilers run at once.",
+		Default:    "as many as fit the cores and the free memory",
+		Field:      func(b *Build) any { return &b.Jobs },
+		Unrecorded: true,
+	}
+	cuda = Option{Name: "cuda", Field: func(b *Build) any { return &b.CUDA }, Unrecorded: true}
+	rocm = Option{Name: "rocm", Field: func(b *Build) any { return &b.ROCm }, Unrecorded: true}
+	// A manifest has the CUDA version in its toolchain's name.
+	cudaVersion = Option{Name: "cuda-version", Field: func(b *Build) any { return &b.CUDAVersion }, Unrecorded: true}
+	rocmPath    = Option{
+		Name:       "rocm-path",
+		Help:       "The builder's directory with ROCm.",
+		Default:    "the ROCm of the hipconfig on PATH, or /opt/rocm",
+		Field:      func(b *Build) any { return &b.ROCmPath },
+		Sets:       variables("ROCM_PATH"),
+		Unrecorded: true,
+	}
+	mpi = Option{
+		Name:       "mpi",
+		Field:      func(b *Build) any { return &b.MPIPath },
+		Sets:       variables("USE_EXTERNAL_MPI"),
+		Unrecorded: true,
+	}
+	amdArchs = Option{
+		Name:   "gpu-archs",
+		Field:  func(b *Build) any { return &b.GPUArchs },
+		Record: func(r *manifest.Request) any { return &r.GPUArchs },
+		Sets:   variables("CMAKE_HIP_ARCHITECTURES", "GPU_TARGETS", "AMDGPU_TARGETS"),
+	}
+	macOSVersion = Option{
+		Name:   "macos-version",
+		Help:   "The oldest macOS that the output runs on.",
+		Field:  func(b *Build) any { return &b.MacOSVersion },
+		Record: func(r *manifest.Request) any { return &r.MacOSVersion },
+		Sets:   variables("CMAKE_OSX_DEPLOYMENT_TARGET"),
+	}
+	macOSSDK = Option{
+		Name:       MacOSSDKInput,
+		Field:      func(b *Build) any { return &b.MacOSSDK },
+		Sets:       variables("CMAKE_OSX_SYSROOT"),
+		Unrecorded: true,
+	}
+	wheel      = Option{Name: WheelInput, Field: func(b *Build) any { return &b.Wheel }, Unrecorded: true}
+	wheelhouse = Option{Name: WheelhouseInput, Field: func(b *Build) any { return &b.Wheelhouse }, Unrecorded: true}
+	onePython  = Option{
+		Name:    "python",
+		Help:    "The Python version to build with: one of " + pythonVersions() + ".",
+		Default: DefaultPython,
+		Field:   func(b *Build) any { return &b.Wheels.Pythons },
+		Record:  func(r *manifest.Request) any { return &r.Wheels.Pythons },
+		AnyCase: true,
+	}
+)
+
+func platformOption(names []string) Option {
+	return Option{
+		Name:    "platform",
+		Help:    "The system that the output runs on: " + strings.Join(names, ", ") + ".",
+		Default: "the builder's platform, which under Dagger is " + platform.Default.Name,
+		Field:   func(b *Build) any { return &b.PlatformName },
+		Record:  func(r *manifest.Request) any { return &r.Platform },
+		Sets:    variables("CMAKE_SYSTEM_NAME", "CMAKE_OSX_ARCHITECTURES"),
+		AnyCase: true,
+	}
+}
+
+func (o Option) withHelp(help, defaultValue string) Option {
+	o.Help = help
+	o.Default = defaultValue
+	return o
+}
+
+func variables(names ...string) map[string]string {
+	sets := map[string]string{}
+	for _, name := range names {
+		sets[name] = ""
+	}
+	return sets
+}
+
+func backendVariables() map[string]string {
+	sets := map[string]string{}
+	for _, b := range backend.All {
+		sets[b.Option] = b.Name
+	}
+	return sets
+}
+
+func cpuVariables() map[string]string {
+	sets := variables(slices.Concat(platform.CPUSwitches, []string{"GGML_NATIVE", "GGML_CPU_ARM_ARCH"})...)
+	sets["GGML_CPU_ALL_VARIANTS"] = platform.AllCPUs
+	sets["GGML_BACKEND_DL"] = platform.AllCPUs
+	return sets
+}
+
+func pythonVersions() string {
+	var versions []string
+	for _, python := range images.Pythons {
+		versions = append(versions, python.Version)
+	}
+	return strings.Join(versions, ", ")
+}

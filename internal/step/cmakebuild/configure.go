@@ -1,0 +1,127 @@
+package cmakebuild
+
+import (
+	"path/filepath"
+	"slices"
+
+	"dagger/kiln/internal/backend"
+	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/launcher"
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/step/workspace"
+	"dagger/kiln/internal/tree"
+)
+
+func (b *compilation) source() string {
+	if b.recipe.Sparse != nil {
+		return b.Env.Path(plan.Source(b.Engine), b.recipe.Dir)
+	}
+	return b.Env.Path(plan.Source(b.Engine))
+}
+
+func (b *compilation) ggmlTree() string { return tree.PartTree(b.Env.Path(plan.Part(engine.GGMLName))) }
+
+func (b *compilation) cmake() cmake.Build {
+	return cmake.Build{
+		CMake:       b.Tools.CMake,
+		Ninja:       b.Tools.Ninja,
+		Source:      b.source(),
+		Dir:         b.Dir,
+		Env:         append(b.Environment(""), workspace.Offline...),
+		Prelude:     b.recipe.Prelude,
+		Options:     slices.Concat(b.commonOptions(), b.toolchainOptions(), b.recipeOptions()),
+		UserOptions: b.CMakeArgs,
+	}
+}
+
+func (b *compilation) commonOptions() []string {
+	options := []string{
+		"-DCMAKE_BUILD_TYPE=Release", cmake.Switch("BUILD_SHARED_LIBS", b.Settings.Shared),
+		"-DCMAKE_POSITION_INDEPENDENT_CODE=ON", "-DFETCHCONTENT_FULLY_DISCONNECTED=ON",
+		// CMake 4 would refuse the older minimum version that some bundled libraries state, such as libwebm.
+		"-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
+		// ccache does not cache a file that uses a precompiled header.
+		"-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
+		// Binaries are linked with the tree's run path at once, so no binary ever names a build directory.
+		"-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON", cmake.List("CMAKE_INSTALL_RPATH", b.runPath()...),
+	}
+	for _, language := range launcher.Languages {
+		options = append(options, b.Settings.Platform().OS.ArchiveOptions(language)...)
+		if b.hidesSymbols() {
+			options = append(options, "-DCMAKE_"+language+"_VISIBILITY_PRESET=hidden")
+		}
+	}
+	return append(options, launcher.Options(b.Env.Self)...)
+}
+
+func (b *compilation) runPath() []string {
+	dirs := b.Settings.Platform().OS.RunPath
+	if b.Settings.CUDARuntime == backend.RuntimePip {
+		return slices.Concat(dirs, backend.PipRunPath())
+	}
+	return dirs
+}
+
+// hidesSymbols reports whether symbols are hidden by default. Most shared libraries keep upstream's visibility, because
+// some of them mark no symbol for export.
+func (b *compilation) hidesSymbols() bool {
+	if b.recipe.OnGGML != nil && b.recipe.OnGGML.PrivateCXX != "" {
+		return true
+	}
+	return !b.Settings.Shared && b.recipe.Install == nil
+}
+
+func (b *compilation) toolchainOptions() []string {
+	options := append(slices.Clone(b.Tools.Options),
+		cmake.List("CMAKE_PREFIX_PATH", b.Tools.Prefixes...),
+		// LDFLAGS is not enough, since a -DCMAKE_EXE_LINKER_FLAGS of the user's would replace it.
+		cmake.List("KILN_LIBRARY_FOLDERS", b.Tools.LibraryDirs()...))
+	if b.Settings.Has(backend.CUDA) {
+		options = append(options, cmake.List("CMAKE_CUDA_ARCHITECTURES", b.Settings.CUDAArchs()...))
+	}
+	if b.Settings.Has(backend.ROCm) {
+		options = append(options,
+			cmake.List("CMAKE_HIP_ARCHITECTURES", b.Settings.HIPArchs()...),
+			// Without GPU_TARGETS, ROCm's package would ask the builder which GPUs it has.
+			cmake.List("GPU_TARGETS", b.Settings.HIPArchs()...))
+	}
+	options = append(options, b.Settings.Platform().OS.CMakeOptions...)
+	if b.usesGivenSDK() {
+		options = append(options, cmake.List("CMAKE_OSX_SYSROOT", b.SDK()))
+		options = append(options, b.FindOptions(b.SDK())...)
+	} else {
+		options = append(options, b.FindOptions()...)
+	}
+	if headers := b.Tools.BLASHeaders(); len(headers) > 0 {
+		// Without BLAS_INCLUDE_DIRS, ggml would ask the system's pkg-config.
+		options = append(options, cmake.List("BLAS_INCLUDE_DIRS", headers...))
+	}
+	if b.Tools.Sysroot != "" {
+		options = append(options, "-DKILN_SPLIT_GLIBC=ON")
+	}
+	return options
+}
+
+func (b *compilation) recipeOptions() []string {
+	options := b.recipe.Options(b.Settings, b.origin)
+	options = append(options, cmake.List("KILN_VERSION_VARIABLES", b.recipe.VersionVariables...))
+	if b.recipe.ToolOptions != nil {
+		builder := engine.Builder{Tools: b.Tools, MPIPath: b.Toolchain.MPIPath, Kiln: b.Env.Self}
+		options = append(options, b.recipe.ToolOptions(b.Settings, builder)...)
+	}
+	if b.recipe.OnGGML == nil {
+		return options
+	}
+	var renames []string
+	for _, library := range b.recipe.Libraries(b.Settings) {
+		if library.Target != "" {
+			renames = append(renames, library.Target+"="+library.Name)
+		}
+	}
+	return append(options,
+		cmake.List("KILN_RENAME", renames...),
+		cmake.List("KILN_VENDORED", b.recipe.OnGGML.Vendored...),
+		cmake.Switch(b.recipe.OnGGML.SystemGGML, true),
+		"-Dggml_DIR="+filepath.Join(b.ggmlTree(), "lib", "cmake", "ggml"))
+}

@@ -1,0 +1,32 @@
+package cmakebuild
+
+import (
+	"path/filepath"
+	"slices"
+
+	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/plan"
+)
+
+// usedFile is beside a part's tree. It lists the variables of --cmake-args that the part's project read.
+const usedFile = "used.json"
+
+func (b *compilation) recordUsed(project *cmake.Project) error {
+	isUnused := func(name string) bool { return slices.Contains(project.Unused, name) }
+	used := slices.DeleteFunc(cmake.DefinedNames(b.CMakeArgs), isUnused)
+	return files.WriteJSON(filepath.Join(b.part(), usedFile), used)
+}
+
+// Unused lists the variables of --cmake-args that none of the parts' projects read.
+func Unused(env plan.Env, cmakeArgs, parts []string) ([]string, error) {
+	unused := cmake.DefinedNames(cmakeArgs)
+	for _, part := range parts {
+		used, err := files.ReadJSON[[]string](env.Path(plan.Part(part), usedFile))
+		if err != nil {
+			return nil, err
+		}
+		unused = slices.DeleteFunc(unused, func(name string) bool { return slices.Contains(used, name) })
+	}
+	return unused, nil
+}

@@ -1,0 +1,49 @@
+package step
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/step/assemble"
+	"dagger/kiln/internal/step/checkout"
+	"dagger/kiln/internal/step/cmakebuild"
+	"dagger/kiln/internal/step/pybuild"
+)
+
+// kinds has a value of each kind of step.
+var kinds = []plan.Step{
+	&checkout.Pin{}, &checkout.Copy{}, &checkout.Versions{},
+	&cmakebuild.Compile{},
+	&pybuild.HostTools{}, &pybuild.Build{}, &pybuild.Download{},
+	&assemble.Tree{}, &assemble.Wheels{},
+}
+
+// file is the content of the file in which Dagger passes a step to a container.
+type file[Step any] struct {
+	Kind string `json:"kind"`
+	Step Step   `json:"step"`
+}
+
+func typeOf(step plan.Step) reflect.Type { return reflect.TypeOf(step).Elem() }
+
+// Encode returns a step as the content of a file.
+func Encode(step plan.Step) ([]byte, error) {
+	return json.Marshal(file[plan.Step]{Kind: typeOf(step).String(), Step: step})
+}
+
+// Decode is the inverse of Encode.
+func Decode(data []byte) (plan.Step, error) {
+	var content file[json.RawMessage]
+	if err := json.Unmarshal(data, &content); err != nil {
+		return nil, err
+	}
+	for _, kind := range kinds {
+		if typeOf(kind).String() == content.Kind {
+			step := reflect.New(typeOf(kind)).Interface().(plan.Step)
+			return step, json.Unmarshal(content.Step, step)
+		}
+	}
+	return nil, fmt.Errorf("%q is no kind of step", content.Kind)
+}

@@ -1,0 +1,174 @@
+// Package step turns a resolved build into a graph of steps. The kinds of step are in the packages below this one.
+package step
+
+import (
+	"slices"
+	"strings"
+
+	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/step/assemble"
+	"dagger/kiln/internal/step/checkout"
+	"dagger/kiln/internal/step/cmakebuild"
+	"dagger/kiln/internal/step/pybuild"
+)
+
+// Plan returns the steps that build r, which must be a resolved build of the command.
+func Plan(command engine.Command, r spec.Resolved) plan.Graph {
+	p := planner{command: command, Resolved: r}
+	if command.Wheels {
+		return slices.Concat(p.sourceSteps(), p.wheelSteps())
+	}
+	return slices.Concat(p.sourceSteps(), p.treeSteps())
+}
+
+type planner struct {
+	command engine.Command
+	spec.Resolved
+}
+
+// usesGGML reports whether the build is of ggml, or of engines on ggml.
+func (p planner) usesGGML() bool {
+	return len(p.Engines) > 0 || len(p.Checkouts) > 0 && p.Checkouts[0].Engine == engine.GGMLName
+}
+
+func (p planner) sourceNames() []string {
+	var names []string
+	for _, source := range p.Checkouts {
+		names = append(names, source.Engine)
+	}
+	return names
+}
+
+func (p planner) sourceSteps() plan.Graph {
+	var pins, copies, checks plan.Graph
+	for i, source := range p.Checkouts {
+		if source.Repo != "" {
+			pins = append(pins,
+				&checkout.Pin{Engine: source.Engine, Repo: source.Repo, Ref: source.Ref, Commit: source.Commit})
+		}
+		copies = append(copies, &checkout.Copy{
+			Engine:       source.Engine,
+			FromRepo:     source.Repo != "",
+			Settings:     p.settingsFor(source.Engine),
+			IsBuilt:      !p.usesGGML() || slices.Contains(p.Engines, source.Engine),
+			ProvidesGGML: p.usesGGML() && i == 0,
+			SHA256:       source.SHA256,
+		})
+		if i > 0 {
+			checks = append(checks, &checkout.Versions{
+				Engine:   source.Engine,
+				Provider: p.Checkouts[0].Engine,
+				Waived:   slices.Contains(p.Waive, spec.VersionsCheck),
+			})
+		}
+	}
+	return slices.Concat(pins, copies, checks)
+}
+
+func (p planner) treeSteps() plan.Graph {
+	parts := p.sourceNames()
+	if p.usesGGML() {
+		parts = append([]string{engine.GGMLName}, p.Engines...)
+	}
+	var graph plan.Graph
+	for _, name := range parts {
+		graph = append(graph, &cmakebuild.Compile{
+			Engine:       name,
+			Toolchain:    p.Tools,
+			Settings:     p.settingsFor(name),
+			CMakeArgs:    p.cmakeArgsFor(name),
+			Parallel:     name != engine.GGMLName && len(p.Engines) > 1,
+			ReadsMaxName: name == engine.GGMLName && p.anyEngine(func(e *engine.OnGGML) bool { return e.MaxName != nil }),
+		})
+	}
+	return append(graph, &assemble.Tree{
+		Request: p.command.Record(p.Build), Target: p.Target, Toolchain: p.Tools, Sources: p.sourceNames(), Parts: parts,
+	})
+}
+
+func (p planner) anyEngine(has func(*engine.OnGGML) bool) bool {
+	return slices.ContainsFunc(p.Engines, func(name string) bool { return has(registry.Engines.CMake(name).OnGGML) })
+}
+
+// settingsFor leaves out what only other engines read, so that one engine's flags are in no other engine's key.
+func (p planner) settingsFor(name string) spec.Settings {
+	own := spec.Build{Settings: p.Settings}
+	for _, other := range registry.Engines.OnGGML() {
+		if other.Name == name {
+			continue
+		}
+		for _, option := range other.OnGGML.Flags {
+			option.Clear(&own)
+		}
+	}
+	own.Programs = nil
+	for _, program := range p.Programs {
+		if registry.Engines.BuilderOf(program, p.Engines).Name == name {
+			own.Programs = append(own.Programs, program)
+		}
+	}
+	if name == engine.GGMLName {
+		own.OwnGGML = false
+		own.ExportPrivateAPI = p.Shared && p.anyEngine(func(e *engine.OnGGML) bool { return e.ReadsGGMLSource })
+	}
+	own.Wheels.Pythons = nil
+	return own.Settings
+}
+
+// cmakeArgsFor leaves out the other engines' own options, so that changing such an option rebuilds only its engine.
+func (p planner) cmakeArgsFor(name string) []string {
+	args := p.CMakeArgs.List()
+	for _, other := range registry.Engines.OnGGML() {
+		if other.Name != name {
+			prefix := "-D" + other.OnGGML.OptionPrefix
+			args = slices.DeleteFunc(args, func(arg string) bool { return strings.HasPrefix(arg, prefix) })
+		}
+	}
+	return args
+}
+
+func (p planner) wheelSteps() plan.Graph {
+	recipe := registry.Engines.Python(p.command.Engine)
+	var graph plan.Graph
+	var parts []string
+	if len(p.Checkouts) > 0 {
+		for i, python := range p.Wheels.Pythons {
+			build := p.buildFor(python)
+			if i == 0 && build.IsCross() {
+				graph = append(graph, &pybuild.HostTools{Engine: recipe.Name, Recorded: p.Tools.Recorded})
+			}
+			graph = append(graph, build)
+			parts = append(parts, build.Name())
+		}
+	}
+	if recipe.Published != nil && recipe.Published(p.Wheels) != nil {
+		download := &pybuild.Download{
+			Published: *recipe.Published(p.Wheels), Wheels: p.Wheels, Toolchain: p.Tools, Pins: p.DownloadPins,
+		}
+		if len(parts) > 0 {
+			download.Built = parts[0]
+		}
+		graph = append(graph, download)
+		parts = []string{download.Name()}
+	}
+	return append(graph, &assemble.Wheels{
+		Request: p.command.Record(p.Build), Sources: p.sourceNames(), Parts: parts, SHA256: p.WheelSHA256,
+	})
+}
+
+func (p planner) buildFor(python string) *pybuild.Build {
+	build := &pybuild.Build{
+		Engine:    p.command.Engine,
+		Toolchain: p.Tools,
+		Settings:  p.settingsFor(p.command.Engine),
+		CMakeArgs: p.CMakeArgs.List(),
+		Pins:      p.BuildPins,
+		UsesIndex: p.UsesIndex,
+		Parallel:  len(p.Wheels.Pythons) > 1,
+	}
+	build.Settings.Wheels.Pythons = []string{python}
+	return build
+}

@@ -1,0 +1,235 @@
+package pybuild
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/python"
+	"dagger/kiln/internal/step/checkout"
+	"dagger/kiln/internal/step/workspace"
+	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/wheel"
+)
+
+func (b *builder) buildAll(ctx context.Context, log *proc.Log) error {
+	origin, err := checkout.ReadOrigin(b.Env, b.Engine)
+	if err != nil {
+		return err
+	}
+	source := os.DirFS(b.Env.Path(plan.Source(b.Engine)))
+	packages, err := b.recipe().Packages(source, b.Settings, origin)
+	if err != nil {
+		return err
+	}
+	if err := b.prepare(ctx, packages, log); err != nil {
+		return err
+	}
+	start := time.Now()
+	// The build backends write into the source, which the other Pythons' steps read too.
+	if err := files.CopyAll(b.in("src"), source); err != nil {
+		return err
+	}
+	cmakeTexts, err := readCMakeFiles(b.in("src"))
+	if err != nil {
+		return err
+	}
+	if err := b.setKeys(ctx, cmakeTexts); err != nil {
+		return err
+	}
+	var requirements []string
+	for _, p := range packages {
+		built, err := b.build(ctx, p, log)
+		if err != nil {
+			return err
+		}
+		requirements = append(requirements, python.Requirement(built.Project, p.Extra, built.Version))
+	}
+	note := b.Report(log, start, "GPU") + workspace.UnusedLine(unmentioned(b.CMakeArgs, cmakeTexts))
+	if err := b.Env.WriteNote(b.Name(), note); err != nil {
+		return err
+	}
+	if err := b.addFiles(requirements); err != nil {
+		return err
+	}
+	return b.recordToolchain(ctx)
+}
+
+// setKeys hashes the CMake files instead of the headers that they generate, because a build backend configures and
+// compiles in one run.
+func (b *builder) setKeys(ctx context.Context, cmakeTexts []string) error {
+	names := ccache.NewNames()
+	names.Add(append(cmakeTexts, b.torch.version)...)
+	var err error
+	b.keyEnv, err = b.Keys(ctx, names, b.Settings.UserArguments(b.CMakeArgs), []string{b.in("src")})
+	return err
+}
+
+func readCMakeFiles(source string) ([]string, error) {
+	var texts []string
+	err := filepath.WalkDir(source, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		isCMake := entry.Name() == "CMakeLists.txt" || filepath.Ext(path) == ".cmake"
+		if !isCMake || !entry.Type().IsRegular() {
+			return nil
+		}
+		text, err := os.ReadFile(path)
+		texts = append(texts, string(text))
+		return err
+	})
+	return texts, err
+}
+
+// unmentioned lists the variables of --cmake-args that no CMake file names. CMake gets the variables in a file, and so
+// reports none of them as unused.
+func unmentioned(cmakeArgs, cmakeTexts []string) []string {
+	return slices.DeleteFunc(cmake.DefinedNames(cmakeArgs), func(name string) bool {
+		isForCMake := strings.HasPrefix(name, "CMAKE_") || strings.HasSuffix(name, "_DIR") ||
+			strings.HasSuffix(name, "_ROOT")
+		return isForCMake || slices.ContainsFunc(cmakeTexts, func(text string) bool { return strings.Contains(text, name) })
+	})
+}
+
+func (b *builder) addFiles(requirements []string) error {
+	if b.recipe().AddFiles == nil {
+		return nil
+	}
+	built := engine.BuiltWheels{
+		Dir: b.out(), Settings: b.Settings, Requirements: requirements, TorchVersion: b.torch.version,
+	}
+	for _, lock := range b.recipeLocks() {
+		built.Locks = append(built.Locks, b.packages(lock))
+	}
+	return b.recipe().AddFiles(built)
+}
+
+// toolchainFile is beside a part's wheels, and holds the part's manifest.Toolchain.
+const toolchainFile = "toolchain.json"
+
+// ReadToolchain returns the toolchain that made a part.
+func ReadToolchain(env plan.Env, part string) (manifest.Toolchain, error) {
+	return files.ReadJSON[manifest.Toolchain](env.Path(plan.Part(part), toolchainFile))
+}
+
+func (b *builder) recordToolchain(ctx context.Context) error {
+	var host []toolchain.Packages
+	if b.IsCross() {
+		var err error
+		host, err = b.Spec.Find(b.Env.Cache, hostCompilers)
+		if err != nil {
+			return err
+		}
+	}
+	record, err := b.Describe(ctx, slices.Concat(host, b.installed)...)
+	if err != nil {
+		return err
+	}
+	if b.Settings.Wheels.Revision > 0 {
+		for _, installed := range b.torch.fromPip {
+			record.Pip = append(record.Pip, manifest.PipPackage(installed))
+		}
+	}
+	return files.WriteJSON(b.Env.Path(plan.Part(b.Name()), toolchainFile), record)
+}
+
+// build takes one package from its source to a repaired wheel in the part.
+func (b *builder) build(ctx context.Context, p engine.Package, log *proc.Log) (*wheel.Wheel, error) {
+	scratch := b.in("wheels", filepath.Base(p.Dir))
+	if err := b.edit(p); err != nil {
+		return nil, err
+	}
+	if !p.Pure {
+		if err := b.writeSeed(ctx, p); err != nil {
+			return nil, err
+		}
+		log.Printf("compiling, %d at a time", b.Jobs)
+	}
+	if err := cmake.Run(ctx, b.buildCommand(p, scratch), log); err != nil {
+		return nil, err
+	}
+	archive, err := wheel.Only(scratch)
+	if err != nil {
+		return nil, err
+	}
+	w, err := wheel.Unpack(ctx, archive, filepath.Join(scratch, "built"))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", filepath.Base(archive), err)
+	}
+	if p.Version != "" && w.Version != p.Version || p.Name != "" && w.Project != wheel.Normalize(p.Name) {
+		return nil, fmt.Errorf("the source named its wheel %s, and not %s %s: "+
+			"kiln renames no wheel, so change that in the source", w.Name, cmp.Or(p.Name, w.Project), p.Version)
+	}
+	if !p.Pure {
+		w, err = b.repair(ctx, p, w, scratch, log)
+		if err != nil {
+			return nil, err
+		}
+	}
+	log.Printf("%s", w.Name)
+	_, err = w.Pack(ctx, b.out())
+	return w, err
+}
+
+func (b *builder) buildCommand(p engine.Package, dir string) proc.Command {
+	return b.venv.BuildCommand(b.in("src", p.Dir), dir, append(b.buildEnv(p), b.keyEnv...))
+}
+
+// edit makes the package's changes to the private source.
+func (b *builder) edit(p engine.Package) error {
+	for to, from := range p.Copies {
+		// The file may be a link to another file of the source, which must stay as it is.
+		if err := os.RemoveAll(b.in("src", to)); err != nil {
+			return err
+		}
+		if err := files.Copy(b.in("src", to), os.DirFS(b.in("src")), from); err != nil {
+			return err
+		}
+	}
+	for name, replacements := range p.Edits {
+		if err := replaceIn(b.in("src", name), replacements); err != nil {
+			return err
+		}
+	}
+	if p.FilesFromGit {
+		if err := python.ListAllFiles(b.in("src", p.Dir)); err != nil {
+			return err
+		}
+	}
+	for field, value := range map[string]string{"name": p.Name, "version": p.Version} {
+		if value == "" {
+			continue
+		}
+		if err := python.SetField(b.in("src", p.Dir, "pyproject.toml"), field, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// replaceIn skips a file that does not exist.
+func replaceIn(path string, replacements []string) error {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return files.Write(path, []byte(strings.NewReplacer(replacements...).Replace(string(text))))
+}

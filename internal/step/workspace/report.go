@@ -1,0 +1,64 @@
+package workspace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/launcher"
+	"dagger/kiln/internal/proc"
+)
+
+// Report logs the time since start and ccache's hits, and returns the summary's line for the hits. gpu is the language
+// of the GPU's sources.
+func (w Workspace) Report(log *proc.Log, start time.Time, gpu string) string {
+	stats, _ := os.ReadFile(w.statsLog()) // there is no log if the user's ccache.conf turns statistics off
+	hits := cmp.Or(ccache.Hits(string(stats), gpu), "not counted")
+	if files.Exists(os.DirFS(w.Env.Work), slowRemote) {
+		hits += "; the remote was given up as too slow: check it, or raise its operation-timeout"
+	}
+	log.Printf("built in %.1f s; ccache hits: %s", time.Since(start).Seconds(), hits)
+	return "ccache   " + log.Label() + ": " + hits + "\n"
+}
+
+// UnusedLine returns the summary's line for the variables of --cmake-args that no project read, or "" for none.
+func UnusedLine(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return "unused   " + strings.Join(names, ", ") +
+		" in --cmake-args: check the spelling, and that it is for this build\n"
+}
+
+// Close explains the build's error, which may be nil, and then removes the build directory. The directory is not an
+// output, and would fill Dagger's cache.
+func (w Workspace) Close(buildErr error) error {
+	explained := w.explain(buildErr)
+	return errors.Join(explained, os.RemoveAll(w.Dir))
+}
+
+// explain gives a failed compile's command as a person would run it, and the job count to try after a lack of memory.
+func (w Workspace) explain(err error) error {
+	failure, isCompile := errors.AsType[*cmake.Failure](err)
+	if isCompile {
+		failure.Command = launcher.Strip(failure.Command)
+	}
+	// The disk is no longer full once the build directory is removed.
+	err = w.Env.BlameDisk(err)
+	switch {
+	case !isCompile || !failure.OutOfMemory || errors.Is(err, syscall.ENOSPC):
+		return err
+	case w.Jobs == 1:
+		return fmt.Errorf("%w\nthe compiler ran out of memory, even with --jobs 1: "+
+			"give the machine, or Dagger's engine, more memory", err)
+	}
+	return fmt.Errorf("%w\nthe compiler ran out of memory, with %d running at once: run again with --jobs %d; "+
+		"what has compiled is in the cache", err, w.Jobs, w.Jobs/2)
+}

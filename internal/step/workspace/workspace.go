@@ -1,0 +1,156 @@
+// Package workspace is the environment in which a step compiles: a toolchain, ccache, and a build directory.
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/jobs"
+	"dagger/kiln/internal/launcher"
+	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/toolchain"
+)
+
+// Workspace belongs to one step.
+type Workspace struct {
+	Env   plan.Env
+	Spec  toolchain.Spec
+	Tools toolchain.Tools
+	// Dir is the build directory, which Close removes.
+	Dir  string
+	Jobs int
+	// Parallel says that other steps compile at the same time.
+	Parallel bool
+	// Depend is as in launcher.Config.
+	Depend bool
+}
+
+// Locate returns the workspace whose build directory has that name. It installs nothing and writes nothing.
+func Locate(ctx context.Context, env plan.Env, spec toolchain.Spec, name string, jobMemory int64) (Workspace, error) {
+	tools, err := spec.Locate(ctx, env.Cache)
+	count := cmp.Or(env.Jobs, jobs.Count(jobMemory))
+	return Workspace{Env: env, Spec: spec, Tools: tools, Dir: env.Path("build", name), Jobs: count}, err
+}
+
+// Temp is the directory for the compilers' temporary files.
+func (w Workspace) Temp() string { return filepath.Join(w.Dir, "kiln-temp") }
+
+func (w Workspace) statsLog() string { return filepath.Join(w.Dir, "kiln-ccache.log") }
+
+// slowRemote is the name of launcher.Config.SlowRemote in the work directory.
+const slowRemote = "slow-remote"
+
+// Open makes the workspace ready to compile in.
+func (w Workspace) Open(ctx context.Context) error {
+	if err := os.MkdirAll(w.Temp(), 0o755); err != nil {
+		return err
+	}
+	if w.Tools.Ccache == "" {
+		return nil
+	}
+	return ccache.Store(w.Env.Cache.Ccache()).Recount(ctx, w.Tools.Ccache, w.Environment(""))
+}
+
+// FindOptions confines CMake's searches to the toolchain, the work directory and more directories. It returns nothing
+// for a toolchain that takes libraries from the system.
+func (w Workspace) FindOptions(more ...string) []string {
+	if w.Tools.Roots == nil {
+		return nil
+	}
+	options := []string{cmake.List("CMAKE_FIND_ROOT_PATH", slices.Concat(w.Tools.Roots, []string{w.Env.Work}, more)...)}
+	for _, kind := range []string{"LIBRARY", "INCLUDE", "PACKAGE"} {
+		options = append(options, "-DCMAKE_FIND_ROOT_PATH_MODE_"+kind+"=ONLY")
+	}
+	return options
+}
+
+// Offline holds the variables that make a download fail before it opens a socket: no client knows the proxy's scheme.
+var Offline = []string{
+	"GIT_ALLOW_PROTOCOL=none", "http_proxy=" + noProxy, "https_proxy=" + noProxy, "all_proxy=" + noProxy,
+}
+
+const noProxy = "kiln-builds-offline://none"
+
+// Environment is a build's whole environment, apart from Offline. It has none of the caller's variables, except for a
+// system toolchain's search paths. march is as in launcher.Config.
+func (w Workspace) Environment(march string) []string {
+	config := launcher.Config{
+		Ccache:     w.Tools.Ccache,
+		Roots:      []string{w.Env.Cache.Base(), w.Env.Work, w.Dir},
+		SeedNVCC:   w.Spec.Pinned(),
+		March:      march,
+		Depend:     w.Depend,
+		Temp:       w.Temp(),
+		SlowRemote: w.Env.Path(slowRemote),
+	}
+	if w.Parallel {
+		config.Slots = w.Env.Path(plan.Slots)
+		config.Jobs = w.Jobs
+	}
+	env := slices.Concat(w.Tools.SearchEnv, w.Tools.CompilerEnv(), w.Env.Ccache, []string{
+		"HOME=" + w.Temp(), "TMPDIR=" + w.Temp(), "LC_ALL=C", "TZ=UTC", "SOURCE_DATE_EPOCH=315532800", "ZERO_AR_DATE=1",
+		config.Env(), "ZIG_LOCAL_CACHE_DIR=" + w.Temp(),
+		// Projects ask git for their version, and git must not find a repository that contains kiln's cache.
+		"GIT_CEILING_DIRECTORIES=" + w.Env.Work,
+
+		"CCACHE_DIR=" + w.Env.Cache.Ccache(), "CCACHE_BASEDIR=" + w.Env.Cache.Base(), "CCACHE_NOHASHDIR=1",
+		"CCACHE_TEMPDIR=" + w.Temp(), "CCACHE_STATSLOG=" + w.statsLog(),
+		// Every source is a fresh copy, which ccache would otherwise take for a file that is being edited.
+		"CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime",
+	})
+	switch {
+	case w.Spec.Pinned():
+		// ccache's default is the compiler's modification time, which differs between installs.
+		env = append(env, "CCACHE_COMPILERCHECK=string:"+w.Tools.CompilerID())
+	case w.Tools.Lock != nil:
+		// Each runner unpacks the same image again.
+		env = append(env, "CCACHE_COMPILERCHECK=%compiler% --version")
+	}
+	return env
+}
+
+// Describe records the toolchain for the manifest, with more locks that the build used.
+func (w Workspace) Describe(ctx context.Context, more ...toolchain.Packages) (manifest.Toolchain, error) {
+	record := manifest.Toolchain{Name: w.Spec.Name, Lock: w.Tools.Lock}
+	for _, addon := range slices.Concat(w.Tools.Addons, more) {
+		record.Addons = append(record.Addons, *addon.Lock)
+	}
+	if w.Spec.Pinned() {
+		return record, nil
+	}
+	var err error
+	record.Tools, err = w.Tools.Versions(ctx)
+	return record, err
+}
+
+// InstallCommands returns, for a dry run, the commands that install the sets which are not installed yet.
+func InstallCommands(sets []toolchain.Packages) []proc.Command {
+	var commands []proc.Command
+	for _, packages := range sets {
+		if !packages.Installed() {
+			commands = append(commands, proc.Command{
+				Args:  packages.Lock.CreateArgs(packages.Prefix),
+				Stdin: packages.Lock.ExplicitList(plan.UnknownChannel),
+			})
+		}
+	}
+	return commands
+}
+
+// Lookup returns a variable's value in an environment. Of two entries with one name, the later entry counts.
+func Lookup(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, found := strings.CutPrefix(entry, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
