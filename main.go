@@ -27,7 +27,8 @@ type Kiln struct {
 // New takes the settings that hold for every function.
 func New(
 	// Replaces the base image, for mirrors and closed networks.
-	// The image needs micromamba, /bin/sh and glibc 2.28 or later. For ROCm, it needs ROCm and g++ instead of micromamba.
+	// The image needs micromamba, /bin/sh and glibc 2.28 or later.
+	// For ROCm, it needs ROCm and g++ instead of micromamba.
 	// +optional
 	base *dagger.Container,
 	// Credentials for private repositories and package indexes.

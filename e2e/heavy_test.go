@@ -58,6 +58,7 @@ func TestHeavyGitInAContainerTrustsTheImagesCertificates(t *testing.T) {
 	dir := testkit.Write(t, t.TempDir(), map[string]string{"step.json": string(pin)})
 	cacheEnv, _ := newCache(t)
 	path := "PATH=" + installLocked(t, images.Bootstrap.Name) + "/bin"
-	log := kiln(plan.StepCommand, filepath.Join(dir, "step.json")).with(cacheEnv, path, "GIT_SSL_CAINFO=", "SSL_CERT_FILE="+bundle).run(t)
+	log := kiln(plan.StepCommand, filepath.Join(dir, "step.json")).
+		with(cacheEnv, path, "GIT_SSL_CAINFO=", "SSL_CERT_FILE="+bundle).run(t)
 	assert.Contains(t, log, "is "+commit)
 }

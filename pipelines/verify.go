@@ -46,7 +46,9 @@ func (p Pipeline) Verify(ctx context.Context, tree *dagger.Directory, json, run 
 			return "", err
 		}
 	}
-	args := []string{program, "verify", treeDir, "--json=" + strconv.FormatBool(json), "--run=" + strconv.FormatBool(run)}
+	args := []string{
+		program, "verify", treeDir, "--json=" + strconv.FormatBool(json), "--run=" + strconv.FormatBool(run),
+	}
 	report, err := container.WithMountedDirectory(treeDir, tree).WithExec(args).Stdout(ctx)
 	if failed, isExec := errors.AsType[*dagger.ExecError](err); isExec {
 		return "", fmt.Errorf("%w\n%s", explain(err), failed.Stdout)

@@ -140,7 +140,8 @@ func exportCommand() *cobra.Command {
 
 func loadCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "load --from DIR", Aliases: []string{"import"}, Short: "Add the compiled objects of an export to the cache",
+		Use: "load --from DIR", Aliases: []string{"import"},
+		Short: "Add the compiled objects of an export to the cache",
 	}
 	from := cmd.Flags().String("from", "",
 		"The directory that export wrote. An empty directory, as on CI's first run, adds nothing.")

@@ -34,5 +34,6 @@ func flagError(cmd *cobra.Command, err error) error {
 	if !strings.Contains(example, "=") {
 		example = "-DNAME=VALUE"
 	}
-	return misuse{fmt.Sprintf("%s is for CMake: write --cmake-args %q, with several in the same quotes", match[1], example)}
+	return misuse{fmt.Sprintf("%s is for CMake: write --cmake-args %q, with several in the same quotes",
+		match[1], example)}
 }

@@ -98,7 +98,8 @@ func (v *verify) auditWithConsumer(ctx context.Context, dir, scratch string) (au
 		return audit.Report{}, err
 	}
 	defer dismiss()
-	options.Consumer, err = assemble.NewConsumer(ctx, env, consumer.Build.Tools, dir, proc.NewLog(os.Stderr, "toolchain"))
+	log := proc.NewLog(os.Stderr, "toolchain")
+	options.Consumer, err = assemble.NewConsumer(ctx, env, consumer.Build.Tools, dir, log)
 	if err != nil {
 		return audit.Report{}, err
 	}

@@ -13,7 +13,8 @@ import (
 
 func TestABuildPathIsSeenWhereverItFallsBetweenTwoReads(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
-		before := strings.Repeat("\x00", 60<<10*rapid.IntRange(1, 2).Draw(t, "pieces")+rapid.IntRange(-100, 4200).Draw(t, "more"))
+		pieces := rapid.IntRange(1, 2).Draw(t, "pieces")
+		before := strings.Repeat("\x00", 60<<10*pieces+rapid.IntRange(-100, 4200).Draw(t, "more"))
 		for text, want := range map[string]string{
 			"/here/own":                         "/here/own",
 			"-I/home/a/kiln/work/3/src/ggml":    "/home/a/kiln/work/3/src/",

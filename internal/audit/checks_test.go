@@ -25,7 +25,10 @@ func goodTree(t *testing.T) *subject {
 		loose: []binary.File{
 			{Name: "lib/libggml-base.so", Defines: map[string]int{"ggml_init": 1}, Needs: []string{"libc.so.6"}},
 			{Name: "lib/libggml-cpu.so", CodeSize: 1, Extensions: binary.Set{binary.AVX}, RPaths: []string{"$ORIGIN"}},
-			{Name: "lib/libggml-cuda.so", GPUCode: binary.Set{"86-real", "86-virtual"}, Needs: []string{"libcuda.so.1"}},
+			{
+				Name: "lib/libggml-cuda.so", GPUCode: binary.Set{"86-real", "86-virtual"},
+				Needs: []string{"libcuda.so.1"},
+			},
 		},
 	}
 	for i := range s.loose {

@@ -30,7 +30,8 @@ func checkCPU(_ context.Context, s *subject, r *Result) error {
 	if len(s.promises.CPUKernel) > 0 {
 		s.mustUse(r, "the kernel", s.packed, s.promises.CPUKernel...)
 		if r.Status == Failed {
-			r.Remedy = "choose instructions with --profile alone, and drop -march and the like from --cflags and --cxxflags"
+			r.Remedy = "choose instructions with --profile alone, " +
+				"and drop -march and the like from --cflags and --cxxflags"
 		}
 		return nil
 	}

@@ -31,7 +31,8 @@ func TestCUDAArchSpellings(t *testing.T) {
 
 func TestCUDAArchReadsItsOwnSpelling(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
-		arch, err := ParseCUDAArch(rapid.StringMatching(`(sm_|compute_)?[1-9]\d?\.?\d[af]?(-real|-virtual)?`).Draw(t, "text"))
+		text := rapid.StringMatching(`(sm_|compute_)?[1-9]\d?\.?\d[af]?(-real|-virtual)?`).Draw(t, "text")
+		arch, err := ParseCUDAArch(text)
 		require.NoError(t, err)
 		again, err := ParseCUDAArch(arch.String())
 		require.NoError(t, err)

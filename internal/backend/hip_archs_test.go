@@ -19,7 +19,8 @@ func TestHIPArchIsReadInAnyCaseAndCheckedWithoutItsFeatures(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, text, arch)
 		require.NoError(t, CheckHIPArch(arch, []string{name}))
-		assert.ErrorContains(t, CheckHIPArch(arch, []string{"gfx803"}), "does not know architecture "+name+": choose from gfx803")
+		assert.ErrorContains(t, CheckHIPArch(arch, []string{"gfx803"}),
+			"does not know architecture "+name+": choose from gfx803")
 	})
 }
 

@@ -30,7 +30,8 @@ func (c *CMake) Check(source fs.FS, settings spec.Settings) error {
 		isNamed := Mentions(text, library.Name) || library.Target != "" && Mentions(text, library.Target)
 		if !isNamed && !library.Optional {
 			return fmt.Errorf("this version of %s has no library %s: "+
-				"use a version that has it, such as %s, or drop the flag that asks for it", c.Title, library.Name, c.Ref)
+				"use a version that has it, such as %s, or drop the flag that asks for it",
+				c.Title, library.Name, c.Ref)
 		}
 	}
 	for _, program := range settings.Programs {

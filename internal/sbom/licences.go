@@ -77,15 +77,16 @@ func licenceFiles(checkout fs.FS, dir string, submodules []manifest.Source) ([]s
 			return err
 		}
 		if entry.IsDir() {
-			isSubmodule := slices.ContainsFunc(submodules, func(other manifest.Source) bool { return other.Name == name })
-			if isSubmodule && name != dir {
+			isHere := func(submodule manifest.Source) bool { return submodule.Name == name }
+			if name != dir && slices.ContainsFunc(submodules, isHere) {
 				return fs.SkipDir
 			}
 			return nil
 		}
 		inside := strings.TrimPrefix(name, dir)
 		match := licenceFile.FindStringIndex(inside)
-		if match == nil || codeFile.MatchString(path.Base(name)) || files.IsEditorFile(name) || !isFile(checkout, name) {
+		isOther := codeFile.MatchString(path.Base(name)) || files.IsEditorFile(name)
+		if match == nil || isOther || !isFile(checkout, name) {
 			return nil
 		}
 		depth := strings.Count(inside[:match[0]], "/")

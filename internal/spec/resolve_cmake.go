@@ -47,7 +47,8 @@ func (r *Resolver) checkCMakeArg(arg string) {
 	compiler := compilerVariable.FindStringSubmatch(name)
 	switch {
 	case strings.Contains(arg, "GGML_MAX_NAME"):
-		r.Problems.Addf(cmakeArgsFlag, "kiln fixes GGML_MAX_NAME in ggml.h, at the length that the engines need: drop it")
+		r.Problems.Addf(cmakeArgsFlag,
+			"kiln fixes GGML_MAX_NAME in ggml.h, at the length that the engines need: drop it")
 	case ownFlag != "":
 		r.Problems.Addf(cmakeArgsFlag, "kiln sets %s itself: use %s", name, ownFlag)
 	case r.flagThatSets(name, Table) != "":

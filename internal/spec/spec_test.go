@@ -31,7 +31,8 @@ func TestWordsKeepAnyArguments(t *testing.T) {
 
 // An option needs no field of its own in the manifest.
 func TestANewOptionGoesFromItsFlagThroughTheManifest(t *testing.T) {
-	command := Command{Name: "build-new", Options: []Option{{Name: "new", Field: func(b *Build) any { return &b.Output }}}}
+	option := Option{Name: "new", Field: func(b *Build) any { return &b.Output }}
+	command := Command{Name: "build-new", Options: []Option{option}}
 	var b Build
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	command.AddFlags(flags, &b)

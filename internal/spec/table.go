@@ -317,7 +317,8 @@ var PyTorchOptions = []Option{
 
 // LibtorchOptions concern libtorch, and not PyTorch's wheels.
 var LibtorchOptions = []Option{
-	wheel.withHelp("A PyTorch wheel to take libtorch, its version and its commit from, instead of building a wheel.", ""),
+	wheel.withHelp("A PyTorch wheel to take libtorch, its version and its commit from, "+
+		"instead of building a wheel.", ""),
 	onePython,
 }
 

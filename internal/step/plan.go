@@ -73,6 +73,7 @@ func (p planner) treeSteps() plan.Graph {
 	if p.usesGGML() {
 		parts = append([]string{engine.GGMLName}, p.Engines...)
 	}
+	needsMaxName := p.anyEngine(func(e *engine.OnGGML) bool { return e.MaxName != nil })
 	var graph plan.Graph
 	for _, name := range parts {
 		graph = append(graph, &cmakebuild.Compile{
@@ -81,11 +82,12 @@ func (p planner) treeSteps() plan.Graph {
 			Settings:     p.settingsFor(name),
 			CMakeArgs:    p.cmakeArgsFor(name),
 			Parallel:     name != engine.GGMLName && len(p.Engines) > 1,
-			ReadsMaxName: name == engine.GGMLName && p.anyEngine(func(e *engine.OnGGML) bool { return e.MaxName != nil }),
+			ReadsMaxName: name == engine.GGMLName && needsMaxName,
 		})
 	}
 	return append(graph, &assemble.Tree{
-		Request: p.command.Record(p.Build), Target: p.Target, Toolchain: p.Tools, Sources: p.sourceNames(), Parts: parts,
+		Request: p.command.Record(p.Build), Target: p.Target, Toolchain: p.Tools,
+		Sources: p.sourceNames(), Parts: parts,
 	})
 }
 

@@ -76,11 +76,11 @@ func Lookup(builder string, target *platform.Platform) (Pair, error) {
 		builders = append(builders, pair.Builder.Name)
 	}
 	if len(builders) == 0 {
-		return Pair{}, fmt.Errorf("there is no locked toolchain for %s: build on such a machine with --toolchain system",
-			target.Name)
+		return Pair{}, fmt.Errorf("there is no locked toolchain for %s: "+
+			"build on such a machine with --toolchain system", target.Name)
 	}
-	return Pair{}, fmt.Errorf("the locked toolchains run on %s, and this is %s: use --toolchain system, or `dagger call`",
-		strings.Join(builders, " or "), builder)
+	return Pair{}, fmt.Errorf("the locked toolchains run on %s, and this is %s: "+
+		"use --toolchain system, or `dagger call`", strings.Join(builders, " or "), builder)
 }
 
 // WheelPlatforms names the platforms that kiln builds wheels for.

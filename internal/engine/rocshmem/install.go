@@ -79,5 +79,6 @@ func writeEnvFile(dir string) error {
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "include/") })
 	return fmt.Errorf("rocSHMEM installed no program %s in %s: check --cmake-args for BUILD_FUNCTIONAL_TESTS. "+
-		"Besides headers, it installed:\n  %s", testProgram, strings.Join(testDirs, " or "), strings.Join(names, "\n  "))
+		"Besides headers, it installed:\n  %s",
+		testProgram, strings.Join(testDirs, " or "), strings.Join(names, "\n  "))
 }

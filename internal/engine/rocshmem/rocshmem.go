@@ -57,7 +57,8 @@ func libraries(s spec.Settings) []engine.Library {
 	for _, arch := range s.GPUArchs {
 		flags = append(flags, "--offload-arch="+arch)
 	}
-	return []engine.Library{{Name: "rocshmem", CompileFlags: flags, LinkFlags: append([]string{"--hip-link"}, flags...)}}
+	linkFlags := append([]string{"--hip-link"}, flags...)
+	return []engine.Library{{Name: "rocshmem", CompileFlags: flags, LinkFlags: linkFlags}}
 }
 
 var backends = []string{"USE_IPC", "USE_RO", "USE_GDA", "GDA_MLX5", "GDA_BNXT", "GDA_IONIC", "USE_SDMA"}

@@ -131,7 +131,9 @@ func kernelPackage(fsys fs.FS, s spec.Settings) (engine.Package, error) {
 	case cudaProfile:
 		// The kernel has its own list of GPUs. Without a list here, torch's CMake package would ask the builder.
 		p.Env = []string{"TORCH_CUDA_ARCH_LIST=9.0"}
-		p.Options = []string{"-DSGL_KERNEL_COMPILE_THREADS=" + strconv.Itoa(s.Wheels.NVCCThreads), "-DENABLE_CCACHE=OFF"}
+		p.Options = []string{
+			"-DSGL_KERNEL_COMPILE_THREADS=" + strconv.Itoa(s.Wheels.NVCCThreads), "-DENABLE_CCACHE=OFF",
+		}
 		p.Downloads = true
 	case rocmProfile:
 		p.Copies[in("setup.py")] = in("setup_rocm.py")

@@ -63,7 +63,8 @@ func newConsumer(ctx context.Context, w workspace.Workspace, dir, sdk string, lo
 		roots = append(roots, sdk)
 	}
 	c.CMake = slices.Concat([]string{
-		tools.CMake, "-GNinja", "-DCMAKE_MAKE_PROGRAM=" + tools.Ninja, cmake.List("CMAKE_PREFIX_PATH", tools.Prefixes...),
+		tools.CMake, "-GNinja", "-DCMAKE_MAKE_PROGRAM=" + tools.Ninja,
+		cmake.List("CMAKE_PREFIX_PATH", tools.Prefixes...),
 	}, tools.Options, w.FindOptions(roots...))
 
 	// A user's machine would have the backends' libraries installed where the linker and the loader find them.

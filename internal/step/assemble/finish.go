@@ -40,7 +40,9 @@ func (o output) finish(ctx context.Context, env plan.Env) (string, error) {
 	if err := o.manifest.WriteContext(ctx, dir); err != nil {
 		return "", err
 	}
-	options := audit.Options{Scratch: scratch, BuildDirs: []string{env.Work, env.Cache.Toolchains()}, Consumer: o.consumer}
+	options := audit.Options{
+		Scratch: scratch, BuildDirs: []string{env.Work, env.Cache.Toolchains()}, Consumer: o.consumer,
+	}
 	report, auditErr := Audit(ctx, dir, options)
 	removeErr := os.RemoveAll(scratch)
 	if err := errors.Join(auditErr, removeErr); err != nil {

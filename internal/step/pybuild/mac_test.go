@@ -47,7 +47,8 @@ func TestOnAMacWithOnlyTheCommandLineToolsCMakeFindsAccelerate(t *testing.T) {
 		"FindvecLib.cmake":    testkit.Read(t, "../../../testdata/pytorch/base/cmake/FindvecLib.cmake"),
 		"CMakeLists.txt":      "cmake_minimum_required(VERSION 4.0)\nproject(Torch NONE)\ninclude(FindvecLib.cmake)\n",
 	})
-	require.NoError(t, files.Create(filepath.Join(dir, "xcrun"), strings.NewReader("#!/bin/sh\necho \"$SDK\"\n"), 0o755))
+	xcrun := strings.NewReader("#!/bin/sh\necho \"$SDK\"\n")
+	require.NoError(t, files.Create(filepath.Join(dir, "xcrun"), xcrun, 0o755))
 	bin := filepath.Join(tools[0].Prefix, "bin")
 	configure := exec.Command(filepath.Join(bin, "cmake"), "-GNinja", "-S", dir, "-B", filepath.Join(dir, "build"),
 		"-DCMAKE_SYSTEM_NAME=Darwin", "-DCMAKE_SYSTEM_VERSION=24.0.0", "--toolchain", filepath.Join(dir, "seed.cmake"))

@@ -102,7 +102,8 @@ func unmentioned(cmakeArgs, cmakeTexts []string) []string {
 	return slices.DeleteFunc(cmake.DefinedNames(cmakeArgs), func(name string) bool {
 		isForCMake := strings.HasPrefix(name, "CMAKE_") || strings.HasSuffix(name, "_DIR") ||
 			strings.HasSuffix(name, "_ROOT")
-		return isForCMake || slices.ContainsFunc(cmakeTexts, func(text string) bool { return strings.Contains(text, name) })
+		mentions := func(text string) bool { return strings.Contains(text, name) }
+		return isForCMake || slices.ContainsFunc(cmakeTexts, mentions)
 	})
 }
 
