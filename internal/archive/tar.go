@@ -59,7 +59,7 @@ func ExtractTar(path, dir string) error {
 			return nil
 		}
 		if err != nil {
-			return err
+			return fmt.Errorf("%s: %w", path, err)
 		}
 		if !filepath.IsLocal(header.Name) {
 			return fmt.Errorf("the entry %q of %s would be written outside its directory", header.Name, path)
@@ -71,8 +71,12 @@ func ExtractTar(path, dir string) error {
 }
 
 func extractMember(dst string, header *tar.Header, content io.Reader) error {
-	if header.Typeflag == tar.TypeSymlink {
+	switch header.Typeflag {
+	case tar.TypeDir:
+		return os.MkdirAll(dst, 0o755)
+	case tar.TypeSymlink:
 		return files.Symlink(header.Linkname, dst)
+	default:
+		return files.Create(dst, content, header.FileInfo().Mode())
 	}
-	return files.Create(dst, content, header.FileInfo().Mode())
 }
