@@ -1,18 +1,12 @@
 package files
 
-import (
-	"path"
-	"slices"
-	"strings"
-)
-
-// EditorFiles has patterns for the backups, locks and directory settings that editors and macOS leave beside files.
+// EditorFiles has ignore patterns for the backups, lock files and directory settings that editors and macOS create.
 var EditorFiles = []string{"**/.DS_Store", "**/._*", "**/*~", "**/.#*", "**/#*#", "**/.*.swp"}
 
-// IsEditorFile reports whether a path matches one of EditorFiles.
+var editorFiles, _ = NewIgnore(EditorFiles) // the patterns are valid
+
+// IsEditorFile reports whether the last element of a path matches one of EditorFiles.
 func IsEditorFile(name string) bool {
-	return slices.ContainsFunc(EditorFiles, func(pattern string) bool {
-		match, _ := path.Match(strings.TrimPrefix(pattern, "**/"), path.Base(name)) // the patterns are valid
-		return match
-	})
+	matched, _ := editorFiles.Match(name) // the patterns are valid
+	return matched
 }
