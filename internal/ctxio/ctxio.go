@@ -1,4 +1,4 @@
-// Package ctxio makes reads fail once a context is cancelled, so that a signal stops work on files of gigabytes.
+// Package ctxio makes reads fail once a context is cancelled, so that a signal interrupts work on very large files.
 package ctxio
 
 import (
@@ -8,7 +8,7 @@ import (
 	"os"
 )
 
-// Reader returns a reader that fails with ctx's error.
+// Reader returns a reader that fails with ctx's error once ctx is cancelled.
 func Reader(ctx context.Context, in io.Reader) io.Reader { return reader{ctx, in} }
 
 type reader struct {
@@ -23,7 +23,7 @@ func (r reader) Read(p []byte) (int, error) {
 	return r.in.Read(p)
 }
 
-// ReaderAt is Reader for random access.
+// ReaderAt is like Reader, for random access.
 func ReaderAt(ctx context.Context, in io.ReaderAt) io.ReaderAt { return readerAt{ctx, in} }
 
 type readerAt struct {
@@ -38,7 +38,7 @@ func (r readerAt) ReadAt(p []byte, offset int64) (int, error) {
 	return r.in.ReadAt(p, offset)
 }
 
-// DirFS is os.DirFS, in which listing a directory and reading a file fail with ctx's error.
+// DirFS is like os.DirFS, but listing a directory and reading a file fail with ctx's error once ctx is cancelled.
 func DirFS(ctx context.Context, dir string) fs.FS {
 	return dirFS{os.DirFS(dir).(fs.ReadLinkFS), ctx}
 }

@@ -8,7 +8,7 @@ import (
 	"os"
 )
 
-// SHA256 returns the hash of a file, in hexadecimal.
+// SHA256 returns the hash of a file, in hexadecimal. It stops with ctx's error once ctx is cancelled.
 func SHA256(ctx context.Context, path string) (string, error) {
 	in, err := os.Open(path)
 	if err != nil {

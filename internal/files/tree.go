@@ -87,10 +87,10 @@ func CopyAndHash(dst, src string, entries []Entry) ([]Digest, error) {
 func HardLink(dst, src string, entries []Entry) error {
 	return placeEntries(dst, entries, func(i int, to string) error {
 		name := entries[i].sourceName()
-		if err := os.Link(filepath.Join(src, name), to); err == nil {
-			return nil
+		err := os.Link(filepath.Join(src, name), to)
+		if err != nil {
+			_, err = copyFile(to, diskDir(src), name, nil)
 		}
-		_, err := copyFile(to, diskDir(src), name, nil)
 		return err
 	})
 }
