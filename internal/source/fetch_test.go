@@ -62,7 +62,7 @@ func TestEveryKindOfRefGivesItsOwnFiles(t *testing.T) {
 	_, err = g.Resolve(t.Context(), repo, "#123")
 	require.ErrorContains(t, err, "give pull/123/head")
 	_, err = g.Resolve(t.Context(), repo, "1ceb5bd")
-	require.ErrorContains(t, err, "not one commit that starts so")
+	require.ErrorContains(t, err, "no unique commit with that prefix")
 	served := testkit.ServeGit(t, filepath.Dir(repo), nil, nil).URL + "/" + filepath.Base(repo)
 	_, err = g.Resolve(t.Context(), served, "1ceb5bd")
 	require.ErrorContains(t, err, "give all 40 digits")
@@ -71,7 +71,8 @@ func TestEveryKindOfRefGivesItsOwnFiles(t *testing.T) {
 }
 
 func TestUsersGitSettingsDoNotChangeACheckout(t *testing.T) {
-	repo, home := t.TempDir(), testkit.Write(t, t.TempDir(), map[string]string{".gitconfig": "[core]\nautocrlf = true\n"})
+	repo := t.TempDir()
+	home := testkit.Write(t, t.TempDir(), map[string]string{".gitconfig": "[core]\nautocrlf = true\n"})
 	head := commit(t, repo, "line\n")
 	t.Setenv("HOME", home)
 	t.Setenv("GIT_DIR", filepath.Join(home, "another-repository"))
@@ -112,7 +113,7 @@ func TestFetchGetsFiveTriesWithBackOff(t *testing.T) {
 	assert.EqualValues(t, 95, failures.Load(), "a known commit needs no request")
 }
 
-func TestLoginsWorkAndAreLeftNowhere(t *testing.T) {
+func TestCredentialsWorkAndAreNeverStoredOrLogged(t *testing.T) {
 	root := t.TempDir()
 	head := commit(t, filepath.Join(root, "repo"), "text")
 	address := testkit.ServeGit(t, root, nil, testkit.Login("SECRET-token", "")).URL + "/repo"
@@ -160,7 +161,8 @@ func TestOnlyWantedSubmodulesAreFetched(t *testing.T) {
 
 	g, _ := newGit(t)
 	dst := t.TempDir()
-	taken, err := g.Checkout(t.Context(), filepath.Join(root, "sd"), head, dst, func(path string) bool { return strings.HasPrefix(path, "ggml") })
+	wanted := func(path string) bool { return strings.HasPrefix(path, "ggml") }
+	taken, err := g.Checkout(t.Context(), filepath.Join(root, "sd"), head, dst, wanted)
 	require.NoError(t, err)
 	assert.Equal(t, []Origin{
 		{Name: "ggml", Repo: filepath.Join(root, "ggml"), Commit: ggml},

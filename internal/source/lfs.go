@@ -9,24 +9,29 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// LFSPointers lists the files below a directory that only stand for their content in Git LFS.
+// maxLFSPointerSize is the limit in the Git LFS specification.
+const maxLFSPointerSize = 1024
+
+// LFSPointers lists the files below a directory that are Git LFS pointers instead of the real content.
 func LFSPointers(dir string) ([]string, error) {
-	const largestPointer = 1024
 	var names []string
 	err := filepath.WalkDir(dir, func(file string, item fs.DirEntry, err error) error {
 		if err != nil || !item.Type().IsRegular() {
 			return err
 		}
 		info, err := item.Info()
-		if err != nil || info.Size() >= largestPointer {
+		if err != nil || info.Size() >= maxLFSPointerSize {
 			return err
 		}
 		text, err := os.ReadFile(file)
+		if err != nil {
+			return err
+		}
 		if bytes.HasPrefix(text, []byte("version https://git-lfs.")) {
 			name, _ := files.Within(dir, file)
 			names = append(names, name)
 		}
-		return err
+		return nil
 	})
 	return names, err
 }

@@ -26,7 +26,8 @@ func TestSnapshotTakesOnlyTheSource(t *testing.T) {
 	dst := t.TempDir()
 	copied, err := Snapshot(src, dst, Ignored)
 	require.NoError(t, err)
-	assert.Equal(t, []string{"CMakeLists.txt", "cmake/build-info.cmake", "cmake/inside", "src/models/llama.cpp"}, testkit.List(t, dst))
+	want := []string{"CMakeLists.txt", "cmake/build-info.cmake", "cmake/inside", "src/models/llama.cpp"}
+	assert.Equal(t, want, testkit.List(t, dst))
 	assert.Regexp(t, `^"cache", .* CACHEDIR.TAG.*\n"caf\\xe9", .* UTF-8.*\n"cmake/outside", .* link .*\n`+
 		`"cmake-debug", .* CMakeCache.txt.*\n"out", .*$`, strings.Join(copied.LeftOut, "\n"))
 }
@@ -37,7 +38,8 @@ func TestSnapshotHashKeepsItsFormat(t *testing.T) {
 	require.NoError(t, os.Symlink("a/b", filepath.Join(src, "link")))
 	sum, err := Snapshot(src, t.TempDir(), Ignored)
 	require.NoError(t, err)
-	records := fmt.Sprintf("644 %x a/b\x00644 %x a.c\x00link a/b\x00link\x00", sha256.Sum256([]byte("1")), sha256.Sum256([]byte("2")))
+	records := fmt.Sprintf("644 %x a/b\x00644 %x a.c\x00link a/b\x00link\x00",
+		sha256.Sum256([]byte("1")), sha256.Sum256([]byte("2")))
 	assert.Equal(t, fmt.Sprintf("%x", sha256.Sum256([]byte(records))), sum.SHA256)
 }
 
@@ -51,5 +53,20 @@ func TestSnapshotHashFollowsNamesContentsAndTheExecutableBit(t *testing.T) {
 	}
 	first := hash("a", "text", 0o644)
 	assert.Equal(t, first, hash("a", "text", 0o400))
-	assert.NotContains(t, []string{hash("b", "text", 0o644), hash("a", "other", 0o644), hash("a", "text", 0o755)}, first)
+	assert.NotEqual(t, first, hash("b", "text", 0o644))
+	assert.NotEqual(t, first, hash("a", "other", 0o644))
+	assert.NotEqual(t, first, hash("a", "text", 0o755))
+}
+
+func TestShareLinksEverythingThatTheFirstReleaseCopied(t *testing.T) {
+	src := testkit.Write(t, t.TempDir(), map[string]string{"src/a.c": "", ".env": "", ".git/HEAD": ""})
+	dst := t.TempDir()
+	require.NoError(t, Share(src, dst))
+	assert.Equal(t, []string{".env", "src/a.c"}, testkit.List(t, dst))
+
+	original, err := os.Stat(filepath.Join(src, "src/a.c"))
+	require.NoError(t, err)
+	shared, err := os.Stat(filepath.Join(dst, "src/a.c"))
+	require.NoError(t, err)
+	assert.True(t, os.SameFile(original, shared))
 }

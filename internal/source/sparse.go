@@ -5,52 +5,58 @@ import (
 	"strings"
 )
 
-// sparseFiles lists, as lines of `git ls-tree`, a commit's files in the Sparse directories.
-func (g Git) sparseFiles(ctx context.Context, repo, commit string) (string, error) {
-	return local(ctx, nil, append([]string{"--git-dir", g.bare(repo), "ls-tree", "-r", "-z", commit, "--"}, g.Sparse...)...)
+// listSparseFiles returns the output of `git ls-tree -z` for a commit's files in the Sparse directories.
+func (g Git) listSparseFiles(ctx context.Context, repo, commit string) (string, error) {
+	args := append([]string{"ls-tree", "-r", "-z", commit, "--"}, g.Sparse...)
+	return g.runInCache(ctx, repo, args...)
 }
 
-// fetchSparse fetches a commit's directories without their files, and then the files that are wanted.
+// fetchSparse fetches a commit's trees without their blobs, and then the blobs in the Sparse directories.
 func (g Git) fetchSparse(ctx context.Context, repo, commit string) error {
-	bare := g.bare(repo)
-	// git takes a filter only from a remote that has a name.
-	if _, err := local(ctx, nil, "--git-dir", bare, "config", "remote.origin.url", repo); err != nil {
+	// git accepts --filter only for a named remote.
+	if _, err := g.runInCache(ctx, repo, "config", "remote.origin.url", repo); err != nil {
 		return err
 	}
-	if _, err := g.remote(ctx, "", g.FetchArgs(repo, commit)...); err != nil {
+	if _, err := g.runRemote(ctx, "", g.FetchArgs(repo, commit)...); err != nil {
 		return err
 	}
-	listing, err := g.sparseFiles(ctx, repo, commit)
+	if err := g.fetchSparseBlobs(ctx, repo, commit); err != nil {
+		return err
+	}
+	_, err := g.runInCache(ctx, repo, "update-ref", fetchedRef(commit), commit)
+	return err
+}
+
+func (g Git) fetchSparseBlobs(ctx context.Context, repo, commit string) error {
+	listing, err := g.listSparseFiles(ctx, repo, commit)
 	if err != nil {
 		return err
 	}
 	var blobs strings.Builder
 	for entry := range strings.SplitSeq(listing, "\x00") {
-		if fields := strings.Fields(entry); len(fields) > 2 && fields[1] == "blob" {
+		// An entry is: mode, type, hash, path.
+		fields := strings.Fields(entry)
+		if len(fields) > 2 && fields[1] == "blob" {
 			blobs.WriteString(fields[2] + "\n")
 		}
 	}
-	if blobs.Len() > 0 {
-		if _, err := g.remote(ctx, blobs.String(), "--git-dir", bare, "-c", "fetch.negotiationAlgorithm=noop",
-			"fetch", "--quiet", "--no-tags", "--filter=blob:none", "--stdin", "origin"); err != nil {
-			return err
-		}
+	if blobs.Len() == 0 {
+		return nil
 	}
-	_, err = local(ctx, nil, "--git-dir", bare, "update-ref", fetched(commit), commit)
+	_, err = g.runRemote(ctx, blobs.String(), "--git-dir", g.bareDir(repo), "-c", "fetch.negotiationAlgorithm=noop",
+		"fetch", "--quiet", "--no-tags", "--filter=blob:none", "--stdin", "origin")
 	return err
 }
 
-// checkoutSparse writes the Sparse directories through an index that has nothing else.
-func (g Git) checkoutSparse(ctx context.Context, repo, commit, dst string, env []string) error {
-	listing, err := g.sparseFiles(ctx, repo, commit)
+// writeSparseIndex adds only the files in the Sparse directories to the index that env names.
+func (g Git) writeSparseIndex(ctx context.Context, repo, commit, dst string, env []string) error {
+	listing, err := g.listSparseFiles(ctx, repo, commit)
 	if err != nil {
 		return err
 	}
-	index := localCommand(env, "--git-dir", g.bare(repo), "--work-tree", dst, "update-index", "-z", "--index-info")
-	index.Stdin = listing
-	if _, err := index.Output(ctx); err != nil {
-		return err
-	}
-	_, err = local(ctx, env, g.CheckoutArgs(repo, commit, dst)...)
+	command := isolatedCommand(env,
+		"--git-dir", g.bareDir(repo), "--work-tree", dst, "update-index", "-z", "--index-info")
+	command.Stdin = listing
+	_, err = command.Output(ctx)
 	return err
 }

@@ -31,12 +31,13 @@ func TestSparseCheckoutFetchesOnlyItsDirectories(t *testing.T) {
 			assert.Equal(t, "3", testkit.Read(t, dst, "shared/x/y"))
 			server.Close()
 		}
-		types := testkit.Git(t, g.bare(server.URL+"/repo"), "cat-file", "--batch-all-objects", "--batch-check=%(objecttype)")
+		bareDir := g.bareDir(server.URL + "/repo")
+		types := testkit.Git(t, bareDir, "cat-file", "--batch-all-objects", "--batch-check=%(objecttype)")
 		assert.Equal(t, objects, strings.Count(types, "blob"), "server filters: %s", filter)
 	}
 }
 
-func TestSparseSnapshotIsBlindToOtherDirectories(t *testing.T) {
+func TestSparseSnapshotIgnoresOtherDirectories(t *testing.T) {
 	src, dst := testkit.Write(t, t.TempDir(), monorepo), t.TempDir()
 	dirs := []string{"projects/a", "absent"}
 	before, err := Snapshot(src, dst, Ignored, dirs...)

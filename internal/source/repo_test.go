@@ -24,7 +24,10 @@ func TestParseRepo(t *testing.T) {
 		require.NoError(t, err, address)
 		assert.Equal(t, want, [2]string{repo, credential})
 	}
-	for _, address := range []string{"--upload-pack=x", "ext::x", "ftp://example.invalid/a", "user:pw@example.invalid/a", "https://example.invalid/a#main"} {
+	for _, address := range []string{
+		"--upload-pack=x", "ext::x", "ftp://example.invalid/a", "user:pw@example.invalid/a",
+		"https://example.invalid/a#main",
+	} {
 		_, _, err := ParseRepo(address)
 		assert.Error(t, err, address)
 	}
@@ -32,7 +35,8 @@ func TestParseRepo(t *testing.T) {
 
 func TestNoPasswordSurvivesInARepoOrAnError(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
-		password := rapid.StringMatching(`[ -~]{0,4}`).Draw(t, "before") + "SECRET" + rapid.StringMatching(`[ -~]{0,4}`).Draw(t, "after")
+		padding := rapid.StringMatching(`[ -~]{0,4}`)
+		password := padding.Draw(t, "before") + "SECRET" + padding.Draw(t, "after")
 		repo, _, err := ParseRepo("https://user:" + password + "@example.invalid/a.git")
 		if err != nil {
 			repo = err.Error()
@@ -49,7 +53,8 @@ func TestNoPasswordSurvivesInARepoOrAnError(t *testing.T) {
 
 func TestParseRefAcceptsOnlyWhatGitDoes(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
-		if ref, err := ParseRef(rapid.StringMatching(`(a|b9|/|\.|-|@|\{|:|\*| |\.lock){1,5}`).Draw(t, "ref")); err == nil {
+		ref, err := ParseRef(rapid.StringMatching(`(a|b9|/|\.|-|@|\{|:|\*| |\.lock){1,5}`).Draw(t, "ref"))
+		if err == nil {
 			assert.NoError(t, exec.Command("git", "check-ref-format", "refs/heads/"+ref).Run(), ref)
 			assert.NotEqual(t, "-", ref[:1])
 		}
