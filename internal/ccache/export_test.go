@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/testkit"
 )
 
@@ -20,10 +21,14 @@ func TestAnExportCutAnywhereGivesOnlyWholeEntries(t *testing.T) {
 	root := t.TempDir()
 	testkit.Property(t, func(r *rapid.T) {
 		require.NoError(r, os.RemoveAll(root))
-		from, to, saved := Store(filepath.Join(root, "from")), Store(filepath.Join(root, "to")), filepath.Join(root, "saved")
-		contents := rapid.MapOfN(rapid.StringMatching(`[0-9a-f]/[0-9a-f]/[0-9a-f]{38}`), rapid.StringN(1, 900, -1), 0, 4).Draw(r, "entries")
+		from := Store(filepath.Join(root, "from"))
+		to := Store(filepath.Join(root, "to"))
+		saved := filepath.Join(root, "saved")
+		names := rapid.StringMatching(`[0-9a-f]/[0-9a-f]/[0-9a-f]{38}`)
+		contents := rapid.MapOfN(names, rapid.StringN(1, 900, -1), 0, 4).Draw(r, "entries")
 		testkit.Write(t, string(from), contents)
-		testkit.Write(t, string(from), map[string]string{"0/stats": "", "ccache.conf": "", "0/0/" + strings.Repeat("a", 38) + ".tmp.x": ""})
+		unfinished := "0/0/" + strings.Repeat("a", 38) + ".tmp.x"
+		testkit.Write(t, string(from), map[string]string{"0/stats": "", "ccache.conf": "", unfinished: ""})
 		_, err := from.Export(t.Context(), saved, Limits{})
 		require.NoError(r, err)
 		archive := testkit.Read(t, saved, Archive)
@@ -46,12 +51,13 @@ func TestAnExportCutAnywhereGivesOnlyWholeEntries(t *testing.T) {
 	})
 }
 
-// archiveOf writes an export by hand, from names and contents in turn.
+// archiveOf writes an export without Export, from alternating names and contents.
 func archiveOf(t *testing.T, members ...string) string {
 	var data bytes.Buffer
 	w := tar.NewWriter(&data)
 	for i := 0; i < len(members); i += 2 {
-		require.NoError(t, w.WriteHeader(&tar.Header{Name: members[i], Size: int64(len(members[i+1])), ModTime: time.Unix(1e9, 0)}))
+		header := &tar.Header{Name: members[i], Size: int64(len(members[i+1])), ModTime: time.Unix(1e9, 0)}
+		require.NoError(t, w.WriteHeader(header))
 		_, err := w.Write([]byte(members[i+1]))
 		require.NoError(t, err)
 	}
@@ -78,14 +84,29 @@ func TestFormatOneIsReadAndNothingElseIsWritten(t *testing.T) {
 	assert.Equal(t, before, testkit.List(t, root))
 }
 
+func TestExportKeepsFormatOne(t *testing.T) {
+	name := "a/b/" + strings.Repeat("c", 38)
+	store := Store(testkit.Write(t, t.TempDir(), map[string]string{name: "object"}))
+	require.NoError(t, os.Chtimes(store.path(name), time.Time{}, time.Unix(1e9, 0)))
+	saved := t.TempDir()
+	_, err := store.Export(t.Context(), saved, Limits{})
+	require.NoError(t, err)
+
+	sum, err := files.SHA256(filepath.Join(saved, Archive))
+	require.NoError(t, err)
+	assert.Equal(t, "174e1f550a8ae7599d596adfb6b7ad62114ab914997a82fadca10b67bd42e278", sum)
+	assert.Equal(t, "756e4b721ec462c8\n", testkit.Read(t, saved, IDFile))
+}
+
 func TestTrimKeepsTheMostRecentlyUsed(t *testing.T) {
 	store := Store(t.TempDir())
 	var names []string
 	for age, digit := range []string{"b", "a", "c"} {
 		names = append(names, "0/0/"+strings.Repeat(digit, 38))
 		testkit.Write(t, string(store), map[string]string{names[age]: "0123456789"})
-		require.NoError(t, os.Chtimes(store.path(names[age]), time.Time{}, time.Now().Add(-time.Duration(age)*time.Hour)))
+		used := time.Now().Add(-time.Duration(age) * time.Hour)
+		require.NoError(t, os.Chtimes(store.path(names[age]), time.Time{}, used))
 	}
 	require.NoError(t, store.Trim(Limits{Size: 29}))
-	assert.ElementsMatch(t, []string{names[0], names[1], changedMark}, testkit.List(t, string(store)))
+	assert.ElementsMatch(t, []string{names[0], names[1], changedMarker}, testkit.List(t, string(store)))
 }

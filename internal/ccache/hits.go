@@ -6,19 +6,24 @@ import (
 	"strings"
 )
 
-// Hits sums up ccache's statistics log by language: "C 3/4, C++ 0/21" says that 3 of 4 C files came from the cache.
-// gpu is the language of the .cu files. If a remote was asked, its share follows.
+// Hits summarizes ccache's statistics log by language. For example, "C 3/4, C++ 0/21" means that 3 of 4 C files and
+// none of 21 C++ files came from the cache. gpu is the name to use for the language of .cu files. If ccache queried a
+// remote, the number of remote hits follows.
 func Hits(statsLog, gpu string) string {
-	hits, total, language := map[string]int{}, map[string]int{}, ""
+	hits := map[string]int{}
+	total := map[string]int{}
+	var language string
 	var remote remoteUse
 	for line := range strings.Lines(statsLog) {
 		line = strings.TrimSpace(line)
-		if source, isSource := strings.CutPrefix(line, "# "); isSource {
+		source, isSource := strings.CutPrefix(line, "# ")
+		switch {
+		case isSource:
 			language = languageOf(source, gpu)
 			total[language]++
-		} else if line == "direct_cache_hit" || line == "preprocessed_cache_hit" {
+		case line == "direct_cache_hit" || line == "preprocessed_cache_hit":
 			hits[language]++
-		} else {
+		default:
 			remote.count(line)
 		}
 	}
@@ -31,18 +36,23 @@ func Hits(statsLog, gpu string) string {
 	return strings.Join(report, ", ") + remote.String()
 }
 
+// remoteUse counts the remote storage events in a statistics log.
 type remoteUse struct {
-	asked          bool
-	hits, failures int
+	queried  bool
+	hits     int
+	failures int
 }
 
 func (r *remoteUse) count(line string) {
 	event, isRemote := strings.CutPrefix(line, "remote_storage_")
-	r.asked = r.asked || isRemote
-	switch {
-	case isRemote && event == "hit":
+	if !isRemote {
+		return
+	}
+	r.queried = true
+	switch event {
+	case "hit":
 		r.hits++
-	case isRemote && (event == "error" || event == "timeout"):
+	case "error", "timeout":
 		r.failures++
 	}
 }
@@ -50,8 +60,9 @@ func (r *remoteUse) count(line string) {
 func (r remoteUse) String() string {
 	switch {
 	case r.failures > 0:
-		return fmt.Sprintf("; %d from the remote, which failed %d times: check its address and credentials", r.hits, r.failures)
-	case r.asked:
+		return fmt.Sprintf("; %d from the remote, which failed %d times: check its address and credentials",
+			r.hits, r.failures)
+	case r.queried:
 		return fmt.Sprintf("; %d from the remote", r.hits)
 	}
 	return ""

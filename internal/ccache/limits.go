@@ -10,23 +10,24 @@ import (
 	"strings"
 )
 
-// The limits of an export. Export keeps within them, and Import refuses an archive that does not.
+// The limits of an export. Export stays within these limits, and Import rejects an archive that exceeds them.
 const (
 	MaxEntries   = 500_000
 	MaxEntrySize = 2 << 30
 )
 
-// exportable takes entries with the most recently used first.
+// exportable drops the entries that exceed the limits. It expects the most recently used entries first.
 func exportable(entries []Entry) []Entry {
 	entries = slices.DeleteFunc(entries, func(entry Entry) bool { return entry.Size > MaxEntrySize })
 	return entries[:min(len(entries), MaxEntries)]
 }
 
-// checkLimits reads only the headers after the format's, so that it refuses an archive before anything is written.
-func checkLimits(ctx context.Context, r *tar.Reader) error {
-	const remedy = "write it again with `kiln cache export`, or build without it"
+// checkLimits reads the headers that follow the format member, so that Import can reject an archive before writing
+// anything.
+func checkLimits(ctx context.Context, reader *tar.Reader) error {
+	const remedy = "run `kiln cache export` again, or build without the export"
 	for count := 1; ctx.Err() == nil; count++ {
-		header, err := r.Next()
+		header, err := reader.Next()
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
@@ -35,7 +36,7 @@ func checkLimits(ctx context.Context, r *tar.Reader) error {
 		case count > MaxEntries:
 			return fmt.Errorf("the export is over the limit of %d entries: %s", MaxEntries, remedy)
 		case isSparse(header):
-			return fmt.Errorf("the export's entry %.80q is sparse, and none may be: %s", header.Name, remedy)
+			return fmt.Errorf("the export's entry %.80q is a sparse file, which is not allowed: %s", header.Name, remedy)
 		case header.Size > MaxEntrySize:
 			return fmt.Errorf("the export's entry %.80q is over the limit of %d GiB: %s",
 				header.Name, MaxEntrySize>>30, remedy)
@@ -44,7 +45,7 @@ func checkLimits(ctx context.Context, r *tar.Reader) error {
 	return ctx.Err()
 }
 
-// isSparse reports whether a member has holes, with which a small archive could fill the disk.
+// isSparse reports whether a member is a sparse file. With sparse files, a small archive could fill the disk.
 func isSparse(header *tar.Header) bool {
 	for key := range header.PAXRecords {
 		if strings.HasPrefix(key, "GNU.sparse.") {

@@ -14,22 +14,23 @@ import (
 
 // Names is a hash of the names of all files that a compile could include.
 //
-// ccache's direct mode remembers the headers that a compile found, and not those that it looked for in vain. It would
-// miss a new header that shadows an old one, or that __has_include asks for. With Names in the key of that mode, a new
-// file makes ccache run the preprocessor, whose output decides whether the object is still good.
+// ccache's direct mode records the headers that a compile found, but not the paths that the compiler tried without
+// success. So direct mode would miss a new header that shadows an old header, or that __has_include tests for. With
+// Names in the direct mode's key, a new file makes ccache run the preprocessor, and the preprocessor's output decides
+// whether the cached object is still valid.
 type Names struct{ hash hash.Hash }
 
-// NewNames returns the hash of no names.
+// NewNames returns an empty Names.
 func NewNames() Names { return Names{sha256.New()} }
 
-// Add adds names that are on no disk yet, or other text that decides which files a compile sees.
+// Add adds the names of files that do not exist yet, or other text that affects which files a compile sees.
 func (n Names) Add(names ...string) {
 	for _, name := range names {
 		fmt.Fprint(n.hash, name, "\x00")
 	}
 }
 
-// Documentation, scripts, pictures and build files.
+// neverIncluded matches documentation, scripts, images and build files.
 var neverIncluded = regexp.MustCompile(`^CMakeLists\.txt$|\.(md|rst|py|pyc|sh|ya?ml|cmake|png|jpe?g|svg|gif)$`)
 
 // AddDir adds the relative names of the files below a directory, which need not exist.
@@ -37,27 +38,29 @@ func (n Names) AddDir(dir string) error {
 	return n.walk(dir, func(name string) bool { return !neverIncluded.MatchString(name) })
 }
 
-var header = regexp.MustCompile(`\.(h|hh|hpp|hxx|cuh|inc|inl|ipp|tcc|def)$`)
+var headerName = regexp.MustCompile(`\.(h|hh|hpp|hxx|cuh|inc|inl|ipp|tcc|def)$`)
 
-// IsHeader reports whether a file is named as headers are.
-func IsHeader(name string) bool { return header.MatchString(name) }
+// IsHeader reports whether a file has the extension of a header.
+func IsHeader(name string) bool { return headerName.MatchString(name) }
 
-// AddHeaders is AddDir for a build directory, whose other files differ between builds.
+// AddHeaders is like AddDir, but adds only headers. Use it for a build directory, whose other files differ between
+// builds.
 func (n Names) AddHeaders(dir string) error { return n.walk(dir, IsHeader) }
 
 func (n Names) walk(dir string, wanted func(name string) bool) error {
-	// The slash makes the walk follow a directory that is itself a link.
+	// The trailing slash makes the walk follow a root that is itself a symbolic link.
 	root := filepath.Clean(dir) + "/"
+	// An empty name separates this directory's names from the next directory's names.
 	defer n.Add("")
 	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission):
-			// The compiler finds nothing there either.
+			// The compiler cannot read this path either.
 			return nil
 		case err != nil:
 			return err
 		case entry.Type() == fs.ModeSymlink:
-			// A link to a directory adds names too.
+			// The target matters, because a link to a directory makes more names reachable.
 			link, err := os.Readlink(path)
 			n.Add(strings.TrimPrefix(path, root), link)
 			return err
@@ -68,8 +71,9 @@ func (n Names) walk(dir string, wanted func(name string) bool) error {
 	})
 }
 
-// Env is the variable that puts the hash into the key of the direct mode alone. ccache has no setting for that, but
-// treats the include paths of the environment so. This one, for Objective-C++, names a directory that does not exist.
+// Env returns an environment variable that adds the hash to the direct mode's key only. ccache has no setting for
+// this, but it does hash the include-path variables in that way. The variable is harmless: it applies only to
+// Objective-C++, and names a directory that does not exist.
 func (n Names) Env() string {
 	return fmt.Sprintf("OBJCPLUS_INCLUDE_PATH=kiln-names-%x", n.hash.Sum(nil))
 }

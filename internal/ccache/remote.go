@@ -12,102 +12,138 @@ import (
 	"time"
 )
 
-// attributes are those of ccache's that may follow the URL, with their values. A value that ccache cannot read would fail every compile.
-var attributes = map[string]*regexp.Regexp{
+// attributeValues has the ccache attributes that may follow the URL, and the values that each attribute accepts.
+// kiln validates the values because a value that ccache cannot parse would fail every compile.
+var attributeValues = map[string]*regexp.Regexp{
 	"layout":            regexp.MustCompile(`^(subdirs|flat|bazel)$`),
 	"keep-alive":        regexp.MustCompile(`^(true|false)$`),
-	"connect-timeout":   milliseconds,
-	"operation-timeout": milliseconds,
+	"connect-timeout":   validTimeout,
+	"operation-timeout": validTimeout,
 }
 
 var (
-	milliseconds = regexp.MustCompile(`^([1-9]\d{0,3}|[1-5]\d{4}|60000)$`)
-	host         = regexp.MustCompile(`^([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?$`)
-	paths        = map[string]*regexp.Regexp{"redis": regexp.MustCompile(`^(/\d{1,9})?$`), "http": regexp.MustCompile(`^[\w./~-]*$`)}
+	// validTimeout matches 1 to 60000, in milliseconds.
+	validTimeout = regexp.MustCompile(`^([1-9]\d{0,3}|[1-5]\d{4}|60000)$`)
+	validHost    = regexp.MustCompile(`^([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?$`)
+	// validPaths has one pattern for each supported URL scheme.
+	validPaths = map[string]*regexp.Regexp{
+		"redis": regexp.MustCompile(`^(/\d{1,9})?$`),
+		"http":  regexp.MustCompile(`^[\w./~-]*$`),
+	}
 )
 
-// HasLogin reports whether the remote's address holds one.
+// HasLogin reports whether the remote's address contains credentials.
 func (s Settings) HasLogin() bool {
 	address, _, _ := strings.Cut(s.Remote, "|")
 	return strings.Contains(address, "@")
 }
 
-// remoteStorage writes the remote as ccache's remote_storage. No error repeats the address, which may hold a password.
+// remoteStorage returns the value of ccache's remote_storage setting. The errors never repeat the address, which may
+// contain a password.
 func (s Settings) remoteStorage() (string, error) {
 	parts := strings.Split(strings.TrimSpace(s.Remote), "|")
 	u, err := parseAddress(parts[0])
 	if err != nil {
 		return "", err
 	}
-	// ccache's own 100 ms is too short for a server in another region.
-	settings := []string{"connect-timeout=2000"}
+	// ccache's default of 100 ms is too short for a server in another region.
+	attributes := []string{"connect-timeout=2000"}
 	for _, attribute := range parts[1:] {
-		name, value, _ := strings.Cut(attribute, "=")
-		if values := attributes[name]; values == nil || !values.MatchString(value) {
-			return "", fmt.Errorf("what follows a | must be NAME=VALUE, for one of %s, with timeouts from 1 to 60000 ms",
-				strings.Join(slices.Sorted(maps.Keys(attributes)), ", "))
+		if err := checkAttribute(attribute); err != nil {
+			return "", err
 		}
-		settings = append(settings, attribute)
+		attributes = append(attributes, attribute)
 	}
 	if s.ReadOnly {
-		settings = append(settings, "read-only=true")
+		attributes = append(attributes, "read-only=true")
 	}
 
-	login := ""
-	switch user, password := s.login(u); {
+	var userInfo string
+	user, password := s.userAndPassword(u)
+	switch {
 	case password == "":
+		// The remote needs no credentials.
 	case user != "":
-		login = escape(user) + ":" + escape(password) + "@"
+		userInfo = escape(user) + ":" + escape(password) + "@"
 	case u.Scheme == "http":
-		settings = append(settings, "bearer-token="+escape(password))
+		attributes = append(attributes, "bearer-token="+escape(password))
 	case strings.Contains(password, ":"):
-		login = "default:" + escape(password) + "@"
+		userInfo = "default:" + escape(password) + "@"
 	default:
-		// Given the usual redis://:password@host, ccache would send no login.
-		login = escape(password) + "@"
+		// With the usual form, redis://:password@host, ccache would send no credentials.
+		userInfo = escape(password) + "@"
 	}
-	return u.Scheme + "://" + login + u.Host + u.Path + "|" + strings.Join(settings, "|"), nil
+	return u.Scheme + "://" + userInfo + u.Host + u.Path + "|" + strings.Join(attributes, "|"), nil
 }
 
-var operationTimeout = regexp.MustCompile(`\|operation-timeout=(\d+)`)
-
-// Patience is how long one compile may wait for the remote at a stretch: two operations, and some time to spare.
-// storage is the value of RemoteVariable.
-func Patience(storage string) time.Duration {
-	timeout := 10 * time.Second
-	if match := operationTimeout.FindStringSubmatch(storage); match != nil {
-		milliseconds, _ := strconv.Atoi(match[1]) // remoteStorage has checked it
-		timeout = time.Duration(milliseconds) * time.Millisecond
+func checkAttribute(attribute string) error {
+	name, value, _ := strings.Cut(attribute, "=")
+	validValue, known := attributeValues[name]
+	if known && validValue.MatchString(value) {
+		return nil
 	}
-	return 2*timeout + 5*time.Second
+	names := strings.Join(slices.Sorted(maps.Keys(attributeValues)), ", ")
+	return fmt.Errorf("each | must be followed by NAME=VALUE, where NAME is one of %s, "+
+		"and a timeout is from 1 to 60000 ms", names)
 }
+
+var errBadAddress = errors.New("give redis://HOST[:PORT][/DATABASE] or http://HOST[:PORT][/PATH]")
 
 func parseAddress(address string) (*url.URL, error) {
 	u, err := url.Parse(address)
-	if err == nil && (u.Scheme == "https" || u.Scheme == "rediss") {
-		return nil, errors.New("ccache has no TLS: reach the server over a private network or a tunnel, with redis:// or http://")
+	if err != nil {
+		return nil, errBadAddress
 	}
-	if err == nil && paths[u.Scheme] != nil {
-		u.Path = strings.TrimSuffix(u.Path, "/")
-		port, bad := strconv.ParseUint(u.Port(), 10, 16)
-		if host.MatchString(u.Host) && (u.Port() == "" || bad == nil && port > 0) && paths[u.Scheme].MatchString(u.Path) && u.RawQuery+u.Fragment == "" {
-			return u, nil
-		}
+	if u.Scheme == "https" || u.Scheme == "rediss" {
+		return nil, errors.New("ccache has no TLS: " +
+			"reach the server over a private network or a tunnel, with redis:// or http://")
 	}
-	return nil, errors.New("give redis://HOST[:PORT][/DATABASE] or http://HOST[:PORT][/PATH]")
+	u.Path = strings.TrimSuffix(u.Path, "/")
+	validPath, supported := validPaths[u.Scheme]
+	if !supported || !validPath.MatchString(u.Path) || u.RawQuery != "" || u.Fragment != "" {
+		return nil, errBadAddress
+	}
+	if !validHost.MatchString(u.Host) || !isValidPort(u.Port()) {
+		return nil, errBadAddress
+	}
+	return u, nil
 }
 
-// login prefers the credentials to the address's own. A lone word is a password.
-func (s Settings) login(u *url.URL) (user, password string) {
-	user = u.User.Username()
-	password, both := u.User.Password()
-	if given := strings.TrimSpace(s.Credentials); given != "" {
-		user, password, both = strings.Cut(given, ":")
+// isValidPort also accepts an empty port, which selects the scheme's default port.
+func isValidPort(port string) bool {
+	if port == "" {
+		return true
 	}
-	if !both {
+	number, err := strconv.ParseUint(port, 10, 16)
+	return err == nil && number > 0
+}
+
+// userAndPassword prefers s.Credentials to the credentials in the address. A value without a colon is a password.
+func (s Settings) userAndPassword(u *url.URL) (user, password string) {
+	user = u.User.Username()
+	password, hasBoth := u.User.Password()
+	credentials := strings.TrimSpace(s.Credentials)
+	if credentials != "" {
+		user, password, hasBoth = strings.Cut(credentials, ":")
+	}
+	if !hasBoth {
 		return "", user
 	}
 	return user, password
 }
 
 func escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
+
+var operationTimeout = regexp.MustCompile(`\|operation-timeout=(\d+)`)
+
+// Patience returns the longest time that one compile may wait for the remote without making progress: two operation
+// timeouts, plus a margin. storage is the value of RemoteVariable.
+func Patience(storage string) time.Duration {
+	timeout := 10 * time.Second
+	match := operationTimeout.FindStringSubmatch(storage)
+	if match != nil {
+		milliseconds, _ := strconv.Atoi(match[1]) // remoteStorage has validated the number
+		timeout = time.Duration(milliseconds) * time.Millisecond
+	}
+	return 2*timeout + 5*time.Second
+}

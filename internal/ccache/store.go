@@ -15,87 +15,64 @@ import (
 	"dagger/kiln/internal/proc"
 )
 
-// Store is ccache's own directory. Builds may use it during any of these operations.
+// Store is ccache's cache directory. Builds may use the directory while any of Store's methods runs.
 type Store string
 
-// Entry is one of its files: an object, or the list of the headers that led to some.
+// Entry is one file in a Store: a compiled object, or a ccache manifest, which lists the headers of some objects.
 type Entry struct {
 	Name string
 	Size int64
-	// Used is when it was written or last hit.
+	// Used is the time when the entry was written or last hit.
 	Used time.Time
 }
 
-// entryName leaves out ccache's counters, locks, settings and unfinished files.
+// entryName matches the path of an entry. It does not match ccache's counters, locks, settings or unfinished files.
 var entryName = regexp.MustCompile(`^([0-9a-f]/){2,4}[0-9a-zA-Z]{20,64}$`)
 
-// Entries lists them, the most recently used first.
+// Entries lists the store's entries, with the most recently used first.
 func (s Store) Entries() ([]Entry, error) {
 	var entries []Entry
 	err := fs.WalkDir(os.DirFS(string(s)), ".", func(name string, file fs.DirEntry, err error) error {
-		if err != nil || !file.Type().IsRegular() || !entryName.MatchString(name) {
-			return unlessGone(err)
+		if err != nil {
+			return ignoreNotExist(err)
+		}
+		if !file.Type().IsRegular() || !entryName.MatchString(name) {
+			return nil
 		}
 		info, err := file.Info()
-		if err == nil {
-			entries = append(entries, Entry{name, info.Size(), info.ModTime()})
+		if err != nil {
+			return ignoreNotExist(err)
 		}
-		return unlessGone(err)
+		entries = append(entries, Entry{Name: name, Size: info.Size(), Used: info.ModTime()})
+		return nil
 	})
-	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Or(b.Used.Compare(a.Used), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(entries, func(a, b Entry) int {
+		return cmp.Or(b.Used.Compare(a.Used), cmp.Compare(a.Name, b.Name))
+	})
 	return entries, err
 }
 
-// unlessGone drops the error for a file that a build has evicted meanwhile.
-func unlessGone(err error) error {
+// ignoreNotExist drops the error for a missing file, because a running build may evict a file at any time.
+func ignoreNotExist(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	return err
 }
 
-// Limits choose the most recently used entries. A zero sets no limit.
-type Limits struct {
-	Size int64
-	Age  time.Duration
-}
-
-func (l Limits) split(entries []Entry) (within, beyond []Entry) {
-	var total int64
-	for i, entry := range entries {
-		if total += entry.Size; l.Size > 0 && total > l.Size || l.Age > 0 && time.Since(entry.Used) > l.Age {
-			return entries[:i], entries[i:]
-		}
-	}
-	return entries, nil
-}
-
-// Trim removes the entries beyond the limits.
-func (s Store) Trim(limits Limits) error {
-	entries, err := s.Entries()
-	_, beyond := limits.split(entries)
-	if err != nil || len(beyond) == 0 {
-		return err
-	}
-	for _, entry := range beyond {
-		if err := unlessGone(os.Remove(s.path(entry.Name))); err != nil {
-			return err
-		}
-	}
-	return s.markChanged()
-}
-
 func (s Store) path(name string) string { return filepath.Join(string(s), name) }
 
-// changedMark says that ccache's count of the store's size, by which it keeps to its limit, is out of date.
-const changedMark = "kiln-changed"
+// changedMarker is a file that exists while ccache's record of the store's size is out of date. ccache uses that
+// record to enforce its size limit.
+const changedMarker = "kiln-changed"
 
-func (s Store) markChanged() error { return files.Write(s.path(changedMark), nil) }
+func (s Store) markChanged() error { return files.Write(s.path(changedMarker), nil) }
 
-// Recount has ccache count the store again if kiln has changed it. That waits for a build, as only a toolchain has ccache.
+// Recount makes ccache measure the store again if kiln has added or removed entries. Import and Trim leave this to the
+// next build, because only a toolchain has the ccache program.
 func (s Store) Recount(ctx context.Context, ccache string, env []string) error {
-	if err := os.Remove(s.path(changedMark)); err != nil {
-		return unlessGone(err)
+	if err := os.Remove(s.path(changedMarker)); err != nil {
+		return ignoreNotExist(err)
 	}
 	_, err := proc.Command{Args: []string{ccache, "--cleanup"}, Env: env}.Output(ctx)
 	return err
