@@ -13,30 +13,33 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// GCC's specs file, nvcc and the first lines of scripts pass a toolchain's path on unquoted.
-const unquotable = " \t\n\"'`\\;:,=#%&|<>()[]{}*?"
+// unsafeCharacters must not appear in a toolchain's path, because GCC's specs file, nvcc and shebang lines use that
+// path without quoting.
+const unsafeCharacters = " \t\n\"'`\\;:,=#%&|<>()[]{}*?"
 
-// Base is the parent of the toolchains, their downloads and the work directories. It is the cache directory itself, unless
-// that has a path in which compilers cannot be installed. A link would not help, since GCC resolves its own path.
+// Base returns the parent of the toolchains, their downloads and the work directories. This is the cache directory
+// itself, unless its path has characters that break compilers. In that case Base is a directory in /var/tmp. A
+// symbolic link to the cache would not help, because GCC resolves its own path.
 func (d Dir) Base() string {
-	if !strings.ContainsAny(string(d), unquotable) {
+	if !strings.ContainsAny(string(d), unsafeCharacters) {
 		return string(d)
 	}
 	return filepath.Join(privateDir(), fmt.Sprintf("%.6x", sha256.Sum256([]byte(d))))
 }
 
-// privateDir is in /var/tmp, which unlike /tmp is on disk and outlasts a reboot.
+// privateDir returns this user's directory in /var/tmp. Unlike /tmp, /var/tmp is on disk and survives a reboot.
 func privateDir() string {
 	const shared = "/var/tmp"
 	resolved, err := files.Resolve(shared)
 	if err != nil {
-		resolved = shared // checkBase reports the error
+		resolved = shared // prepareBase reports the error
 	}
 	return filepath.Join(resolved, fmt.Sprint("kiln-", os.Getuid()))
 }
 
-// checkBase makes the directory for a Base outside the cache. No other user may be able to put compilers there.
-func (d Dir) checkBase() error {
+// prepareBase creates privateDir if Base is outside the cache directory. If privateDir exists, prepareBase checks that
+// no other user can put compilers there.
+func (d Dir) prepareBase() error {
 	if d.Base() == string(d) {
 		return nil
 	}

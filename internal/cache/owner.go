@@ -11,13 +11,14 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// Marker names the file which says that a directory is kiln's cache. Other tools write files.CacheTag too.
+// Marker is the name of the file that identifies a directory as kiln's cache. files.CacheTag is not enough, because
+// other tools also write that file.
 const Marker = "kiln-cache"
 
-// adopt marks the directory as kiln's. It also tags it as a cache, which keeps out backup tools, and kiln itself when the
-// directory lies inside a --source.
+// adopt marks the directory as kiln's cache. It also writes files.CacheTag, so that backup tools skip the directory,
+// and so that kiln skips the directory if it is inside a --source directory.
 func (d Dir) adopt() error {
-	if err := d.checkOurs(); err != nil {
+	if err := d.checkNoForeignFiles(); err != nil {
 		return err
 	}
 	if !d.has(Marker) {
@@ -35,29 +36,40 @@ func (d Dir) adopt() error {
 
 func (d Dir) has(name string) bool { return files.Exists(os.DirFS(string(d)), name) }
 
-// isOurs reports whether kiln has used the directory. The first release wrote no Marker, and `kiln toolchain` writes none.
-func (d Dir) isOurs() bool {
+// usedByKiln reports whether kiln has used the directory. Marker is not the only sign, because neither the first
+// release nor `kiln toolchain` writes Marker.
+func (d Dir) usedByKiln() bool {
 	installed, _ := fs.Glob(os.DirFS(d.Toolchains()), "*/kiln-installed") // the pattern is valid
 	return d.has(Marker) || d.has("work/users.lock") || len(installed) > 0
 }
 
-// beforeFirstBuild lists what a new cache may hold already: restored by CI, or mounted by Dagger.
-var beforeFirstBuild = []string{
+// allowedInNewCache lists the entries that may exist before the first build, for example because CI restored them or
+// Dagger mounted them.
+var allowedInNewCache = []string{
 	"ccache", "git", "packages", "python-packages", "receipts", "toolchains",
 	files.CacheTag, "lost+found", ".DS_Store", ".gitignore", ".gitkeep",
 }
 
-// checkOurs refuses a directory with someone's own files in it, which must not be tagged, nor its work/ emptied.
-func (d Dir) checkOurs() error {
+// checkNoForeignFiles rejects a directory that contains the user's own files. kiln must not tag such a directory as a
+// cache, or empty its work subdirectory.
+func (d Dir) checkNoForeignFiles() error {
 	entries, err := os.ReadDir(string(d))
-	// The marker is looked for last, since another build may be writing it.
-	if errors.Is(err, fs.ErrNotExist) || d.isOurs() {
+	// Look for the marker after listing the directory, because another build may be adopting the directory right now.
+	if errors.Is(err, fs.ErrNotExist) || d.usedByKiln() {
 		return nil
 	}
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
-		if !slices.Contains(beforeFirstBuild, entry.Name()) {
+		if !slices.Contains(allowedInNewCache, entry.Name()) {
 			return fmt.Errorf("kiln did not write %s", filepath.Join(string(d), entry.Name()))
 		}
 	}
-	return err
+	return nil
+}
+
+func explainUnusable(err error) error {
+	return fmt.Errorf("the cache directory cannot be used: %w; set %s to a directory that only kiln uses",
+		err, Variable)
 }
