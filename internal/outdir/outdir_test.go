@@ -100,7 +100,7 @@ func TestEditedFileIsReplacedOnlyByForce(t *testing.T) {
 	assert.NoDirExists(t, filepath.Join(out, "include"))
 
 	require.NoError(t, os.Chmod(filepath.Join(out, "lib/b.a"), 0o755))
-	require.NoError(t, Dir{Path: out}.Check(), "a mode is nobody's work")
+	require.NoError(t, Dir{Path: out}.Check(), "a changed mode is not an edit")
 	require.NoError(t, os.Remove(filepath.Join(out, "lib/b.a")))
 	require.NoError(t, Dir{Path: out}.Check())
 	require.NoError(t, os.Symlink("/my/own.a", filepath.Join(out, "lib/b.a")))
