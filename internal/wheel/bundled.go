@@ -11,30 +11,33 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// Library is a shared library of another project that a wheel bundles.
+// Library is a shared library from another project that a wheel bundles.
 type Library struct {
-	// Path is its place in the wheel, and Original the name of the file that it was copied from.
-	Path, Original string
-	// Hash starts the SHA-256 of that file. It is empty unless auditwheel bundled the library.
+	// Path is the library's path in the wheel.
+	Path string
+	// Original is the name of the file that the library was copied from.
+	Original string
+	// Hash is the first digits of the original file's SHA-256. Hash is empty unless auditwheel bundled the library.
 	Hash string
 }
 
 var (
-	// auditwheel puts the hash in front of the first dot of the name.
-	grafted   = regexp.MustCompile(`^[^/]+\.libs/([^./]+)-([0-9a-f]{8})(\.[^/]+)$`)
-	delocated = regexp.MustCompile(`(^|[/.])dylibs/[^/]+$`)
+	// auditwheel inserts the hash before the first dot of the file name.
+	auditwheelLibrary = regexp.MustCompile(`^[^/]+\.libs/([^./]+)-([0-9a-f]{8})(\.[^/]+)$`)
+	delocateLibrary   = regexp.MustCompile(`(^|[/.])dylibs/[^/]+$`)
 )
 
-// parseLibrary reports whether a file of a wheel is a bundled library.
+// parseLibrary parses the path of a file in a wheel, and reports whether the file is a bundled library.
 func parseLibrary(name string) (Library, bool) {
-	if match := grafted.FindStringSubmatch(name); match != nil {
+	match := auditwheelLibrary.FindStringSubmatch(name)
+	if match != nil {
 		return Library{Path: name, Original: match[1] + match[3], Hash: match[2]}, true
 	}
 	isOpenMP := binary.OpenMPRuntime(name) != "" && !strings.Contains(name, ".dist-info/")
-	return Library{Path: name, Original: path.Base(name)}, isOpenMP || delocated.MatchString(name)
+	return Library{Path: name, Original: path.Base(name)}, isOpenMP || delocateLibrary.MatchString(name)
 }
 
-// Bundled lists what a repair added to the wheel, and its OpenMP runtime.
+// Bundled lists the libraries that a repair added to the wheel, and the wheel's OpenMP runtime.
 func (w *Wheel) Bundled() ([]Library, error) {
 	names, err := files.List(os.DirFS(w.Dir))
 	if err != nil {
@@ -42,23 +45,24 @@ func (w *Wheel) Bundled() ([]Library, error) {
 	}
 	var libraries []Library
 	for _, name := range names {
-		if library, isBundled := parseLibrary(name); isBundled {
+		library, isBundled := parseLibrary(name)
+		if isBundled {
 			libraries = append(libraries, library)
 		}
 	}
 	return libraries, nil
 }
 
-// Name is the library's without its version, such as libgfortran.
+// Name returns the library's name without its extension and version, such as libgfortran.
 func (l Library) Name() string {
 	name, _, _ := strings.Cut(l.Original, ".")
 	return name
 }
 
-// Licences is the directory for the licence files of a bundled library or project.
+// Licences returns the directory for the licence files of a bundled library or project.
 func (w *Wheel) Licences(name string) string { return w.Path(w.Info, "licenses", name) }
 
-// CheckLicences refuses a wheel that bundles a library without its licence.
+// CheckLicences returns an error if the wheel bundles a library without its licence.
 func (w *Wheel) CheckLicences() error {
 	libraries, err := w.Bundled()
 	if err != nil {
@@ -66,7 +70,7 @@ func (w *Wheel) CheckLicences() error {
 	}
 	var missing []string
 	for _, library := range libraries {
-		// A directory that is not there has no files either.
+		// A missing directory counts as an empty directory.
 		texts, _ := files.List(os.DirFS(w.Licences(library.Name())))
 		if len(texts) == 0 {
 			missing = append(missing, library.Path)

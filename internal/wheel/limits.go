@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// The limits of a wheel or a zip. PyTorch for a GPU has about 20,000 entries, and unpacks to several GB.
+// The limits of a wheel or zip file. A GPU build of PyTorch has about 20,000 entries, and unpacks to several GB.
 const (
 	MaxEntries = 200_000
 	// MaxListSize bounds the zip's central directory, which archive/zip loads before the entries can be counted.
@@ -19,7 +19,8 @@ const (
 	MaxUnpackedSize = 32 << 30
 )
 
-// entryLimits are for the entries that are read into memory. A Mac's file system finds them in any case.
+// entryLimits has lower size limits for the entries that kiln reads into memory. The patterns ignore case, because
+// the default file system of macOS does.
 var entryLimits = []struct {
 	name *regexp.Regexp
 	size uint64
@@ -29,14 +30,14 @@ var entryLimits = []struct {
 	{regexp.MustCompile(`(?i)^` + regexp.QuoteMeta(torchVersionFile) + `$`), 1 << 20},
 }
 
-// Archive is an open wheel or zip that is within the limits.
+// Archive is an open wheel or zip file that is within the limits.
 type Archive struct {
 	io.Closer
 	Entries []*zip.File
 }
 
-// Open reads the list of an archive's entries, and refuses an archive that is past a limit. The sizes in that list
-// can be trusted, since archive/zip fails to read an entry beyond its size.
+// Open reads the list of an archive's entries, and rejects an archive that exceeds a limit. The sizes in that list
+// can be trusted, because archive/zip fails if an entry is larger than its listed size.
 func Open(archive string) (*Archive, error) {
 	in, err := os.Open(archive)
 	if err != nil {
@@ -47,7 +48,7 @@ func Open(archive string) (*Archive, error) {
 		in.Close()
 		return nil, err
 	}
-	return &Archive{in, entries}, nil
+	return &Archive{Closer: in, Entries: entries}, nil
 }
 
 func readList(in *os.File) ([]*zip.File, error) {
@@ -55,30 +56,31 @@ func readList(in *os.File) ([]*zip.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	metered := &listReader{in: in, left: MaxListSize}
-	list, err := zip.NewReader(metered, info.Size())
-	if metered.left < 0 {
+	limited := &listReader{in: in, remaining: MaxListSize}
+	list, err := zip.NewReader(limited, info.Size())
+	if limited.remaining < 0 {
 		return nil, fmt.Errorf("its list of entries is over the limit of %s", humanize.IBytes(MaxListSize))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("it is not a whole zip archive: %w", err)
 	}
-	metered.done = true
+	limited.unlimited = true
 	return list.File, checkLimits(list.File)
 }
 
-// listReader ends after a number of bytes, until it is told that the list has been read.
+// listReader limits the total number of bytes read while archive/zip loads the central directory. The entries' content
+// is later read through the same reader, with unlimited set.
 type listReader struct {
-	in   io.ReaderAt
-	left int
-	done bool
+	in        io.ReaderAt
+	remaining int
+	unlimited bool
 }
 
 func (r *listReader) ReadAt(p []byte, offset int64) (int, error) {
-	if !r.done {
-		r.left -= len(p)
+	if !r.unlimited {
+		r.remaining -= len(p)
 	}
-	if r.left < 0 {
+	if r.remaining < 0 {
 		return 0, io.EOF
 	}
 	return r.in.ReadAt(p, offset)

@@ -16,11 +16,12 @@ import (
 )
 
 func TestNameSurvivesItsFileName(t *testing.T) {
+	const version = `[1-9](\.[0-9]){0,2}(rc[1-9])?(\.post[1-9])?(\.dev[1-9][0-9]{7})?(\+[a-z0-9]{1,5})?`
 	testkit.Property(t, func(t *rapid.T) {
 		tags := rapid.SliceOfN(rapid.StringMatching(`[a-z][a-z0-9_]{1,8}`), 1, 3)
 		name := Name{
 			Project: rapid.StringMatching(`[A-Za-z0-9]+([-_.][a-z0-9]+){0,2}`).Draw(t, "project"),
-			Version: rapid.StringMatching(`[1-9](\.[0-9]){0,2}(rc[1-9])?(\.post[1-9])?(\.dev[1-9][0-9]{7})?(\+[a-z0-9]{1,5})?`).Draw(t, "version"),
+			Version: rapid.StringMatching(version).Draw(t, "version"),
 			Pythons: tags.Draw(t, "pythons"), ABIs: tags.Draw(t, "abis"), Platforms: tags.Draw(t, "platforms"),
 		}
 		assert.True(t, IsVersion(name.Version))
@@ -32,14 +33,17 @@ func TestNameSurvivesItsFileName(t *testing.T) {
 	})
 }
 
-func TestVersionsThatABackendWouldRespellAreRefused(t *testing.T) {
-	for _, text := range []string{"", "v2.9", "2.09", "2.9-rc1", "2.9.dev1.post2", "2.9+CPU", "2.9+", "N", "2.9 ", "2.9+a/b", "main"} {
+func TestVersionsThatABackendWouldRewriteAreRejected(t *testing.T) {
+	for _, text := range []string{
+		"", "v2.9", "2.09", "2.9-rc1", "2.9.dev1.post2", "2.9+CPU", "2.9+", "N", "2.9 ", "2.9+a/b", "main",
+	} {
 		assert.False(t, IsVersion(text), text)
 	}
 }
 
 func TestPackNamesAWheelAfterItsMetadataAndAlwaysGivesTheSameBytes(t *testing.T) {
-	archive := testkit.Wheel(t, t.TempDir(), "My-Torch", "2.9.0", "\nA description\nTag: not-a-tag\n", map[string]string{"torch/a,b.py": "1"})
+	archive := testkit.Wheel(t, t.TempDir(), "My-Torch", "2.9.0", "\nA description\nTag: not-a-tag\n",
+		map[string]string{"torch/a,b.py": "1"})
 	pack := func(mode fs.FileMode) string {
 		w, err := Unpack(t.Context(), archive, t.TempDir())
 		require.NoError(t, err)
@@ -57,13 +61,15 @@ func TestPackNamesAWheelAfterItsMetadataAndAlwaysGivesTheSameBytes(t *testing.T)
 	w, err := Unpack(t.Context(), packed, t.TempDir())
 	require.NoError(t, err)
 	assert.Equal(t, filepath.Base(packed), w.String())
-	assert.Contains(t, testkit.Read(t, w.Path(w.Info, "RECORD")), `"torch/a,b.py",sha256=a4ayc_80_OGda4BO_1o_V0etpOqiLx1JwB5S3beHW0s,1`)
+	assert.Contains(t, testkit.Read(t, w.Path(w.Info, "RECORD")),
+		`"torch/a,b.py",sha256=a4ayc_80_OGda4BO_1o_V0etpOqiLx1JwB5S3beHW0s,1`)
 }
 
 func TestAnEntryThatEscapesIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 	for _, name := range []string{"../outside", "torch/../../outside", "/outside", `torch\..\..\outside`} {
 		parent := t.TempDir()
-		_, err := Unpack(t.Context(), testkit.Wheel(t, t.TempDir(), "torch", "1", "", map[string]string{name: "x"}), filepath.Join(parent, "wheel"))
+		archive := testkit.Wheel(t, t.TempDir(), "torch", "1", "", map[string]string{name: "x"})
+		_, err := Unpack(t.Context(), archive, filepath.Join(parent, "wheel"))
 		require.ErrorContains(t, err, "outside its directory", name)
 		assert.Empty(t, testkit.List(t, parent))
 	}
