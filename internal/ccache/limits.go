@@ -36,7 +36,8 @@ func checkLimits(ctx context.Context, reader *tar.Reader) error {
 		case count > MaxEntries:
 			return fmt.Errorf("the export is over the limit of %d entries: %s", MaxEntries, remedy)
 		case isSparse(header):
-			return fmt.Errorf("the export's entry %.80q is a sparse file, which is not allowed: %s", header.Name, remedy)
+			return fmt.Errorf("the export's entry %.80q is a sparse file, which is not allowed: %s",
+				header.Name, remedy)
 		case header.Size > MaxEntrySize:
 			return fmt.Errorf("the export's entry %.80q is over the limit of %d GiB: %s",
 				header.Name, MaxEntrySize>>30, remedy)
