@@ -6,7 +6,7 @@ var cudaSpecs = slices.Concat(CPU.Specs, []string{
 	"cuda-nvcc", "cuda-cudart-dev", "cuda-driver-dev", "libcublas-dev", "cuda-nvml-dev", "cuda-cuobjdump",
 })
 
-// CUDA lists the CUDA toolchains, the default first.
+// CUDA lists the CUDA toolchains. The first is the default.
 var CUDA = []Toolchain{CUDA12, CUDA13}
 
 // CUDA12 is the last toolkit that compiles for Maxwell, Pascal and Volta.
@@ -17,7 +17,7 @@ var CUDA12 = Toolchain{
 	CUDAArchs:   []int{50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 100, 101, 103, 120, 121},
 }
 
-// CUDA13 starts at Turing.
+// CUDA13 compiles for Turing and newer GPUs.
 var CUDA13 = Toolchain{
 	Name:        "cuda13",
 	Specs:       slices.Concat(cudaSpecs, []string{"cuda-version=13.1"}),

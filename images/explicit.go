@@ -7,26 +7,26 @@ import (
 	"sync"
 )
 
-// installScript is a shell script because Dagger needs it before there is a kiln to run.
+// installScript is a shell script because Dagger installs packages before kiln has been compiled.
 //
 //go:embed install.sh
 var installScript string
 
 const noarch = "noarch"
 
-// extensions are those of conda's archives, the commoner first.
+// extensions lists the file extensions of conda archives, the more common first.
 var extensions = []string{".conda", ".tar.bz2"}
 
 func (l Lock) subdirs() []string { return []string{l.Platform, noarch} }
 
-// InstallArgs is the command that installs exactly the locked packages into prefix. It reads no index and solves
-// nothing, so it still works after the channel has patched or withdrawn a package.
+// InstallArgs returns the command that installs exactly the locked packages into prefix. The command reads no index and
+// runs no solver, so it still works after the channel has patched or withdrawn a package.
 func (l Lock) InstallArgs(prefix string) []string {
 	script := []string{"/bin/sh", "-c", installScript, "install.sh", l.Channel, strings.Join(l.archives(), "\n")}
 	return append(script, l.CreateArgs(prefix)...)
 }
 
-// CreateArgs is the micromamba command within InstallArgs. It reads ExplicitList from its standard input.
+// CreateArgs returns the micromamba command that InstallArgs runs. The command reads ExplicitList from standard input.
 func (l Lock) CreateArgs(prefix string) []string {
 	return []string{
 		"micromamba", "create", "--yes", "--prefix", prefix, "--platform", l.Platform,
@@ -34,7 +34,7 @@ func (l Lock) CreateArgs(prefix string) []string {
 	}
 }
 
-// ExplicitList is the lock in conda's explicit format, for the channel at url.
+// ExplicitList returns the lock in conda's explicit format, for the channel at url.
 func (l Lock) ExplicitList(url string) string {
 	lines := []string{"@EXPLICIT"}
 	for _, archive := range l.archives() {
@@ -43,8 +43,8 @@ func (l Lock) ExplicitList(url string) string {
 	return strings.Join(lines, "\n")
 }
 
-// archives gives each package's path in the channel, and its hash. micromamba links packages in this order, and runs
-// Python as it links a noarch package, so those come last.
+// archives returns each package's path in the channel, followed by its hash. micromamba links packages in this order
+// and runs Python to link a noarch package, so noarch packages come last.
 func (l Lock) archives() []string {
 	var first, last []string
 	for _, p := range l.Packages {
@@ -59,28 +59,29 @@ func (l Lock) archives() []string {
 	return append(first, last...)
 }
 
-// Candidates returns the package with each Subdir and Extension that it may have, the likeliest first.
-// There are several only if the lock is of the first format, and none of kiln's own locks has the package.
+// Candidates returns a copy of the package for each Subdir and Extension that it may have, the most likely first. There
+// are several candidates only if the lock has format 1 and no built-in lock contains the package.
 func (l Lock) Candidates(p Package) []Package {
 	if p.Subdir != "" {
 		return []Package{p}
 	}
-	own, known := ownPackages()[p.Spec()]
-	if known && slices.Contains(l.subdirs(), own.Subdir) {
-		return []Package{own}
+	builtin, known := builtinPackages()[p.Spec()]
+	if known && slices.Contains(l.subdirs(), builtin.Subdir) {
+		return []Package{builtin}
 	}
 	var candidates []Package
 	for _, extension := range extensions {
 		for _, subdir := range l.subdirs() {
-			p.Subdir, p.Extension = subdir, extension
+			p.Subdir = subdir
+			p.Extension = extension
 			candidates = append(candidates, p)
 		}
 	}
 	return candidates
 }
 
-// ownPackages has the packages of all of kiln's locks, by Spec.
-var ownPackages = sync.OnceValue(func() map[string]Package {
+// builtinPackages maps Package.Spec to the package, for every package in the built-in locks.
+var builtinPackages = sync.OnceValue(func() map[string]Package {
 	packages := map[string]Package{}
 	for _, toolchain := range All {
 		for _, p := range toolchain.Lock().Packages {

@@ -20,7 +20,8 @@ func TestLocksPinWhatTheSpecsAskFor(t *testing.T) {
 			i := slices.IndexFunc(lock.Packages, func(p Package) bool { return p.Name == name })
 			require.GreaterOrEqual(t, i, 0, "%s has no %s: run `make lock`", lock.Name, name)
 			if version != "" {
-				assert.Regexp(t, "^"+regexp.QuoteMeta(version)+`(\.|$)`, lock.Packages[i].Version, "%s in %s: run `make lock`", name, lock.Name)
+				assert.Regexp(t, "^"+regexp.QuoteMeta(version)+`(\.|$)`, lock.Packages[i].Version,
+					"%s in %s: run `make lock`", name, lock.Name)
 			}
 		}
 		text, err := locks.ReadFile("locks/" + toolchain.Name + ".json")
@@ -35,7 +36,7 @@ func TestIDChangesWithAnyHash(t *testing.T) {
 	assert.NotEqual(t, CPU.Lock().ID(), lock.ID())
 }
 
-// releasedLock is of the first format.
+// releasedLock returns a lock of format 1.
 func releasedLock() Lock {
 	return Lock{Format: 1, Name: "macos-libcxx", Channel: Channel, Platform: MacOSPlatform, Packages: []Package{{
 		Name: "libcxx", Version: "16.0.6", Build: "h4653b0c_0",
@@ -46,10 +47,12 @@ func releasedLock() Lock {
 func TestIDIsTheSameInBothFormats(t *testing.T) {
 	lock := releasedLock()
 	assert.Equal(t, "macos-libcxx-634b7acde61d", lock.ID())
-	lock.Format, lock.Packages[0].Subdir, lock.Packages[0].Extension = LockFormat, MacOSPlatform, ".conda"
+	lock.Format = LockFormat
+	lock.Packages[0].Subdir = MacOSPlatform
+	lock.Packages[0].Extension = ".conda"
 	assert.Equal(t, "macos-libcxx-634b7acde61d", lock.ID())
 	assert.True(t, lock.Matches(releasedLock()))
-	assert.Equal(t, MacOSPlatform, lock.Packages[0].Subdir, "Matches changes nothing")
+	assert.Equal(t, MacOSPlatform, lock.Packages[0].Subdir, "Matches must not modify the lock")
 }
 
 func TestCheckAllowsOnlyTheChannelsOwnArchives(t *testing.T) {
@@ -64,18 +67,21 @@ func TestCheckAllowsOnlyTheChannelsOwnArchives(t *testing.T) {
 		{2, "noarch", ".whl", false}, {2, "noarch", ".conda\nfile:///x.conda", false},
 	} {
 		lock := releasedLock()
-		lock.Format, lock.Packages[0].Subdir, lock.Packages[0].Extension = c.format, c.subdir, c.extension
+		lock.Format = c.format
+		lock.Packages[0].Subdir = c.subdir
+		lock.Packages[0].Extension = c.extension
 		assert.Equal(t, c.valid, lock.Check() == nil, "%+v", c)
 	}
 }
 
-func TestFirstFormatGivesTheSameListForKilnsOwnPackages(t *testing.T) {
+func TestFirstFormatGivesTheSameListForBuiltinPackages(t *testing.T) {
 	for _, toolchain := range All {
 		lock := toolchain.Lock()
 		require.Equal(t, LockFormat, lock.Format)
 		want := lock.ExplicitList("url")
 		for i := range lock.Packages {
-			lock.Packages[i].Subdir, lock.Packages[i].Extension = "", ""
+			lock.Packages[i].Subdir = ""
+			lock.Packages[i].Extension = ""
 		}
 		assert.Equal(t, want, lock.ExplicitList("url"))
 		assert.NotRegexp(t, `(?s)/noarch/.*/`+lock.Platform+"/", want, "Python is linked before its noarch packages")

@@ -1,27 +1,28 @@
 package images
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // Python is one interpreter that wheels are built for.
 type Python struct {
-	// Version is the value of --python. A t at its end says free-threaded.
+	// Version is the value of --python. The suffix t means free-threaded.
 	Version string
-	// NumPy is what PyTorch is compiled against. The result works with every other NumPy of version 2.
+	// NumPy is the version that PyTorch is compiled against. The result works with every NumPy 2.x.
 	NumPy string
 }
 
 // Pythons lists the values of --python.
 var Pythons = []Python{
-	{"3.10", "2.0.2"}, {"3.11", "2.0.2"}, {"3.12", "2.0.2"}, {"3.13", "2.1.0"}, {"3.13t", "2.2"}, {"3.14", "2.3"}, {"3.14t", "2.3"},
+	{"3.10", "2.0.2"}, {"3.11", "2.0.2"}, {"3.12", "2.0.2"},
+	{"3.13", "2.1.0"}, {"3.13t", "2.2"},
+	{"3.14", "2.3"}, {"3.14t", "2.3"},
 }
 
-// FindPython returns the Python of that version, if there is one.
+// FindPython returns the Python with the given version, and whether it exists.
 func FindPython(version string) (Python, bool) {
-	if i := slices.IndexFunc(Pythons, func(p Python) bool { return p.Version == version }); i >= 0 {
-		return Pythons[i], true
+	for _, python := range Pythons {
+		if python.Version == version {
+			return python, true
+		}
 	}
 	return Python{}, false
 }
@@ -29,24 +30,26 @@ func FindPython(version string) (Python, bool) {
 // ABI is the interpreter's tag in a wheel's name, such as cp313t.
 func (p Python) ABI() string { return "cp" + strings.Replace(p.Version, ".", "", 1) }
 
-// Specs ask conda-forge for the interpreter.
+// Specs returns the conda specs of the interpreter.
 func (p Python) Specs() []string {
 	version := strings.TrimSuffix(p.Version, "t")
 	return []string{"python=" + version, "python_abi=" + version + "=*_" + p.ABI()}
 }
 
-// BuildSpecs add every package that a build imports, since builds are not isolated.
+// BuildSpecs returns Specs and every package that a wheel build imports, because the builds are not isolated.
 func (p Python) BuildSpecs() []string {
-	return append(p.Specs(), "numpy="+p.NumPy, "libblas=*=*openblas", "pip", "python-build", "wheel", "setuptools<82", "setuptools-scm",
+	return append(p.Specs(),
+		"numpy="+p.NumPy, "libblas=*=*openblas", "pip", "python-build", "wheel", "setuptools<82", "setuptools-scm",
 		"scikit-build-core>=1", "pyyaml", "typing_extensions", "requests", "six")
 }
 
-// Linux builds wheels on Linux.
+// Linux returns the toolchain that builds wheels on Linux.
 func (p Python) Linux() Toolchain {
 	return Toolchain{Name: "python" + p.Version, Specs: p.BuildSpecs()}
 }
 
-// MacOS is the interpreter alone: it runs on a Mac, and gives a cross build its headers.
+// MacOS returns a toolchain with only the interpreter. The interpreter runs on a Mac, and provides the Python headers
+// for a cross build.
 func (p Python) MacOS() Toolchain {
 	return Toolchain{Name: "macos-python" + p.Version, Platform: MacOSPlatform, Specs: p.Specs()}
 }

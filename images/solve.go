@@ -13,10 +13,10 @@ import (
 	"dagger/kiln/internal/proc"
 )
 
-// ErrNoSolution says that the channel answered, and has no packages that meet the Specs.
+// ErrNoSolution means that the channel was reached, but no set of its packages satisfies the Specs.
 var ErrNoSolution = errors.New(Channel + " has no solution")
 
-// solution is what kiln reads of micromamba's answer.
+// solution is the part of micromamba's JSON output that kiln reads.
 type solution struct {
 	Actions  struct{ Link []solvedPackage }
 	Problems []string                   `json:"solver_problems"`
@@ -28,7 +28,7 @@ type solvedPackage struct {
 	FileName string `json:"fn"`
 }
 
-// Solve asks micromamba, in the environment env, for the newest packages that meet the Specs.
+// Solve runs micromamba with the environment env, and returns a lock of the newest packages that satisfy the Specs.
 func (t Toolchain) Solve(ctx context.Context, env []string) (Lock, error) {
 	lock := Lock{Format: LockFormat, Name: t.Name, Channel: Channel, Platform: cmp.Or(t.Platform, "linux-64")}
 	out, runErr := proc.Command{
@@ -36,10 +36,12 @@ func (t Toolchain) Solve(ctx context.Context, env []string) (Lock, error) {
 			"micromamba", "create", "--yes", "--dry-run", "--json", "--name", "kiln-solve",
 			"--platform", lock.Platform, "--override-channels", "--channel", lock.Channel,
 		}, t.Specs...),
-		// Solve for the oldest machine that kiln supports, whichever machine solves.
-		Env: append(slices.Clip(env), "CONDA_OVERRIDE_GLIBC=2.28", "CONDA_OVERRIDE_OSX=11.0", "CONDA_OVERRIDE_ARCHSPEC=x86_64", "CONDA_OVERRIDE_CUDA="),
+		// Solve for the oldest system that kiln supports, whatever system runs the solver.
+		Env: append(slices.Clip(env),
+			"CONDA_OVERRIDE_GLIBC=2.28", "CONDA_OVERRIDE_OSX=11.0",
+			"CONDA_OVERRIDE_ARCHSPEC=x86_64", "CONDA_OVERRIDE_CUDA="),
 	}.Stream(ctx, io.Discard)
-	// Some releases of micromamba print their messages before the JSON, and others within it.
+	// Some releases of micromamba print their messages before the JSON. Other releases put the messages in the JSON.
 	messages, answer, _ := strings.Cut("\n"+out, "\n{")
 	var solved solution
 	readErr := json.NewDecoder(strings.NewReader("{" + answer)).Decode(&solved)
@@ -58,13 +60,18 @@ func (t Toolchain) Solve(ctx context.Context, env []string) (Lock, error) {
 	case readErr != nil:
 		return lock, fmt.Errorf("reading micromamba's solution: %w", readErr)
 	}
-	for _, one := range solved.Actions.Link {
-		one.Extension = strings.TrimPrefix(one.FileName, one.File())
-		lock.Packages = append(lock.Packages, one.Package)
+	for _, p := range solved.Actions.Link {
+		if t.Bare && !t.requests(p.Name) {
+			continue
+		}
+		p.Extension = strings.TrimPrefix(p.FileName, p.File())
+		lock.Packages = append(lock.Packages, p.Package)
 	}
-	lock.Packages = slices.DeleteFunc(lock.Packages, func(p Package) bool {
-		return t.Bare && !slices.ContainsFunc(t.Specs, func(spec string) bool { return strings.HasPrefix(spec+"=", p.Name+"=") })
-	})
 	slices.SortFunc(lock.Packages, func(a, b Package) int { return cmp.Compare(a.Name, b.Name) })
 	return lock, nil
+}
+
+// requests reports whether Specs names the package directly.
+func (t Toolchain) requests(name string) bool {
+	return slices.ContainsFunc(t.Specs, func(spec string) bool { return strings.HasPrefix(spec+"=", name+"=") })
 }

@@ -1,4 +1,5 @@
-// Command relock solves the toolchains that it is given, or all of them, again and rewrites images/locks. Run it through `make lock`.
+// Command relock solves the toolchains named by its arguments, or all toolchains, and rewrites their files in
+// images/locks. Run it with `make lock`.
 package main
 
 import (
