@@ -22,8 +22,9 @@ type member struct {
 	next int64
 }
 
-// eachMember walks the files of a static archive, in GNU's format or Apple's, but for its index and table of names.
-func eachMember(in *io.SectionReader, do func(*io.SectionReader) error) error {
+// eachMember calls visit for each file in a static archive of GNU or Apple format. It skips the symbol index and the
+// table of long names.
+func eachMember(in *io.SectionReader, visit func(*io.SectionReader) error) error {
 	var index *member
 	longNames := io.NewSectionReader(in, 0, 0)
 	starts := map[uint64]bool{}
@@ -36,12 +37,12 @@ func eachMember(in *io.SectionReader, do func(*io.SectionReader) error) error {
 		switch {
 		case isIndex && index == nil:
 			index = &m
-		case isIndex: // Windows' libraries have a second one, in another layout
+		case isIndex: // Windows libraries have a second index, with a different layout
 		case m.name == "//":
 			longNames = m.content
 		default:
 			starts[uint64(offset)] = true
-			if err := do(m.content); err != nil {
+			if err := visit(m.content); err != nil {
 				return fmt.Errorf("its member %s: %w", m.fullName(longNames), err)
 			}
 		}
@@ -53,8 +54,9 @@ func eachMember(in *io.SectionReader, do func(*io.SectionReader) error) error {
 	return checkIndex(*index, starts)
 }
 
-const longestName = 256
+const maxNameLength = 256
 
+// memberAt parses the member header at offset.
 func memberAt(in *io.SectionReader, offset int64) (member, error) {
 	header := make([]byte, 60)
 	_, err := in.ReadAt(header, offset)
@@ -67,14 +69,14 @@ func memberAt(in *io.SectionReader, offset int64) (member, error) {
 		return member{}, errArchive
 	}
 	m := member{name: strings.TrimSpace(string(header[:16])), next: offset + size + size%2}
-	// Apple's keeps a long name in front of the content.
+	// Apple's format stores a long name in front of the content.
 	var nameSize int64
 	if digits, isLong := strings.CutPrefix(m.name, "#1/"); isLong {
 		nameSize, err = strconv.ParseInt(digits, 10, 64)
 		if err != nil || nameSize < 0 || nameSize > size {
 			return member{}, errArchive
 		}
-		name, err := io.ReadAll(io.NewSectionReader(in, offset, min(nameSize, longestName)))
+		name, err := io.ReadAll(io.NewSectionReader(in, offset, min(nameSize, maxNameLength)))
 		if err != nil {
 			return member{}, err
 		}
@@ -84,19 +86,22 @@ func memberAt(in *io.SectionReader, offset int64) (member, error) {
 	return m, nil
 }
 
-// fullName is for messages. GNU's format gives a long name as a slash and an offset into the table of names.
+// fullName returns the member's name for error messages. GNU's format stores a long name as a slash followed by an
+// offset into the table of long names.
 func (m member) fullName(longNames io.ReaderAt) string {
 	name := m.name
 	offset, err := strconv.ParseInt(strings.TrimPrefix(name, "/"), 10, 64)
 	if err == nil && name[0] == '/' {
-		text, _ := io.ReadAll(io.NewSectionReader(longNames, offset, longestName)) // the member's error matters more
+		// A read error is ignored, because the caller is already reporting a more important error.
+		text, _ := io.ReadAll(io.NewSectionReader(longNames, offset, maxNameLength))
 		name, _, _ = strings.Cut(string(text), "\n")
 	}
 	return strings.TrimSuffix(name, "/")
 }
 
-// indexLayout describes an archive's index of symbols. GNU's has a count, and then the offset of each symbol's member,
-// in big-endian words. Apple's has a size in bytes, and then a name and an offset for each, in little-endian words.
+// indexLayout describes an archive's symbol index. GNU's index has a count, then the offset of each symbol's member, in
+// big-endian words. Apple's index has a size in bytes, then a name and an offset for each symbol, in little-endian
+// words.
 type indexLayout struct {
 	wordSize uint64
 	apple    bool
@@ -118,7 +123,8 @@ func (l indexLayout) readWord(in io.Reader) (uint64, error) {
 	return binary.BigEndian.Uint64(word[:]), err
 }
 
-// checkIndex finds an archive that ends between two members: the format has no length and no mark at its end.
+// checkIndex detects an archive that was truncated between two members. Only the index can reveal that, because the
+// format has no total length and no end marker.
 func checkIndex(index member, starts map[uint64]bool) error {
 	layout := indexLayouts[index.name]
 	in := bufio.NewReader(index.content)
@@ -133,7 +139,7 @@ func checkIndex(index member, starts map[uint64]bool) error {
 		word, err := layout.readWord(in)
 		isOffset := !layout.apple || i%2 == 1
 		if err != nil || isOffset && !starts[word] {
-			return fmt.Errorf("%w: its index names a member that is not there", errArchive)
+			return fmt.Errorf("%w: its index refers to a missing member", errArchive)
 		}
 	}
 	return nil

@@ -1,5 +1,5 @@
-// Package binary reads programs, shared libraries and static archives, in ELF or Mach-O. It streams them,
-// and needs no tools.
+// Package binary reads programs, shared libraries and static archives in ELF or Mach-O format. It streams the files and
+// runs no external tools.
 package binary
 
 import (
@@ -20,7 +20,7 @@ const (
 	MachO Format = "Mach-O"
 )
 
-// SymbolPrefix is what the format puts in front of the name of a C function.
+// SymbolPrefix returns the prefix that the format adds to the name of a C function.
 func (f Format) SymbolPrefix() string {
 	if f == MachO {
 		return "_"
@@ -28,56 +28,63 @@ func (f Format) SymbolPrefix() string {
 	return ""
 }
 
-// File is a program, a shared library, or those members of an archive that are for one platform.
+// File describes a program, a shared library, or the members of an archive that share one platform.
 type File struct {
-	// Name is its path in the directory that was read.
+	// Name is the file's path, relative to the directory that was read.
 	Name string
-	// Platform is what the file's header states, in Docker's spelling. An unknown processor has the format's own name.
+	// Platform is the platform in the file's header, in Docker's spelling. An unknown processor keeps the name that the
+	// format gives it.
 	Platform      string
 	Format        Format
 	Archive       bool
 	InstallName   string
 	Needs, RPaths []string
-	// Floor is the oldest glibc or macOS that it runs on, and CXXFloor the oldest GLIBCXX. They are empty if any does.
+	// Floor is the minimum version of glibc or macOS, and CXXFloor is the minimum version of GLIBCXX. Empty means that
+	// any version works.
 	Floor, CXXFloor string
 	Signed          bool
 
-	// The rest is read only on request.
+	// The remaining fields are set only if the caller asks to read the whole file.
 
-	// Defines counts the strong definitions of each symbol of an engine's C interface.
+	// Defines counts the strong definitions of each symbol in an engine's C API.
 	Defines map[string]int
-	// OpenMP lists the runtimes whose functions it calls.
+	// OpenMP lists the OpenMP runtimes that the file calls.
 	OpenMP Set
-	// CodeSize is in bytes. Extensions lists the instruction sets in that code, beyond the platform's first.
+	// CodeSize is the size of the machine code in bytes. Extensions lists the instruction set extensions that the code
+	// uses beyond the platform's baseline.
 	CodeSize   int64
 	Extensions Set
 	// GPUCode lists architectures as CMake spells them: 86-real, 86-virtual, gfx942.
 	GPUCode Set
 }
 
-// Set is a sorted list in which nothing repeats.
+// Set is a sorted list without duplicates.
 type Set []string
 
-// Add adds an item, unless it is empty.
+// Add inserts an item. It ignores the empty string.
 func (s *Set) Add(item string) {
-	if i, found := slices.BinarySearch(*s, item); !found && item != "" {
+	i, found := slices.BinarySearch(*s, item)
+	if !found && item != "" {
 		*s = slices.Insert(*s, i, item)
 	}
 }
 
-// Older compares two dotted versions. An empty one is older than any other.
+// Older reports whether the dotted version a is older than b. An empty version is older than any other version.
 func Older(a, b string) bool { return semver.Compare("v"+a, "v"+b) < 0 }
 
-func raise(floor *string, version string) {
-	if Older(*floor, version) {
-		*floor = version
+// raiseMinimum sets minimum to version, if version is newer.
+func raiseMinimum(minimum *string, version string) {
+	if Older(*minimum, version) {
+		*minimum = version
 	}
 }
 
-// Finds reports whether the loader would find a library that the file needs among those for which exists is true.
+// Finds reports whether the dynamic loader would find the needed library through a relative search path. exists reports
+// whether a path exists in the directory that was read.
 func (f File) Finds(needed string, exists func(name string) bool) bool {
 	candidates := []string{needed}
-	if rest, searched := strings.CutPrefix(needed, "@rpath/"); searched || !strings.Contains(needed, "/") {
+	rest, usesRPath := strings.CutPrefix(needed, "@rpath/")
+	if usesRPath || !strings.Contains(needed, "/") {
 		candidates = nil
 		for _, dir := range f.RPaths {
 			candidates = append(candidates, dir+"/"+rest)
@@ -89,7 +96,7 @@ func (f File) Finds(needed string, exists func(name string) bool) bool {
 	})
 }
 
-var relative = regexp.MustCompile(`^(\$ORIGIN|\$\{ORIGIN\}|@loader_path|@executable_path)(/|$)`)
+var relativeToBinary = regexp.MustCompile(`^(\$ORIGIN|\$\{ORIGIN\}|@loader_path|@executable_path)(/|$)`)
 
-// IsRelative reports whether a directory of a search path follows the binary when that is moved.
-func IsRelative(dir string) bool { return relative.MatchString(dir) }
+// IsRelative reports whether a search path entry is relative to the binary, and so stays valid when the binary moves.
+func IsRelative(dir string) bool { return relativeToBinary.MatchString(dir) }

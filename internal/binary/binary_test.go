@@ -28,11 +28,20 @@ func run(t *testing.T, args ...string) string {
 	return string(out)
 }
 
-// glibc has hand-written code for every level up to AVX-512, and x87 code in libm.
+func skipIfShort(t *testing.T, needs string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("needs " + needs)
+	}
+}
+
+// glibc is the test input because it has assembly code for every CPU level up to AVX-512.
 func TestX86LengthsAndRegistersAgreeWithObjdump(t *testing.T) {
+	skipIfShort(t, "GCC and objdump")
 	line := regexp.MustCompile(`(?m)^ +\w+:\t([0-9a-f ]+)\t(.*)$`)
 	for _, library := range []string{"libc.so.6", "libmvec.so.1"} {
-		listing := run(t, "objdump", "--disassemble", "--section=.text", "--insn-width=15", strings.TrimSpace(run(t, "gcc", "-print-file-name="+library)))
+		path := strings.TrimSpace(run(t, "gcc", "-print-file-name="+library))
+		listing := run(t, "objdump", "--disassemble", "--section=.text", "--insn-width=15", path)
 		matches := line.FindAllStringSubmatch(listing, -1)
 		require.Greater(t, len(matches), 10_000)
 		for _, match := range matches {
@@ -42,7 +51,10 @@ func TestX86LengthsAndRegistersAgreeWithObjdump(t *testing.T) {
 			copy(instruction[:], code)
 			length, extension := decodeX86(&instruction)
 			// objdump joins fwait to the next instruction.
-			if length != len(code) && code[0] != 0x9b || strings.Contains(match[2], "%zmm") && extension != AVX512 || match[2][0] == 'v' && extension == "" {
+			wrongLength := length != len(code) && code[0] != 0x9b
+			missedAVX512 := strings.Contains(match[2], "%zmm") && extension != AVX512
+			missedAVX := match[2][0] == 'v' && extension == ""
+			if wrongLength || missedAVX512 || missedAVX {
 				require.Failf(t, "wrong decoding", "%s gives %d, %q", match[0], length, extension)
 			}
 		}
@@ -50,25 +62,32 @@ func TestX86LengthsAndRegistersAgreeWithObjdump(t *testing.T) {
 }
 
 func TestEachInstructionIsOfItsExtension(t *testing.T) {
+	skipIfShort(t, "the x86-64 and AArch64 assemblers")
 	for tools, cases := range map[string]map[string]string{
 		"": {
 			"addps %xmm0,%xmm1; rep bsf %eax,%eax; movabs $0xc5c5c5c5c5c5c5c5,%rax": "", "cpuid": CPUID,
-			"popcnt %eax,%eax": SSE4, "pshufb %xmm0,%xmm0": SSE4, "haddps %xmm0,%xmm0": SSE4, "lzcnt %eax,%eax": SSE4,
+			"popcnt %eax,%eax": SSE4, "pshufb %xmm0,%xmm0": SSE4,
+			"haddps %xmm0,%xmm0": SSE4, "lzcnt %eax,%eax": SSE4,
 			"vcvtph2ps %xmm0,%xmm0": AVX, "shlx %eax,%eax,%eax": AVX, "vzeroupper": AVX,
 			"vaddps %xmm17,%xmm0,%xmm0": AVX512, "kmovw %k1,%eax": AVX512, "vpermw %zmm0,%zmm0,%zmm0": AVX512,
-			"{vex} vpdpbusd %ymm0,%ymm0,%ymm0": VNNI, "vpdpwssd %zmm0,%zmm0,%zmm0": VNNI, "vpermb %zmm0,%zmm0,%zmm0": AVX512VBMI,
-			"vdpbf16ps %zmm0,%zmm0,%zmm0": AVX512BF16, "vaddph %zmm0,%zmm0,%zmm0": AVX512FP16, "tdpbssd %tmm0,%tmm1,%tmm2": AMX,
+			"{vex} vpdpbusd %ymm0,%ymm0,%ymm0": VNNI, "vpdpwssd %zmm0,%zmm0,%zmm0": VNNI,
+			"vpermb %zmm0,%zmm0,%zmm0":    AVX512VBMI,
+			"vdpbf16ps %zmm0,%zmm0,%zmm0": AVX512BF16, "vaddph %zmm0,%zmm0,%zmm0": AVX512FP16,
+			"tdpbssd %tmm0,%tmm1,%tmm2": AMX,
 		},
 		"aarch64-linux-gnu-": {
 			"fmla v0.4s,v0.4s,v0.4s; fcvtl v0.4s,v0.4h; smull v0.8h,v0.8b,v0.8b": "",
-			"udot v0.2s,v0.8b,v0.8b": DotProduct, "sdot v0.4s,v1.16b,v2.4b[1]": DotProduct, "fmla v0.8h,v0.8h,v0.8h": FP16,
+			"udot v0.2s,v0.8b,v0.8b": DotProduct, "sdot v0.4s,v1.16b,v2.4b[1]": DotProduct,
+			"fmla v0.8h,v0.8h,v0.8h":    FP16,
 			"smmla v0.4s,v0.16b,v0.16b": I8MM, "ptrue p0.b": SVE,
 		},
 	} {
-		dir, want := t.TempDir(), map[string]string{}
+		dir := t.TempDir()
+		want := map[string]string{}
 		for code, extension := range cases {
 			name := fmt.Sprint(len(want))
-			if want[name+".a"] = extension; tools != "" {
+			want[name+".a"] = extension
+			if tools != "" {
 				code = ".arch armv8.6-a+sve+fp16; " + code
 			}
 			path := filepath.Join(testkit.Write(t, dir, map[string]string{name: code + "\n"}), name)
@@ -79,7 +98,8 @@ func TestEachInstructionIsOfItsExtension(t *testing.T) {
 		require.NoError(t, err)
 		require.Len(t, files, len(cases))
 		for _, file := range files {
-			assert.Equal(t, want[file.Name], strings.Join(file.Extensions, ","), testkit.Read(t, dir, strings.TrimSuffix(file.Name, ".a")))
+			code := testkit.Read(t, dir, strings.TrimSuffix(file.Name, ".a"))
+			assert.Equal(t, want[file.Name], strings.Join(file.Extensions, ","), code)
 		}
 	}
 }
@@ -89,14 +109,16 @@ func TestArchiveGivesItsMembersBackOrIsRefused(t *testing.T) {
 		members := rapid.SliceOfN(rapid.StringMatching(`[a-z]{1,5}`), 1, 4).Draw(t, "members")
 		archive := archiveMagic
 		for _, member := range members {
-			name, front := "a.o/", ""
-			if rapid.Bool().Draw(t, "Apple's") {
-				name, front = "#1/3", "a.o"
+			name := "a.o/"
+			if rapid.Bool().Draw(t, "Apple format") {
+				name = "#1/3"
+				member = "a.o" + member
 			}
-			archive += fmt.Sprintf("%-48s%-10d`\n%s", name, len(front+member), front+member) + strings.Repeat("\n", len(front+member)%2)
+			archive += fmt.Sprintf("%-48s%-10d`\n%s", name, len(member), member) + strings.Repeat("\n", len(member)%2)
 		}
 		walk := func(text string) (got []string, err error) {
-			err = eachMember(io.NewSectionReader(strings.NewReader(text), 0, int64(len(text))), func(member *io.SectionReader) error {
+			in := io.NewSectionReader(strings.NewReader(text), 0, int64(len(text)))
+			err = eachMember(in, func(member *io.SectionReader) error {
 				content, err := io.ReadAll(member)
 				got = append(got, string(content))
 				return err
@@ -113,9 +135,11 @@ func TestArchiveGivesItsMembersBackOrIsRefused(t *testing.T) {
 
 func TestAnyBytesAreReadToTheirEnd(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
-		data := append([]byte(rapid.SampledFrom([]string{"", "\x50\xed\x55\xba\x01\x00\x10\x00", "__CLANG_OFFLOAD_BUNDLE__", "CCOB\x02\x00\x01\x00"}).Draw(t, "head")),
-			rapid.SliceOfN(rapid.Byte(), 0, 200).Draw(t, "rest")...)
-		f, size := File{Platform: "linux/amd64"}, int64(len(data))
+		heads := []string{"", "\x50\xed\x55\xba\x01\x00\x10\x00", "__CLANG_OFFLOAD_BUNDLE__", "CCOB\x02\x00\x01\x00"}
+		data := []byte(rapid.SampledFrom(heads).Draw(t, "head"))
+		data = append(data, rapid.SliceOfN(rapid.Byte(), 0, 200).Draw(t, "rest")...)
+		f := File{Platform: "linux/amd64"}
+		size := int64(len(data))
 		require.NoError(t, f.readCode(bytes.NewReader(data), size))
 		for _, err := range []error{f.readCUDA(bytes.NewReader(data), size), f.readHIP(bytes.NewReader(data), size)} {
 			if err != nil {
@@ -127,7 +151,8 @@ func TestAnyBytesAreReadToTheirEnd(t *testing.T) {
 
 func TestCompressedOffloadBundlesAreOpened(t *testing.T) {
 	const name = "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-"
-	bundle, err := binary.Append([]byte("__CLANG_OFFLOAD_BUNDLE__"), binary.LittleEndian, []uint64{1, 0, 0, uint64(len(name))})
+	list := []uint64{1, 0, 0, uint64(len(name))}
+	bundle, err := binary.Append([]byte("__CLANG_OFFLOAD_BUNDLE__"), binary.LittleEndian, list)
 	require.NoError(t, err)
 	for _, method := range []byte{0, 1} {
 		section := bytes.NewBuffer(append([]byte{'C', 'C', 'O', 'B', 2, 0, method, 0}, make([]byte, 16)...))

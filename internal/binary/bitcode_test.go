@@ -13,7 +13,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// bitWriter writes LLVM's bitstream. The slow tests hold BitcodeStrings against bitcode from clang itself.
+// bitWriter writes LLVM's bitstream. The slow tests check BitcodeStrings against real bitcode from clang.
 type bitWriter struct {
 	data []byte
 	used uint64
@@ -43,7 +43,7 @@ func (w *bitWriter) variable(width uint64, values ...uint64) {
 
 func (w *bitWriter) align() { w.fixed(-w.used%32, 0) }
 
-// block writes a block, inside one whose entries have the width outer.
+// block writes a block. outer is the entry width of the enclosing block.
 func (w *bitWriter) block(outer, kind, width uint64, content func()) {
 	w.fixed(outer, enterBlock)
 	w.variable(8, kind)
@@ -120,7 +120,8 @@ func bitcodeWith(t *rapid.T, texts []string) []byte {
 
 func stringsOf(t require.TestingT, file []byte) []string {
 	var found []string
-	require.NoError(t, BitcodeStrings(bytes.NewReader(file), func(text []byte) { found = append(found, string(text)) }))
+	collect := func(text []byte) { found = append(found, string(text)) }
+	require.NoError(t, BitcodeStrings(bytes.NewReader(file), collect))
 	return found
 }
 
@@ -129,8 +130,9 @@ var someTexts = rapid.SliceOfN(rapid.StringMatching(`/[ -~]{3,40}`), 1, 5)
 func TestBitcodeGivesItsStringsWhereverItLiesInAFile(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		first, second := someTexts.Draw(t, "first"), someTexts.Draw(t, "second")
-		// The start of the first module falls on either side of the end of a read, or across it.
-		file := make([]byte, rapid.SampledFrom([]int{16, 64 << 10}).Draw(t, "gap")-rapid.IntRange(0, 16).Draw(t, "less"))
+		// The first module starts before, after or across the boundary between two reads.
+		gap := rapid.SampledFrom([]int{16, 64 << 10}).Draw(t, "gap")
+		file := make([]byte, gap-rapid.IntRange(0, 16).Draw(t, "less"))
 		file = append(file, bitcodeWith(t, first)...)
 		file = append(file, make([]byte, rapid.IntRange(0, 5).Draw(t, "padding"))...)
 		file = append(file, bitcodeWith(t, second)...)

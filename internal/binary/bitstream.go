@@ -8,12 +8,14 @@ import (
 
 var errBitcode = errors.New("the LLVM bitcode is cut off or damaged")
 
-// bits reads fields from the lowest bit of each byte up. After an error, every field is 0.
+// bits reads bit fields, starting at the lowest bit of each byte. After an error, every read returns 0.
 type bits struct {
 	in *bufio.Reader
-	// held has the count bits that were read from in and are not used yet. used counts the others.
-	held, count, used uint64
-	err               error
+	// held buffers the bits that were read from in but not yet consumed. count is the number of buffered bits.
+	held, count uint64
+	// used is the number of bits consumed so far.
+	used uint64
+	err  error
 }
 
 func (b *bits) fail() {
@@ -40,7 +42,7 @@ func (b *bits) fixed(width uint64) uint64 {
 	return value
 }
 
-// variable reads a number in chunks, of which all but the last have their highest bit set.
+// variable reads a variable-width (VBR) number. Every chunk except the last has its highest bit set.
 func (b *bits) variable(width uint64) uint64 {
 	var value uint64
 	more := uint64(1) << (width - 1)
@@ -53,7 +55,7 @@ func (b *bits) variable(width uint64) uint64 {
 	}
 }
 
-// atEnd is for a place between two bytes.
+// atEnd reports whether the input is exhausted. Call it only at a byte boundary.
 func (b *bits) atEnd() bool {
 	_, err := b.in.Peek(1)
 	return errors.Is(err, io.EOF)
@@ -61,7 +63,7 @@ func (b *bits) atEnd() bool {
 
 func (b *bits) align() { b.fixed(-b.used % 32) }
 
-// The kinds of entry in a block. Higher numbers are records in the block's abbreviations.
+// The kinds of entry in a block. firstAbbreviation and higher numbers select one of the block's abbreviations.
 const (
 	endBlock = iota
 	enterBlock
@@ -70,7 +72,8 @@ const (
 	firstAbbreviation
 )
 
-// The encodings of an abbreviation's operands. The format marks a literal by a bit of its own, and has no encoding 0.
+// The encodings of an abbreviation's operands. The format marks a literal with a separate bit and has no encoding 0, so
+// 0 is free to stand for a literal here.
 const (
 	literalOperand = iota
 	fixedOperand
@@ -80,26 +83,26 @@ const (
 	blobOperand
 )
 
-// operand is one field of an abbreviation. Its value is a literal's value, or else a width in bits.
+// operand is one field of an abbreviation. value is the value of a literal, and the width in bits of other encodings.
 type operand struct{ encoding, value uint64 }
 
 // abbreviation is the layout of a record. The operand after an array gives the encoding of its elements.
 type abbreviation []operand
 
-// bitstream walks blocks and records, which it can do without knowing what they mean.
+// bitstream walks blocks and records. The format allows that without knowing what the records mean.
 type bitstream struct {
 	bits
 	visit func([]byte)
-	// shared has the abbreviations that every block of a kind starts with.
+	// shared maps a kind of block to the abbreviations that every block of that kind starts with.
 	shared map[uint64][]abbreviation
 	text   []byte
-	// What checkBitcode asks: whether a block's length is wrong, and which of the outermost blocks were there.
+	// For checkBitcode: whether any block has a wrong length, and whether a module and a string table were seen.
 	wrongLength, hasModule, hasStrings bool
-	// version is the module's.
+	// version is the module's format version.
 	version uint64
 }
 
-// readModule reads the outermost blocks.
+// readModule reads the top-level blocks.
 func (s *bitstream) readModule() {
 	for s.err == nil && !s.atEnd() && s.fixed(2) == enterBlock {
 		s.readBlock(0)
@@ -107,7 +110,8 @@ func (s *bitstream) readModule() {
 }
 
 func (s *bitstream) readBlock(depth int) {
-	// Block 0 defines shared abbreviations, for the kind of block that its last record with code 1 names.
+	// The BLOCKINFO block defines shared abbreviations. They apply to the kind of block named by the most recent
+	// setKind record.
 	const blockInfo, setKind, maxDepth = 0, 1, 16
 	const module, moduleVersion, stringTable = 8, 1, 23
 	kind := s.variable(8)
@@ -116,7 +120,7 @@ func (s *bitstream) readBlock(depth int) {
 	length := s.fixed(32)
 	end := s.used + 32*length
 	if kind == blockInfo {
-		// Each module of a file has its own.
+		// Each module in a file has its own shared abbreviations.
 		clear(s.shared)
 	}
 	if width < 2 || width > 32 || depth > maxDepth {
@@ -125,7 +129,8 @@ func (s *bitstream) readBlock(depth int) {
 	abbreviations := append([]abbreviation(nil), s.shared[kind]...)
 	var described uint64
 	for s.err == nil {
-		switch entry := s.fixed(width); {
+		entry := s.fixed(width)
+		switch {
 		case entry == endBlock:
 			s.align()
 			s.wrongLength = s.wrongLength || s.used != end
@@ -185,7 +190,7 @@ func (s *bitstream) readAbbreviation() abbreviation {
 func (s *bitstream) readRecord(layout abbreviation) {
 	for i, field := range layout {
 		switch {
-		// An array of literals would take no bits, however long it claimed to be.
+		// Reject an array of literals: it consumes no bits, so the end of the input would not limit its length.
 		case field.encoding == arrayOperand && i == len(layout)-2 && layout[i+1].encoding != literalOperand:
 			s.readArray(layout[i+1])
 			return
@@ -202,7 +207,7 @@ func (s *bitstream) readRecord(layout abbreviation) {
 	}
 }
 
-// readArray visits each run of elements that could be text, and returns the last element.
+// readArray calls visit for each run of elements that could be text, and returns the last element.
 func (s *bitstream) readArray(element operand) uint64 {
 	var value uint64
 	for count := s.variable(6); count > 0 && s.err == nil; count-- {
@@ -219,8 +224,8 @@ func (s *bitstream) readArray(element operand) uint64 {
 
 func (s *bitstream) endText() {
 	// Shorter runs are mostly the operands of instructions.
-	const shortest = 4
-	if len(s.text) >= shortest {
+	const minLength = 4
+	if len(s.text) >= minLength {
 		s.visit(s.text)
 	}
 	s.text = s.text[:0]

@@ -11,7 +11,7 @@ import (
 
 // The values of File.Extensions.
 const (
-	// SSE4 stands for all that came between SSE2 and AVX, and AVX for AVX2, FMA, F16C and BMI too.
+	// SSE4 covers every extension between SSE2 and AVX. AVX also covers AVX2, FMA, F16C and BMI.
 	SSE4       = "SSE4"
 	AVX        = "AVX"
 	AVX512     = "AVX-512"
@@ -20,7 +20,7 @@ const (
 	AVX512BF16 = "AVX-512 BF16"
 	AVX512FP16 = "AVX-512 FP16"
 	AMX        = "AMX"
-	// CPUID is no extension, but tells that the code looks at the CPU as it runs.
+	// CPUID is not an extension. It shows that the code detects CPU features at run time.
 	CPUID = "CPUID"
 
 	DotProduct = "dot product"
@@ -31,7 +31,7 @@ const (
 
 var codeBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}
 
-// readCode decodes a section from its start to its end. Compilers keep no data there on these platforms.
+// readCode decodes every instruction in a section. On these platforms compilers put no data in code sections.
 func (f *File) readCode(section io.Reader, size int64) error {
 	decode := decodeArm64
 	switch path.Base(f.Platform) {
@@ -45,27 +45,31 @@ func (f *File) readCode(section io.Reader, size int64) error {
 	in := codeBuffers.Get().(*bufio.Reader)
 	defer codeBuffers.Put(in)
 	in.Reset(section)
-	for last := ""; ; {
+	lastExtension := ""
+	for {
 		code, err := in.Peek(in.Size())
-		if err != nil && !errors.Is(err, io.EOF) {
+		atEnd := errors.Is(err, io.EOF)
+		if err != nil && !atEnd {
 			return err
 		}
-		// Unless this is the end, the last instruction may go on in the next piece.
-		done, end := 0, len(code)
-		if err == nil {
+		end := len(code)
+		if !atEnd {
+			// The last instruction may continue in the next chunk.
 			end -= window
 		}
+		done := 0
 		for done < end {
 			var instruction [window]byte
 			copy(instruction[:], code[done:])
 			length, extension := decode(&instruction)
-			if done += length; extension != "" && extension != last {
+			done += length
+			if extension != "" && extension != lastExtension {
 				f.Extensions.Add(extension)
-				last = extension
+				lastExtension = extension
 			}
 		}
-		if err != nil {
-			return nil //nolint:nilerr // it is io.EOF
+		if atEnd {
+			return nil
 		}
 		if _, err := in.Discard(done); err != nil {
 			return err
@@ -73,11 +77,12 @@ func (f *File) readCode(section io.Reader, size int64) error {
 	}
 }
 
-// window is more than any bytes can claim to be one instruction.
+// window is the number of bytes that a decoder gets. It exceeds the length of any instruction, even an invalid one.
 const window = 32
 
 func decodeArm64(code *[window]byte) (length int, extension string) {
-	switch word := binary.LittleEndian.Uint32(code[:]); {
+	word := binary.LittleEndian.Uint32(code[:])
+	switch {
 	case word>>25&0xf == 2:
 		extension = SVE
 	case word&0x9fe0fc00 == 0x0e809400, word&0x9fc0f400 == 0x0f80e000:

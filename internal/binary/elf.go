@@ -24,16 +24,16 @@ func (r *reader) readELF(in *io.SectionReader) error {
 	return nil
 }
 
-// checkELF refuses what debug/elf would read as a file with less code, or with fewer needs, than it has.
+// checkELF rejects damage that debug/elf accepts silently, and that would hide some of the file's code or dependencies.
 func checkELF(e *elf.File, size int64) error {
 	if !slices.ContainsFunc(e.Sections, func(section *elf.Section) bool { return section.Name != "" }) {
 		return errors.New("it has no section headers")
 	}
 	for _, section := range e.Sections {
-		// Some of CUDA's own types of section take no room in the file either.
+		// Some CUDA-specific section types also occupy no space in the file.
 		inFile := section.Type != elf.SHT_NOBITS && section.Type != elf.SHT_NULL && section.Type < elf.SHT_LOPROC
 		if inFile && !within(section.Offset, section.FileSize, size) {
-			return fmt.Errorf("its section %s goes past its end", section.Name)
+			return fmt.Errorf("its section %s extends past the end of the file", section.Name)
 		}
 		if section.Flags&elf.SHF_COMPRESSED != 0 && section.Flags&(elf.SHF_ALLOC|elf.SHF_EXECINSTR) != 0 {
 			return fmt.Errorf("its section %s is marked as compressed", section.Name)
@@ -41,7 +41,7 @@ func checkELF(e *elf.File, size int64) error {
 	}
 	for _, segment := range e.Progs {
 		if !within(segment.Off, segment.Filesz, size) {
-			return errors.New("a segment goes past its end")
+			return errors.New("a segment extends past the end of the file")
 		}
 		if segment.Type != elf.PT_DYNAMIC || segment.Filesz == 0 {
 			continue
@@ -71,8 +71,11 @@ func (r *reader) describeELF(e *elf.File) error {
 		return errors.New("it has no segments")
 	}
 	f := r.file(ELF, platform)
-	if err := f.readDynamic(e); err != nil || !r.whole {
+	if err := f.readDynamic(e); err != nil {
 		return err
+	}
+	if !r.whole {
+		return nil
 	}
 	symbols, err := e.Symbols()
 	if errors.Is(err, elf.ErrNoSymbols) {
@@ -85,7 +88,8 @@ func (r *reader) describeELF(e *elf.File) error {
 		if symbol.Section == elf.SHN_UNDEF {
 			f.use(symbol.Name)
 		} else {
-			f.define(symbol.Name, elf.ST_BIND(symbol.Info) == elf.STB_GLOBAL && elf.ST_TYPE(symbol.Info) == elf.STT_FUNC)
+			strong := elf.ST_BIND(symbol.Info) == elf.STB_GLOBAL && elf.ST_TYPE(symbol.Info) == elf.STT_FUNC
+			f.define(symbol.Name, strong)
 		}
 	}
 	for _, section := range e.Sections {
@@ -96,7 +100,8 @@ func (r *reader) describeELF(e *elf.File) error {
 	return nil
 }
 
-// Where clang puts bitcode in an object: for link-time optimization, and for HIP's relocatable device code.
+// bitcodeSection matches the sections in which clang embeds bitcode, for link-time optimization and for HIP's
+// relocatable device code.
 var bitcodeSection = regexp.MustCompile(`^(\.llvmbc$|\.llvm\.lto$|` + bundleMagic + `)`)
 
 func (f *File) readSection(section *elf.Section) error {
@@ -114,16 +119,24 @@ func (f *File) readSection(section *elf.Section) error {
 	return nil
 }
 
-// The GLIBCXX of the GCC that brought each later version of CXXABI.
-var cxxABI = map[string]string{"CXXABI_1.3.14": "3.4.31", "CXXABI_1.3.15": "3.4.33", "CXXABI_1.3.16": "3.4.34", "CXXABI_1.3.17": "3.4.35"}
+// cxxABI maps each recent CXXABI version to the GLIBCXX version of the GCC release that introduced it.
+var cxxABI = map[string]string{
+	"CXXABI_1.3.14": "3.4.31",
+	"CXXABI_1.3.15": "3.4.33",
+	"CXXABI_1.3.16": "3.4.34",
+	"CXXABI_1.3.17": "3.4.35",
+}
 
-func (f *File) readDynamic(e *elf.File) (err error) {
+// readDynamic reads what the dynamic loader needs: libraries, search paths and symbol versions.
+func (f *File) readDynamic(e *elf.File) error {
 	values := map[elf.DynTag][]string{}
 	for _, tag := range []elf.DynTag{elf.DT_NEEDED, elf.DT_RPATH, elf.DT_RUNPATH} {
-		if values[tag], err = e.DynString(tag); err != nil {
+		entries, err := e.DynString(tag)
+		if err != nil {
 			return err
 		}
-		// DynString leaves out an entry whose string it cannot find.
+		values[tag] = entries
+		// DynString silently skips an entry whose string is missing.
 		offsets, err := e.DynValue(tag)
 		if err != nil || len(offsets) != len(values[tag]) {
 			return fmt.Errorf("its %s cannot be read", tag)
@@ -138,13 +151,14 @@ func (f *File) readDynamic(e *elf.File) (err error) {
 		return err
 	}
 	for _, symbol := range symbols {
-		switch library, version, _ := strings.Cut(symbol.Version, "_"); library {
+		library, version, _ := strings.Cut(symbol.Version, "_")
+		switch library {
 		case "GLIBC":
-			raise(&f.Floor, version)
+			raiseMinimum(&f.Floor, version)
 		case "GLIBCXX":
-			raise(&f.CXXFloor, version)
+			raiseMinimum(&f.CXXFloor, version)
 		case "CXXABI":
-			raise(&f.CXXFloor, cxxABI[symbol.Version])
+			raiseMinimum(&f.CXXFloor, cxxABI[symbol.Version])
 		}
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-// format is what the first bytes of a file say that it is.
+// format is a file's type according to its first bytes.
 type format int
 
 const (
@@ -58,7 +58,7 @@ func formatOf(in io.ReaderAt) (format, error) {
 		return dataFormat, err
 	}
 	start := string(buffer[:size])
-	// A Java class has the same magic, and then its version where a universal binary has its count of slices.
+	// A Java class file has the same magic number. Its version is where a universal binary has its slice count.
 	const firstJavaVersion = 45
 	if strings.HasPrefix(start, universalMagic) && binary.BigEndian.Uint32(buffer[4:]) < firstJavaVersion {
 		return universalFormat, nil
@@ -71,13 +71,13 @@ func formatOf(in io.ReaderAt) (format, error) {
 	return dataFormat, nil
 }
 
-// role is what the name of a file says that it is.
+// role is a file's expected type according to its name.
 type role struct {
 	title   string
 	name    *regexp.Regexp
 	formats []format
-	// loaded says that a loader must be able to take it, which an object file or GPU code is not enough for.
-	loaded bool
+	// loadable means that the system must be able to load the file. An object file or GPU code does not qualify.
+	loadable bool
 }
 
 var (
@@ -85,17 +85,17 @@ var (
 		title: "a static library", name: regexp.MustCompile(`^lib.*\.a$`),
 		formats: []format{archiveFormat, thinArchiveFormat, universalFormat},
 	}
-	// A program has no extension, but can end in a version, as protoc-3.13.0.0 does.
+	// A program's name has no extension, but can end in a version, such as protoc-3.13.0.0.
 	program = &role{
 		title: "a program", name: regexp.MustCompile(`^[^.]+(\.\d+)*$`),
-		formats: []format{elfFormat, machOFormat, universalFormat, scriptFormat}, loaded: true,
+		formats: []format{elfFormat, machOFormat, universalFormat, scriptFormat}, loadable: true,
 	}
 	// The patterns are narrow, since a wheel's data files can have any extension.
 	libraries = []*role{
 		staticLibrary,
 		{
 			title: "a shared library", name: regexp.MustCompile(`\.(so|dylib)$|^lib.*\.so(\.\d+)+$`),
-			formats: []format{elfFormat, machOFormat, universalFormat}, loaded: true,
+			formats: []format{elfFormat, machOFormat, universalFormat}, loadable: true,
 		},
 		{
 			title: "LLVM bitcode", name: regexp.MustCompile(`^lib.*\.bc$`),
@@ -108,7 +108,7 @@ var (
 	}
 )
 
-// roleOf returns nil for a file that may hold anything.
+// roleOf returns the role that a file's name implies, or nil if the file may contain anything.
 func roleOf(name string, mode fs.FileMode) *role {
 	base := path.Base(name)
 	for _, library := range libraries {
@@ -122,18 +122,18 @@ func roleOf(name string, mode fs.FileMode) *role {
 	return nil
 }
 
-// check refuses a format that does not fit the role.
+// check returns an error if the format does not match the role. A nil role accepts any format.
 func (r *role) check(found format, size int64) error {
 	switch {
 	case r == nil || slices.Contains(r.formats, found):
 		return nil
 	case size == 0:
-		return fmt.Errorf("it is named as %s, but is empty", r.title)
+		return fmt.Errorf("it is named like %s, but is empty", r.title)
 	}
-	return fmt.Errorf("it is named as %s, but has another format", r.title)
+	return fmt.Errorf("it is named like %s, but has a different format", r.title)
 }
 
-// within reports whether a range of bytes lies in a file of that size.
+// within reports whether a byte range lies inside a file of the given size.
 func within(offset, length uint64, size int64) bool {
 	return length == 0 || offset <= uint64(size) && length <= uint64(size)-offset
 }

@@ -19,19 +19,34 @@ func readAt[T any](in io.ReaderAt, offset int64) (value T, err error) {
 
 var errGPUCode = errors.New("its GPU code is cut off or damaged")
 
-// fits reports whether that many bytes from offset end at or before end.
+// fits reports whether length bytes starting at offset end at or before end.
 func fits(offset, length, end int64) bool {
 	return offset >= 0 && length >= 0 && offset <= end && length <= end-offset
 }
 
-// isPadding reports whether the 8 bytes at offset, or as many as are left, are zero.
+// isPadding reports whether the 8 bytes at offset are all zero. Near the end it checks the remaining bytes.
 func isPadding(section io.ReaderAt, offset int64) bool {
 	var word [8]byte
-	size, _ := section.ReadAt(word[:], offset) // the caller's next read meets the same error
+	size, _ := section.ReadAt(word[:], offset) // the caller's next read reports the same error
 	return size > 0 && word == [8]byte{}
 }
 
-// readCUDA walks the fat binaries of a section, one for each source file, and the images in each.
+// cudaImageKinds maps the kind of an image in a fat binary to CMake's suffix: PTX is virtual, and a cubin is real.
+var cudaImageKinds = map[uint16]string{1: "virtual", 2: "real"}
+
+// cudaVariant returns the suffix of an architecture-specific (90a) or family-specific (100f) image.
+func cudaVariant(flags uint64) string {
+	const specific, family = 1 << 20, 1 << 21
+	switch flags & (specific | family) {
+	case specific:
+		return "a"
+	case family:
+		return "f"
+	}
+	return ""
+}
+
+// readCUDA records the architecture of each image in a section. The section has one fat binary per source file.
 func (f *File) readCUDA(section io.ReaderAt, size int64) error {
 	type fat struct {
 		Magic         uint32
@@ -47,7 +62,7 @@ func (f *File) readCUDA(section io.ReaderAt, size int64) error {
 		_          [2]uint32
 		Flags      uint64
 	}
-	const magic, specific, family = 0xba55ed50, 1 << 20, 1 << 21
+	const magic = 0xba55ed50
 	for offset := int64(0); offset < size; {
 		if isPadding(section, offset) {
 			offset += 8
@@ -59,28 +74,28 @@ func (f *File) readCUDA(section io.ReaderAt, size int64) error {
 			return errGPUCode
 		}
 		for end := offset + header.Size; offset < end; {
-			one, err := readAt[image](section, offset)
-			if err != nil || one.HeaderSize == 0 || !fits(offset+int64(one.HeaderSize), one.Size, end) {
+			entry, err := readAt[image](section, offset)
+			if err != nil || entry.HeaderSize == 0 || !fits(offset+int64(entry.HeaderSize), entry.Size, end) {
 				return errGPUCode
 			}
-			variant := map[uint64]string{specific: "a", family: "f"}[one.Flags&(specific|family)]
-			if kind, known := map[uint16]string{1: "virtual", 2: "real"}[one.Kind]; known {
-				f.GPUCode.Add(fmt.Sprintf("%d%s-%s", one.Arch, variant, kind))
+			if kind, known := cudaImageKinds[entry.Kind]; known {
+				f.GPUCode.Add(fmt.Sprintf("%d%s-%s", entry.Arch, cudaVariant(entry.Flags), kind))
 			}
-			offset += int64(one.HeaderSize) + one.Size
+			offset += int64(entry.HeaderSize) + entry.Size
 		}
 	}
 	return nil
 }
 
-var hipTarget = regexp.MustCompile(`amdgcn-amd-amdhsa-\w*-(gfx(?:\d+(?:-\d+)?-generic|[0-9a-f]+)(?::(?:sramecc|xnack)[+-])*)`)
+var hipTarget = regexp.MustCompile(
+	`amdgcn-amd-amdhsa-\w*-(gfx(?:\d+(?:-\d+)?-generic|[0-9a-f]+)(?::(?:sramecc|xnack)[+-])*)`)
 
 const bundleMagic = "__CLANG_OFFLOAD_BUNDLE__"
 
-// readHIP reads the list at the head of each of clang's offload bundles, which start at multiples of a page.
+// readHIP records the architectures listed in the header of each clang offload bundle. Bundles are page-aligned.
 func (f *File) readHIP(section io.ReaderAt, size int64) error {
 	const page = 4096
-	// The first version of a compressed bundle has no size, so any page after its start may be more of it.
+	// A compressed bundle of version 1 does not state its size, so any later page may still belong to that bundle.
 	var unsized bool
 	for offset := int64(0); offset < size; {
 		rest := io.NewSectionReader(section, offset, size-offset)
@@ -102,7 +117,8 @@ func (f *File) readHIP(section io.ReaderAt, size int64) error {
 	return nil
 }
 
-// readAnyBundle returns the bundle's size in the file, or 0 if the bundle does not give it.
+// readAnyBundle reads a compressed or uncompressed bundle. It returns the bundle's size in the file, or 0 if the bundle
+// does not state its size.
 func (f *File) readAnyBundle(in *io.SectionReader) (int64, error) {
 	header, err := readAt[struct {
 		Magic           [4]byte
@@ -121,9 +137,11 @@ func (f *File) readAnyBundle(in *io.SectionReader) (int64, error) {
 	case 1:
 		start = 20
 	case 2:
-		start, size = 24, int64(uint32(header.Size))
+		start = 24
+		size = int64(uint32(header.Size))
 	default:
-		start, size = 32, header.Size
+		start = 32
+		size = header.Size
 	}
 	return size, f.readCompressedBundle(io.NewSectionReader(in, start, in.Size()), header.Method)
 }
@@ -138,7 +156,7 @@ func (f *File) readCompressedBundle(in io.Reader, method uint16) error {
 	if err != nil {
 		return err
 	}
-	// Only this shows that the code is all there.
+	// Decompressing the rest is the only way to check that the code is complete.
 	_, err = io.CopyN(io.Discard, plain, end-listEnd)
 	return err
 }
@@ -154,33 +172,34 @@ func decompress(in io.Reader, method uint16) (io.ReadCloser, error) {
 	return plain.IOReadCloser(), nil
 }
 
-// readBundle reads a bundle's list and no more. It returns where the bundle ends, and where the list does.
+// readBundle reads only a bundle's list of entries. It returns the offsets at which the bundle and the list end.
 func (f *File) readBundle(in io.Reader) (end, listEnd int64, err error) {
-	const mostEntries, longestTarget = 1024, 1024
+	const maxEntries, maxTargetLength = 1024, 1024
 	var header struct {
 		Magic [len(bundleMagic)]byte
 		Count uint64
 	}
 	err = binary.Read(in, binary.LittleEndian, &header)
-	if err != nil || string(header.Magic[:]) != bundleMagic || header.Count == 0 || header.Count > mostEntries {
+	if err != nil || string(header.Magic[:]) != bundleMagic || header.Count == 0 || header.Count > maxEntries {
 		return 0, 0, errGPUCode
 	}
 	listEnd = int64(binary.Size(header))
 	for range header.Count {
 		var entry struct{ Offset, Size, NameSize int64 }
 		err := binary.Read(in, binary.LittleEndian, &entry)
-		if err != nil || !fits(entry.Offset, entry.Size, math.MaxInt64) || !fits(0, entry.NameSize, longestTarget) {
+		if err != nil || !fits(entry.Offset, entry.Size, math.MaxInt64) || !fits(0, entry.NameSize, maxTargetLength) {
 			return 0, 0, errGPUCode
 		}
 		name := make([]byte, entry.NameSize)
 		if _, err := io.ReadFull(in, name); err != nil {
 			return 0, 0, err
 		}
-		if match := hipTarget.FindSubmatch(name); match != nil {
+		match := hipTarget.FindSubmatch(name)
+		if match != nil {
 			f.GPUCode.Add(string(match[1]))
 		}
 		listEnd += int64(binary.Size(entry)) + entry.NameSize
-		// The host's entry is empty, and its offset can lie past the last code.
+		// The host's entry is empty, and its offset can be past the end of the code.
 		if entry.Size > 0 {
 			end = max(end, entry.Offset+entry.Size)
 		}

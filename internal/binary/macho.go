@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// What debug/macho has no names for.
+// Mach-O constants that debug/macho does not define.
 const (
 	idDylib       = 0xd
 	codeSignature = 0x1d
@@ -21,10 +21,11 @@ const (
 	pureInstructions                            = 0x80000000
 )
 
-// zeroFillTypes are the types of section that take no room in the file.
+// zeroFillTypes lists the section types that occupy no space in the file.
 var zeroFillTypes = []uint32{0x01, 0x0c, 0x12}
 
-// readUniversal reads the slice for arm64, or else the first. debug/macho cannot read a slice that is an archive.
+// readUniversal reads the arm64 slice, or the first slice if there is no arm64 slice. It parses the header itself,
+// because debug/macho cannot read a slice that is an archive.
 func (r *reader) readUniversal(in *io.SectionReader) error {
 	damaged := errors.New("the universal binary is cut off or damaged")
 	var header struct{ Magic, Count uint32 }
@@ -67,14 +68,14 @@ func (r *reader) readMachO(in *io.SectionReader) error {
 	return nil
 }
 
-// checkMachO covers what debug/macho does not read as it opens a file, such as the code and the signature.
+// checkMachO checks the parts that debug/macho does not read when it opens a file, such as the code and the signature.
 func checkMachO(m *macho.File, size int64) error {
 	commandsSize := 0
 	for _, load := range m.Loads {
 		commandsSize += len(load.Raw())
 		segment, isSegment := load.(*macho.Segment)
 		if isSegment && !within(segment.Offset, segment.Filesz, size) {
-			return fmt.Errorf("its segment %q goes past its end", segment.Name)
+			return fmt.Errorf("its segment %q extends past the end of the file", segment.Name)
 		}
 	}
 	if len(m.Loads) == 0 || commandsSize != int(m.Cmdsz) {
@@ -83,7 +84,7 @@ func checkMachO(m *macho.File, size int64) error {
 	for _, section := range m.Sections {
 		isZeroFill := slices.Contains(zeroFillTypes, section.Flags&0xff)
 		if !isZeroFill && section.Offset != 0 && !within(uint64(section.Offset), section.Size, size) {
-			return fmt.Errorf("its section %s goes past its end", section.Name)
+			return fmt.Errorf("its section %s extends past the end of the file", section.Name)
 		}
 	}
 	return nil
@@ -104,13 +105,8 @@ func (r *reader) describeMachO(m *macho.File) error {
 	if !r.whole {
 		return nil
 	}
-	for i := 0; m.Symtab != nil && i < len(m.Symtab.Syms); i++ {
-		symbol := m.Symtab.Syms[i]
-		if name := strings.TrimPrefix(symbol.Name, "_"); symbol.Sect == 0 {
-			f.use(name)
-		} else if symbol.Type&debugSymbol == 0 {
-			f.define(name, symbol.Type&externalSymbol != 0 && symbol.Desc&weakDefinition == 0)
-		}
+	if m.Symtab != nil {
+		f.readMachOSymbols(m.Symtab.Syms)
 	}
 	for _, section := range m.Sections {
 		if section.Flags&pureInstructions == 0 {
@@ -123,6 +119,18 @@ func (r *reader) describeMachO(m *macho.File) error {
 	return nil
 }
 
+func (f *File) readMachOSymbols(symbols []macho.Symbol) {
+	for _, symbol := range symbols {
+		name := strings.TrimPrefix(symbol.Name, "_")
+		if symbol.Sect == 0 {
+			f.use(name)
+		} else if symbol.Type&debugSymbol == 0 {
+			f.define(name, symbol.Type&externalSymbol != 0 && symbol.Desc&weakDefinition == 0)
+		}
+	}
+}
+
+// readLoad records one load command.
 func (f *File) readLoad(m *macho.File, load macho.Load) {
 	raw := load.Raw()
 	word := func(i int) uint32 {
@@ -140,9 +148,9 @@ func (f *File) readLoad(m *macho.File, load macho.Load) {
 	case idDylib:
 		f.InstallName, _, _ = strings.Cut(string(raw[min(int(word(2)), len(raw)):]), "\x00")
 	case versionMin:
-		raise(&f.Floor, version(2))
+		raiseMinimum(&f.Floor, version(2))
 	case buildVersion:
-		raise(&f.Floor, version(3))
+		raiseMinimum(&f.Floor, version(3))
 	case codeSignature:
 		f.Signed = true
 	}

@@ -9,7 +9,7 @@ import (
 	"os"
 )
 
-// Exports returns the symbols that a linker can take from a shared ELF library.
+// Exports returns the symbols that a shared ELF library offers to the linker.
 func Exports(library string) (map[string]bool, error) {
 	file, err := elf.Open(library)
 	if err != nil {
@@ -22,7 +22,7 @@ func Exports(library string) (map[string]bool, error) {
 	}
 	exports := map[string]bool{}
 	for _, symbol := range symbols {
-		// A hidden version serves only binaries that were linked against an earlier release.
+		// A hidden version exists only for binaries that were linked against an earlier release.
 		if symbol.Section != elf.SHN_UNDEF && !symbol.VersionIndex.IsHidden() {
 			exports[symbol.Name] = true
 		}
@@ -30,10 +30,10 @@ func Exports(library string) (map[string]bool, error) {
 	return exports, nil
 }
 
-// MakeNonshared rewrites a static archive to supply only what an older, shared release of the same library lacks.
-// Each definition of one of the shared symbols becomes a reference, so that a process keeps one copy of the library's
-// state. All other definitions become hidden, so that they never replace those of a newer shared release.
-// The caller must rebuild the archive's index.
+// MakeNonshared rewrites a static archive so that it supplies only the symbols that an older shared release of the same
+// library lacks. Each definition of a symbol in shared becomes a reference, so that a process has only one copy of the
+// library's state. All other definitions become hidden, so that they never override the definitions in a newer shared
+// release. The caller must rebuild the archive's index.
 func MakeNonshared(archive string, shared map[string]bool) error {
 	data, err := os.ReadFile(archive)
 	if err != nil {
@@ -78,9 +78,9 @@ func makeObjectNonshared(object []byte, shared map[string]bool) error {
 	}
 	section := file.SectionByType(elf.SHT_SYMTAB)
 	if file.Class != elf.ELFCLASS64 || section.Flags&elf.SHF_COMPRESSED != 0 {
-		return errors.New("a member is not a plain 64-bit object")
+		return errors.New("it is not an uncompressed 64-bit object")
 	}
-	// Symbols leaves out the table's first entry.
+	// File.Symbols omits the table's first entry.
 	table := object[section.Offset+elf.Sym64Size:]
 	for i, symbol := range symbols {
 		entry := table[i*elf.Sym64Size:][:elf.Sym64Size]

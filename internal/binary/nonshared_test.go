@@ -14,6 +14,7 @@ import (
 )
 
 func TestANonsharedArchiveAddsNewFunctionsAndKeepsTheSharedState(t *testing.T) {
+	skipIfShort(t, "a C compiler and binutils")
 	const old = "int count; void add(void) { count++; } int total(void) { return count; }\n"
 	dir := testkit.Write(t, t.TempDir(), map[string]string{
 		"old.c":  old,

@@ -13,8 +13,8 @@ import (
 	"dagger/kiln/internal/ctxio"
 )
 
-// ReadAll calls Read for each file below a directory. whole may be nil. A file that cannot be read does not stop it:
-// the error names every such file.
+// ReadAll calls Read for each file under a directory. whole selects the files to read completely, and may be nil.
+// ReadAll continues after an unreadable file, and the returned error names every unreadable file.
 func ReadAll(ctx context.Context, dir string, whole func(name string) bool) ([]File, error) {
 	var found []File
 	var unreadable []error
@@ -22,11 +22,11 @@ func ReadAll(ctx context.Context, dir string, whole func(name string) bool) ([]F
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
-		inside, err := Read(ctx, dir, name, whole != nil && whole(name))
+		binaries, err := Read(ctx, dir, name, whole != nil && whole(name))
 		if err != nil {
 			unreadable = append(unreadable, fmt.Errorf("%s: %w", name, err))
 		}
-		found = append(found, inside...)
+		found = append(found, binaries...)
 		return ctx.Err()
 	})
 	if err != nil {
@@ -35,9 +35,10 @@ func ReadAll(ctx context.Context, dir string, whole func(name string) bool) ([]F
 	return found, errors.Join(unreadable...)
 }
 
-// Read returns the binaries in one file of a directory: none for data, an object file or GPU code, and one for each
-// platform in an archive. It reads their symbols and code if whole is set, and else only what a loader does.
-// It fails for a binary that is damaged, and for any other file under the name of a library or a program.
+// Read returns the binaries in one file. Data, object files and GPU code yield no File, and an archive yields one File
+// per platform. By default Read reads only what the dynamic loader reads. If whole is set, Read also reads the symbols
+// and the code. Read fails if a binary is damaged, or if a file is named like a library or a program but is something
+// else.
 func Read(ctx context.Context, dir, name string, whole bool) ([]File, error) {
 	in, err := os.Open(filepath.Join(dir, name))
 	if err != nil {
@@ -56,7 +57,7 @@ func Read(ctx context.Context, dir, name string, whole bool) ([]File, error) {
 	return r.files, nil
 }
 
-// reader gathers what is in one file on disk.
+// reader collects the binaries in one file.
 type reader struct {
 	name           string
 	role           *role
@@ -65,7 +66,7 @@ type reader struct {
 }
 
 func (r *reader) readFile(in *io.SectionReader) (err error) {
-	// debug/elf and debug/macho say that they may panic on a malformed file.
+	// debug/elf and debug/macho are documented to sometimes panic on a malformed file.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("it is damaged (%v)", cause)
@@ -82,8 +83,8 @@ func (r *reader) readFile(in *io.SectionReader) (err error) {
 		return err
 	}
 	isLoadable := len(r.files) > 0 && !r.archive || found == scriptFormat
-	if r.role != nil && r.role.loaded && !isLoadable {
-		return fmt.Errorf("it is named as %s, but no loader would take it", r.role.title)
+	if r.role != nil && r.role.loadable && !isLoadable {
+		return fmt.Errorf("it is named like %s, but cannot be loaded", r.role.title)
 	}
 	return nil
 }
@@ -99,7 +100,7 @@ func (r *reader) read(in *io.SectionReader, found format) error {
 	case archiveFormat:
 		return r.readArchive(in)
 	case thinArchiveFormat:
-		return errors.New("it is a thin archive, which only names object files of the machine that built it")
+		return errors.New("it is a thin archive, which only refers to object files on the machine that built it")
 	case bitcodeFormat:
 		return checkBitcode(in)
 	case wrappedBitcodeFormat:
@@ -125,9 +126,9 @@ func (r *reader) readArchive(in *io.SectionReader) error {
 		case slices.Contains(objectFormats, found):
 			objects++
 			return r.read(member, found)
-		// Other archives, such as Debian's packages, hold any file.
+		// Other archives, such as Debian's packages, may contain any file.
 		case r.role == staticLibrary:
-			return errors.New("it is no object file")
+			return errors.New("it is not an object file")
 		}
 		return nil
 	})
@@ -137,12 +138,14 @@ func (r *reader) readArchive(in *io.SectionReader) error {
 	return err
 }
 
-// file returns the record for a platform.
+// file returns the File for a platform, and adds that File on first use.
 func (r *reader) file(format Format, platform string) *File {
 	i := slices.IndexFunc(r.files, func(f File) bool { return f.Platform == platform })
 	if i < 0 {
 		i = len(r.files)
-		r.files = append(r.files, File{Name: r.name, Platform: platform, Format: format, Archive: r.archive, Defines: map[string]int{}})
+		r.files = append(r.files, File{
+			Name: r.name, Platform: platform, Format: format, Archive: r.archive, Defines: map[string]int{},
+		})
 	}
 	return &r.files[i]
 }

@@ -11,7 +11,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// libraryFiles returns the bytes of a shared and of a static library, by their names.
+// libraryFiles builds a shared and a static library, and maps their names to their contents.
 func libraryFiles(t *testing.T) map[string]string {
 	dir := testkit.Write(t, t.TempDir(), map[string]string{"a.c": "int a(void) { return 1; }", "b.c": "int b = 2;"})
 	in := func(name string) string { return filepath.Join(dir, name) }
@@ -23,6 +23,7 @@ func libraryFiles(t *testing.T) map[string]string {
 }
 
 func TestLibraryCutAnywhereCannotBeRead(t *testing.T) {
+	skipIfShort(t, "GCC and binutils")
 	for name, content := range libraryFiles(t) {
 		dir := testkit.Write(t, t.TempDir(), map[string]string{name: content})
 		found, err := Read(t.Context(), dir, name, true)

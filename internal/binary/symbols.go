@@ -7,24 +7,28 @@ import (
 
 var engineSymbol = regexp.MustCompile(`^(ggml|gguf|llama|whisper|sd)_\w+$`)
 
+// define records a symbol that the file defines.
 func (f *File) define(name string, strong bool) {
-	// A private copy of ggml, inside a shared library, shows only by its local symbols.
+	// ggml_init counts even as a local symbol, the only sign of a private copy of ggml inside a shared library.
 	if strong && engineSymbol.MatchString(name) || name == "ggml_init" {
 		f.Defines[name]++
 	}
 }
 
-// An archive has no symbol versions. These are the symbols by which code from a later system fails to link on an older one.
+// A static archive has no symbol versions. These tables list the symbols that make code from a newer system fail to
+// link on an older system, with the version that introduced each symbol.
 var (
-	laterGlibc = map[string]string{
-		"pthread_cond_clockwait": "2.30", "gettid": "2.30", "__libc_single_threaded": "2.32", "arc4random": "2.36", "strlcpy": "2.38", "strlcat": "2.38",
+	newGlibcSymbols = map[string]string{
+		"pthread_cond_clockwait": "2.30", "gettid": "2.30", "__libc_single_threaded": "2.32",
+		"arc4random": "2.36", "strlcpy": "2.38", "strlcat": "2.38",
 	}
-	laterLibstdcxx = map[string]string{
+	newLibstdcxxSymbols = map[string]string{
 		"_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE15_M_replace_coldEPcmPKcmm": "3.4.31",
 		"_ZSt21ios_base_library_initv": "3.4.32", "__cxa_call_terminate": "3.4.33",
 	}
 )
 
+// use records an undefined symbol that the file refers to.
 func (f *File) use(name string) {
 	switch {
 	case strings.HasPrefix(name, "GOMP_"):
@@ -33,10 +37,10 @@ func (f *File) use(name string) {
 		f.OpenMP.Add(LLVMOpenMP)
 	case !f.Archive || f.Format != ELF:
 	case strings.HasPrefix(name, "__isoc23_"):
-		raise(&f.Floor, "2.38")
-	case laterGlibc[name] != "" || laterLibstdcxx[name] != "":
-		raise(&f.Floor, laterGlibc[name])
-		raise(&f.CXXFloor, laterLibstdcxx[name])
+		raiseMinimum(&f.Floor, "2.38")
+	case newGlibcSymbols[name] != "" || newLibstdcxxSymbols[name] != "":
+		raiseMinimum(&f.Floor, newGlibcSymbols[name])
+		raiseMinimum(&f.CXXFloor, newLibstdcxxSymbols[name])
 	}
 }
 
@@ -48,10 +52,11 @@ const (
 
 var openMPFile = regexp.MustCompile(`(?:^|/)(libgomp|libomp|libiomp5)[.-][^/]*$`)
 
-// OpenMPRuntime names the runtime that a library is, by its path, or returns nothing.
+// OpenMPRuntime returns the OpenMP runtime that a library's path names, or the empty string for any other library.
 func OpenMPRuntime(name string) string {
-	if match := openMPFile.FindStringSubmatch(name); match != nil {
-		return strings.Replace(match[1], "libiomp5", LLVMOpenMP, 1)
+	match := openMPFile.FindStringSubmatch(name)
+	if match == nil {
+		return ""
 	}
-	return ""
+	return strings.Replace(match[1], "libiomp5", LLVMOpenMP, 1)
 }

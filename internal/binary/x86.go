@@ -1,8 +1,18 @@
 package binary
 
-// What follows each opcode of x86-64, sixteen to a line: m a ModRM byte, b or w an immediate of one or two bytes,
-// z one of the operand's size, v the same but up to eight, B and Z a ModRM byte and then b or z, j a jump's four bytes,
-// a an address, e three bytes, t and T what B and Z have if the ModRM byte says test. p marks a prefix.
+// These tables have one character for each x86-64 opcode, 16 to a string. The character says what follows the opcode:
+//
+//	.     nothing
+//	m     a ModRM byte
+//	b, w  an immediate of 1 or 2 bytes
+//	z     an immediate of the operand size, at most 4 bytes
+//	v     an immediate of the operand size, at most 8 bytes
+//	B, Z  a ModRM byte, then b or z
+//	t, T  B or Z if the ModRM byte selects TEST, otherwise m
+//	j     a 4-byte jump offset
+//	a     an address
+//	e     3 bytes
+//	p     the byte is a prefix, not an opcode
 const (
 	oneByte = "" +
 		"mmmmbz..mmmmbz.." + "mmmmbz..mmmmbz.." + "mmmmbzp.mmmmbzp." + "mmmmbzp.mmmmbzp." +
@@ -16,16 +26,23 @@ const (
 		"mmBmBBBm........" + "mmmmmmmmmmmmmmmm" + "mmmmmmmmmmmmmmmm" + "mmmmmmmmmmmmmmmm"
 )
 
-// x86 is an instruction up to its opcode.
+// x86 is the start of an instruction: its prefixes and its opcode.
 type x86 struct {
-	// escape is 0xc4 for VEX, 0x62 for EVEX, or 0. table is 0 for one byte, and then counts 0F, 0F38, 0F3A and on.
-	escape, table, opcode byte
-	// repeat is the last F2 or F3.
-	repeat                    byte
+	// escape is 0xc4 for VEX, 0x62 for EVEX, and otherwise 0.
+	escape byte
+	// table is the opcode map: 0 for one-byte opcodes, 1 for 0F, 2 for 0F38, 3 for 0F3A, and so on.
+	table  byte
+	opcode byte
+	// repeat is the last F2 or F3 prefix.
+	repeat byte
+	// wide is the W bit. short and shortAddress are the operand-size and address-size prefixes.
 	wide, short, shortAddress bool
 }
 
-// decodeX86 returns an instruction's length, and the extension that it is from.
+// evexRepeat maps the pp field of an EVEX prefix to the F2 or F3 prefix that the field stands for.
+var evexRepeat = [4]byte{2: 0xf3, 3: 0xf2}
+
+// decodeX86 returns an instruction's length and the instruction set extension that it belongs to.
 func decodeX86(code *[window]byte) (int, string) {
 	var x x86
 	n := 0
@@ -40,19 +57,31 @@ func decodeX86(code *[window]byte) (int, string) {
 			x.repeat = code[n]
 		}
 	}
-	switch first, second := code[n], code[n+1]; {
-	case first == 0xc5:
-		x.escape, x.table, n = 0xc4, 1, n+2
-	case first == 0xc4:
-		x.escape, x.table, n = first, second&0x1f, n+3
-	case first == 0x62:
-		x.escape, x.table, x.wide, x.repeat, n = first, second&7, code[n+2]&0x80 != 0, [4]byte{2: 0xf3, 3: 0xf2}[code[n+2]&3], n+4
+	first, second := code[n], code[n+1]
+	switch {
+	case first == 0xc5: // two-byte VEX
+		x.escape = 0xc4
+		x.table = 1
+		n += 2
+	case first == 0xc4: // three-byte VEX
+		x.escape = first
+		x.table = second & 0x1f
+		n += 3
+	case first == 0x62: // EVEX
+		x.escape = first
+		x.table = second & 7
+		x.wide = code[n+2]&0x80 != 0
+		x.repeat = evexRepeat[code[n+2]&3]
+		n += 4
 	case first == 0x0f && second == 0x38:
-		x.table, n = 2, n+2
+		x.table = 2
+		n += 2
 	case first == 0x0f && second == 0x3a:
-		x.table, n = 3, n+2
+		x.table = 3
+		n += 2
 	case first == 0x0f:
-		x.table, n = 1, n+1
+		x.table = 1
+		n++
 	}
 	x.opcode = code[n]
 	return n + 1 + x.operands(code[n+1], code[n+2]), x.extension()
@@ -100,10 +129,14 @@ func (x x86) operands(modRM, sib byte) int {
 	return 0
 }
 
+// addressLength returns the total length of a ModRM byte, its SIB byte and its displacement.
 func addressLength(modRM, sib byte) int {
-	mode, base, n := modRM>>6, modRM&7, 1
+	mode := modRM >> 6
+	base := modRM & 7
+	n := 1
 	if mode != 3 && base == 4 {
-		base, n = sib&7, 2
+		base = sib & 7
+		n = 2
 	}
 	switch {
 	case mode == 1:
