@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -16,7 +15,7 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// extras has, in a directory for each lock, the files that kiln adds to its packages.
+// extras holds the files that kiln adds to installed packages, in one directory per lock.
 //
 //go:embed extras
 var extras embed.FS
@@ -28,10 +27,10 @@ func (p Packages) extrasDir() string {
 	return path.Join("extras", p.Lock.Name)
 }
 
-// newerGCC maps the locks with a later GCC than 12 to their targets. They share their extras.
+// newerGCC maps the locks whose GCC is newer than 12 to their target triples. These locks share one extras directory.
 var newerGCC = map[string]string{images.Arm64.Name: arm64Triple, images.WheelGCC.Name: amd64Triple}
 
-// extra returns one of them. They are compiled in, so a missing one is a bug and panics.
+// extra returns one of the lock's extra files. The files are embedded, so a missing file is a bug and causes a panic.
 func (p Packages) extra(name string) []byte {
 	data, err := extras.ReadFile(path.Join(p.extrasDir(), name))
 	if err != nil {
@@ -40,9 +39,9 @@ func (p Packages) extra(name string) []byte {
 	return data
 }
 
-// id names the packages together with their extras.
+// id identifies the packages together with their extra files.
 func (p Packages) id() string {
-	entries, _ := fs.ReadDir(extras, p.extrasDir()) // most locks have none
+	entries, _ := fs.ReadDir(extras, p.extrasDir()) // most locks have no extra files
 	id := p.Lock.ID()
 	for _, entry := range entries {
 		id = fmt.Sprintf("%s-%.6x", p.Lock.Name, sha256.Sum256(append([]byte(id), p.extra(entry.Name())...)))
@@ -50,23 +49,30 @@ func (p Packages) id() string {
 	return id
 }
 
-// adjust finishes an install.
+// adjust applies kiln's changes to freshly installed packages.
 func (p Packages) adjust(ctx context.Context) error {
 	switch p.Lock.Name {
 	case images.Arm64.Name, images.WheelGCC.Name:
-		triple := newerGCC[p.Lock.Name]
-		return errors.Join(p.dropRunPath(), p.edit(path.Join("lib/gcc", triple, "*/include/c++", triple, "bits/c++config.h"),
-			func(header []byte) []byte { return append(header, p.extra("gcc12.h")...) }))
+		if err := p.dropRunPath(); err != nil {
+			return err
+		}
+		return p.addGCC12Compatibility()
 	case images.Zig.Name:
 		return p.addMacOSCompilers()
 	case images.BuilderGCC.Name:
-		return errors.Join(p.dropRunPath(), p.addBuilderCompilers())
+		if err := p.dropRunPath(); err != nil {
+			return err
+		}
+		return p.addBuilderCompilers()
 	case images.MacOSHeaders.Name:
 		return p.addMacOSSysroot()
 	case images.MacOSLibCXX.Name:
 		return p.addLibCXXStub()
 	case images.Clang.Name:
-		if err := errors.Join(p.addMacOSCompilers(), files.Create(p.bin("otool"), bytes.NewReader(p.extra("otool.sh")), 0o755)); err != nil {
+		if err := p.addMacOSCompilers(); err != nil {
+			return err
+		}
+		if err := p.addScript(p.bin("otool"), "otool.sh"); err != nil {
 			return err
 		}
 		return p.addAvailabilityCheck(ctx)
@@ -74,7 +80,19 @@ func (p Packages) adjust(ctx context.Context) error {
 	return p.dropRunPath()
 }
 
-// added lists the programs and libraries that adjust adds, which no package's record names.
+// addScript installs one of the extra files as an executable at destination.
+func (p Packages) addScript(destination, name string) error {
+	return files.Create(destination, bytes.NewReader(p.extra(name)), 0o755)
+}
+
+// addGCC12Compatibility appends the extra file gcc12.h to the configuration header of libstdc++.
+func (p Packages) addGCC12Compatibility() error {
+	triple := newerGCC[p.Lock.Name]
+	pattern := path.Join("lib/gcc", triple, "*/include/c++", triple, "bits/c++config.h")
+	return p.edit(pattern, func(header []byte) []byte { return append(header, p.extra("gcc12.h")...) })
+}
+
+// added lists the programs and libraries that adjust adds. micromamba's package records do not list these files.
 func (p Packages) added() []string {
 	switch p.Lock.Name {
 	case images.Zig.Name:
@@ -104,8 +122,11 @@ func (p Packages) edit(pattern string, change func([]byte) []byte) error {
 		if err != nil {
 			return err
 		}
-		// Removed first, in case it is a hard link into the package cache.
-		if err := errors.Join(os.Remove(path), files.Write(path, change(text))); err != nil {
+		// Remove the file first, because it may be a hard link into the package cache.
+		if err := os.Remove(path); err != nil {
+			return err
+		}
+		if err := files.Write(path, change(text)); err != nil {
 			return err
 		}
 	}
@@ -115,7 +136,7 @@ func (p Packages) edit(pattern string, change func([]byte) []byte) error {
 // gccSpecs matches the files that dropRunPath edits.
 const gccSpecs = "lib/gcc/*/*/specs"
 
-// dropRunPath stops conda-forge's GCC from writing its own directory into everything that it links.
+// dropRunPath stops conda-forge's GCC from adding its library directory to the run path of everything that it links.
 // The linker still searches that directory.
 func (p Packages) dropRunPath() error {
 	return p.edit(gccSpecs, func(specs []byte) []byte {

@@ -1,23 +1,17 @@
 package toolchain
 
-import (
-	"bytes"
-	"errors"
-	"path/filepath"
+import "path/filepath"
 
-	"dagger/kiln/internal/files"
-)
-
-// builderPrograms is the directory of images.BuilderGCC that goes on PATH. It has only the compilers, since bin/ has
-// binary utilities that CMake could take for the target's.
+// builderPrograms is the subdirectory of images.BuilderGCC that is added to PATH. It contains only the compilers,
+// because CMake could mistake the binary utilities in bin/ for the target's utilities.
 const builderPrograms = "builder"
 
-// addBuilderCompilers gives the compilers the names under which projects look for the builder's own.
+// addBuilderCompilers installs wrapper scripts under the names that projects use to find the builder's compilers.
 func (p Packages) addBuilderCompilers() error {
-	var errs []error
 	for _, name := range []string{"gcc", "g++", "cc", "c++"} {
-		script := bytes.NewReader(p.extra("builder-cc.sh"))
-		errs = append(errs, files.Create(filepath.Join(p.Prefix, builderPrograms, name), script, 0o755))
+		if err := p.addScript(filepath.Join(p.Prefix, builderPrograms, name), "builder-cc.sh"); err != nil {
+			return err
+		}
 	}
-	return errors.Join(errs...)
+	return nil
 }

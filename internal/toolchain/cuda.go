@@ -11,11 +11,11 @@ import (
 func (t *Tools) useNVCC(nvcc string) {
 	t.NVCC = nvcc
 	t.env = append(t.env, "CUDACXX="+nvcc, "CUDAHOSTCXX="+t.CXX, "NVCC_CCBIN="+t.CXX)
-	// ggml links the shared runtime, and CMake would add the static one to it.
+	// ggml links the shared CUDA runtime. By default CMake would link the static runtime as well.
 	t.Options = append(t.Options, "-DCUDAToolkit_ROOT="+t.CUDARoot(), "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared")
 }
 
-// CUDARoot is the directory of the toolkit that nvcc belongs to.
+// CUDARoot returns the directory of the CUDA toolkit that contains nvcc.
 func (t Tools) CUDARoot() string { return filepath.Dir(filepath.Dir(t.NVCC)) }
 
 var gpuCode = regexp.MustCompile(`\bsm_(\d+)\b`)

@@ -9,24 +9,25 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// dropDamagedDownloads removes the damaged ones of the lock's unpacked packages, which micromamba then unpacks again.
-// An installed file is a hard link to the unpacked one, so both are cut short at once, and micromamba would only warn.
-// Every install needs this, as the damage may have come through another toolchain with the same package.
+// dropDamagedDownloads removes the lock's damaged packages from the package cache, so that micromamba unpacks them
+// again. An installed file is a hard link to the cached file, so truncating either file damages both, and micromamba
+// only warns about that. Every install runs this check, because the damage may have come from another toolchain that
+// shares the package.
 func (p Packages) dropDamagedDownloads(dir cache.Dir) error {
 	wanted := map[string]bool{}
-	for _, one := range p.Lock.Packages {
-		wanted[one.File()] = true
+	for _, pkg := range p.Lock.Packages {
+		wanted[pkg.File()] = true
 	}
-	// micromamba keeps packages under their channel's address, or side by side.
+	// micromamba stores packages either in a subdirectory named after the channel's URL or at the top level.
 	packages := os.DirFS(dir.Packages())
 	return fs.WalkDir(packages, ".", func(name string, entry fs.DirEntry, _ error) error {
-		// pip's files come and go during the walk, which is no reason to stop it.
+		// Ignore errors: pip may create and remove files during the walk.
 		if entry == nil || !entry.IsDir() || !files.Exists(packages, name+"/info") {
 			return nil
 		}
-		directory := filepath.Join(dir.Packages(), name)
-		if wanted[entry.Name()] && !unpackedWhole(directory) {
-			if err := os.RemoveAll(directory); err != nil {
+		unpacked := filepath.Join(dir.Packages(), name)
+		if wanted[entry.Name()] && !isFullyUnpacked(unpacked) {
+			if err := os.RemoveAll(unpacked); err != nil {
 				return err
 			}
 		}
@@ -34,7 +35,7 @@ func (p Packages) dropDamagedDownloads(dir cache.Dir) error {
 	})
 }
 
-func unpackedWhole(dir string) bool {
+func isFullyUnpacked(dir string) bool {
 	list, err := files.ReadJSON[packagePaths](filepath.Join(dir, "info", "paths.json"))
 	if err != nil {
 		return false

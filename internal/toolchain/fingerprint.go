@@ -17,17 +17,17 @@ import (
 	"dagger/kiln/internal/proc"
 )
 
-// Fingerprint describes compilers that are the machine's own.
+// Fingerprint identifies the compilers of a system toolchain.
 type Fingerprint struct {
-	// Text changes whenever a compiler does, even one behind a wrapper script.
+	// Text changes whenever a compiler changes, even if the compiler is behind a wrapper script.
 	Text string
-	// Includes lists the directories in which they look for headers.
+	// Includes lists the directories in which the compilers search for headers.
 	Includes []string
 }
 
 var (
 	includeList = regexp.MustCompile(`(?s)#include <\.\.\.> search starts here:\n(.*)End of search list`)
-	// A driver indents the commands that it would run.
+	// With -###, a compiler driver prints the commands that it would run, indented.
 	driverCommand = regexp.MustCompile(`(?m)^ +(\S.*)$`)
 )
 
@@ -35,30 +35,26 @@ var (
 func (t Tools) Fingerprint(ctx context.Context) (Fingerprint, error) {
 	var text strings.Builder
 	var programs, includes []string
-	for _, compiler := range [][2]string{{t.CC, "c"}, {t.CXX, "c++"}, {t.HIPCXX, "c++"}} {
-		path, language := compiler[0], compiler[1]
-		if path == "" {
+	compilers := []struct{ path, language string }{{t.CC, "c"}, {t.CXX, "c++"}, {t.HIPCXX, "c++"}}
+	for _, compiler := range compilers {
+		if compiler.path == "" {
 			continue
 		}
-		// -pipe keeps the random names of temporary files out of the commands.
-		commands := driverCommand.FindAllStringSubmatch(t.ask(ctx, path, "-###", "-pipe", "-x", language, "-c", os.DevNull), -1)
-		programs = append(programs, path)
-		fmt.Fprintln(&text, t.ask(ctx, path, "--version"))
-		for _, command := range commands {
-			fmt.Fprintln(&text, command[1])
-			if words, err := shellquote.Split(command[1]); err == nil && len(words) > 0 {
+		programs = append(programs, compiler.path)
+		fmt.Fprintln(&text, t.ask(ctx, compiler.path, "--version"))
+		for _, command := range t.driverCommands(ctx, compiler.path, compiler.language) {
+			fmt.Fprintln(&text, command)
+			words, err := shellquote.Split(command)
+			if err == nil && len(words) > 0 {
 				programs = append(programs, words[0])
 			}
 		}
-		if list := includeList.FindStringSubmatch(t.ask(ctx, path, "-v", "-E", "-x", language, os.DevNull)); list != nil {
-			for dir := range strings.Lines(list[1]) {
-				includes = append(includes, filepath.Clean(strings.TrimSpace(dir)))
-			}
-		}
+		includes = append(includes, t.includeDirs(ctx, compiler.path, compiler.language)...)
 	}
 	if t.NVCC != "" {
 		fmt.Fprintln(&text, t.ask(ctx, t.NVCC, "--version"))
-		programs, includes = append(programs, t.NVCC), append(includes, filepath.Join(t.CUDARoot(), "include"))
+		programs = append(programs, t.NVCC)
+		includes = append(includes, filepath.Join(t.CUDARoot(), "include"))
 	}
 	slices.Sort(programs)
 	for _, program := range slices.Compact(programs) {
@@ -73,13 +69,39 @@ func (t Tools) Fingerprint(ctx context.Context) (Fingerprint, error) {
 		}
 		fmt.Fprintln(&text, sum)
 	}
-	includes = append(includes, within(filepath.SplitList(os.Getenv("CMAKE_PREFIX_PATH")), "include")...)
+	includes = append(includes, joinEach(filepath.SplitList(os.Getenv("CMAKE_PREFIX_PATH")), "include")...)
 	slices.Sort(includes)
 	return Fingerprint{Text: text.String(), Includes: slices.Compact(includes)}, ctx.Err()
 }
 
-// ask returns all that a compiler prints. One that does not know an option says so, which describes it as well.
+// driverCommands returns the commands that a compiler driver would run to compile a file.
+func (t Tools) driverCommands(ctx context.Context, compiler, language string) []string {
+	// -pipe keeps the random names of temporary files out of the commands.
+	out := t.ask(ctx, compiler, "-###", "-pipe", "-x", language, "-c", os.DevNull)
+	var commands []string
+	for _, match := range driverCommand.FindAllStringSubmatch(out, -1) {
+		commands = append(commands, match[1])
+	}
+	return commands
+}
+
+// includeDirs returns a compiler's default header search path.
+func (t Tools) includeDirs(ctx context.Context, compiler, language string) []string {
+	list := includeList.FindStringSubmatch(t.ask(ctx, compiler, "-v", "-E", "-x", language, os.DevNull))
+	if list == nil {
+		return nil
+	}
+	var dirs []string
+	for dir := range strings.Lines(list[1]) {
+		dirs = append(dirs, filepath.Clean(strings.TrimSpace(dir)))
+	}
+	return dirs
+}
+
+// ask runs a compiler and returns everything that it prints. A failure is ignored, because an error about an unknown
+// option also identifies the compiler.
 func (t Tools) ask(ctx context.Context, args ...string) string {
-	out, _ := proc.Command{Args: args, Env: append(slices.Clip(t.SearchEnv), "LC_ALL=C"), Dir: "/"}.Stream(ctx, io.Discard)
+	command := proc.Command{Args: args, Env: append(slices.Clip(t.SearchEnv), "LC_ALL=C"), Dir: "/"}
+	out, _ := command.Stream(ctx, io.Discard)
 	return out
 }

@@ -10,8 +10,9 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// moveNoarchPython moves noarch packages from lib/python3.N to lib/python3.Nt, where a free-threaded Python has its
-// own. micromamba 2.3 learns of that directory only from the channel's index, which an explicit install does not read.
+// moveNoarchPython moves noarch packages from lib/python3.N to lib/python3.Nt, where a free-threaded Python looks for
+// packages. micromamba 2.3 learns about that directory only from the channel's index, which an explicit install does
+// not read.
 func (p Packages) moveNoarchPython() error {
 	found, err := fs.Glob(os.DirFS(p.Prefix), "lib/python3.*t")
 	if err != nil || len(found) == 0 {

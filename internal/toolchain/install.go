@@ -19,27 +19,41 @@ type Packages struct {
 	Prefix string
 }
 
-// Find says where those locks are installed, or will be. Each is a name, or what Spec.Ref returned.
+// Find returns the install location of each lock, whether or not the lock is installed. Each ref is a lock's name or a
+// result of Spec.Ref.
 func Find(dir cache.Dir, refs ...string) ([]Packages, error) {
 	var sets []Packages
 	for _, ref := range refs {
-		p := Packages{Lock: new(images.Lock)}
-		if own, known := images.Find(ref); known {
-			*p.Lock = own.Lock()
-		} else if json.Unmarshal([]byte(ref), p.Lock) != nil {
-			return nil, fmt.Errorf("there is no toolchain %q", ref)
+		lock, err := resolveRef(ref)
+		if err != nil {
+			return nil, err
 		}
-		p.Prefix = filepath.Join(dir.Toolchains(), p.id())
-		sets = append(sets, p)
+		sets = append(sets, locateLock(dir, lock))
 	}
 	return sets, nil
 }
 
-// Current lists the directories of the finished installs of this kiln's own locks. It does not look for damage.
+func resolveRef(ref string) (images.Lock, error) {
+	if builtin, known := images.Find(ref); known {
+		return builtin.Lock(), nil
+	}
+	var lock images.Lock
+	if err := json.Unmarshal([]byte(ref), &lock); err != nil {
+		return lock, fmt.Errorf("there is no toolchain %q", ref)
+	}
+	return lock, nil
+}
+
+func locateLock(dir cache.Dir, lock images.Lock) Packages {
+	p := Packages{Lock: &lock}
+	p.Prefix = filepath.Join(dir.Toolchains(), p.id())
+	return p
+}
+
+// Current lists the directories of the built-in locks that are completely installed. It does not check for damage.
 func Current(dir cache.Dir) (prefixes []string) {
-	for _, own := range images.All {
-		p := Packages{Lock: new(own.Lock())}
-		p.Prefix = filepath.Join(dir.Toolchains(), p.id())
+	for _, builtin := range images.All {
+		p := locateLock(dir, builtin.Lock())
 		if p.finished() {
 			prefixes = append(prefixes, p.Prefix)
 		}
@@ -47,20 +61,25 @@ func Current(dir cache.Dir) (prefixes []string) {
 	return prefixes
 }
 
+// recorded returns the recorded lock with the given name, or nil.
 func (s Spec) recorded(name string) *images.Lock {
-	if i := slices.IndexFunc(s.Recorded, func(lock images.Lock) bool { return lock.Name == name }); i >= 0 {
-		return &s.Recorded[i]
+	for i := range s.Recorded {
+		if s.Recorded[i].Name == name {
+			return &s.Recorded[i]
+		}
 	}
 	return nil
 }
 
-// Ref returns the name of one of kiln's locks, or the whole of a recorded one that takes its place.
+// Ref returns a reference to a lock that Find accepts: the name of a built-in lock, or the JSON of the recorded lock
+// that replaces the built-in lock.
 func (s Spec) Ref(name string) string {
-	if lock := s.recorded(name); lock != nil {
-		text, _ := json.Marshal(lock) // strings and numbers always encode
-		return string(text)
+	lock := s.recorded(name)
+	if lock == nil {
+		return name
 	}
-	return name
+	text, _ := json.Marshal(lock) // strings and numbers always encode
+	return string(text)
 }
 
 func (s Spec) refs(names []string) (refs []string) {
@@ -70,19 +89,20 @@ func (s Spec) refs(names []string) (refs []string) {
 	return refs
 }
 
-// Find is the function of that name, with the recorded locks in the place of kiln's own.
+// Find is like the package-level Find, but prefers the recorded locks to the built-in locks.
 func (s Spec) Find(dir cache.Dir, names ...string) ([]Packages, error) {
 	return Find(dir, s.refs(names)...)
 }
 
 func (p Packages) bin(name string) string { return filepath.Join(p.Prefix, "bin", name) }
 
-// Missing lists what of a toolchain is not installed yet, or is damaged.
+// Missing lists the toolchain's package sets that are not installed or are damaged.
 func (t Tools) Missing() []Packages {
-	return slices.DeleteFunc(append([]Packages{t.Packages}, t.Addons...), func(p Packages) bool { return p.Lock == nil || p.Installed() })
+	sets := append([]Packages{t.Packages}, t.Addons...)
+	return slices.DeleteFunc(sets, func(p Packages) bool { return p.Lock == nil || p.Installed() })
 }
 
-// Install installs each set of packages that is not there yet, or is damaged.
+// Install installs each package set that is not installed or is damaged.
 func Install(ctx context.Context, sets []Packages, dir cache.Dir, log *proc.Log) error {
 	for _, packages := range sets {
 		if err := packages.install(ctx, dir, log); err != nil {
@@ -100,7 +120,7 @@ func (p Packages) install(ctx context.Context, dir cache.Dir, log *proc.Log) err
 		return err
 	}
 	return cache.Locked(ctx, dir.Installing(), log, func() error {
-		// Another process may have installed the packages while this one waited.
+		// Another process may have installed the packages while this process waited for the lock.
 		p.forgetDamage()
 		if p.Installed() {
 			return nil
@@ -109,11 +129,11 @@ func (p Packages) install(ctx context.Context, dir cache.Dir, log *proc.Log) err
 			log.Printf("toolchain %s is damaged: %v", p.Lock.ID(), p.damage())
 		}
 		log.Printf("installing %s into %s", p.Lock.ID(), p.Prefix)
-		return p.installAfresh(ctx, dir, log)
+		return p.installFromScratch(ctx, dir, log)
 	})
 }
 
-func (p Packages) installAfresh(ctx context.Context, dir cache.Dir, log *proc.Log) error {
+func (p Packages) installFromScratch(ctx context.Context, dir cache.Dir, log *proc.Log) error {
 	if err := p.remove(); err != nil {
 		return err
 	}
@@ -126,7 +146,7 @@ func (p Packages) installAfresh(ctx context.Context, dir cache.Dir, log *proc.Lo
 	if err := p.checkHashes(); err != nil {
 		return err
 	}
-	if err := p.keepLicences(); err != nil {
+	if err := p.copyLicences(); err != nil {
 		return err
 	}
 	if err := p.moveNoarchPython(); err != nil {
@@ -141,12 +161,13 @@ func (p Packages) installAfresh(ctx context.Context, dir cache.Dir, log *proc.Lo
 func (p Packages) checkHashes() error {
 	for _, want := range p.Lock.Packages {
 		name := want.File()
-		got, err := files.ReadJSON[images.Package](filepath.Join(p.Prefix, "conda-meta", name+".json"))
+		got, err := files.ReadJSON[images.Package](recordPath(p.Prefix, want))
 		if err != nil {
 			return fmt.Errorf("micromamba did not install %s: %w", name, err)
 		}
 		if got.SHA256 != want.SHA256 {
-			return fmt.Errorf("%s has SHA-256 %s, but the lock has %s: check the mirror that served it", name, got.SHA256, want.SHA256)
+			return fmt.Errorf("%s has SHA-256 %s, but the lock has %s: check the mirror that served it",
+				name, got.SHA256, want.SHA256)
 		}
 	}
 	return nil

@@ -16,6 +16,9 @@ import (
 )
 
 func TestInstallTakesOnlyTheLockedHashAndRedoesACutOffInstall(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs micromamba, and downloads a package")
+	}
 	dir := cache.Dir(t.TempDir())
 	sets, err := Find(dir, images.CPU.Name)
 	require.NoError(t, err)
@@ -38,7 +41,8 @@ func TestInstallTakesOnlyTheLockedHashAndRedoesACutOffInstall(t *testing.T) {
 	require.NoError(t, install(), log.String())
 	assert.Empty(t, tools.Missing())
 	assert.Contains(t, log.String(), "0 of 1 packages installed")
-	assert.Equal(t, tools.Lock.Packages[0].Size, downloaded(os.DirFS(dir.Packages()), map[string]bool{tools.Lock.Packages[0].File(): true}))
+	tzdata := tools.Lock.Packages[0]
+	assert.Equal(t, tzdata.Size, downloaded(os.DirFS(dir.Packages()), map[string]bool{tzdata.File(): true}))
 	assert.NoFileExists(t, tools.Prefix+"/half-written")
 	_, err = os.Stat(tools.Prefix + "/share/zoneinfo/UTC")
 	assert.NoError(t, err)

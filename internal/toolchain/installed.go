@@ -10,20 +10,21 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// installedMark holds the inventory. It is written last, so a prefix without it is an install that was cut off.
+// installedMark is the marker file that holds the inventory. The marker is written last, so a prefix without the marker
+// is an interrupted install.
 const installedMark = "kiln-installed"
 
-// damageChecks maps a prefix to a func() error that looks for damage only the first time that it is called.
+// damageChecks maps a prefix to a func() error that checks for damage once and caches the result.
 var damageChecks sync.Map
 
-// Installed reports whether the packages are there, and whole. It writes nothing.
+// Installed reports whether the packages are installed and undamaged. It writes nothing.
 func (p Packages) Installed() bool { return p.finished() && p.damage() == nil }
 
 func (p Packages) mark() string { return filepath.Join(p.Prefix, installedMark) }
 
 func (p Packages) finished() bool { return files.Exists(os.DirFS(p.Prefix), installedMark) }
 
-// damage says what is wrong with a finished install, if anything is.
+// damage returns an error that describes the damage to a finished install, or nil.
 func (p Packages) damage() error {
 	check, _ := damageChecks.LoadOrStore(p.Prefix, sync.OnceValue(p.findDamage))
 	return check.(func() error)()
@@ -58,7 +59,8 @@ func (p Packages) markInstalled() error {
 	return nil
 }
 
-// remove takes the mark first, so that what a killed process leaves does not pass for an install.
+// remove deletes the install. It deletes the marker first, so that an interrupted removal does not look like a finished
+// install.
 func (p Packages) remove() error {
 	err := os.Remove(p.mark())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

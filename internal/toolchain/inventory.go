@@ -13,8 +13,8 @@ import (
 	"sync"
 )
 
-// inventory lists the files of an install. It has sizes only: a layer or a restored archive keeps no times or inodes,
-// and hashes would take seconds.
+// inventory lists the files of an install. It records only sizes: container layers and restored archives do not
+// preserve times or inodes, and hashing would take seconds.
 type inventory []inventoryEntry
 
 type inventoryEntry struct {
@@ -25,12 +25,12 @@ type inventoryEntry struct {
 // anySize is the size of an entry that only has to exist, such as a symbolic link.
 const anySize = -1
 
-// inventoryEnd shows that the list itself is not cut short.
+// inventoryEnd is the last line of an inventory. It shows that the inventory itself is not truncated.
 const inventoryEnd = "end\n"
 
 var errBadInventory = errors.New(installedMark + " is cut short or malformed")
 
-// isBytecode reports whether Python may rewrite or remove the file.
+// isBytecode reports whether a file is Python bytecode, which Python may rewrite or remove.
 func isBytecode(name string) bool { return strings.HasSuffix(name, ".pyc") }
 
 func takeInventory(prefix string) (inventory, error) {
@@ -53,7 +53,7 @@ func takeInventory(prefix string) (inventory, error) {
 	return list, err
 }
 
-// text has a line with the size and the quoted name of each file.
+// text serializes the inventory, with one line for each file: the size and the quoted name.
 func (list inventory) text() []byte {
 	var text []byte
 	for _, entry := range list {
@@ -63,8 +63,8 @@ func (list inventory) text() []byte {
 }
 
 func parseInventory(text string) (inventory, error) {
-	text, whole := strings.CutSuffix(text, inventoryEnd)
-	if !whole {
+	text, complete := strings.CutSuffix(text, inventoryEnd)
+	if !complete {
 		return nil, errBadInventory
 	}
 	list := make(inventory, 0, strings.Count(text, "\n"))
@@ -80,7 +80,7 @@ func parseInventory(text string) (inventory, error) {
 	return list, nil
 }
 
-// check returns an error for the first file below prefix that is missing or has another size.
+// check returns an error for the first file under prefix that is missing or has the wrong size.
 func (list inventory) check(prefix string) error {
 	return checkEach(list, func(entry inventoryEntry) error {
 		size, err := sizeOf(prefix, entry.name)
@@ -105,7 +105,8 @@ func sizeOf(dir, name string) (int64, error) {
 	return info.Size(), nil
 }
 
-// checkEach returns the error of the first item that has one. It uses every core, since each command waits for it.
+// checkEach checks the items in parallel, and returns the error of the first item that fails. It uses every core,
+// because every kiln command waits for this check.
 func checkEach[T any](items []T, check func(T) error) error {
 	chunks := slices.Collect(slices.Chunk(items, len(items)/runtime.GOMAXPROCS(0)+1))
 	errs := make([]error, len(chunks))

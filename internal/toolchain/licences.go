@@ -13,23 +13,24 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// Licences is the directory with the licence files of one of the packages. Not every package has any.
+// Licences returns the directory with the licence files of the named package. Some packages have no licence files.
 func (p Packages) Licences(name string) string {
 	return filepath.Join(p.Prefix, "share", "kiln-licences", name)
 }
 
-// keepLicences copies them out of the package cache, which is not at hand when an output takes a package's library.
-func (p Packages) keepLicences() error {
-	for _, one := range p.Lock.Packages {
+// copyLicences copies the licence files from the package cache into the prefix. The package cache may be unavailable
+// later, when an output bundles a package's library.
+func (p Packages) copyLicences() error {
+	for _, pkg := range p.Lock.Packages {
 		record, err := files.ReadJSON[struct {
 			Dir string `json:"extracted_package_dir"`
-		}](filepath.Join(p.Prefix, "conda-meta", one.File()+".json"))
+		}](recordPath(p.Prefix, pkg))
 		if err != nil {
 			return err
 		}
-		// GCC's packages use the second.
+		// GCC's packages use share/licenses.
 		for _, dir := range []string{"info/licenses", "share/licenses"} {
-			err := files.CopyAll(p.Licences(one.Name), os.DirFS(filepath.Join(record.Dir, dir)))
+			err := files.CopyAll(p.Licences(pkg.Name), os.DirFS(filepath.Join(record.Dir, dir)))
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
@@ -38,7 +39,7 @@ func (p Packages) keepLicences() error {
 	return nil
 }
 
-// Owner returns the package that installed a file, which is given by its absolute path. Links are followed.
+// Owner returns the package that installed a file. file is an absolute path, and symbolic links are followed.
 func (p Packages) Owner(file string) (owner images.Package, found bool, err error) {
 	prefix, err := filepath.EvalSymlinks(p.Prefix)
 	if err != nil {
@@ -49,22 +50,22 @@ func (p Packages) Owner(file string) (owner images.Package, found bool, err erro
 		return owner, false, err
 	}
 	name, _ := files.Within(prefix, file)
-	for _, one := range p.Lock.Packages {
-		record, err := files.ReadJSON[struct{ Files []string }](filepath.Join(prefix, "conda-meta", one.File()+".json"))
+	for _, pkg := range p.Lock.Packages {
+		record, err := files.ReadJSON[struct{ Files []string }](recordPath(prefix, pkg))
 		if err != nil {
 			return owner, false, err
 		}
 		if slices.Contains(record.Files, name) {
-			return one, true, nil
+			return pkg, true, nil
 		}
 	}
 	return owner, false, nil
 }
 
-// GNULicence is one of the Free Software Foundation's. conda-forge's packages of GCC's libraries have only the
-// exception to the GPL, and neither that licence itself nor libquadmath's.
+// GNULicence is a licence of the Free Software Foundation. conda-forge's packages of GCC's libraries include only the
+// GCC Runtime Library Exception. They include neither the GPL itself nor libquadmath's LGPL.
 type GNULicence struct {
-	// File is what to call its text, and title is how the text starts.
+	// File is the file name for the licence text. title matches the start of the text.
 	File  string
 	title *regexp.Regexp
 }
@@ -75,7 +76,7 @@ var (
 	LGPL21 = GNULicence{"LGPL-2.1.txt", regexp.MustCompile(`^\s*GNU LESSER GENERAL PUBLIC LICENSE\s+Version 2\.1,`)}
 )
 
-// Text finds the licence among those of the packages in sets.
+// Text searches the licence files of the packages in sets, and returns the text of this licence.
 func (l GNULicence) Text(sets []Packages) ([]byte, error) {
 	for _, set := range sets {
 		fsys := os.DirFS(set.Licences(""))
@@ -90,6 +91,6 @@ func (l GNULicence) Text(sets []Packages) ([]byte, error) {
 			}
 		}
 	}
-	return nil, fmt.Errorf("no package of the build has the text of %s, which a bundled library of GCC's needs: "+
-		"build with kiln's own locks", l.File)
+	return nil, fmt.Errorf("no package of the build has the text of %s, which a bundled GCC library needs: "+
+		"build with kiln's built-in locks", l.File)
 }

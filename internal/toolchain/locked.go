@@ -9,7 +9,7 @@ import (
 	"dagger/kiln/internal/cache"
 )
 
-// The names that conda-forge's GCC has for its targets.
+// The target triples of conda-forge's GCC.
 const (
 	amd64Triple = "x86_64-conda-linux-gnu"
 	arm64Triple = "aarch64-conda-linux-gnu"
@@ -24,17 +24,20 @@ func (t *Tools) useLocked(s Spec, dir cache.Dir) {
 		t.Runtime = filepath.Join(t.Prefix, "lib", "gcc", arm64Triple, t.Lock.Package("gcc_impl_linux-aarch64").Version)
 	case images.Zig.Name:
 		t.useLLVMForMacOS()
-		// Zig compiles its runtime on first use, and keeps it with ccache's objects.
+		// Zig compiles its runtime on first use. Cache the result next to ccache's objects.
 		t.env = append(t.env, "ZIG_GLOBAL_CACHE_DIR="+filepath.Join(dir.Ccache(), "zig"))
 	case images.Clang.Name:
 		t.useLLVMForMacOS()
 	default:
 		t.useGCC(amd64Triple)
-		t.Roots, t.Runtime = append([]string{t.Prefix}, t.Roots...), filepath.Join(t.Prefix, "lib")
-		// Generators that a build compiles and runs need this GCC's libstdc++, which can be newer than the machine's.
+		t.Roots = append([]string{t.Prefix}, t.Roots...)
+		t.Runtime = filepath.Join(t.Prefix, "lib")
+		// Code generators that the build compiles and runs need this GCC's libstdc++, which can be newer than the
+		// system's libstdc++.
 		t.SearchEnv = append(t.SearchEnv, "LD_LIBRARY_PATH="+filepath.Join(t.Prefix, amd64Triple, "lib"))
 	}
-	if builder := t.addon(images.BuilderGCC); builder != "" {
+	builder := t.addon(images.BuilderGCC)
+	if builder != "" {
 		programs := filepath.Join(builder, builderPrograms)
 		t.env = append(t.env, "CC_FOR_BUILD="+programs+"/gcc", "CXX_FOR_BUILD="+programs+"/g++")
 	}
@@ -46,15 +49,17 @@ func (t *Tools) useLocked(s Spec, dir cache.Dir) {
 
 func (t *Tools) useGCC(triple string) {
 	t.binutils = t.bin(triple + "-")
-	t.CC, t.CXX = t.binutils+"gcc", t.binutils+"g++"
+	t.CC = t.binutils + "gcc"
+	t.CXX = t.binutils + "g++"
 	t.Sysroot = filepath.Join(t.Prefix, triple, "sysroot")
 	t.Roots = append([]string{t.Sysroot}, t.addonDirs(".")...)
 }
 
-// Path is what to put in front of PATH for a locked toolchain's programs.
+// Path returns the directories to prepend to PATH for a locked toolchain's programs.
 func (t Tools) Path() string {
 	dirs := []string{t.bin("")}
-	if builder := t.addon(images.BuilderGCC); builder != "" {
+	builder := t.addon(images.BuilderGCC)
+	if builder != "" {
 		dirs = append(dirs, filepath.Join(builder, builderPrograms))
 	}
 	for _, addon := range t.libraryAddons() {
@@ -65,19 +70,20 @@ func (t Tools) Path() string {
 	return strings.Join(dirs, ":")
 }
 
-// CompilerID names a locked toolchain's compilers in ccache's keys. It includes the locks whose headers the compilers
-// take from the environment, since ccache sees only the command line.
+// CompilerID identifies a locked toolchain's compilers in ccache's keys. It includes the locks whose headers the
+// compilers find through the environment, because ccache sees only the command line.
 func (t Tools) CompilerID() string {
 	id := filepath.Base(filepath.Dir(filepath.Dir(t.CXX)))
 	for _, lock := range []images.Toolchain{images.MacOSHeaders, images.MacOSLibCXX} {
-		if prefix := t.addon(lock); prefix != "" {
+		prefix := t.addon(lock)
+		if prefix != "" {
 			id += " " + filepath.Base(prefix)
 		}
 	}
 	return id
 }
 
-// addon returns the directory of one of the add-ons, or nothing if the toolchain does not have that add-on.
+// addon returns the directory of an add-on, or the empty string if the toolchain does not have the add-on.
 func (t Tools) addon(lock images.Toolchain) string {
 	for _, addon := range t.Addons {
 		if addon.Lock.Name == lock.Name {
@@ -87,7 +93,8 @@ func (t Tools) addon(lock images.Toolchain) string {
 	return ""
 }
 
-// compilerAddons are used through the compilers' scripts alone. Their lib/ has nothing that the target may link.
+// compilerAddons lists the add-ons that only the compilers' wrapper scripts use. The target must not link anything from
+// their lib directories.
 var compilerAddons = []string{images.BuilderGCC.Name, images.MacOSHeaders.Name, images.MacOSLibCXX.Name}
 
 // libraryAddons lists the add-ons in which a build looks for libraries, headers and generators.
@@ -97,7 +104,7 @@ func (t Tools) libraryAddons() []Packages {
 	})
 }
 
-// addonDirs lists the directory of that name in each of libraryAddons.
+// addonDirs returns the named subdirectory of each library add-on.
 func (t Tools) addonDirs(name string) []string {
 	var dirs []string
 	for _, addon := range t.libraryAddons() {

@@ -1,10 +1,8 @@
 package toolchain
 
 import (
-	"bytes"
 	"context"
 	"debug/macho"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -14,13 +12,15 @@ import (
 	"dagger/kiln/internal/proc"
 )
 
-// useLLVMForMacOS uses one of the two scripts in extras/, which name the target to zig or to clang.
+// useLLVMForMacOS selects the macos-cc wrapper script from extras/, which passes the target to zig or clang.
 func (t *Tools) useLLVMForMacOS() {
 	t.binutils = t.bin("llvm-")
-	t.CC, t.CXX = t.bin("macos-cc"), t.bin("macos-c++")
-	// Empty with an SDK, so that values from an earlier `kiln toolchain` in the same shell do not stay.
+	t.CC = t.bin("macos-cc")
+	t.CXX = t.bin("macos-c++")
+	// With an SDK these variables are set but empty, to clear values from an earlier `kiln toolchain` in the same
+	// shell.
 	t.env = append(t.env, "MACOS_LIBC="+t.addon(images.MacOSHeaders), "MACOS_LIBCXX="+t.addon(images.MacOSLibCXX))
-	// It does not exist, so nothing is found but in an SDK.
+	// This directory does not exist, so CMake finds libraries and headers only in an SDK.
 	t.Roots = []string{filepath.Join(t.Prefix, "macos")}
 	t.Options = []string{
 		"-DCMAKE_SYSTEM_NAME=Darwin", "-DCMAKE_SYSTEM_PROCESSOR=arm64", "-DCMAKE_AR=" + t.binutils + "ar",
@@ -29,10 +29,14 @@ func (t *Tools) useLLVMForMacOS() {
 }
 
 func (p Packages) addMacOSCompilers() error {
-	return errors.Join(files.Create(p.bin("macos-cc"), bytes.NewReader(p.extra("macos-cc.sh")), 0o755), files.Symlink("macos-cc", p.bin("macos-c++")))
+	if err := p.addScript(p.bin("macos-cc"), "macos-cc.sh"); err != nil {
+		return err
+	}
+	return files.Symlink("macos-cc", p.bin("macos-c++"))
 }
 
-// addLibCXXStub lists the symbols of conda-forge's libc++ under the name of the one that every Mac has.
+// addLibCXXStub writes a linker stub that has the symbols of conda-forge's libc++ and the install name of the libc++ in
+// macOS.
 func (p Packages) addLibCXXStub() error {
 	library, err := macho.Open(filepath.Join(p.Prefix, "lib", "libc++.1.dylib"))
 	if err != nil {
@@ -44,14 +48,15 @@ func (p Packages) addLibCXXStub() error {
 		names = append(names, symbol.Name)
 	}
 	stub := fmt.Appendf(p.extra("head.tbd"), "    symbols: [ %s ]\n...\n", strings.Join(names, ", "))
-	// zig takes -lc++ to mean its own library, so it needs the stub under another name.
-	return errors.Join(
-		files.Write(filepath.Join(p.Prefix, "stubs", "libc++.tbd"), stub),
-		files.Write(filepath.Join(p.Prefix, "lib", "libmacos-cxx.tbd"), stub),
-	)
+	if err := files.Write(filepath.Join(p.Prefix, "stubs", "libc++.tbd"), stub); err != nil {
+		return err
+	}
+	// zig resolves -lc++ to its bundled libc++, so zig needs the stub under another name.
+	return files.Write(filepath.Join(p.Prefix, "lib", "libmacos-cxx.tbd"), stub)
 }
 
-// addAvailabilityCheck builds the part of clang's runtime that Metal's code needs. It is in Xcode, and not in the SDK.
+// addAvailabilityCheck builds the part of clang's runtime library that the Metal backend needs. Apple ships that
+// library in Xcode, not in the SDK.
 func (p Packages) addAvailabilityCheck(ctx context.Context) error {
 	run := func(args ...string) (string, error) { return proc.Command{Args: args, Env: []string{}}.Output(ctx) }
 	resources, err := run(p.bin("clang"), "-print-resource-dir")
@@ -59,11 +64,14 @@ func (p Packages) addAvailabilityCheck(ctx context.Context) error {
 		return err
 	}
 	dir := filepath.Join(resources, "lib", "darwin")
-	source, object := filepath.Join(dir, "availability.c"), filepath.Join(dir, "availability.o")
+	source := filepath.Join(dir, "availability.c")
+	object := filepath.Join(dir, "availability.o")
 	if err := files.Write(source, p.extra("availability.c")); err != nil {
 		return err
 	}
-	if _, err := run(p.bin("clang"), "--target=arm64-apple-macos11", "-O2", "-fvisibility=hidden", "-c", source, "-o", object); err != nil {
+	_, err = run(p.bin("clang"), "--target=arm64-apple-macos11", "-O2", "-fvisibility=hidden",
+		"-c", source, "-o", object)
+	if err != nil {
 		return err
 	}
 	_, err = run(p.bin("llvm-ar"), "qcsD", filepath.Join(dir, "libclang_rt.osx.a"), object)

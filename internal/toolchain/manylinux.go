@@ -15,8 +15,9 @@ var manylinuxScripts = map[string]string{
 	"libgcc_s.so":  "GROUP ( libgcc_s.so.1 -lgcc )\n",
 }
 
-// WriteManylinuxRuntime fills a directory for -L, with which this GCC links binaries that run on the libstdc++ and
-// libgcc_s of old, which is images.Manylinux. As in Red Hat's gcc-toolset, whatever those lack is linked statically.
+// WriteManylinuxRuntime fills dir with libraries and linker scripts. With -L dir, this GCC links binaries that run with
+// the older libstdc++ and libgcc_s in old, which is an install of images.Manylinux. As in Red Hat's gcc-toolset, the
+// symbols that the older libraries lack are linked statically.
 func (t Tools) WriteManylinuxRuntime(ctx context.Context, dir string, old Packages) error {
 	for name, script := range manylinuxScripts {
 		if err := files.Write(filepath.Join(dir, name), []byte(script)); err != nil {
@@ -37,7 +38,8 @@ func (t Tools) WriteManylinuxRuntime(ctx context.Context, dir string, old Packag
 		return err
 	}
 	if !filepath.IsAbs(static) {
-		return fmt.Errorf("toolchain %s has no libstdc++.a: delete %s and run the command again", t.Lock.ID(), t.Prefix)
+		return fmt.Errorf("toolchain %s has no libstdc++.a: delete %s and run the command again",
+			t.Lock.ID(), t.Prefix)
 	}
 	nonshared := filepath.Join(dir, "libstdc++_nonshared.a")
 	if _, err := t.Binutil(ctx, "objcopy", "--strip-debug", static, nonshared); err != nil {

@@ -18,9 +18,10 @@ import (
 var (
 	errWrongHash = errors.New("check the mirror that .condarc or the environment names, and any proxy on the way")
 
-	// wrongHash finds the archive's name in micromamba's complaint.
+	// wrongHash finds the archive's name in micromamba's error message.
 	wrongHash = regexp.MustCompile(`SHA256 doesn't match expectation .*/([^/"\s]+)`)
-	// notFound matches what micromamba says of a file that a server or a directory lacks. Object stores answer 403.
+	// notFound matches micromamba's errors for a file that a server or a directory lacks. Object stores answer 403 for
+	// a missing file.
 	notFound = regexp.MustCompile(`status:? 40[34]|Could not read a file|Couldn't read a file`)
 )
 
@@ -33,18 +34,18 @@ func (p Packages) runMicromamba(ctx context.Context, dir cache.Dir, log *proc.Lo
 
 	located := *p.Lock
 	located.Packages = slices.Clone(located.Packages)
-	for i, one := range p.Lock.Packages {
-		var err error
-		located.Packages[i], err = p.locateArchive(ctx, one, dir)
+	for i, pkg := range p.Lock.Packages {
+		archive, err := p.locateArchive(ctx, pkg, dir)
 		if err != nil {
 			return err
 		}
+		located.Packages[i] = archive
 	}
 	return micromamba(ctx, located.InstallArgs(p.Prefix), dir)
 }
 
-// locateArchive fills in what a lock of the first format does not say, by downloading each candidate until one has
-// the hash. The download stays in the cache for the install.
+// locateArchive finds the Subdir and Extension that a lock of format 1 omits. It downloads each candidate until a
+// download has the locked hash. The download stays in the package cache for the install.
 func (p Packages) locateArchive(ctx context.Context, wanted images.Package, dir cache.Dir) (images.Package, error) {
 	candidates := p.Lock.Candidates(wanted)
 	if len(candidates) == 1 {
@@ -64,7 +65,7 @@ func (p Packages) locateArchive(ctx context.Context, wanted images.Package, dir 
 		case downloadErr == nil:
 			return candidate, nil
 		case errors.Is(downloadErr, errWrongHash):
-			// A package can have both kinds of archive, of which the lock pins one.
+			// A package can exist as both .conda and .tar.bz2, and the lock's hash matches only one archive.
 			failure = downloadErr
 		case !notFound.MatchString(downloadErr.Error()):
 			return wanted, downloadErr
@@ -73,7 +74,7 @@ func (p Packages) locateArchive(ctx context.Context, wanted images.Package, dir 
 	return wanted, failure
 }
 
-// micromamba runs what Lock.InstallArgs returned, and explains a failure.
+// micromamba runs a command from Lock.InstallArgs. If the command fails, the error says what to check.
 func micromamba(ctx context.Context, args []string, dir cache.Dir) error {
 	_, err := proc.Command{Args: args, Env: micromambaEnv(dir)}.Output(ctx)
 	if err == nil || ctx.Err() != nil {
@@ -89,11 +90,12 @@ func micromamba(ctx context.Context, args []string, dir cache.Dir) error {
 		return fmt.Errorf("the mirror of %s served %s with another SHA-256 than the lock has: %w",
 			images.Channel, strings.Join(archives, ", "), errWrongHash)
 	}
-	return fmt.Errorf("%s\ncheck that the %s channel can be reached, and run the command again", message, images.Channel)
+	return fmt.Errorf("%s\ncheck that the %s channel can be reached, and run the command again",
+		message, images.Channel)
 }
 
-// micromambaEnv keeps the caller's environment and .condarc, for proxies and mirrors: the hashes decide what is
-// installed.
+// micromambaEnv keeps the user's environment and .condarc, which configure proxies and mirrors. That is safe, because
+// the locked hashes determine what is installed.
 func micromambaEnv(dir cache.Dir) []string {
 	return append(os.Environ(), "CONDA_PKGS_DIRS="+dir.Packages(), "MAMBA_ROOT_PREFIX="+dir.Packages(),
 		"MAMBA_REGISTER_ENVS=false", "MAMBA_REMOTE_MAX_RETRIES=4")

@@ -13,14 +13,14 @@ import (
 	"dagger/kiln/internal/proc"
 )
 
-// reportProgress logs how far an install has come, until ctx ends. micromamba itself is silent while it
-// downloads unless it has a terminal, and it has none in CI or under Dagger.
+// reportProgress logs the progress of an install until ctx ends. micromamba shows download progress only on a terminal,
+// and there is no terminal in CI or under Dagger.
 func (p Packages) reportProgress(ctx context.Context, dir cache.Dir, log *proc.Log) {
 	var total int64
 	wanted := map[string]bool{}
-	for _, one := range p.Lock.Packages {
-		total += one.Size
-		wanted[one.File()] = true
+	for _, pkg := range p.Lock.Packages {
+		total += pkg.Size
+		wanted[pkg.File()] = true
 	}
 	for {
 		installed, _ := filepath.Glob(filepath.Join(p.Prefix, "conda-meta", "*.json"))
@@ -34,15 +34,16 @@ func (p Packages) reportProgress(ctx context.Context, dir cache.Dir, log *proc.L
 	}
 }
 
-// downloaded adds up the wanted archives in micromamba's package cache, finished or not.
+// downloaded returns the total size of the wanted archives in micromamba's package cache, including partial downloads.
 func downloaded(packages fs.FS, wanted map[string]bool) (size int64) {
-	// Files come and go during the walk, which is no reason to stop it.
+	// Ignore errors: files appear and disappear during the walk.
 	_ = fs.WalkDir(packages, ".", func(name string, entry fs.DirEntry, _ error) error {
 		if entry == nil || entry.IsDir() && files.Exists(packages, name+"/info") {
 			return fs.SkipDir
 		}
 		stem := strings.TrimSuffix(strings.TrimSuffix(entry.Name(), ".conda"), ".tar.bz2")
-		if info, err := entry.Info(); err == nil && !entry.IsDir() && wanted[stem] {
+		info, err := entry.Info()
+		if err == nil && !entry.IsDir() && wanted[stem] {
 			size += info.Size()
 		}
 		return nil

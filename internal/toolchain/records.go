@@ -17,14 +17,19 @@ type packagePaths struct {
 type packagePath struct {
 	Name string `json:"_path"`
 	Type string `json:"path_type"`
-	// Size is that of the file in the archive.
+	// Size is the size of the file in the package's archive.
 	Size int64 `json:"size_in_bytes"`
-	// InstalledSHA256 is the file's hash once micromamba has written the prefix into it.
+	// InstalledSHA256 is the file's hash after micromamba has replaced the prefix placeholder in the file.
 	InstalledSHA256 string `json:"sha256_in_prefix"`
 }
 
-// checkRecords looks for damage by micromamba's records, in an install whose mark is empty. Kiln's first release
-// wrote such marks.
+// recordPath returns the path of micromamba's record of an installed package.
+func recordPath(prefix string, pkg images.Package) string {
+	return filepath.Join(prefix, "conda-meta", pkg.File()+".json")
+}
+
+// checkRecords checks an install for damage against micromamba's records. It is for installs by kiln's first release,
+// whose marker file is empty and so has no inventory.
 func (p Packages) checkRecords() error {
 	for _, name := range p.added() {
 		if err := p.checkNotEmpty(name); err != nil {
@@ -34,10 +39,10 @@ func (p Packages) checkRecords() error {
 	return checkEach(p.Lock.Packages, p.checkRecord)
 }
 
-func (p Packages) checkRecord(one images.Package) error {
+func (p Packages) checkRecord(pkg images.Package) error {
 	record, err := files.ReadJSON[struct {
 		Files packagePaths `json:"paths_data"`
-	}](filepath.Join(p.Prefix, "conda-meta", one.File()+".json"))
+	}](recordPath(p.Prefix, pkg))
 	if err != nil {
 		return err
 	}
@@ -57,8 +62,8 @@ func (p Packages) checkRecorded(file packagePath) error {
 	if err != nil || file.Type == "softlink" || size >= file.Size {
 		return err
 	}
-	// A text file is also shorter than in its archive if the prefix is shorter than the placeholder that it replaced.
-	// The hash tells the two apart, unless kiln has edited the file since.
+	// An undamaged text file is also shorter than in the archive if the prefix is shorter than the placeholder that it
+	// replaced. The hash distinguishes that case from truncation, unless kiln has edited the file.
 	edited, _ := path.Match(gccSpecs, file.Name) // the pattern is valid
 	if edited {
 		return p.checkNotEmpty(file.Name)

@@ -20,10 +20,12 @@ func (t *Tools) useROCm(ctx context.Context, s Spec) error {
 	t.ROCm = root
 	t.Prefixes = append(t.Prefixes, root)
 	hipconfig := filepath.Join(root, "bin", "hipconfig")
-	if t.HIPVersion, err = t.output(ctx, hipconfig, "--version"); err != nil {
+	t.HIPVersion, err = t.output(ctx, hipconfig, "--version")
+	if err != nil {
 		return err
 	}
-	if t.HIPCXX = s.Compilers["HIP"]; t.HIPCXX == "" {
+	t.HIPCXX = s.Compilers["HIP"]
+	if t.HIPCXX == "" {
 		dir, err := t.output(ctx, hipconfig, "--hipclangpath")
 		if err != nil {
 			return err
@@ -31,34 +33,39 @@ func (t *Tools) useROCm(ctx context.Context, s Spec) error {
 		t.HIPCXX = filepath.Join(dir, "clang++")
 	}
 	t.env = append(t.env, "HIPCXX="+t.HIPCXX, "HIP_PLATFORM=amd")
-	// A distribution's clang knows where its device libraries are, unless this sends it to look in AMD's layout.
+	// A Linux distribution's clang finds its device libraries by itself. ROCM_PATH would make it expect AMD's directory
+	// layout.
 	if root != "/usr" {
 		t.env = append(t.env, "ROCM_PATH="+root)
 	}
 	return nil
 }
 
-// findROCm returns the directory that ROCm really is in. From 7.14, /opt/rocm holds only links into it, and lacks
-// the file that says its version.
+// findROCm returns ROCm's directory with symbolic links resolved. Since ROCm 7.14, /opt/rocm contains only links into
+// the real directory, and lacks the version file.
 func findROCm(given string) (string, error) {
 	candidates := []string{"hipconfig", "/opt/rocm/bin/hipconfig"}
 	if given != "" {
 		candidates = []string{filepath.Join(given, "bin", "hipconfig")}
 	}
 	for _, candidate := range candidates {
-		if path, err := exec.LookPath(candidate); err == nil {
-			path, err = filepath.EvalSymlinks(path)
-			return filepath.Dir(filepath.Dir(path)), err
+		path, err := exec.LookPath(candidate)
+		if err != nil {
+			continue
 		}
+		path, err = filepath.EvalSymlinks(path)
+		return filepath.Dir(filepath.Dir(path)), err
 	}
-	return "", fmt.Errorf("there is no ROCm in %s: install it with hipBLAS and rocBLAS, name its directory with --rocm-path, "+
-		"or use `dagger call`, which builds in AMD's image", cmp.Or(given, "/opt/rocm or on PATH"))
+	return "", fmt.Errorf("there is no ROCm in %s: install ROCm with hipBLAS and rocBLAS, "+
+		"pass its directory with --rocm-path, or use `dagger call`, which builds in AMD's image",
+		cmp.Or(given, "/opt/rocm or on PATH"))
 }
 
-// HIPCC is ROCm's driver, for a project that compiles all its C++ as HIP.
+// HIPCC returns ROCm's compiler driver, for a project that compiles all its C++ as HIP.
 func (t Tools) HIPCC() string { return filepath.Join(t.ROCm, "bin", "hipcc") }
 
-// LLVMDir is where ROCm's compiler really is, and with it llvm-link and LLVM's other tools.
+// LLVMDir returns the directory of ROCm's compiler with symbolic links resolved. The directory also contains llvm-link
+// and the other LLVM tools.
 func (t Tools) LLVMDir() string {
 	compiler, err := filepath.EvalSymlinks(t.HIPCXX)
 	if err != nil {
@@ -71,9 +78,10 @@ var gfxName = regexp.MustCompile(`\bgfx[\w-]+`)
 
 // HIPArchs asks ROCm's compiler which architectures it compiles for.
 func (t Tools) HIPArchs(ctx context.Context) ([]string, error) {
-	// The list comes on standard error.
+	// clang prints the list on standard error.
 	out, err := proc.Command{
-		Args: []string{t.HIPCXX, "--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"}, Env: t.SearchEnv,
+		Args: []string{t.HIPCXX, "--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"},
+		Env:  t.SearchEnv,
 	}.Stream(ctx, io.Discard)
 	if err != nil {
 		return nil, fmt.Errorf("%s does not compile for AMD's GPUs: %w\n%s", t.HIPCXX, err, out)

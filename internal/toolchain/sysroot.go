@@ -1,36 +1,45 @@
 package toolchain
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 
 	"dagger/kiln/internal/files"
 )
 
-// addMacOSSysroot lays out zig's copy of the C library's headers and symbols as an SDK has them.
-func (p Packages) addMacOSSysroot() error {
-	libc, sysroot := filepath.Join(p.Prefix, "lib", "zig", "libc"), filepath.Join(p.Prefix, macOSSysroot)
-	include := filepath.Join(sysroot, "usr", "include")
-	errs := []error{
-		files.CopyAll(include, os.DirFS(filepath.Join(libc, "include", "any-macos-any"))),
-		files.Write(filepath.Join(include, "sys", "syscall.h"), p.extra("syscall.h")),
-		files.Copy(filepath.Join(sysroot, "usr", "lib", "libSystem.tbd"), os.DirFS(libc), "darwin/libSystem.tbd"),
-	}
-	for _, name := range []string{"c", "dl", "m", "pthread"} {
-		errs = append(errs, files.Symlink("libSystem.tbd", filepath.Join(sysroot, "usr", "lib", "lib"+name+".tbd")))
-	}
-	return errors.Join(errs...)
-}
-
-// macOSSysroot is where addMacOSSysroot writes, and where the script macos-cc looks.
+// macOSSysroot is the subdirectory that addMacOSSysroot writes and the macos-cc script reads.
 const macOSSysroot = "sysroot"
 
-// LinkSysroot joins the C and C++ libraries in directory, for a build that must name one directory as its SDK.
-// headers and libcxx are images.MacOSHeaders and images.MacOSLibCXX.
+// addMacOSSysroot copies zig's headers and linker stub for the macOS C library into the directory layout of an SDK.
+func (p Packages) addMacOSSysroot() error {
+	libc := filepath.Join(p.Prefix, "lib", "zig", "libc")
+	include := filepath.Join(p.Prefix, macOSSysroot, "usr", "include")
+	lib := filepath.Join(p.Prefix, macOSSysroot, "usr", "lib")
+	if err := files.CopyAll(include, os.DirFS(filepath.Join(libc, "include", "any-macos-any"))); err != nil {
+		return err
+	}
+	if err := files.Write(filepath.Join(include, "sys", "syscall.h"), p.extra("syscall.h")); err != nil {
+		return err
+	}
+	if err := files.Copy(filepath.Join(lib, "libSystem.tbd"), os.DirFS(libc), "darwin/libSystem.tbd"); err != nil {
+		return err
+	}
+	for _, name := range []string{"c", "dl", "m", "pthread"} {
+		if err := files.Symlink("libSystem.tbd", filepath.Join(lib, "lib"+name+".tbd")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// LinkSysroot combines the C and C++ libraries in dir with symbolic links, for a build that needs a single directory
+// as its SDK. headers and libcxx are installs of images.MacOSHeaders and images.MacOSLibCXX.
 func LinkSysroot(dir string, headers, libcxx Packages) error {
 	sysroot := filepath.Join(headers.Prefix, macOSSysroot)
 	names, err := files.List(os.DirFS(sysroot))
+	if err != nil {
+		return err
+	}
 	links := map[string]string{
 		"usr/include/c++":    filepath.Join(libcxx.Prefix, "include", "c++"),
 		"usr/lib/libc++.tbd": filepath.Join(libcxx.Prefix, "stubs", "libc++.tbd"),
@@ -38,20 +47,25 @@ func LinkSysroot(dir string, headers, libcxx Packages) error {
 	for _, name := range names {
 		links[name] = filepath.Join(sysroot, name)
 	}
-	for name, to := range links {
-		err = errors.Join(err, files.Symlink(to, filepath.Join(dir, name)))
-	}
-	return err
+	return createLinks(dir, links)
 }
 
-// LinkAppleTools gives LLVM's tools, in directory, the names under which delocate and build scripts run Xcode's.
-func (t Tools) LinkAppleTools(dir string) (err error) {
-	for name, to := range map[string]string{
-		"install_name_tool": t.binutils + "install-name-tool", "lipo": t.binutils + "lipo",
-		// LLVM's install_name_tool renews the signature itself.
+// LinkAppleTools links LLVM's tools into dir under the names of Xcode's tools, which delocate and build scripts run.
+func (t Tools) LinkAppleTools(dir string) error {
+	return createLinks(dir, map[string]string{
+		"install_name_tool": t.binutils + "install-name-tool",
+		"lipo":              t.binutils + "lipo",
+		// LLVM's install_name_tool updates the signature itself, so codesign has nothing to do.
 		"codesign": "/bin/true",
-	} {
-		err = errors.Join(err, files.Symlink(to, filepath.Join(dir, name)))
+	})
+}
+
+// createLinks creates symbolic links in dir. links maps the name of each link to its target.
+func createLinks(dir string, links map[string]string) error {
+	for name, target := range links {
+		if err := files.Symlink(target, filepath.Join(dir, name)); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

@@ -10,15 +10,15 @@ import (
 	"dagger/kiln/internal/proc"
 )
 
-// searchVariables are how a machine, or a cluster's module system, says where its tools and libraries are.
-// Variables that carry flags are not among them.
+// searchVariables lists the environment variables with which a system, or a cluster's module system, locates tools and
+// libraries. Variables that hold compiler flags are deliberately not listed.
 var searchVariables = []string{
 	"PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "CMAKE_PREFIX_PATH", "PKG_CONFIG_PATH",
 	"DEVELOPER_DIR", "SDKROOT", "ONEAPI_ROOT", "MKLROOT", "TBBROOT",
 }
 
-// useMachines takes from the machine whatever no lock has given.
-func (t *Tools) useMachines(s Spec) error {
+// useSystem finds the programs that no lock provides on PATH. The error names every missing program.
+func (t *Tools) useSystem(s Spec) error {
 	var missing []error
 	find := func(program string) string {
 		path, err := proc.Find(program)
@@ -29,15 +29,19 @@ func (t *Tools) useMachines(s Spec) error {
 	if s.SYCL {
 		cc, cxx = "icx", "icpx"
 	}
-	t.CC, t.CXX = find(cmp.Or(s.Compilers["C"], cc)), find(cmp.Or(s.Compilers["CXX"], cxx))
+	t.CC = find(cmp.Or(s.Compilers["C"], cc))
+	t.CXX = find(cmp.Or(s.Compilers["CXX"], cxx))
 	if t.Lock == nil {
-		t.CMake, t.Ninja, t.Ccache = find("cmake"), find("ninja"), find("ccache")
+		t.CMake = find("cmake")
+		t.Ninja = find("ninja")
+		t.Ccache = find("ccache")
 	}
 	if s.CUDA {
 		t.useNVCC(find(cmp.Or(s.Compilers["CUDA"], "nvcc")))
 	}
 	for _, name := range searchVariables {
-		if value := os.Getenv(name); value != "" {
+		value := os.Getenv(name)
+		if value != "" {
 			t.SearchEnv = append(t.SearchEnv, name+"="+value)
 		}
 	}
@@ -46,10 +50,13 @@ func (t *Tools) useMachines(s Spec) error {
 
 var versionLine = regexp.MustCompile(`(?m)^.*\d+\.\d+.*$`)
 
-// Versions returns the line in which each tool states its version.
+// Versions maps each tool to the version line of its --version output.
 func (t Tools) Versions(ctx context.Context) (map[string]string, error) {
 	versions := map[string]string{}
-	for name, path := range map[string]string{"cc": t.CC, "c++": t.CXX, "nvcc": t.NVCC, "hipcxx": t.HIPCXX, "cmake": t.CMake, "ninja": t.Ninja} {
+	programs := map[string]string{
+		"cc": t.CC, "c++": t.CXX, "nvcc": t.NVCC, "hipcxx": t.HIPCXX, "cmake": t.CMake, "ninja": t.Ninja,
+	}
+	for name, path := range programs {
 		if path == "" {
 			continue
 		}

@@ -1,4 +1,4 @@
-// Package toolchain finds or installs the compilers, and gives the environment that they run in.
+// Package toolchain finds or installs the compilers, and builds the environment that they run in.
 package toolchain
 
 import (
@@ -16,7 +16,8 @@ import (
 	"dagger/kiln/internal/proc"
 )
 
-// Names that are no lock's: the machine's own tools, and none for a build that compiles nothing.
+// The toolchain names that have no lock. System uses the tools installed on the machine. None is for a build that
+// compiles nothing.
 const (
 	System = "system"
 	None   = "none"
@@ -24,9 +25,9 @@ const (
 
 // Spec chooses a toolchain.
 type Spec struct {
-	// Name is a toolchain of the images package, System or None.
+	// Name is the name of a toolchain in package images, or System or None.
 	Name string `json:"name"`
-	// Addons names the locks that are installed beside a locked toolchain.
+	// Addons names the locks that are installed in addition to a locked toolchain.
 	Addons []string `json:"addons,omitempty"`
 	// MacOSVersion is set if the output is for macOS.
 	MacOSVersion string `json:"macosVersion,omitempty"`
@@ -34,27 +35,28 @@ type Spec struct {
 	CUDA bool `json:"cuda,omitempty"`
 	ROCm bool `json:"rocm,omitempty"`
 	SYCL bool `json:"sycl,omitempty"`
-	// ROCmPath and MKLPath are set if the machine has those in other than the usual places.
+	// ROCmPath and MKLPath are set if ROCm or oneMKL is not installed in its default location.
 	ROCmPath string `json:"rocmPath,omitempty"`
 	MKLPath  string `json:"mklPath,omitempty"`
-	// MPIPath is set if the machine's MPI is to be linked.
+	// MPIPath is the directory of the system MPI, if the build links MPI.
 	MPIPath string `json:"mpiPath,omitempty"`
-	// Compilers maps a CMake language to the compiler that System uses for it in place of the one on PATH.
+	// Compilers maps a CMake language to a compiler. The system toolchain uses that compiler instead of the default on
+	// PATH.
 	Compilers map[string]string `json:"compilers,omitempty"`
-	// Recorded are a manifest's locks, which take the place of kiln's own of the same names.
+	// Recorded holds the locks from a manifest. They replace the built-in locks with the same names.
 	Recorded []images.Lock `json:"recorded,omitempty"`
 }
 
-// Pinned reports whether the compilers come from a lock, and not from the machine.
+// Pinned reports whether the compilers come from a lock rather than from the system.
 func (s Spec) Pinned() bool { return s.Name != System && s.Name != images.BuildTools.Name }
 
-// Hermetic reports whether the locks hold all that a build takes from its toolchain.
+// Hermetic reports whether the locks contain everything that a build uses from its toolchain.
 func (s Spec) Hermetic() bool {
 	usesSDK := s.Name == images.Clang.Name && !slices.Contains(s.Addons, images.MacOSHeaders.Name)
 	return s.Pinned() && !s.SYCL && !usesSDK
 }
 
-// Locks lists, as Ref does, what is installed for the toolchain, the compilers first.
+// Locks returns a Ref for each lock that the toolchain installs, starting with the compilers.
 func (s Spec) Locks() []string {
 	if s.Name == System || s.Name == None {
 		return nil
@@ -62,7 +64,7 @@ func (s Spec) Locks() []string {
 	return s.refs(append([]string{s.Name}, s.Addons...))
 }
 
-// Tools is a toolchain's programs, by absolute path, and the settings that they need.
+// Tools holds the absolute paths of a toolchain's programs, and the settings that the programs need.
 type Tools struct {
 	// Packages and Addons are set unless the toolchain is System.
 	Packages
@@ -70,27 +72,30 @@ type Tools struct {
 
 	CC, CXX, NVCC, HIPCXX string
 	CMake, Ninja, Ccache  string
-	// ROCm is the directory of the ROCm that HIPCXX belongs to, and HIPVersion that of its HIP.
+	// ROCm is the directory of the ROCm installation that contains HIPCXX. HIPVersion is that installation's HIP
+	// version.
 	ROCm, HIPVersion string
-	// SearchEnv holds the variables through which the programs find each other and their libraries.
+	// SearchEnv holds the environment variables through which the programs find each other and their libraries.
 	SearchEnv []string
-	// Options tell CMake what the compilers are for.
+	// Options holds the CMake arguments that describe the compilers and their target.
 	Options []string
 	// Roots, if set, lists the only directories in which a build may find libraries and headers.
-	// Prefixes lists those that CMake would not search unasked.
+	// Prefixes lists the directories to search in addition to CMake's defaults.
 	Roots, Prefixes []string
 	// Sysroot, if set, is the directory with the C library that a locked GCC links.
 	Sysroot string
-	// Runtime, if set, is the directory of the libraries that programs load, for a tree to bring along.
+	// Runtime, if set, is the directory of the compiler's runtime libraries, which a tree can bundle.
 	Runtime string
 
-	// binutils starts the names of nm and its like, and flags follow CC and CXX.
+	// binutils is the path prefix of nm, objcopy and the other binary utilities.
 	binutils string
-	flags    []string
-	env      []string
+	// flags holds the arguments that CC and CXX always need.
+	flags []string
+	env   []string
 }
 
-// Locate says where the programs are, or will be once they are installed. It changes nothing.
+// Locate returns the toolchain's programs. It installs nothing: for a lock that is not installed yet, the paths are
+// where the programs will be.
 func (s Spec) Locate(ctx context.Context, dir cache.Dir) (Tools, error) {
 	if s.Name == None {
 		return Tools{SearchEnv: []string{"PATH=/usr/bin:/bin"}}, nil
@@ -101,55 +106,70 @@ func (s Spec) Locate(ctx context.Context, dir cache.Dir) (Tools, error) {
 		return t, err
 	}
 	if len(sets) > 0 {
-		t.Packages, t.Addons = sets[0], sets[1:]
-		t.CMake, t.Ninja, t.Ccache = t.bin("cmake"), t.bin("ninja"), t.bin("ccache")
+		t.Packages = sets[0]
+		t.Addons = sets[1:]
+		t.CMake = t.bin("cmake")
+		t.Ninja = t.bin("ninja")
+		t.Ccache = t.bin("ccache")
 	}
+	// Collect every problem, so that the user can install everything that is missing at once.
+	var problems []error
 	if s.Pinned() {
 		t.useLocked(s, dir)
 	} else {
-		err = t.useMachines(s)
+		problems = append(problems, t.useSystem(s))
 	}
 	t.Prefixes = t.addonDirs(".")
 	if s.MacOSVersion != "" {
 		t.env = append(t.env, "MACOSX_DEPLOYMENT_TARGET="+s.MacOSVersion)
-		t.Options = append(t.Options, "-DCMAKE_OSX_ARCHITECTURES=arm64", "-DCMAKE_OSX_DEPLOYMENT_TARGET="+s.MacOSVersion)
+		t.Options = append(t.Options,
+			"-DCMAKE_OSX_ARCHITECTURES=arm64", "-DCMAKE_OSX_DEPLOYMENT_TARGET="+s.MacOSVersion)
 	}
 	if s.ROCm {
-		err = errors.Join(err, t.useROCm(ctx, s))
+		problems = append(problems, t.useROCm(ctx, s))
 	}
-	if s.MPIPath != "" && !files.Exists(os.DirFS(s.MPIPath), "bin/mpicxx") {
-		err = errors.Join(err, fmt.Errorf("there is no MPI in %s, as it has no bin/mpicxx: name another directory, or drop --mpi", s.MPIPath))
+	if s.MPIPath != "" {
+		problems = append(problems, checkMPI(s.MPIPath))
 	}
 	if s.SYCL && s.Name != System {
-		err = errors.Join(err, t.useSYCL(s))
+		problems = append(problems, t.useSYCL(s))
 	}
-	return t, err
+	return t, errors.Join(problems...)
 }
 
-// CCommand is the C compiler with the flags that it always needs.
+func checkMPI(dir string) error {
+	if files.Exists(os.DirFS(dir), "bin/mpicxx") {
+		return nil
+	}
+	return fmt.Errorf("there is no MPI in %s, as it has no bin/mpicxx: pass another directory, or omit --mpi", dir)
+}
+
+// CCommand returns the C compiler with the flags that it always needs.
 func (t Tools) CCommand() []string { return append([]string{t.CC}, t.flags...) }
 
-// CompilerEnv is the environment in which CMake, make and the like pick these compilers.
+// CompilerEnv returns the environment variables that make CMake, make and similar tools use these compilers.
 func (t Tools) CompilerEnv() []string {
 	command := func(compiler string) string { return strings.Join(append([]string{compiler}, t.flags...), " ") }
 	env := append([]string{"CC=" + command(t.CC), "CXX=" + command(t.CXX)}, t.env...)
-	if dirs := t.addonDirs("lib"); len(dirs) > 0 {
+	dirs := t.addonDirs("lib")
+	if len(dirs) > 0 {
 		env = append(env, "LDFLAGS=-L"+strings.Join(dirs, " -L"))
 	}
 	return env
 }
 
-// LibraryDirs lists where the backends' libraries are, if the linker would not look there unasked.
+// LibraryDirs lists the directories of the backends' libraries that the linker does not search by default.
 func (t Tools) LibraryDirs() []string {
-	return slices.DeleteFunc(within(t.Prefixes, "lib"), func(dir string) bool { return dir == "/usr/lib" })
+	return slices.DeleteFunc(joinEach(t.Prefixes, "lib"), func(dir string) bool { return dir == "/usr/lib" })
 }
 
-// UnlockedIncludes lists the directories of headers that come from the machine, though not through its compilers.
+// UnlockedIncludes lists the system header directories that a build uses besides the compilers' default directories.
 func (t Tools) UnlockedIncludes() []string {
 	locked := t.addonDirs(".")
-	return within(slices.DeleteFunc(slices.Clone(t.Prefixes), func(prefix string) bool {
+	unlocked := slices.DeleteFunc(slices.Clone(t.Prefixes), func(prefix string) bool {
 		return slices.Contains(locked, prefix)
-	}), "include")
+	})
+	return joinEach(unlocked, "include")
 }
 
 // Binutil runs one of the binary utilities, such as nm, and returns its output.
@@ -161,7 +181,8 @@ func (t Tools) output(ctx context.Context, args ...string) (string, error) {
 	return proc.Command{Args: args, Env: t.SearchEnv}.Output(ctx)
 }
 
-func within(dirs []string, name string) []string {
+// joinEach appends name to each directory.
+func joinEach(dirs []string, name string) []string {
 	joined := make([]string, len(dirs))
 	for i, dir := range dirs {
 		joined[i] = filepath.Join(dir, name)

@@ -11,17 +11,18 @@ import (
 
 var (
 	dpkgOwner = regexp.MustCompile(`(?m)^([a-z0-9][a-z0-9+.-]*)(?::\w+)?: /`)
-	// Debian's copyright files point here, in place of repeating a common licence.
+	// Debian's copyright files refer to these files instead of repeating a common licence.
 	commonLicence = regexp.MustCompile(`/usr/share/common-licenses/[\w.+-]*\w`)
 )
 
-// MachineLicences asks dpkg or rpm for the licence files of the machine's library of that file name. It returns none
-// if the machine has neither program, or the library is of no package.
+// MachineLicences asks dpkg or rpm for the licence files of the system library with the given file name. The result is
+// empty if the system has neither program, or if no package owns the library.
 func (t Tools) MachineLicences(ctx context.Context, library string) []string {
 	var paths []string
-	// Each program fails if it finds nothing, and then its answer is empty.
+	// Errors are ignored: each program fails when it finds nothing, and its output is then empty.
 	owners, _ := t.output(ctx, "dpkg-query", "--search", "*/"+library)
-	if owner := dpkgOwner.FindStringSubmatch(owners); owner != nil {
+	owner := dpkgOwner.FindStringSubmatch(owners)
+	if owner != nil {
 		copyright := filepath.Join("/usr/share/doc", owner[1], "copyright")
 		text, _ := os.ReadFile(copyright)
 		paths = append(commonLicence.FindAllString(string(text), -1), copyright)
@@ -29,7 +30,7 @@ func (t Tools) MachineLicences(ctx context.Context, library string) []string {
 		list, _ := t.output(ctx, "rpm", "--query", "--licensefiles", "--file", filepath.Join("/usr/lib64", library))
 		paths = strings.Split(list, "\n")
 	}
-	// Container images often leave documentation out.
+	// Container images often omit documentation.
 	return slices.DeleteFunc(paths, func(path string) bool {
 		info, err := os.Stat(path)
 		return err != nil || info.IsDir()
