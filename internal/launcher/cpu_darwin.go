@@ -2,5 +2,5 @@ package launcher
 
 import "golang.org/x/sys/unix"
 
-// describeCPU returns all that -mcpu=native can depend on.
+// describeCPU returns every CPU property that -mcpu=native can depend on.
 func describeCPU() (string, error) { return unix.Sysctl("machdep.cpu.brand_string") }

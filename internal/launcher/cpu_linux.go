@@ -6,10 +6,11 @@ import (
 	"strings"
 )
 
-// The other lines of /proc/cpuinfo number the cores, or change with their clock.
-var cpuTraits = regexp.MustCompile(`(?m)^(vendor_id|cpu family|model|stepping|cache size|flags|Features|CPU \w+)\s*:.*$`)
+// cpuTraits matches the stable lines of /proc/cpuinfo. The other lines number the cores or vary with the clock speed.
+var cpuTraits = regexp.MustCompile(
+	`(?m)^(vendor_id|cpu family|model|stepping|cache size|flags|Features|CPU \w+)\s*:.*$`)
 
-// describeCPU returns all that -march=native can depend on.
+// describeCPU returns every CPU property that -march=native can depend on.
 func describeCPU() (string, error) {
 	text, err := os.ReadFile("/proc/cpuinfo")
 	first, _, _ := strings.Cut(string(text), "\n\n")

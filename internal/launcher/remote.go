@@ -2,10 +2,10 @@ package launcher
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
@@ -13,11 +13,11 @@ import (
 	"dagger/kiln/internal/proc"
 )
 
-// handOver runs ccache. With a remote, a compile that fails gets a second try without it, since ccache takes some
-// of a remote's faults, such as a garbled entry, for its own errors.
-func (c Config) handOver(args, env []string) error {
-	_, notGivenUp := os.Stat(c.SlowRemote)
-	if storage := os.Getenv(ccache.RemoteVariable); storage != "" && notGivenUp != nil {
+// runCcache runs ccache. If a compile fails while a remote cache is in use, runCcache retries without the remote cache,
+// because ccache treats some remote faults, such as a corrupt entry, as fatal errors.
+func (c Config) runCcache(args, env []string) error {
+	storage := os.Getenv(ccache.RemoteVariable)
+	if storage != "" && !c.remoteDisabled() {
 		output, err := c.runWithRemote(args, env, ccache.Patience(storage))
 		if err == nil {
 			_, err = os.Stderr.Write(output)
@@ -27,14 +27,22 @@ func (c Config) handOver(args, env []string) error {
 	return syscall.Exec(args[0], args, without(env, ccache.RemoteVariable, ccache.ReshareVariable))
 }
 
-// runWithRemote stops ccache, and gives up on the remote, once ccache has run for patience with no compiler running.
-// ccache's own timeouts start anew with every byte that arrives.
+// remoteDisabled reports whether an earlier compile found the remote cache too slow.
+func (c Config) remoteDisabled() bool {
+	_, err := os.Stat(c.SlowRemote)
+	return err == nil
+}
+
+// runWithRemote runs ccache and returns its output. If ccache runs for patience with no compiler running, runWithRemote
+// kills ccache and disables the remote cache for the rest of the build. ccache's timeouts are not enough, because they
+// restart with every byte received.
 func (c Config) runWithRemote(args, env []string, patience time.Duration) ([]byte, error) {
 	mark := fmt.Sprint("KILN_COMPILE=", os.Getpid(), ".")
 	var output bytes.Buffer
 	command := exec.Command(args[0], args[1:]...)
-	env = append(env, mark)
-	command.Env, command.Stdout, command.Stderr = env, &output, &output
+	command.Env = append(slices.Clip(env), mark)
+	command.Stdout = &output
+	command.Stderr = &output
 	if err := command.Start(); err != nil {
 		return nil, err
 	}
@@ -46,14 +54,16 @@ func (c Config) runWithRemote(args, env []string, patience time.Duration) ([]byt
 			return output.Bytes(), err
 		case <-time.After(time.Second):
 		}
+		// The compiler inherits the mark from ccache, so a second process means that the compiler is running.
 		if proc.CountWith(mark) > 1 {
 			lastBusy = time.Now()
 		}
 	}
-	if err := os.WriteFile(c.SlowRemote, nil, 0o644); err != nil {
-		return nil, errors.Join(err, command.Process.Kill(), <-ended)
-	}
-	_ = command.Process.Kill() // it may just have ended
+	writeErr := os.WriteFile(c.SlowRemote, nil, 0o644)
+	_ = command.Process.Kill() // ccache may have just exited
 	err := <-ended
+	if writeErr != nil {
+		return nil, writeErr
+	}
 	return output.Bytes(), err
 }

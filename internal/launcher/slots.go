@@ -11,39 +11,43 @@ import (
 	"time"
 )
 
-// takeSlot waits until one of count lock files in directory is free, and takes it. The descriptor is left open
-// across exec, so the compiler holds the slot until it ends, however it ends.
+// acquireSlot waits until one of count lock files in dir is free, and locks that file. The descriptor stays open across
+// exec, so the compiler holds the slot until it exits, even if it is killed.
 //
-// This is how engines that build side by side, in one process or in several containers, keep to one job count
-// and still use all of it when only one has work left.
-func takeSlot(dir string, count int) error {
+// Slots let concurrent builds, in one process or in several containers, share one job limit. When only one build has
+// work left, that build can use every slot.
+func acquireSlot(dir string, count int) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	for ; ; time.Sleep(20 * time.Millisecond) {
+	for {
 		for n := range count {
 			fd, err := syscall.Open(filepath.Join(dir, strconv.Itoa(n)), syscall.O_CREAT|syscall.O_RDWR, 0o644)
 			if err != nil {
 				return err
 			}
-			if err := syscall.Flock(fd, syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+			err = syscall.Flock(fd, syscall.LOCK_EX|syscall.LOCK_NB)
+			if !errors.Is(err, syscall.EWOULDBLOCK) {
 				return err
 			}
 			if err := syscall.Close(fd); err != nil {
 				return err
 			}
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
-// takeObject waits until no other build is compiling an object of that name, and holds it as takeSlot does.
-// Builds of one source for several Pythons have most objects in common: one compiles each, and the others get it from ccache.
-func takeObject(dir, object string) error {
+// lockObject waits until no other build is compiling an object with the same name, and holds the lock until the
+// compiler exits. Builds of one source for several Python versions share most objects: one build compiles each object,
+// and the other builds get the object from ccache.
+func lockObject(dir, object string) error {
 	const locks = 1024
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	fd, err := syscall.Open(filepath.Join(dir, fmt.Sprint("object-", crc32.ChecksumIEEE([]byte(object))%locks)), syscall.O_CREAT|syscall.O_RDWR, 0o644)
+	name := fmt.Sprint("object-", crc32.ChecksumIEEE([]byte(object))%locks)
+	fd, err := syscall.Open(filepath.Join(dir, name), syscall.O_CREAT|syscall.O_RDWR, 0o644)
 	if err != nil {
 		return err
 	}
