@@ -1,10 +1,9 @@
-// Package cmake configures and builds a project, and asks CMake's File API what it holds.
+// Package cmake configures and builds a CMake project, and reads its targets and cache through CMake's File API.
 package cmake
 
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,47 +17,54 @@ import (
 //go:embed kiln.cmake
 var projectInclude string
 
-// Build is one source directory in one build directory.
+// Build is a source directory and the build directory that it is built in.
 type Build struct {
 	CMake, Ninja string
 	Source, Dir  string
-	// Options are kiln's. Some exist only in other versions of a project, so CMake is kept from warning of
-	// those that go unused, as it still does for UserOptions. The user's come last, and so win.
-	Options, UserOptions []string
-	Env                  []string
+	// Options are kiln's arguments for CMake. Some options exist only in other versions of a project, so CMake does not
+	// warn when they are unused.
+	Options []string
+	// UserOptions are the user's arguments. They come last and so override Options. CMake warns when they are unused.
+	UserOptions []string
+	Env         []string
 	// Prelude is CMake code to run right after the project() call.
 	Prelude string
 }
 
 func (b Build) includePath() string { return filepath.Join(b.Dir, "kiln.cmake") }
 
-// ConfigureCommand is what Configure runs.
+// ConfigureCommand returns the command that Configure runs.
 func (b Build) ConfigureCommand() proc.Command {
 	var names []string
 	for _, option := range b.Options {
 		name, _, _ := strings.Cut(strings.TrimPrefix(option, "-D"), "=")
 		names = append(names, name)
 	}
-	return proc.Command{Env: append(slices.Clip(b.Env), "KILN_OPTIONS="+strings.Join(names, ";")), Args: slices.Concat([]string{
+	args := []string{
 		b.CMake, "-S", b.Source, "-B", b.Dir, "-G", "Ninja",
 		"-DCMAKE_MAKE_PROGRAM=" + b.Ninja, "-DCMAKE_PROJECT_INCLUDE=" + b.includePath(),
-	}, b.Options, b.UserOptions)}
+	}
+	return proc.Command{
+		Args: slices.Concat(args, b.Options, b.UserOptions),
+		Env:  append(slices.Clip(b.Env), "KILN_OPTIONS="+strings.Join(names, ";")),
+	}
 }
 
-// CompileCommand is what Compile runs.
+// CompileCommand returns the command that Compile runs.
 func (b Build) CompileCommand(targets []string, jobs int) proc.Command {
 	return proc.Command{Env: b.Env, Args: append([]string{b.Ninja, "-C", b.Dir, "-j", strconv.Itoa(jobs)}, targets...)}
 }
 
-// Configure generates the build and returns what CMake says of it.
+// Configure generates the build system and returns CMake's description of the project.
 func (b Build) Configure(ctx context.Context, log *proc.Log) (*Project, error) {
-	api := filepath.Join(b.Dir, ".cmake", "api", "v1")
-	if err := errors.Join(
-		files.Write(b.includePath(), []byte(projectInclude+b.Prelude)),
-		files.Write(filepath.Join(api, "query", "codemodel-v2"), nil),
-		files.Write(filepath.Join(api, "query", "cache-v2"), nil),
-	); err != nil {
+	if err := files.Write(b.includePath(), []byte(projectInclude+b.Prelude)); err != nil {
 		return nil, err
+	}
+	api := filepath.Join(b.Dir, ".cmake", "api", "v1")
+	for _, query := range []string{"codemodel-v2", "cache-v2"} {
+		if err := files.Write(filepath.Join(api, "query", query), nil); err != nil {
+			return nil, err
+		}
 	}
 	output, err := run(ctx, b.ConfigureCommand(), log)
 	if err != nil {
@@ -68,7 +74,8 @@ func (b Build) Configure(ctx context.Context, log *proc.Log) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	if list := unusedList.FindStringSubmatch(output); list != nil {
+	list := unusedList.FindStringSubmatch(output)
+	if list != nil {
 		project.Unused = strings.Fields(list[1])
 	}
 	return project, nil
@@ -76,7 +83,7 @@ func (b Build) Configure(ctx context.Context, log *proc.Log) (*Project, error) {
 
 var unusedList = regexp.MustCompile(`variables were not used by the project:\s*\n((?: {4}\S+\n)+)`)
 
-// Outputs lists the files that a configured build can make in its directory, by their relative paths.
+// Outputs lists the files that a configured build can produce, relative to the build directory.
 func (b Build) Outputs(ctx context.Context) ([]string, error) {
 	listing, err := proc.Command{Env: b.Env, Args: []string{b.Ninja, "-C", b.Dir, "-t", "targets", "all"}}.Output(ctx)
 	var outputs []string
@@ -90,22 +97,22 @@ func (b Build) Outputs(ctx context.Context) ([]string, error) {
 	return outputs, err
 }
 
-// Compile builds the targets, or with none all that is built by default, and what they depend on.
+// Compile builds the targets and their dependencies. With no targets, it builds the default targets.
 func (b Build) Compile(ctx context.Context, targets []string, jobs int, log *proc.Log) error {
 	return Run(ctx, b.CompileCommand(targets, jobs), log)
 }
 
-// InstallCommand is what Install runs.
+// InstallCommand returns the command that Install runs.
 func (b Build) InstallCommand(root string) proc.Command {
 	return proc.Command{Env: append(slices.Clip(b.Env), "DESTDIR="+root), Args: []string{b.CMake, "--install", b.Dir}}
 }
 
-// Install runs the project's own install, with root in the place of /.
+// Install runs the project's install rules with DESTDIR set to root.
 func (b Build) Install(ctx context.Context, root string, log *proc.Log) error {
 	return Run(ctx, b.InstallCommand(root), log)
 }
 
-// Run runs CMake, Ninja or a program that starts them. If that fails, the error is a Failure.
+// Run runs CMake, Ninja or a program that starts them. If the command fails, the error is a *Failure.
 func Run(ctx context.Context, command proc.Command, log *proc.Log) error {
 	_, err := run(ctx, command, log)
 	return err

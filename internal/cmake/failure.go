@@ -10,12 +10,13 @@ import (
 	"syscall"
 )
 
-// Failure is a failed configure or compile, reduced to what a person needs first.
+// Failure summarizes a failed configure or compile: the command that failed and its first error.
 type Failure struct {
 	Command string
-	// First is the first real error. Later ones mostly follow from it.
+	// First is the first error message. Later errors are usually its consequences.
 	First string
-	// OutOfMemory says that a program was refused memory, or got the signal with which the kernel frees some.
+	// OutOfMemory means that an allocation failed, or that a program got SIGKILL, the signal of the kernel's OOM
+	// killer.
 	OutOfMemory bool
 }
 
@@ -23,64 +24,89 @@ func (f *Failure) Error() string {
 	return fmt.Sprintf("command: %s\nerror: %s", f.Command, f.First)
 }
 
-var realError = regexp.MustCompile(`(^|: )(fatal |catastrophic |internal compiler )?error( #[\w-]+)?:|: Error:|` +
-	`^(nvcc|ptxas|nvlink)\b.*\b(fatal|error) +:|undefined reference to|multiple definition of|ld: cannot find|^[\w.]+Error: `)
+var errorLine = regexp.MustCompile(`(^|: )(fatal |catastrophic |internal compiler )?error( #[\w-]+)?:|: Error:|` +
+	`^(nvcc|ptxas|nvlink)\b.*\b(fatal|error) +:|` +
+	`undefined reference to|multiple definition of|ld: cannot find|^[\w.]+Error: `)
 
-// diagnose reads what CMake or Ninja printed before it exited with cause.
+// diagnose finds the first error in the output of CMake or Ninja. cause is the error that the command exited with.
 func diagnose(command, output string, cause error) *Failure {
 	lines := strings.Split(strings.TrimSpace(output), "\n")
-	at := func(prefix string) int {
-		return slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, prefix) })
+	cmakeError := indexOfPrefix(lines, "CMake Error")
+	if cmakeError >= 0 {
+		return &Failure{Command: command, First: cmakeErrorMessage(lines[cmakeError:])}
 	}
-	if i := at("CMake Error"); i >= 0 {
-		return &Failure{Command: command, First: cmakeMessage(lines[i:])}
-	}
-	// Ninja prints FAILED:, then the command, then the command's output, then its own next line.
-	if i := at("FAILED: "); i >= 0 && i+1 < len(lines) {
-		failed := lines[i]
-		command, lines = lines[i+1], lines[i+2:]
-		if end := slices.IndexFunc(lines, ninjaLine.MatchString); end >= 0 {
-			lines = lines[:end]
-		}
-		if len(lines) == 0 && killedSilently.MatchString(failed) && strings.Contains(command, " -c ") {
+	// Ninja prints a FAILED: line, then the command, then the command's output, then its next status line.
+	failed := indexOfPrefix(lines, "FAILED: ")
+	if failed >= 0 && failed+1 < len(lines) {
+		header := lines[failed]
+		command = lines[failed+1]
+		commandOutput := untilNinjaLine(lines[failed+2:])
+		if len(commandOutput) == 0 && killedSilently.MatchString(header) && strings.Contains(command, " -c ") {
 			return &Failure{Command: command, First: "the compiler was killed", OutOfMemory: true}
 		}
-		lines = append([]string{failed}, lines...)
+		lines = append([]string{header}, commandOutput...)
 	}
-	// Whatever else a starved compiler says follows from that.
-	if i := slices.IndexFunc(lines, noSpace.MatchString); i >= 0 {
-		return &Failure{Command: command, First: lines[i]}
+	// Look for a full disk or a lack of memory first, because the compiler's other errors are then only consequences.
+	if line, found := firstMatch(lines, noSpace); found {
+		return &Failure{Command: command, First: line}
 	}
-	if i := slices.IndexFunc(lines, noMemory.MatchString); i >= 0 {
-		return &Failure{Command: command, First: lines[i], OutOfMemory: true}
+	if line, found := firstMatch(lines, noMemory); found {
+		return &Failure{Command: command, First: line, OutOfMemory: true}
 	}
-	if i := slices.IndexFunc(lines, realError.MatchString); i >= 0 {
-		return &Failure{Command: command, First: lines[i]}
+	if line, found := firstMatch(lines, errorLine); found {
+		return &Failure{Command: command, First: line}
 	}
-	return &Failure{Command: command, First: fmt.Sprintf("%s (%v)", lines[len(lines)-1], cause), OutOfMemory: killed(cause)}
+	lastLine := lines[len(lines)-1]
+	return &Failure{Command: command, First: fmt.Sprintf("%s (%v)", lastLine, cause), OutOfMemory: wasKilled(cause)}
 }
 
-// clang is one process, so none is left to tell of its death, and ccache then exits with 255. An older Ninja gives no code.
+func indexOfPrefix(lines []string, prefix string) int {
+	return slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, prefix) })
+}
+
+func firstMatch(lines []string, pattern *regexp.Regexp) (string, bool) {
+	for _, line := range lines {
+		if pattern.MatchString(line) {
+			return line, true
+		}
+	}
+	return "", false
+}
+
+// killedSilently matches Ninja's FAILED: line for a clang that was killed. clang is a single process, so no driver is
+// left to report the kill, and ccache exits with 255. Older versions of Ninja print no exit code.
 var killedSilently = regexp.MustCompile(`^FAILED: (\[code=255\]|[^[])`)
 
-func killed(cause error) bool {
+func wasKilled(cause error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](cause)
 	return ok && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL
 }
 
-// These start at a program's name, since a line of source that a compiler quotes can hold any words.
+// These patterns are anchored at the start of the line, because a source line that a compiler quotes can contain any
+// words.
 var (
 	noSpace  = regexp.MustCompile(`^\S.*No space left on device`)
-	noMemory = regexp.MustCompile(`^(FAILED: \[code=137\]|(\S+: )?(line \d+: +\d+ )?Killed\b|virtual memory exhausted|LLVM ERROR: out of memory|` +
-		`\S+: out of memory allocating|\S+ *(fatal )?(error)? *: (fatal error: |error: |internal compiler error: )?` +
-		`(Killed|unable to execute command: Killed|\S+ (died due to|terminated with) signal 9\b|[Oo]ut of memory|Memory allocation failure)|` +
+	noMemory = regexp.MustCompile(`^(FAILED: \[code=137\]|(\S+: )?(line \d+: +\d+ )?Killed\b|` +
+		`virtual memory exhausted|LLVM ERROR: out of memory|\S+: out of memory allocating|` +
+		`\S+ *(fatal )?(error)? *: (fatal error: |error: |internal compiler error: )?` +
+		`(Killed|unable to execute command: Killed|\S+ (died due to|terminated with) signal 9\b|` +
+		`[Oo]ut of memory|Memory allocation failure)|` +
 		`Catastrophic error: out of memory|terminate called after throwing an instance of 'std::bad_alloc')`)
 )
 
 var ninjaLine = regexp.MustCompile(`^(\[\d+/\d+\] |ninja: )`)
 
-// cmakeMessage returns the first line with the indented text under it.
-func cmakeMessage(lines []string) string {
+// untilNinjaLine returns the lines before Ninja's next status line.
+func untilNinjaLine(lines []string) []string {
+	end := slices.IndexFunc(lines, ninjaLine.MatchString)
+	if end < 0 {
+		return lines
+	}
+	return lines[:end]
+}
+
+// cmakeErrorMessage returns the first line with the indented text under it.
+func cmakeErrorMessage(lines []string) string {
 	message := lines[0]
 	for _, line := range lines[1:] {
 		if line == "" {

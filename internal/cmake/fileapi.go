@@ -11,7 +11,7 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// The types of target that make a file worth staging.
+// The target types that produce a library or a program.
 const (
 	StaticLibrary = "STATIC_LIBRARY"
 	SharedLibrary = "SHARED_LIBRARY"
@@ -19,7 +19,7 @@ const (
 	Executable    = "EXECUTABLE"
 )
 
-// Framework ends the name of one of macOS's frameworks among a target's links.
+// Framework is the suffix of a macOS framework in Flags.Links.
 const Framework = ".framework"
 
 // Project is a configured build.
@@ -27,7 +27,7 @@ type Project struct {
 	// Targets is sorted by name.
 	Targets []*Target
 	Cache   []CacheEntry
-	// Unused names the variables of the command line that the project did not read.
+	// Unused names the command-line variables that the project did not read.
 	Unused []string
 }
 
@@ -37,9 +37,9 @@ type CacheEntry struct{ Name, Type, Value string }
 // Target is a library or a program.
 type Target struct {
 	Name, Type string
-	// File is the absolute path of what it builds.
+	// File is the absolute path of the file that the target builds.
 	File string
-	// Own is how the target itself is compiled and linked, and Usage how a library's user must be.
+	// Own has the flags that the target itself is built with. Usage has the flags that users of a library need.
 	Own, Usage Flags
 }
 
@@ -50,18 +50,22 @@ type Flags struct {
 	Links []string
 }
 
-// Target returns the target of that name, or nil.
+// Target returns the target with the given name, or nil.
 func (p *Project) Target(name string) *Target {
-	if i := slices.IndexFunc(p.Targets, func(t *Target) bool { return t.Name == name }); i >= 0 {
-		return p.Targets[i]
+	for _, target := range p.Targets {
+		if target.Name == name {
+			return target
+		}
 	}
 	return nil
 }
 
-// Value returns a cache variable, or the empty string.
+// Value returns the value of a cache variable, or the empty string.
 func (p *Project) Value(name string) string {
-	if i := slices.IndexFunc(p.Cache, func(e CacheEntry) bool { return e.Name == name }); i >= 0 {
-		return p.Cache[i].Value
+	for _, entry := range p.Cache {
+		if entry.Name == name {
+			return entry.Value
+		}
 	}
 	return ""
 }
@@ -80,6 +84,7 @@ type targetReply struct {
 	}
 }
 
+// readProject reads the newest File API reply in the directory reply.
 func readProject(reply, buildDir string) (*Project, error) {
 	indexes, err := filepath.Glob(filepath.Join(reply, "index-*.json"))
 	if err != nil || len(indexes) == 0 {
@@ -100,7 +105,9 @@ func readProject(reply, buildDir string) (*Project, error) {
 		return nil, err
 	}
 
-	project, usage := &Project{Cache: cache.Entries}, map[string]Flags{}
+	project := &Project{Cache: cache.Entries}
+	// kiln.cmake adds a probe program for each library. The probe's flags are the library's usage requirements.
+	usage := map[string]Flags{}
 	for _, ref := range model.Configurations[0].Targets {
 		raw, err := files.ReadJSON[targetReply](filepath.Join(reply, ref.JSONFile))
 		if err != nil {

@@ -1,11 +1,11 @@
-# Included after the project() call of everything that kiln configures.
+# kiln includes this file after the project() call of every project that it configures.
 include_guard(GLOBAL)
 
 if(CMAKE_VERSION VERSION_LESS 3.19)
   message(FATAL_ERROR "kiln needs CMake 3.19 or later, and this is ${CMAKE_VERSION}: upgrade it, or use --toolchain locked")
 endif()
 
-# Reading a variable counts as using it.
+# Read each of kiln's options, so that CMake does not report the option as unused.
 foreach(kiln_option $ENV{KILN_OPTIONS})
   set(kiln_value "${${kiln_option}}")
 endforeach()
@@ -14,12 +14,14 @@ if(NOT APPLE)
   # RUNPATH rather than RPATH, so that LD_LIBRARY_PATH can still override it.
   add_link_options("LINKER:--enable-new-dtags")
 
-  # ggml's package names the back ends' libraries without a folder, as it must on a user's machine.
+  # ggml's CMake package names the backends' libraries without a directory, so that it works on the user's machine. The
+  # linker therefore needs the directories.
   foreach(kiln_folder IN LISTS KILN_LIBRARY_FOLDERS)
     add_link_options("-L${kiln_folder}" "LINKER:-rpath-link,${kiln_folder}")
   endforeach()
 
-  # If a shared library exported these prefixes, a program's own copy of a vendored library would replace the engine's.
+  # Hide the symbols of vendored libraries. If a shared library exported them, a program's copy of a vendored library
+  # would override the engine's copy.
   if(KILN_VENDORED)
     list(JOIN KILN_VENDORED "*; " kiln_patterns)
     file(WRITE "${CMAKE_BINARY_DIR}/kiln-vendored.map" "{ local: ${kiln_patterns}*; };\n")
@@ -28,8 +30,8 @@ if(NOT APPLE)
   endif()
 endif()
 
-# glibc 2.34 moved these libraries into libc, so a project that is developed on a later one may not name them.
-# libpthread is linked in any case, because std::mutex and std::call_once refer to it only weakly.
+# glibc 2.34 merged these libraries into libc, so a project that is developed on a newer glibc may not link them.
+# libpthread is always linked, because std::mutex and std::call_once refer to it only through weak symbols.
 if(KILN_SPLIT_GLIBC)
   foreach(kiln_language C CXX)
     string(APPEND CMAKE_${kiln_language}_STANDARD_LIBRARIES
@@ -37,8 +39,8 @@ if(KILN_SPLIT_GLIBC)
   endforeach()
 endif()
 
-# The File API says nothing of what a static library links, or of what it asks of its users. It says both of
-# a program, so each library gets one that links it and nothing else. These programs are never built.
+# The File API reports neither a static library's link dependencies nor its usage requirements. It does report the flags
+# of a program, so add a probe program for each library that links only that library. Probes are never built.
 function(kiln_probe_libraries directory)
   get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)

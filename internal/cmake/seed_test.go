@@ -14,11 +14,15 @@ import (
 )
 
 func TestSeedGivesCMakeEachValueAsItIs(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs CMake")
+	}
 	dir := t.TempDir()
 	testkit.Property(t, func(rt *rapid.T) {
 		value := rapid.StringMatching(`[\]\[=$"{}\\;#a \n]{0,12}`).Draw(rt, "value")
 		script := Seed([]string{"-Wno-dev", "-DVALUE=first", "-DVALUE:PATH=x", "-DVALUE=" + value})
-		testkit.Write(t, dir, map[string]string{"seed.cmake": script + fmt.Sprintf("file(WRITE %q \"<${VALUE}>\")", filepath.Join(dir, "out"))})
+		script += fmt.Sprintf("file(WRITE %q \"<${VALUE}>\")", filepath.Join(dir, "out"))
+		testkit.Write(t, dir, map[string]string{"seed.cmake": script})
 		out, err := exec.Command("cmake", "-P", filepath.Join(dir, "seed.cmake")).CombinedOutput()
 		require.NoError(rt, err, "%s", out)
 		assert.Equal(rt, "<"+value+">", testkit.Read(t, dir, "out"))

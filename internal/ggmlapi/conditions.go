@@ -17,12 +17,12 @@ const (
 
 func (t truth) not() truth { return yes - t }
 
-// branch is the state of one #if: whether the current branch is compiled, and whether an earlier one was.
+// branch is the state of one #if: whether the current branch is compiled, and whether an earlier branch was compiled.
 type branch struct{ current, earlier truth }
 
-// conditions follows the nested #if directives of a file.
+// conditions tracks the nested #if directives of a file.
 type conditions struct {
-	// macros are known to be defined.
+	// macros lists the macros that are known to be defined.
 	macros []string
 	open   []branch
 }
@@ -32,9 +32,10 @@ func (c *conditions) certain() bool {
 	return !slices.ContainsFunc(c.open, func(b branch) bool { return b.current != yes })
 }
 
-// follow takes in the directive lines[0]. It looks at the next line to recognize an include guard.
+// follow updates the state for the directive lines[0]. It looks at the next line to recognize an include guard.
 func (c *conditions) follow(lines []line) {
-	name, last := lines[0].word(1), len(c.open)-1
+	name := lines[0].word(1)
+	last := len(c.open) - 1
 	switch {
 	case strings.HasPrefix(name, "if"):
 		c.open = append(c.open, branch{current: c.evaluate(lines)})
@@ -49,6 +50,7 @@ func (c *conditions) follow(lines []line) {
 
 var definedTest = regexp.MustCompile(`^(?:el)?if(?:(n)?def| (!)? ?defined) (?:\( )?(\w+)(?: \))?$`)
 
+// evaluate returns the value of the condition in the directive lines[0]. An include guard counts as true.
 func (c *conditions) evaluate(lines []line) truth {
 	var words []string
 	for _, t := range lines[0][1:] {
@@ -65,7 +67,8 @@ func (c *conditions) evaluate(lines []line) truth {
 	if match == nil {
 		return unknown
 	}
-	negated, macro := match[1]+match[2] != "", match[3]
+	negated := match[1]+match[2] != ""
+	macro := match[3]
 	switch {
 	case slices.Contains(c.macros, macro) && negated:
 		return no

@@ -1,5 +1,5 @@
-// Package ggmlapi finds the names that an engine uses and a version of ggml lacks, from the text of both.
-// It errs towards silence: code under a condition that depends on the build is not counted.
+// Package ggmlapi finds the ggml names that an engine uses but a given version of ggml lacks, by scanning the source of
+// both. It avoids false reports: code under a build-dependent preprocessor condition is ignored.
 package ggmlapi
 
 import (
@@ -13,32 +13,32 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// Engine is the code that is built on a ggml.
+// Engine is the source of a project that uses ggml.
 type Engine struct {
 	Source fs.FS
-	// Files has patterns for the files that are compiled. The headers that those include are read too.
+	// Files has glob patterns for the compiled files. The headers that these files include are also read.
 	Files []string
-	// Macros are defined for every one of the files.
+	// Macros lists the macros that are defined for all Files.
 	Macros []string
 }
 
-// Use is the first place where an engine uses a name of ggml's, or includes one of ggml's headers.
+// Use is the first place where an engine uses a ggml name or includes a ggml header.
 type Use struct {
 	Name, File string
 	Line       int
 }
 
-// A larger file is data, such as a tokenizer's vocabulary.
-const largestCode = 2 << 20
+// maxSourceSize is the size above which a file is skipped as data, such as a tokenizer's vocabulary.
+const maxSourceSize = 2 << 20
 
 var (
 	ggmlName   = regexp.MustCompile(`^(ggml|gguf|GGML|GGUF)_\w+$`)
 	ggmlHeader = regexp.MustCompile(`^(ggml|gguf)(-[\w-]+)?\.h$`)
-	// includeDirs are the include paths that the engines set, from the top of the source.
+	// includeDirs lists the include directories that the engines set, relative to the source root.
 	includeDirs = []string{"src", "src/core", "include", "examples", "."}
 )
 
-// Missing returns, sorted by name, what the engine uses and neither it nor the source of ggml declares.
+// Missing returns the names that the engine uses but neither the engine nor ggml declares, sorted by name.
 func (e Engine) Missing(ggml fs.FS) ([]Use, error) {
 	r := reader{Engine: e, read: map[string]bool{}, declared: map[string]bool{}, uses: map[string]Use{}}
 	for _, name := range glob(e.Source, e.Files...) {
@@ -72,7 +72,7 @@ func glob(fsys fs.FS, patterns ...string) (names []string) {
 
 type reader struct {
 	Engine
-	// read maps the files that have been read to whether they are compiled in every build.
+	// read maps each file that has been read to whether every build compiles the file.
 	read     map[string]bool
 	declared map[string]bool
 	uses     map[string]Use
@@ -80,7 +80,7 @@ type reader struct {
 
 var cmakeDefinition = regexp.MustCompile(`(GGML|GGUF)_\w+`)
 
-// declareAll counts those files, and every name in them, as declared.
+// declareAll marks the matching headers and every name in them as declared. From CMake files it takes only macro names.
 func (r *reader) declareAll(fsys fs.FS, patterns ...string) error {
 	for _, name := range glob(fsys, patterns...) {
 		text, err := fs.ReadFile(fsys, name)
@@ -102,21 +102,27 @@ func (r *reader) declareAll(fsys fs.FS, patterns ...string) error {
 	return nil
 }
 
-// readFile reads a file of the engine and its headers. compiled says that every build compiles the file.
+// readFile reads one of the engine's files and the headers that it includes. compiled means that every build compiles
+// the file.
 func (r *reader) readFile(name string, compiled bool) error {
-	if before, seen := r.read[name]; seen && (before || !compiled) {
+	wasCompiled, seen := r.read[name]
+	if seen && (wasCompiled || !compiled) {
 		return nil
 	}
 	r.read[name] = compiled
 	info, err := fs.Stat(r.Source, name)
-	if err != nil || info.Size() > largestCode {
+	if err != nil {
 		return err
+	}
+	if info.Size() > maxSourceSize {
+		return nil
 	}
 	text, err := fs.ReadFile(r.Source, name)
 	if err != nil {
 		return err
 	}
-	lines, state := split(string(text)), conditions{macros: r.Macros}
+	lines := split(string(text))
+	state := conditions{macros: r.Macros}
 	var code line
 	var certain []bool
 	for i, l := range lines {
@@ -139,6 +145,7 @@ func (r *reader) readFile(name string, compiled bool) error {
 	return nil
 }
 
+// include follows an #include directive in the file from. A ggml header that the engine lacks counts as a use.
 func (r *reader) include(from string, directive line, compiled bool) error {
 	var spelled string
 	for _, t := range directive[2:] {
@@ -146,12 +153,14 @@ func (r *reader) include(from string, directive line, compiled bool) error {
 	}
 	for _, dir := range append([]string{path.Dir(from)}, includeDirs...) {
 		name := path.Join(dir, spelled)
-		// The engine's own ggml/ is the one that is not built.
-		if info, err := fs.Stat(r.Source, name); err == nil && !info.IsDir() && !strings.HasPrefix(name, "ggml/") {
+		info, err := fs.Stat(r.Source, name)
+		// Skip the engine's vendored copy in ggml/, because the build uses another ggml.
+		if err == nil && !info.IsDir() && !strings.HasPrefix(name, "ggml/") {
 			return r.readFile(name, compiled)
 		}
 	}
-	if header := path.Base(spelled); compiled && ggmlHeader.MatchString(header) {
+	header := path.Base(spelled)
+	if compiled && ggmlHeader.MatchString(header) {
 		r.use(Use{header, from, directive[0].line})
 	}
 	return nil
@@ -163,7 +172,8 @@ func (r *reader) use(use Use) {
 	}
 }
 
-// readCode sorts the names that look like ggml's into the engine's own and uses. certain is by token.
+// readCode classifies each name with a ggml prefix as a declaration by the engine or as a use of ggml. certain[i]
+// reports whether every build compiles code[i].
 func (r *reader) readCode(file string, code line, certain []bool) {
 	inEnum := false
 	for i, t := range code {
@@ -173,7 +183,7 @@ func (r *reader) readCode(file string, code line, certain []bool) {
 		case t.text == "}":
 			inEnum = false
 		case !ggmlName.MatchString(t.text):
-		case inEnum && code.word(i-1) != "=", isOwn(code, i):
+		case inEnum && code.word(i-1) != "=", belongsToEngine(code, i):
 			r.declared[t.text] = true
 		case certain[i]:
 			r.use(Use{t.text, file, t.line})
@@ -193,12 +203,14 @@ func opensEnum(before line) bool {
 
 var (
 	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	// After these words comes an expression or a type, and not a name that is being declared.
-	beforeUse = []string{"return", "case", "else", "do", "new", "throw", "sizeof", "const", "static", "inline", "typedef"}
+	// beforeUse lists the keywords that precede an expression or a type, and never a name that is being declared.
+	beforeUse = []string{
+		"return", "case", "else", "do", "new", "throw", "sizeof", "const", "static", "inline", "typedef",
+	}
 )
 
-// isOwn reports whether the name at i is declared there, or is a variable or a member of the engine's.
-func isOwn(code line, i int) bool {
+// belongsToEngine reports whether code[i] is being declared, or is one of the engine's variables or members.
+func belongsToEngine(code line, i int) bool {
 	before, after := code.word(i-1), code.word(i+1)
 	switch {
 	case slices.Contains([]string{".", "->", "::", "~"}, before):
@@ -206,7 +218,7 @@ func isOwn(code line, i int) bool {
 	case slices.Contains([]string{"=", ".", "->", "[", "{"}, after):
 		return true
 	case before == "*" || before == "&" || before == ">":
-		// These also are operators. Taking an operand for a declaration only hides a finding.
+		// These tokens can also be operators. Mistaking an operand for a declaration can only hide a missing name.
 		return code.word(i-2) != "&" && code.word(i-2) != ")"
 	case before == "}":
 		return after == ";"

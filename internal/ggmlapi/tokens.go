@@ -11,12 +11,12 @@ type token struct {
 	line int
 }
 
-// line is a logical line: a whole directive, or the code up to a line end.
+// line is a logical line: a whole preprocessor directive, or code up to a newline.
 type line []token
 
 func (l line) isDirective() bool { return l[0].text == "#" }
 
-// word returns the text of the token at i, or nothing if there is none.
+// word returns the text of the token at i, or the empty string if i is out of range.
 func (l line) word(i int) string {
 	if i < 0 || i >= len(l) {
 		return ""
@@ -25,14 +25,16 @@ func (l line) word(i int) string {
 }
 
 var (
-	// The alternatives are a space, a comment, the start of a raw string, a literal, a number, a word and a punctuator.
+	// tokenPattern matches white space, a comment, the start of a raw string, a literal, a number, a word or a
+	// punctuator.
 	tokenPattern = regexp.MustCompile(`^(?:[ \t\r\f]+|\\\r?\n|//(?:\\\r?\n|[^\n])*|/\*(?s:.*?)(?:\*/|\z)|` +
-		`(?:u8|[uUL])?R"[^\s()\\]{0,16}\(|"(?:\\(?s:.)|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\d[\w.']*|\w+|->|::|[=!<>]=|(?s:.))`)
+		`(?:u8|[uUL])?R"[^\s()\\]{0,16}\(|"(?:\\(?s:.)|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` +
+		`\d[\w.']*|\w+|->|::|[=!<>]=|(?s:.))`)
 	rawString = regexp.MustCompile(`^\w*R"(.*)\($`)
 	ignorable = regexp.MustCompile(`^([ \t\r\f\x{FEFF}]|\\\r?\n|//|/\*)`)
 )
 
-// split cuts source text into logical lines, and leaves out comments and empty lines.
+// split splits source text into logical lines. It drops comments and empty lines.
 func split(text string) []line {
 	var lines []line
 	var current line
@@ -44,7 +46,8 @@ func split(text string) []line {
 		number += strings.Count(next, "\n")
 		text = text[len(next):]
 		if (next == "\n" || text == "") && len(current) > 0 {
-			lines, current = append(lines, current), nil
+			lines = append(lines, current)
+			current = nil
 		}
 	}
 	return lines

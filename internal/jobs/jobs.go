@@ -11,16 +11,17 @@ import (
 	"strings"
 )
 
-// GiB is the unit in which recipes state what one compiler needs.
+// GiB is the unit in which recipes state how much memory one compiler needs.
 const GiB = 1 << 30
 
-// Count returns how many jobs of memoryPerJob bytes fit this machine's cores and available memory.
+// Count returns how many jobs of memoryPerJob bytes fit in this machine's cores and available memory.
 func Count(memoryPerJob int64) int {
 	return count(os.DirFS("/"), runtime.NumCPU(), memoryPerJob)
 }
 
 func count(root fs.FS, cores int, memoryPerJob int64) int {
-	jobs, memory := int64(cores), int64(math.MaxInt64)
+	jobs := int64(cores)
+	memory := int64(math.MaxInt64)
 	if kibibytes, ok := field(root, "proc/meminfo", "MemAvailable:"); ok {
 		memory = kibibytes << 10
 	}
@@ -31,7 +32,7 @@ func count(root fs.FS, cores int, memoryPerJob int64) int {
 	return int(max(1, min(jobs, memory/memoryPerJob)))
 }
 
-// cgroups lists the directory of each cgroup that holds this process, with its ancestors: any of them can set a limit.
+// cgroups lists the directories of this process's cgroups and their ancestors. Any of these cgroups can set a limit.
 func cgroups(root fs.FS) []string {
 	var groups []string
 	for _, line := range words(root, "proc/self/cgroup") {
@@ -49,26 +50,30 @@ func cgroups(root fs.FS) []string {
 	return groups
 }
 
-// cpuLimit reads cgroup v2's file and v1's pair; a directory has only one of the two.
+// cpuLimit returns the cgroup's CPU quota in cores, rounded up. cgroup v2 has the quota and the period in cpu.max, and
+// cgroup v1 has them in two files. A directory never has both forms.
 func cpuLimit(root fs.FS, group string) int64 {
 	values := numbers(root, group, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
 	if len(values) != 2 || values[0] <= 0 || values[1] <= 0 {
 		return math.MaxInt64
 	}
-	return (values[0]-1)/values[1] + 1
+	quota, period := values[0], values[1]
+	return (quota-1)/period + 1
 }
 
-// memoryLeft counts only anonymous memory as taken: the kernel gives up a group's page cache before it kills.
+// memoryLeft returns how many more bytes the cgroup may use. Only anonymous memory counts as used, because the kernel
+// reclaims a cgroup's page cache before it kills a process.
 func memoryLeft(root fs.FS, group string) int64 {
 	limit := numbers(root, group, "memory.max", "memory.limit_in_bytes")
 	if len(limit) != 1 {
 		return math.MaxInt64
 	}
-	v2, _ := field(root, path.Join(group, "memory.stat"), "anon")
-	v1, _ := field(root, path.Join(group, "memory.stat"), "total_rss")
-	return limit[0] - v2 - v1
+	usedV2, _ := field(root, path.Join(group, "memory.stat"), "anon")
+	usedV1, _ := field(root, path.Join(group, "memory.stat"), "total_rss")
+	return limit[0] - usedV2 - usedV1
 }
 
+// numbers returns all integers in the named files, in order.
 func numbers(root fs.FS, dir string, names ...string) []int64 {
 	var values []int64
 	for _, name := range names {
@@ -81,6 +86,7 @@ func numbers(root fs.FS, dir string, names ...string) []int64 {
 	return values
 }
 
+// field returns the integer that follows key in a file.
 func field(root fs.FS, name, key string) (int64, bool) {
 	all := words(root, name)
 	for i := 1; i < len(all); i++ {
@@ -92,7 +98,7 @@ func field(root fs.FS, name, key string) (int64, bool) {
 	return 0, false
 }
 
-// words treats a file that cannot be read as empty: it sets no limit.
+// words splits a file at white space. An unreadable file counts as empty, and so sets no limit.
 func words(root fs.FS, name string) []string {
 	data, _ := fs.ReadFile(root, name)
 	return strings.Fields(string(data))

@@ -27,17 +27,19 @@ func TestCount(t *testing.T) {
 	}{
 		"cores":            {nil, 16},
 		"available memory": {map[string]string{"proc/meminfo": "MemAvailable: 10485760 kB"}, 5},
-		"never none":       {map[string]string{"proc/meminfo": "MemAvailable: 1024 kB"}, 1},
+		"at least one job": {map[string]string{"proc/meminfo": "MemAvailable: 1024 kB"}, 1},
 		"v2 without limits": {map[string]string{
 			"proc/self/cgroup": "0::/", "sys/fs/cgroup/cpu.max": "max 100000", "sys/fs/cgroup/memory.max": "max",
 		}, 16},
 		"v2 cpu quota": {map[string]string{"proc/self/cgroup": "0::/", "sys/fs/cgroup/cpu.max": "250000 100000"}, 3},
 		"v2 memory limit of a parent, page cache not counted": {map[string]string{
 			"proc/self/cgroup": "0::/job/step", "sys/fs/cgroup/job/step/memory.max": "max",
-			"sys/fs/cgroup/job/memory.max": gib(10), "sys/fs/cgroup/job/memory.stat": "anon " + gib(2) + "\nfile " + gib(8),
+			"sys/fs/cgroup/job/memory.max":  gib(10),
+			"sys/fs/cgroup/job/memory.stat": "anon " + gib(2) + "\nfile " + gib(8),
 		}, 4},
 		"v1 in a container, which sees its group as the root": {map[string]string{
-			"proc/self/cgroup": "4:memory:/docker/1\n2:cpu,cpuacct:/docker/1", "sys/fs/cgroup/memory/memory.limit_in_bytes": gib(6),
+			"proc/self/cgroup":                           "4:memory:/docker/1\n2:cpu,cpuacct:/docker/1",
+			"sys/fs/cgroup/memory/memory.limit_in_bytes": gib(6),
 			"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us": "-1", "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us": "100000",
 		}, 3},
 		"v1 cpu quota": {map[string]string{
@@ -53,7 +55,10 @@ func TestCountStaysBetweenOneAndTheCores(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`((max|anon|MemAvailable:|-?\d{1,20}|0::/[a-z./]*)[ \n]){0,3}`)
 		contents := map[string]string{}
-		for _, name := range []string{"proc/meminfo", "proc/self/cgroup", "sys/fs/cgroup/cpu.max", "sys/fs/cgroup/memory.max", "sys/fs/cgroup/memory.stat"} {
+		for _, name := range []string{
+			"proc/meminfo", "proc/self/cgroup",
+			"sys/fs/cgroup/cpu.max", "sys/fs/cgroup/memory.max", "sys/fs/cgroup/memory.stat",
+		} {
 			contents[name] = text.Draw(t, name)
 		}
 		jobs := count(machine(contents), 8, GiB)

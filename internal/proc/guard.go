@@ -13,29 +13,35 @@ import (
 	"time"
 )
 
-// Ninja gives each compiler a process group of its own, and pip passes no signal on, so no one signal reaches all
-// that a command started. They do all inherit its environment, and are found by a mark in that.
+// markVariable is the environment variable that marks every process that a command started. No single signal reaches
+// all these processes: Ninja puts each compiler in its own process group, and pip does not forward signals. All of them
+// do inherit the command's environment.
 const markVariable = "KILN_STARTED_BY"
 
 var (
-	// ownMark starts the mark of every command of this process.
-	ownMark  = markVariable + "=" + rand.Text() + "."
-	commands atomic.Int64
+	// markPrefix is the common prefix of the marks of all commands that this process runs.
+	markPrefix   = markVariable + "=" + rand.Text() + "."
+	commandCount atomic.Int64
 )
 
-func newMark() string { return fmt.Sprint(ownMark, commands.Add(1), ".") }
+func newMark() string { return fmt.Sprint(markPrefix, commandCount.Add(1), ".") }
 
-// signalMarked sends a signal to each process whose mark starts with that one, and reports whether there was any.
-func signalMarked(mark string, signal syscall.Signal) (found bool) {
+// signalMarked signals each process whose mark starts with mark, and reports whether it signalled any process.
+func signalMarked(mark string, signal syscall.Signal) bool {
+	isMark := func(entry string) bool { return strings.HasPrefix(entry, mark) }
+	signalled := false
 	for pid, environment := range environments {
-		if slices.ContainsFunc(strings.Split(environment, "\x00"), func(entry string) bool { return strings.HasPrefix(entry, mark) }) {
-			found = syscall.Kill(pid, signal) == nil || found
+		if !slices.ContainsFunc(strings.Split(environment, "\x00"), isMark) {
+			continue
+		}
+		if err := syscall.Kill(pid, signal); err == nil {
+			signalled = true
 		}
 	}
-	return found
+	return signalled
 }
 
-// CountWith counts the processes that have an entry in their environment.
+// CountWith counts the processes whose environment contains entry, which has the form NAME=value.
 func CountWith(entry string) (count int) {
 	for _, environment := range environments {
 		if slices.Contains(strings.Split(environment, "\x00"), entry) {
@@ -45,39 +51,48 @@ func CountWith(entry string) (count int) {
 	return count
 }
 
-// killMarked looks again until none is left, since one may have started another meanwhile.
+// killMarked kills the marked processes. It repeats until none is left, because a process may start a child just
+// before it is killed.
 func killMarked(mark string) {
-	for deadline := time.Now().Add(10 * time.Second); signalMarked(mark, syscall.SIGKILL) && time.Now().Before(deadline); {
+	deadline := time.Now().Add(10 * time.Second)
+	for signalMarked(mark, syscall.SIGKILL) && time.Now().Before(deadline) {
 		time.Sleep(5 * time.Millisecond)
 	}
 }
 
-// GuardCommand is the hidden command of kiln that Watch serves.
+// GuardCommand is the hidden kiln subcommand that calls Watch.
 const GuardCommand = "guard"
 
-// Guard starts a process that outlives this one if it is killed, and then kills what its commands left running.
-// self is the path of this program. The returned function dismisses the guard.
+// Guard starts a watchdog process. If this process is killed, the watchdog kills every process that this process's
+// commands left running. self is the path of the kiln executable. The returned function stops the watchdog.
 func Guard(self string) (dismiss func(), err error) {
-	// Under another name and in another session, it is spared by `pkill kiln` and by a kill of the process group.
-	guard := &exec.Cmd{Path: anonymous(self), Args: []string{"watch", GuardCommand, ownMark}, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	// A different name and a new session let the watchdog survive `pkill kiln` and a kill of the process group.
+	guard := &exec.Cmd{
+		Path:        anonymousPath(self),
+		Args:        []string{"watch", GuardCommand, markPrefix},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
 	pipe, err := guard.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
-	return func() {
-		// A guard that someone has killed is no failure of the build.
+	dismiss = func() {
+		// Errors are ignored: the build has not failed just because someone killed the watchdog.
 		_, _ = io.WriteString(pipe, "done")
-		_, _ = pipe.Close(), guard.Wait()
-	}, guard.Start()
+		_ = pipe.Close()
+		_ = guard.Wait()
+	}
+	return dismiss, guard.Start()
 }
 
-// Watch waits for the pipe from Guard to close, which with nothing written to it means that its process was killed.
+// Watch is the watchdog that Guard starts. It waits for the pipe to close. If nothing was written to the pipe, the
+// parent process was killed, and Watch kills the marked processes.
 func Watch(pipe io.Reader, mark string) error {
 	if !strings.HasPrefix(mark, markVariable+"=") {
-		return errors.New(GuardCommand + " is for kiln's own builds")
+		return errors.New(GuardCommand + " is an internal command that only kiln's builds can run")
 	}
-	said, err := io.ReadAll(pipe)
-	if len(said) == 0 {
+	message, err := io.ReadAll(pipe)
+	if len(message) == 0 {
 		killMarked(mark)
 	}
 	return err

@@ -6,7 +6,7 @@ import (
 	"io"
 )
 
-// Log writes whole lines behind a label, so that stages that run side by side stay readable.
+// Log prefixes each line with a label, so that the output of concurrent steps stays readable.
 type Log struct {
 	out     io.Writer
 	label   string
@@ -16,7 +16,7 @@ type Log struct {
 // NewLog returns a log that writes to out.
 func NewLog(out io.Writer, label string) *Log { return &Log{out: out, label: label} }
 
-// Label is what its lines start with.
+// Label returns the label that starts each line.
 func (l *Log) Label() string { return l.label }
 
 // Printf writes one line.
@@ -24,7 +24,7 @@ func (l *Log) Printf(format string, args ...any) {
 	fmt.Fprintf(l.out, "[%s] %s\n", l.label, fmt.Sprintf(format, args...))
 }
 
-// Write passes on each finished line that is not blank.
+// Write logs each complete line, and skips blank lines. It buffers an incomplete line until the next call.
 func (l *Log) Write(data []byte) (int, error) {
 	l.pending = append(l.pending, data...)
 	for {

@@ -1,9 +1,8 @@
-// Package proc runs the programs that kiln drives.
+// Package proc runs external programs, and stops their child processes when a build is cancelled.
 package proc
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -15,20 +14,21 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
-// Command is a program with its arguments. No shell ever sees them.
+// Command is a program with its arguments. The arguments are never passed through a shell.
 type Command struct {
 	Args []string
-	// Env is the whole environment; nil inherits kiln's own.
+	// Env is the complete environment. A nil Env inherits kiln's environment.
 	Env   []string
 	Stdin string
-	// Dir is the working directory; empty is kiln's own.
+	// Dir is the working directory. Empty means kiln's working directory.
 	Dir string
 }
 
-// String quotes the command as a POSIX shell would need it.
+// String returns the command line, quoted for a POSIX shell.
 func (c Command) String() string { return shellquote.Join(c.Args...) }
 
-// Output runs the command and returns its standard output, trimmed. An error carries its standard error.
+// Output runs the command and returns its trimmed standard output. If the command fails, the error includes the
+// command's standard error.
 func (c Command) Output(ctx context.Context) (string, error) {
 	var stdout, stderr bytes.Buffer
 	if err := c.run(ctx, &stdout, &stderr); err != nil {
@@ -37,7 +37,8 @@ func (c Command) Output(ctx context.Context) (string, error) {
 	return strings.TrimSpace(stdout.String()), nil
 }
 
-// Stream runs the command, passes what it prints to log as it comes, and returns all of it.
+// Stream runs the command and copies its standard output and standard error to log as they arrive. It also returns the
+// combined output.
 func (c Command) Stream(ctx context.Context, log io.Writer) (string, error) {
 	var all bytes.Buffer
 	both := io.MultiWriter(&all, log)
@@ -47,11 +48,14 @@ func (c Command) Stream(ctx context.Context, log io.Writer) (string, error) {
 
 func (c Command) run(ctx context.Context, stdout, stderr io.Writer) error {
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
-	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = c.Env, c.Dir, stdout, stderr
+	cmd.Env = c.Env
+	cmd.Dir = c.Dir
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
 	cmd.Stdin = strings.NewReader(c.Stdin)
 	mark := newMark()
 	cmd.Env = append(cmd.Environ(), mark)
-	// SIGTERM comes first, so that git and the compilers can remove their files.
+	// Send SIGTERM before SIGKILL, so that git and the compilers can remove their temporary files.
 	cmd.Cancel = func() error {
 		signalMarked(mark, syscall.SIGTERM)
 		return cmd.Process.Signal(syscall.SIGTERM)
@@ -61,5 +65,8 @@ func (c Command) run(ctx context.Context, stdout, stderr io.Writer) error {
 	if err != nil {
 		killMarked(mark)
 	}
-	return cmp.Or(ctx.Err(), err)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
 }

@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-// environments yields each process that can be read, with its variables between NUL bytes.
+// environments yields each readable process, with its environment variables separated by NUL bytes.
 func environments(yield func(pid int, environment string) bool) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
@@ -13,11 +13,15 @@ func environments(yield func(pid int, environment string) bool) {
 		if err != nil {
 			continue
 		}
-		if data, err := os.ReadFile("/proc/" + entry.Name() + "/environ"); err == nil && !yield(pid, string(data)) {
+		data, err := os.ReadFile("/proc/" + entry.Name() + "/environ")
+		if err != nil {
+			continue
+		}
+		if !yield(pid, string(data)) {
 			return
 		}
 	}
 }
 
-// anonymous returns a path of this program that does not give its process the program's name.
-func anonymous(string) string { return "/proc/self/exe" }
+// anonymousPath returns a path to this executable. A process started from that path is not named kiln.
+func anonymousPath(string) string { return "/proc/self/exe" }

@@ -9,19 +9,20 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// allFiles lists what git would: every file, but for those that an earlier build or run left in a user's directory.
+// allFiles is a MANIFEST.in that includes what git would list: every file except the leftovers of an earlier build or
+// run in the user's directory.
 const allFiles = "graft .\nglobal-exclude *.py[cod] *.so *.o\n"
 
-// ListAllFiles makes setuptools see every file of the project in directory, as setuptools-scm does in a git checkout.
-// The project's own MANIFEST.in follows, so that what it prunes stays out.
+// ListAllFiles makes setuptools see every file of the project in dir, as setuptools-scm does in a git checkout. The
+// project's MANIFEST.in rules come last, so the files that they exclude stay excluded.
 func ListAllFiles(dir string) error {
 	path := filepath.Join(dir, "MANIFEST.in")
-	own, err := os.ReadFile(path)
+	existing, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return files.Write(path, []byte(allFiles))
 	}
 	if err != nil {
 		return err
 	}
-	return files.Replace(path, append([]byte(allFiles), own...))
+	return files.Replace(path, append([]byte(allFiles), existing...))
 }

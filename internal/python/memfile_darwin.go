@@ -5,5 +5,5 @@ import (
 	"os"
 )
 
-// memoryFile is needed only for SGLang, which kiln builds on Linux alone.
+// memoryFile is not supported on macOS. Only SGLang builds need it, and they run only on Linux.
 func memoryFile(string) (*os.File, string, error) { return nil, "", errors.ErrUnsupported }

@@ -1,14 +1,14 @@
 package python
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
 	"golang.org/x/sys/unix"
 )
 
-// memoryFile returns a file that is on no disk, and the path at which this user's processes can read it while it is open.
+// memoryFile returns an in-memory file that contains text, and a path to the file. The user's other processes can read
+// that path while the file is open.
 func memoryFile(text string) (*os.File, string, error) {
 	descriptor, err := unix.MemfdCreate("kiln", unix.MFD_CLOEXEC)
 	if err != nil {
@@ -16,7 +16,8 @@ func memoryFile(text string) (*os.File, string, error) {
 	}
 	file := os.NewFile(uintptr(descriptor), "kiln")
 	if _, err := file.WriteString(text); err != nil {
-		return nil, "", errors.Join(err, file.Close())
+		_ = file.Close() // the write error matters more
+		return nil, "", err
 	}
 	return file, fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), descriptor), nil
 }

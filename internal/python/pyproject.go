@@ -14,7 +14,7 @@ import (
 	"dagger/kiln/internal/wheel"
 )
 
-// Project is what kiln reads of a pyproject.toml.
+// Project is the part of a pyproject.toml that kiln reads.
 type Project struct {
 	BuildSystem struct{ Requires []string } `toml:"build-system"`
 	Project     struct {
@@ -24,7 +24,7 @@ type Project struct {
 	}
 }
 
-// ReadProject reads one of a source's pyproject files.
+// ReadProject reads the pyproject file with the given name from a source tree.
 func ReadProject(fsys fs.FS, name string) (p Project, err error) {
 	data, err := fs.ReadFile(fsys, name)
 	if err == nil {
@@ -38,17 +38,17 @@ func ReadProject(fsys fs.FS, name string) (p Project, err error) {
 
 var requirement = regexp.MustCompile(`^\s*([\w.-]+)\s*(?:\[([^\]]*)\])?\s*\(?([^;)@]*)\)?\s*(?:;(.*))?$`)
 
-// dependency is one entry of a list of requirements. versions is empty if any will do.
+// dependency is one parsed requirement. versions is empty if any version is allowed.
 type dependency struct {
 	extras   []string
 	versions string
 }
 
-// named returns the entries for a package. An entry for another machine than x86-64 is passed over.
-func named(entries []string, name string) (found []dependency) {
+// requirementsFor returns the entries that require the named package. It skips entries whose marker excludes x86-64.
+func requirementsFor(entries []string, name string) (found []dependency) {
 	for _, entry := range entries {
 		match := requirement.FindStringSubmatch(entry)
-		if match == nil || wheel.Normalize(match[1]) != wheel.Normalize(name) || forOtherMachine(match[4]) {
+		if match == nil || wheel.Normalize(match[1]) != wheel.Normalize(name) || forOtherArchitecture(match[4]) {
 			continue
 		}
 		found = append(found, dependency{
@@ -59,7 +59,7 @@ func named(entries []string, name string) (found []dependency) {
 	return found
 }
 
-func firstPin(dependencies []dependency) string {
+func firstConstraint(dependencies []dependency) string {
 	for _, d := range dependencies {
 		if d.versions != "" {
 			return d.versions
@@ -69,17 +69,19 @@ func firstPin(dependencies []dependency) string {
 }
 
 // BuildsWith reports whether a package is among the project's build requirements.
-func (p Project) BuildsWith(name string) bool { return len(named(p.BuildSystem.Requires, name)) > 0 }
-
-// Pin returns the versions of a package that the project is built with or else depends on, such as ==2.9.0.
-// It reports whether the project names the package at all.
-func (p Project) Pin(name string) (string, bool) {
-	found := named(slices.Concat(p.BuildSystem.Requires, p.Project.Dependencies), name)
-	return firstPin(found), len(found) > 0
+func (p Project) BuildsWith(name string) bool {
+	return len(requirementsFor(p.BuildSystem.Requires, name)) > 0
 }
 
-// RuntimePin returns the versions of a package that the project needs when it is installed with an extra, which may be
-// empty. An extra can bring others, as sglang[all] brings sglang[srt].
+// Pin returns the project's version constraint for a package, such as ==2.9.0. Build requirements take precedence over
+// dependencies. The second result reports whether the project requires the package at all.
+func (p Project) Pin(name string) (string, bool) {
+	found := requirementsFor(slices.Concat(p.BuildSystem.Requires, p.Project.Dependencies), name)
+	return firstConstraint(found), len(found) > 0
+}
+
+// RuntimePin returns the version constraint for a package when the project is installed with an extra. extra may be
+// empty. An extra can require other extras: sglang[all] requires sglang[srt], for example.
 func (p Project) RuntimePin(name, extra string) string {
 	entries := slices.Clone(p.Project.Dependencies)
 	extras := []string{extra}
@@ -89,16 +91,16 @@ func (p Project) RuntimePin(name, extra string) string {
 		}
 		more := p.Project.Extras[extras[i]]
 		entries = append(entries, more...)
-		for _, self := range named(more, p.Project.Name) {
+		for _, self := range requirementsFor(more, p.Project.Name) {
 			extras = append(extras, self.extras...)
 		}
 	}
-	found := named(entries, name)
+	found := requirementsFor(entries, name)
 	exact := slices.IndexFunc(found, func(d dependency) bool { return IsExact(d.versions) })
 	if exact >= 0 {
 		return found[exact].versions
 	}
-	return firstPin(found)
+	return firstConstraint(found)
 }
 
 // IsExact reports whether a pin allows only one release.
@@ -106,28 +108,30 @@ func IsExact(pin string) bool { return strings.HasPrefix(pin, "==") && !strings.
 
 var machineMarker = regexp.MustCompile(`platform_machine\s*([=!])=\s*['"](\w+)`)
 
-func forOtherMachine(marker string) bool {
+func forOtherArchitecture(marker string) bool {
 	match := machineMarker.FindStringSubmatch(marker)
 	return match != nil && (match[1] == "=") != (match[2] == "x86_64")
 }
 
-// SetField changes a value of the [project] table in a pyproject.toml, if that has one. A value there wins over
-// any that the build takes from its environment.
+// SetField changes a field of the [project] table in a pyproject.toml, and does nothing if the field is absent. The
+// file must be edited because a value in that table overrides any value from the build's environment.
 func SetField(path, field, value string) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	var whole map[string]any
-	if err := toml.Unmarshal(data, &whole); err != nil {
+	var document map[string]any
+	if err := toml.Unmarshal(data, &document); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	project, _ := whole["project"].(map[string]any)
-	if old, has := project[field]; !has || old == value {
+	project, _ := document["project"].(map[string]any)
+	old, exists := project[field]
+	if !exists || old == value {
 		return nil
 	}
 	project[field] = value
-	if data, err = toml.Marshal(whole); err != nil {
+	data, err = toml.Marshal(document)
+	if err != nil {
 		return err
 	}
 	return files.Write(path, data)

@@ -15,15 +15,18 @@ import (
 
 func TestPinIsFoundAmongOtherRequirements(t *testing.T) {
 	others := rapid.SampledFrom([]string{
-		"torchvision==0.1", "wheel", "torch", "torch-memory-saver>=1", "kernel @ https://example.invalid/torch==1.whl",
+		"torchvision==0.1", "wheel", "torch", "torch-memory-saver>=1",
+		"kernel @ https://example.invalid/torch==1.whl",
 		`torch==1.0; platform_machine == "aarch64"`, `torch==1.0; platform_machine != 'x86_64'`,
 	})
 	testkit.Property(t, func(t *rapid.T) {
 		pin := rapid.StringMatching(`(==|>=|~=) ?2\.[0-9]{1,2}\.[0-9](\+cpu)?(, ?<3)?`).Draw(t, "pin")
-		marker := rapid.SampledFrom([]string{"", ` ; platform_machine=="x86_64"`, `;python_version>"3"`}).Draw(t, "marker")
+		markers := []string{"", ` ; platform_machine=="x86_64"`, `;python_version>"3"`}
+		marker := rapid.SampledFrom(markers).Draw(t, "marker")
 		var p Project
 		p.BuildSystem.Requires = rapid.SliceOf(others).Draw(t, "before")
-		p.Project.Dependencies = []string{rapid.SampledFrom([]string{"torch", "Torch ", "torch[opt]"}).Draw(t, "name") + pin + marker}
+		name := rapid.SampledFrom([]string{"torch", "Torch ", "torch[opt]"}).Draw(t, "name")
+		p.Project.Dependencies = []string{name + pin + marker}
 		got, named := p.Pin("torch")
 		assert.True(t, named)
 		assert.Equal(t, strings.ReplaceAll(pin, " ", ""), got)
@@ -43,17 +46,18 @@ func TestSetFieldChangesOnlyAValueThatIsThere(t *testing.T) {
 	assert.Equal(t, []string{"torch==2"}, p.BuildSystem.Requires)
 }
 
-func TestRuntimePinFollowsExtrasThatBringEachOther(t *testing.T) {
+func TestRuntimePinFollowsExtrasThatRequireEachOther(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		chain := rapid.SliceOfNDistinct(rapid.StringMatching(`[a-z]{1,6}`), 1, 5, rapid.ID).Draw(t, "extras")
 		pin := rapid.StringMatching(`==2\.[0-9]{1,2}\.[0-9](\+xpu)?`).Draw(t, "pin")
 		self := rapid.SampledFrom([]string{"sglang-cpu", "SGLang_cpu"}).Draw(t, "self")
 		var p Project
-		p.Project.Name, p.Project.Dependencies = "sglang-cpu", []string{"torch>=2", "other[not_asked_for]"}
+		p.Project.Name = "sglang-cpu"
+		p.Project.Dependencies = []string{"torch>=2", "other[not_asked_for]"}
 		p.BuildSystem.Requires = []string{"torch==1.0"}
 		p.Project.Extras = map[string][]string{"not_asked_for": {"torch==1.1"}}
 		for i, extra := range chain {
-			// The last one leads back to the first.
+			// The last extra requires the first extra.
 			p.Project.Extras[extra] = []string{self + "[no_such, " + chain[(i+1)%len(chain)] + "]"}
 		}
 		pinning := rapid.SampledFrom(chain).Draw(t, "pinning")

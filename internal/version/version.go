@@ -1,6 +1,7 @@
 // Package version names this release of kiln.
 package version
 
-// Number is a constant because Dagger compiles kiln without its git history, and both front ends must write the same
-// manifest. Raise it with each release. The first release, which records no version, counts as 0.1.0.
+// Number is kiln's version. It is a constant because Dagger compiles kiln without the git history, and both front ends
+// must write the same manifest. Increase it for each release. The first release recorded no version, and counts as
+// 0.1.0.
 const Number = "0.2.0"
