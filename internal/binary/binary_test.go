@@ -138,9 +138,9 @@ func TestAnyBytesAreReadToTheirEnd(t *testing.T) {
 		heads := []string{"", "\x50\xed\x55\xba\x01\x00\x10\x00", "__CLANG_OFFLOAD_BUNDLE__", "CCOB\x02\x00\x01\x00"}
 		data := []byte(rapid.SampledFrom(heads).Draw(t, "head"))
 		data = append(data, rapid.SliceOfN(rapid.Byte(), 0, 200).Draw(t, "rest")...)
-		f := File{Platform: "linux/amd64"}
+		var f File
 		size := int64(len(data))
-		require.NoError(t, f.readCode(bytes.NewReader(data), size))
+		require.NoError(t, f.readCode(decodeX86, bytes.NewReader(data), size))
 		for _, err := range []error{f.readCUDA(bytes.NewReader(data), size), f.readHIP(bytes.NewReader(data), size)} {
 			if err != nil {
 				require.ErrorIs(t, err, errGPUCode)

@@ -2,10 +2,8 @@ package binary
 
 import (
 	"bufio"
-	"encoding/binary"
 	"errors"
 	"io"
-	"path"
 	"sync"
 )
 
@@ -31,14 +29,21 @@ const (
 
 var codeBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}
 
-// readCode decodes every instruction in a section. On these platforms compilers put no data in code sections.
-func (f *File) readCode(section io.Reader, size int64) error {
-	decode := decodeArm64
-	switch path.Base(f.Platform) {
-	case "amd64":
-		decode = decodeX86
-	case "arm64":
-	default:
+// decoder returns the length of the instruction at the start of code, and the extension that the instruction belongs
+// to. The extension is empty for a baseline instruction.
+type decoder func(code *[window]byte) (length int, extension string)
+
+// processor describes a processor type in a file's header.
+type processor struct {
+	// platform is the value of File.Platform. Package platform imports this package, so the names are repeated here.
+	platform string
+	// decode is nil if kiln cannot decode the processor's instructions.
+	decode decoder
+}
+
+// readCode decodes every instruction in a section. Compilers for the supported processors put no data in code sections.
+func (f *File) readCode(decode decoder, section io.Reader, size int64) error {
+	if decode == nil {
 		return nil
 	}
 	f.CodeSize += size
@@ -79,18 +84,3 @@ func (f *File) readCode(section io.Reader, size int64) error {
 
 // window is the number of bytes that a decoder gets. It exceeds the length of any instruction, even an invalid one.
 const window = 32
-
-func decodeArm64(code *[window]byte) (length int, extension string) {
-	word := binary.LittleEndian.Uint32(code[:])
-	switch {
-	case word>>25&0xf == 2:
-		extension = SVE
-	case word&0x9fe0fc00 == 0x0e809400, word&0x9fc0f400 == 0x0f80e000:
-		extension = DotProduct
-	case word&0xdfe0fc00 == 0x4e80a400:
-		extension = I8MM
-	case word&0x9f60c400 == 0x0e400400:
-		extension = FP16
-	}
-	return 4, extension
-}

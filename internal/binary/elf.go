@@ -57,20 +57,25 @@ func checkELF(e *elf.File, size int64) error {
 	return nil
 }
 
-var elfPlatforms = map[elf.Machine]string{elf.EM_X86_64: "linux/amd64", elf.EM_AARCH64: "linux/arm64"}
+func elfProcessor(machine elf.Machine) processor {
+	switch machine {
+	case elf.EM_X86_64:
+		return processor{platform: "linux/amd64", decode: decodeX86}
+	case elf.EM_AARCH64:
+		return processor{platform: "linux/arm64", decode: decodeArm64}
+	}
+	return processor{platform: machine.String()}
+}
 
 func (r *reader) describeELF(e *elf.File) error {
 	if e.Type == elf.ET_REL && !r.archive || e.Machine == elf.EM_CUDA || e.Machine == elf.EM_AMDGPU {
 		return nil
 	}
-	platform, known := elfPlatforms[e.Machine]
-	if !known {
-		platform = e.Machine.String()
-	}
 	if !r.archive && len(e.Progs) == 0 {
 		return errors.New("it has no segments")
 	}
-	f := r.file(ELF, platform)
+	cpu := elfProcessor(e.Machine)
+	f := r.file(ELF, cpu.platform)
 	if err := f.readDynamic(e); err != nil {
 		return err
 	}
@@ -93,7 +98,7 @@ func (r *reader) describeELF(e *elf.File) error {
 		}
 	}
 	for _, section := range e.Sections {
-		if err := f.readSection(section); err != nil {
+		if err := f.readSection(cpu.decode, section); err != nil {
 			return err
 		}
 	}
@@ -104,13 +109,13 @@ func (r *reader) describeELF(e *elf.File) error {
 // relocatable device code.
 var bitcodeSection = regexp.MustCompile(`^(\.llvmbc$|\.llvm\.lto$|` + bundleMagic + `)`)
 
-func (f *File) readSection(section *elf.Section) error {
+func (f *File) readSection(decode decoder, section *elf.Section) error {
 	switch {
 	case section.Flags&elf.SHF_COMPRESSED == 0 && bitcodeSection.MatchString(section.Name):
 		return checkEmbeddedBitcode(io.NewSectionReader(section, 0, int64(section.Size)))
 	case section.Type != elf.SHT_PROGBITS || section.Flags&elf.SHF_COMPRESSED != 0:
 	case section.Flags&elf.SHF_EXECINSTR != 0:
-		return f.readCode(section.Open(), int64(section.Size))
+		return f.readCode(decode, section.Open(), int64(section.Size))
 	case section.Name == ".nv_fatbin" || section.Name == "__nv_relfatbin":
 		return f.readCUDA(section, int64(section.Size))
 	case section.Name == ".hip_fatbin":

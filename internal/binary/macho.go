@@ -90,15 +90,19 @@ func checkMachO(m *macho.File, size int64) error {
 	return nil
 }
 
+func machOProcessor(cpu macho.Cpu) processor {
+	if cpu == macho.CpuArm64 {
+		return processor{platform: "darwin/arm64", decode: decodeArm64}
+	}
+	return processor{platform: "darwin/" + cpu.String()}
+}
+
 func (r *reader) describeMachO(m *macho.File) error {
 	if m.Type == macho.TypeObj && !r.archive {
 		return nil
 	}
-	platform := "darwin/arm64"
-	if m.Cpu != macho.CpuArm64 {
-		platform = "darwin/" + m.Cpu.String()
-	}
-	f := r.file(MachO, platform)
+	cpu := machOProcessor(m.Cpu)
+	f := r.file(MachO, cpu.platform)
 	for _, load := range m.Loads {
 		f.readLoad(m, load)
 	}
@@ -112,7 +116,7 @@ func (r *reader) describeMachO(m *macho.File) error {
 		if section.Flags&pureInstructions == 0 {
 			continue
 		}
-		if err := f.readCode(section.Open(), int64(section.Size)); err != nil {
+		if err := f.readCode(cpu.decode, section.Open(), int64(section.Size)); err != nil {
 			return err
 		}
 	}
