@@ -3,17 +3,12 @@ package python
 
 import (
 	"context"
-	_ "embed"
 	"path/filepath"
-	"strings"
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/proc"
 )
-
-//go:embed kiln_target.py
-var hook []byte
 
 // Env is a virtual environment for a single build, so that nothing is ever installed into a locked Python.
 type Env struct {
@@ -53,44 +48,6 @@ func (e Env) Create(ctx context.Context, prefixes ...string) error {
 func (e Env) Print(ctx context.Context, module, expression string) (string, error) {
 	script := "import " + module + "; print(" + expression + ")"
 	return proc.Command{Args: []string{e.Bin("python"), "-I", "-c", script}, Env: []string{}}.Output(ctx)
-}
-
-// Target describes the compilers and the system that extension modules are built for.
-type Target struct {
-	CC, CXX, Headers string
-	// MacOSVersion is empty for Linux.
-	MacOSVersion string
-}
-
-// Retarget overrides the sysconfig variables that build backends read. conda-forge's values name conda-forge's build
-// directories and an x86-64 CPU, and in a cross build they describe the wrong system.
-func (e Env) Retarget(t Target) error {
-	variables := map[string]string{
-		"CC":            t.CC,
-		"CXX":           t.CXX,
-		"CFLAGS":        "-O2 -DNDEBUG",
-		"LDFLAGS":       "",
-		"INCLUDEPY":     t.Headers,
-		"CONFINCLUDEPY": t.Headers,
-	}
-	system := "x86_64-linux-gnu"
-	linkFlags := " -shared"
-	if t.MacOSVersion != "" {
-		system = "darwin"
-		linkFlags = " -bundle -undefined dynamic_lookup -Wl,-headerpad_max_install_names"
-		variables["MACOSX_DEPLOYMENT_TARGET"] = t.MacOSVersion
-	}
-	variables["SOABI"] = "cpython-" + strings.TrimPrefix(e.Python.ABI(), "cp") + "-" + system
-	variables["EXT_SUFFIX"] = "." + variables["SOABI"] + ".so"
-	variables["LDSHARED"] = t.CC + linkFlags
-	variables["LDCXXSHARED"] = t.CXX + linkFlags
-	if err := files.WriteJSON(e.site(e.Dir, "kiln_target.json"), variables); err != nil {
-		return err
-	}
-	if err := files.Write(e.site(e.Dir, "kiln_target.py"), hook); err != nil {
-		return err
-	}
-	return files.Write(e.site(e.Dir, "kiln_target.pth"), []byte("import kiln_target\n"))
 }
 
 // BuildCommand returns the command that builds the package in source into a wheel in dir, without build isolation. The

@@ -2,9 +2,7 @@ package toolchain
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"dagger/kiln/images"
@@ -12,89 +10,6 @@ import (
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/proc"
 )
-
-// Packages is a lock and the directory that it is installed in.
-type Packages struct {
-	Lock   *images.Lock
-	Prefix string
-}
-
-// Find returns the install location of each lock, whether or not the lock is installed. Each ref is a lock's name or a
-// result of Spec.Ref.
-func Find(dir cache.Dir, refs ...string) ([]Packages, error) {
-	var sets []Packages
-	for _, ref := range refs {
-		lock, err := resolveRef(ref)
-		if err != nil {
-			return nil, err
-		}
-		sets = append(sets, locateLock(dir, lock))
-	}
-	return sets, nil
-}
-
-func resolveRef(ref string) (images.Lock, error) {
-	if builtin, known := images.Find(ref); known {
-		return builtin.Lock(), nil
-	}
-	var lock images.Lock
-	if err := json.Unmarshal([]byte(ref), &lock); err != nil {
-		return lock, fmt.Errorf("there is no toolchain %q", ref)
-	}
-	return lock, nil
-}
-
-func locateLock(dir cache.Dir, lock images.Lock) Packages {
-	p := Packages{Lock: &lock}
-	p.Prefix = filepath.Join(dir.Toolchains(), p.id())
-	return p
-}
-
-// Current lists the directories of the built-in locks that are completely installed. It does not check for damage.
-func Current(dir cache.Dir) (prefixes []string) {
-	for _, builtin := range images.All {
-		p := locateLock(dir, builtin.Lock())
-		if p.finished() {
-			prefixes = append(prefixes, p.Prefix)
-		}
-	}
-	return prefixes
-}
-
-// recorded returns the recorded lock with the given name, or nil.
-func (s Spec) recorded(name string) *images.Lock {
-	for i := range s.Recorded {
-		if s.Recorded[i].Name == name {
-			return &s.Recorded[i]
-		}
-	}
-	return nil
-}
-
-// Ref returns a reference to a lock that Find accepts: the name of a built-in lock, or the JSON of the recorded lock
-// that replaces the built-in lock.
-func (s Spec) Ref(name string) string {
-	lock := s.recorded(name)
-	if lock == nil {
-		return name
-	}
-	text, _ := json.Marshal(lock) // strings and numbers always encode
-	return string(text)
-}
-
-func (s Spec) refs(names []string) (refs []string) {
-	for _, name := range names {
-		refs = append(refs, s.Ref(name))
-	}
-	return refs
-}
-
-// Find is like the package-level Find, but prefers the recorded locks to the built-in locks.
-func (s Spec) Find(dir cache.Dir, names ...string) ([]Packages, error) {
-	return Find(dir, s.refs(names)...)
-}
-
-func (p Packages) bin(name string) string { return filepath.Join(p.Prefix, "bin", name) }
 
 // Missing lists the toolchain's package sets that are not installed or are damaged.
 func (t Tools) Missing() []Packages {

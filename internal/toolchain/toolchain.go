@@ -10,59 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/images"
 	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/proc"
 )
-
-// The toolchain names that have no lock. System uses the tools installed on the machine. None is for a build that
-// compiles nothing.
-const (
-	System = "system"
-	None   = "none"
-)
-
-// Spec chooses a toolchain.
-type Spec struct {
-	// Name is the name of a toolchain in package images, or System or None.
-	Name string `json:"name"`
-	// Addons names the locks that are installed in addition to a locked toolchain.
-	Addons []string `json:"addons,omitempty"`
-	// MacOSVersion is set if the output is for macOS.
-	MacOSVersion string `json:"macosVersion,omitempty"`
-	// CUDA, ROCm and SYCL say which GPU compilers are needed.
-	CUDA bool `json:"cuda,omitempty"`
-	ROCm bool `json:"rocm,omitempty"`
-	SYCL bool `json:"sycl,omitempty"`
-	// ROCmPath and MKLPath are set if ROCm or oneMKL is not installed in its default location.
-	ROCmPath string `json:"rocmPath,omitempty"`
-	MKLPath  string `json:"mklPath,omitempty"`
-	// MPIPath is the directory of the system MPI, if the build links MPI.
-	MPIPath string `json:"mpiPath,omitempty"`
-	// Compilers maps a CMake language to a compiler. The system toolchain uses that compiler instead of the default on
-	// PATH.
-	Compilers map[string]string `json:"compilers,omitempty"`
-	// Recorded holds the locks from a manifest. They replace the built-in locks with the same names.
-	Recorded []images.Lock `json:"recorded,omitempty"`
-}
-
-// Pinned reports whether the compilers come from a lock rather than from the system.
-func (s Spec) Pinned() bool { return s.Name != System && s.Name != images.BuildTools.Name }
-
-// Hermetic reports whether the locks contain everything that a build uses from its toolchain.
-func (s Spec) Hermetic() bool {
-	usesSDK := s.Name == images.Clang.Name && !slices.Contains(s.Addons, images.MacOSHeaders.Name)
-	return s.Pinned() && !s.SYCL && !usesSDK
-}
-
-// Locks returns a Ref for each lock that the toolchain installs, starting with the compilers.
-func (s Spec) Locks() []string {
-	if s.Name == System || s.Name == None {
-		return nil
-	}
-	return s.refs(append([]string{s.Name}, s.Addons...))
-}
 
 // Tools holds the absolute paths of a toolchain's programs, and the settings that the programs need.
 type Tools struct {
