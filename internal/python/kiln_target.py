@@ -1,4 +1,4 @@
-"""Makes sysconfig describe the Python and the compilers that a wheel is built for, in place of this Python's own."""
+"""Overrides sysconfig, so that it describes the target Python and the compilers that a wheel is built with."""
 
 import json
 import pathlib
