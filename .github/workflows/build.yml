@@ -1,39 +1,39 @@
-# The workflow that other repositories call: see docs/ci.md.
-# Every input reaches its script through the environment, and is split there without a shell's expansions.
+# A reusable workflow that builds a matrix of targets. See docs/ci.md.
+# Inputs reach the scripts through environment variables. The scripts split them into words without shell expansion.
 name: kiln
 
 on:
   workflow_call:
     inputs:
       targets:
-        description: 'A line for each build, as in "cuda: build-llama --cuda". Paths start at the repository that calls.'
+        description: 'One build per line, such as "cuda: build-llama --cuda". Paths are relative to the calling repository.'
         type: string
         required: true
       options:
-        description: Flags that come before each function, such as --base or --ccache-remote.
+        description: Flags that come before the function name, such as --base or --ccache-remote.
         type: string
         default: ''
       cache:
-        description: Keep the compiled objects in the cache of GitHub Actions.
+        description: Save the compiled objects in the GitHub Actions cache.
         type: boolean
         default: true
       runs-on:
-        description: The label of the runners.
+        description: The runner label.
         type: string
         default: ubuntu-24.04
       engine:
-        description: The address of a Dagger engine to use in place of the runner's own. {name} stands for the target's name.
+        description: The address of a remote Dagger engine. {name} is replaced with the target's name.
         type: string
         default: ''
       minutes:
-        description: How long a build may take. What it has compiled by then is kept for the next run.
+        description: The time limit for a build. After a timeout, the compiled objects are saved for the next run.
         type: number
         default: 330
     secrets:
       ccache-credentials:
-        description: The login for --ccache-remote.
+        description: Credentials for --ccache-remote.
       git-credentials:
-        description: Logins for private repositories and package indexes.
+        description: Credentials for private repositories and package indexes.
 
 permissions:
   contents: read
@@ -77,7 +77,7 @@ jobs:
           submodules: recursive
           persist-credentials: false
 
-      # Given nothing to call, it only installs Dagger. It would paste a call into a shell script.
+      # Use this action only to install Dagger. If given a call, the action would paste the arguments into a shell script.
       - uses: dagger/dagger-for-github@v8.4.1
         with:
           version: v0.21.11
@@ -114,7 +114,7 @@ jobs:
           if [[ $READ_ONLY == true ]]; then
             options+=(--ccache-read-only)
           fi
-          # Only the build's step is given the secrets.
+          # Only the Build step receives the secrets.
           logins=()
           if [[ $CCACHE_LOGIN == true ]]; then
             logins+=(--ccache-credentials env://KILN_CCACHE_CREDENTIALS)
@@ -160,8 +160,8 @@ jobs:
           KILN_GIT_CREDENTIALS: ${{ secrets.git-credentials }}
         run: kiln-build -o "$RUNNER_TEMP/kiln/out" 2>&1 | tee "$RUNNER_TEMP/kiln/log"
 
-      # Only a whole build on a new engine has used every object that is still needed. After any other, the export keeps
-      # all that was restored, and imports it again in case the engine has pruned its volumes meanwhile.
+      # Trim the export only after a successful build on a fresh engine, which has used every object that is still needed.
+      # Otherwise keep all restored objects, and import them again in case the engine has pruned its volumes.
       - name: Export the compiled objects
         id: export
         if: ${{ !cancelled() && steps.import.outcome == 'success' }}
@@ -178,7 +178,7 @@ jobs:
           fi
           echo "id=$(<"$objects/kiln-ccache.id")" >>"$GITHUB_OUTPUT"
 
-      # The next run restores the newest cache, so a failed build must not save over one that it did not start from.
+      # The next run restores the newest cache entry. A failed build must not supersede an entry that it did not restore.
       - id: newest
         if: ${{ !cancelled() && steps.export.outcome == 'success' && steps.build.outcome != 'success' }}
         uses: actions/cache/restore@v5
@@ -215,7 +215,7 @@ jobs:
             } | sed 's/^/    /'
           } >>"$GITHUB_STEP_SUMMARY"
 
-      # An artifact keeps no symbolic link and no file mode, and an archive does.
+      # An artifact loses symbolic links and file modes. A tar file preserves them.
       - name: Pack the output
         id: pack
         run: tar -cf "$RUNNER_TEMP/kiln/$NAME.tar" -C "$RUNNER_TEMP/kiln/out" .

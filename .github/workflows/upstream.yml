@@ -1,4 +1,5 @@
-# Builds every engine from its own repository: at kiln's pins on each change of main, and at the newest releases weekly.
+# Builds every engine from its upstream repository. A push to main builds the refs that kiln pins.
+# A weekly run builds the newest releases.
 name: upstream
 
 on:
@@ -9,7 +10,7 @@ on:
   workflow_dispatch:
     inputs:
       newest:
-        description: Build the newest releases in place of the pins.
+        description: Build the newest releases instead of the pinned refs.
         type: boolean
 
 permissions:
