@@ -10,8 +10,8 @@ import (
 	"dagger/kiln/pipelines"
 )
 
-// The functions must use the types that the engine generates. pipelines uses the SDK's types, so that it can be compiled
-// and called without this module. Both talk to the same engine, and objects cross between them by ID.
+// The functions must use the types that the engine generates. pipelines uses the SDK's types, so that it can be
+// compiled and called without this module. Both talk to the same engine, and objects cross between them by ID.
 
 // connect runs do on the engine that is running this function.
 func connect[Result any](ctx context.Context, k *Kiln, do func(pipelines.Pipeline) (Result, error)) (Result, error) {

@@ -106,7 +106,8 @@ func (b *build) applyVariables(flags *pflag.FlagSet) spec.Problems {
 	return applied.Problems
 }
 
-// printKey reads none of the user's directories, because CI may not have made them yet, and Dagger does not upload them.
+// printKey reads none of the user's directories, because CI may not have made them yet, and Dagger does not upload
+// them.
 func (b *build) printKey(ofVariables spec.Problems) error {
 	if err := ofVariables.Err(); err != nil {
 		return err

@@ -74,7 +74,8 @@ type OnGGML struct {
 	// Flags lists the options that concern only this engine, and Resolve, if set, checks those options.
 	Flags   []spec.Option
 	Resolve func(*spec.Resolver)
-	// RefVariable is the script variable with the engine's ref. ReadVariables, if set, reads the engine's other variables.
+	// RefVariable is the script variable with the engine's ref. ReadVariables, if set, reads the engine's other
+	// variables.
 	RefVariable   string
 	ReadVariables func(variables *spec.Variables, stacked bool)
 

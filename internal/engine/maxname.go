@@ -21,7 +21,8 @@ const fixedMaxName = `// Fixed by kiln: the libraries beside this header were co
 #undef GGML_MAX_NAME
 #define GGML_MAX_NAME %d`
 
-// FixMaxName writes GGML_MAX_NAME into the ggml source in dir, and returns the value. A length of 0 keeps ggml's default.
+// FixMaxName writes GGML_MAX_NAME into the ggml source in dir, and returns the value. A length of 0 keeps ggml's
+// default.
 //
 // The value sets the size of ggml_tensor. Code that disagrees on the value links, and then corrupts memory. The header
 // reaches every engine, language and consumer, whereas a compiler flag would have to be repeated for each.

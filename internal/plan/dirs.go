@@ -5,8 +5,8 @@ package plan
 const (
 	// GGMLSource is the one ggml that all engines are built on.
 	GGMLSource = "src/ggml"
-	// MaxName holds the GGML_MAX_NAME that an engine needs. It is separate from the engine's source, so that ggml's step
-	// depends on nothing else of the engine.
+	// MaxName holds the GGML_MAX_NAME that an engine needs. It is separate from the engine's source, so that ggml's
+	// step depends on nothing else of the engine.
 	MaxName = "max-name"
 	// Slots is shared by the steps that compile in parallel, so that together they keep to the job count.
 	Slots = "slots"

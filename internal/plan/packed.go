@@ -11,8 +11,8 @@ import (
 
 // Packed returns the archive in which a directory travels between containers, or "" if the directory is not packed.
 //
-// Dagger keys a directory that an exec wrote by that exec, but keys a file by its content. As a directory, ggml's source
-// would count as new whenever anything else in the engine's source changed.
+// Dagger keys a directory that an exec wrote by that exec, but keys a file by its content. As a directory, ggml's
+// source would count as new whenever anything else in the engine's source changed.
 func Packed(dir string) string {
 	if dir == Tree || strings.HasPrefix(dir, Given("")) {
 		return ""

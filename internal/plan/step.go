@@ -29,7 +29,8 @@ type Needs struct {
 	// Early says that the step gets or checks a source. All early steps run first, so that a bad source fails at once.
 	Early bool
 
-	// Locks lists the toolchain locks to install, as toolchain.Spec.Ref spells them. The most widely shared lock is first.
+	// Locks lists the toolchain locks to install, as toolchain.Spec.Ref spells them. The most widely shared lock is
+	// first.
 	Locks []string
 	// Git says that the step runs git.
 	Git bool

@@ -18,8 +18,8 @@ type Platform struct {
 	CPULevels []CPULevel
 	// DefaultCPU names the default level.
 	DefaultCPU string
-	// CPUOptions returns the CMake arguments that a level needs besides its switches. It gets the zero level for AllCPUs
-	// and Native.
+	// CPUOptions returns the CMake arguments that a level needs besides its switches. It gets the zero level for
+	// AllCPUs and Native.
 	CPUOptions func(CPULevel) []string
 	// BaselinePlugin matches the end of the name of the plugin of `--cpu all` that every CPU must be able to load.
 	BaselinePlugin string

@@ -23,7 +23,8 @@ type Pair struct {
 	Libraries []string
 	// WithoutSDK names the add-ons that replace the vendor's SDK when the user gives none.
 	WithoutSDK []string
-	// Wheels names the lock with the compilers for wheels, and then its add-ons. It is empty if the pair builds no wheels.
+	// Wheels names the lock with the compilers for wheels, and then its add-ons. It is empty if the pair builds no
+	// wheels.
 	Wheels []string
 }
 

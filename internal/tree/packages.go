@@ -29,8 +29,8 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"usesCUDA":          func(l Library) bool { return slices.ContainsFunc(l.System, isCUDA) },
 }).ParseFS(templateFiles, "templates/*"))
 
-// writePackages writes a part's pkg-config files and CMake targets. kiln does not use the engines' own packages, because
-// those hold build paths, and leave out libraries that a static link needs.
+// writePackages writes a part's pkg-config files and CMake targets. kiln does not use the engines' own packages,
+// because those hold build paths, and leave out libraries that a static link needs.
 func writePackages(out string, part Part) error {
 	for _, library := range part.Libraries {
 		data := map[string]any{"Part": part, "Library": library}

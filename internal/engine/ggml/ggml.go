@@ -138,7 +138,8 @@ func options(s spec.Settings, _ source.Origin) []string {
 		cmake.Switch("GGML_BUILD_EXAMPLES", hasPrograms),
 		cmake.Switch("GGML_OPENMP", s.OpenMP),
 		cmake.Switch("GGML_ACCELERATE", s.AppleSDK),
-		// Metal's compiler runs only on a Mac, so the shaders are embedded as source, which macOS compiles on first use.
+		// Metal's compiler runs only on a Mac, so the shaders are embedded as source, which macOS compiles on first
+		// use.
 		cmake.Switch("GGML_METAL_EMBED_LIBRARY", s.Has(backend.Metal)),
 	}, backendOptions(s))
 }

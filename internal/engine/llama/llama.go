@@ -134,7 +134,8 @@ func options(s spec.Settings, origin source.Origin) []string {
 		"-DLLAMA_CURL=OFF",
 		// These are the web UI's old name, its new name, and its download.
 		"-DLLAMA_BUILD_WEBUI=OFF", "-DLLAMA_BUILD_UI=OFF", "-DLLAMA_USE_PREBUILT_UI=OFF",
-		// A UI in tools/ui/dist is always embedded, and the builder's gzip would write each file's time into the program.
+		// A UI in tools/ui/dist is always embedded, and the builder's gzip would write each file's time into the
+		// program.
 		"-DLLAMA_UI_GZIP=OFF",
 	)
 }

@@ -107,7 +107,8 @@ func (c *Copy) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 	return writeOrigin(env, c.Engine, c.dir(env), origin)
 }
 
-// CheckHash refuses an input whose hash differs from the hash in the manifest that is being reproduced, if there is one.
+// CheckHash refuses an input whose hash differs from the hash in the manifest that is being reproduced, if there is
+// one.
 func CheckHash(what, got, recorded string) error {
 	if recorded == "" || got == recorded {
 		return nil

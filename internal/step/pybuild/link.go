@@ -14,7 +14,8 @@ import (
 	"dagger/kiln/internal/toolchain"
 )
 
-// isManylinux reports whether binaries are linked for the C++ runtime of manylinux_2_28, and not for the compiler's own.
+// isManylinux reports whether binaries are linked for the C++ runtime of manylinux_2_28, and not for the compiler's
+// own.
 func (b *Build) isManylinux() bool {
 	hasLockedGCC := b.Toolchain.Pinned() && b.Toolchain.Name != toolchain.None && !b.Settings.UsesSDK()
 	return hasLockedGCC && b.Settings.Wheels.Revision > 0

@@ -38,8 +38,9 @@ func (b *builder) createVenvWithTorch(ctx context.Context, requirement string, l
 	return err
 }
 
-// installTorch prefers conda-forge's torch if the settings allow. conda-forge gets a release months late, or never. Only
-// conda-forge's answer that it has no such torch leads to pip: a channel that is down must not change what is built.
+// installTorch prefers conda-forge's torch if the settings allow. conda-forge gets a release months late, or never.
+// Only conda-forge's answer that it has no such torch leads to pip: a channel that is down must not change what is
+// built.
 func (b *builder) installTorch(ctx context.Context, requirement string, log *proc.Log) error {
 	w := b.Settings.Wheels
 	if !w.TorchFromConda {
