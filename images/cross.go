@@ -4,7 +4,8 @@ import "slices"
 
 // Arm64 cross-compiles for Linux on 64-bit Arm. GCC 14 is conda-forge's oldest cross compiler for that target.
 var Arm64 = Toolchain{
-	Name: "arm64",
+	Name:  "arm64",
+	Cross: Cross{Processor: "aarch64", Triple: "aarch64-conda-linux-gnu"},
 	Specs: slices.Concat(BuildTools.Specs, []string{
 		"gcc_linux-aarch64=14", "gxx_linux-aarch64=14", "sysroot_linux-aarch64=2.28",
 	}),

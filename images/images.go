@@ -20,6 +20,16 @@ type Toolchain struct {
 	// CUDAArchs is the output of `nvcc --list-gpu-code`. It lets kiln reject an unsupported architecture before
 	// downloading the toolkit.
 	CUDAArchs []int
+	// Cross is set for a GCC that cross-compiles for Linux.
+	Cross Cross
+}
+
+// Cross is the target of a cross compiler.
+type Cross struct {
+	// Processor is the processor's name in CMake and in the names of conda's packages.
+	Processor string
+	// Triple is the prefix of the compilers' names.
+	Triple string
 }
 
 // All lists every toolchain that has a lock.

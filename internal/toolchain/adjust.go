@@ -21,14 +21,20 @@ import (
 var extras embed.FS
 
 func (p Packages) extrasDir() string {
-	if newerGCC[p.Lock.Name] != "" {
+	if p.newerGCC() != "" {
 		return "extras/newer-gcc"
 	}
 	return path.Join("extras", p.Lock.Name)
 }
 
-// newerGCC maps the locks whose GCC is newer than 12 to their target triples. These locks share one extras directory.
-var newerGCC = map[string]string{images.Arm64.Name: arm64Triple, images.WheelGCC.Name: amd64Triple}
+// newerGCC returns the target triple of a lock whose GCC is newer than 12, or the empty string for other locks. These
+// locks share one extras directory.
+func (p Packages) newerGCC() string {
+	if p.Lock.Name == images.WheelGCC.Name {
+		return amd64Triple
+	}
+	return p.cross().Triple
+}
 
 // extra returns one of the lock's extra files. The files are embedded, so a missing file is a bug and causes a panic.
 func (p Packages) extra(name string) []byte {
@@ -51,12 +57,13 @@ func (p Packages) id() string {
 
 // adjust applies kiln's changes to freshly installed packages.
 func (p Packages) adjust(ctx context.Context) error {
-	switch p.Lock.Name {
-	case images.Arm64.Name, images.WheelGCC.Name:
+	if p.newerGCC() != "" {
 		if err := p.dropRunPath(); err != nil {
 			return err
 		}
 		return p.addGCC12Compatibility()
+	}
+	switch p.Lock.Name {
 	case images.Zig.Name:
 		return p.addMacOSCompilers()
 	case images.BuilderGCC.Name:
@@ -87,7 +94,7 @@ func (p Packages) addScript(destination, name string) error {
 
 // addGCC12Compatibility appends the extra file gcc12.h to the configuration header of libstdc++.
 func (p Packages) addGCC12Compatibility() error {
-	triple := newerGCC[p.Lock.Name]
+	triple := p.newerGCC()
 	pattern := path.Join("lib/gcc", triple, "*/include/c++", triple, "bits/c++config.h")
 	return p.edit(pattern, func(header []byte) []byte { return append(header, p.extra("gcc12.h")...) })
 }

@@ -41,6 +41,7 @@ func TestInstalledDetectsMissingAndTruncatedFiles(t *testing.T) {
 }
 
 func TestAdjustEditsGCCWithoutChangingThePackageCache(t *testing.T) {
+	const arm64Triple = "aarch64-conda-linux-gnu"
 	const gcc = "lib/gcc/" + arm64Triple + "/14/"
 	const header = gcc + "include/c++/" + arm64Triple + "/bits/c++config.h"
 	p := Packages{Lock: &images.Lock{Name: images.Arm64.Name}, Prefix: t.TempDir()}

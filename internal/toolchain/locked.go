@@ -9,24 +9,28 @@ import (
 	"dagger/kiln/internal/cache"
 )
 
-// The target triples of conda-forge's GCC.
-const (
-	amd64Triple = "x86_64-conda-linux-gnu"
-	arm64Triple = "aarch64-conda-linux-gnu"
-)
+// amd64Triple is the target triple of conda-forge's GCC for the builder.
+const amd64Triple = "x86_64-conda-linux-gnu"
+
+// cross returns the target of a lock whose GCC cross-compiles for Linux, or the zero value for other locks.
+func (p Packages) cross() images.Cross {
+	toolchain, _ := images.Find(p.Lock.Name)
+	return toolchain.Cross
+}
 
 func (t *Tools) useLocked(s Spec, dir cache.Dir) {
 	t.SearchEnv = []string{"PATH=" + t.Path() + ":/usr/bin:/bin"}
-	switch s.Name {
-	case images.Arm64.Name:
-		t.useGCC(arm64Triple)
-		t.Options = []string{"-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_SYSTEM_PROCESSOR=aarch64"}
-		t.Runtime = filepath.Join(t.Prefix, "lib", "gcc", arm64Triple, t.Lock.Package("gcc_impl_linux-aarch64").Version)
-	case images.Zig.Name:
+	switch cross := t.cross(); {
+	case cross.Triple != "":
+		t.useGCC(cross.Triple)
+		t.Options = []string{"-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_SYSTEM_PROCESSOR=" + cross.Processor}
+		version := t.Lock.Package("gcc_impl_linux-" + cross.Processor).Version
+		t.Runtime = filepath.Join(t.Prefix, "lib", "gcc", cross.Triple, version)
+	case s.Name == images.Zig.Name:
 		t.useLLVMForMacOS()
 		// Zig compiles its runtime on first use. Cache the result next to ccache's objects.
 		t.env = append(t.env, "ZIG_GLOBAL_CACHE_DIR="+filepath.Join(dir.Ccache(), "zig"))
-	case images.Clang.Name:
+	case s.Name == images.Clang.Name:
 		t.useLLVMForMacOS()
 	default:
 		t.useGCC(amd64Triple)
