@@ -21,7 +21,7 @@ func TestBadRequestReportsEveryProblemBeforeAnyWork(t *testing.T) {
 		"--ref", "--upload-pack=x", "-o", mine)
 	log := build.with(cache.Variable+"="+unused, stubMicromamba(t)).fail(t)
 	assert.Equal(t, `kiln: this request cannot be built
-  --cpu: unknown value "avx3": choose from baseline, avx2, avx512, amx, all, native
+  --cpu: unknown value "avx3" for linux/amd64: choose from baseline, avx2, avx512, amx, all, native
   --gpu-archs: this is a build without CUDA: add --cuda, or drop --gpu-archs
   --ref: "--upload-pack=x" looks like an option: give a tag, a branch, a commit or pull/N/head
   --cmake-args: unterminated double-quoted string: close it, as you would in a shell

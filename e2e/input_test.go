@@ -147,7 +147,7 @@ func TestLargeWheelIsRefusedOrCanBeStopped(t *testing.T) {
 
 	large := wheelWithZeros(t, "torch/lib/data", 300<<20)
 	build := s.kiln("build-libtorch", "--wheel", large, "-o", s.out).start(t)
-	build.await(t, func() bool { return len(glob(t, s.cache.WorkRoot(), "*/build/libtorch/wheel/torch/lib/data")) > 0 })
+	build.await(t, func() bool { return len(glob(t, s.cache.WorkRoot(), "*/build/repack/wheel/torch/lib/data")) > 0 })
 	build.stop(t, syscall.SIGTERM, false)
 	assert.Equal(t, 130, build.ProcessState.ExitCode(), build.log(t))
 	assert.NoDirExists(t, s.out)

@@ -66,7 +66,7 @@ func CheckWheel(ctx context.Context, w *wheel.Wheel) error {
 	if len(findings) == 0 {
 		return nil
 	}
-	return errors.New(w.Name.String() + " is not fit to publish:\n" + strings.Join(findings, "\n"))
+	return errors.New(w.String() + " is not fit to publish:\n" + strings.Join(findings, "\n"))
 }
 
 // checkWheelBinary returns the first finding with its remedy, or "".

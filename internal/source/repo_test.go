@@ -55,7 +55,7 @@ func TestParseRefAcceptsOnlyWhatGitDoes(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		ref, err := ParseRef(rapid.StringMatching(`(a|b9|/|\.|-|@|\{|:|\*| |\.lock){1,5}`).Draw(t, "ref"))
 		if err == nil {
-			assert.NoError(t, exec.Command("git", "check-ref-format", "refs/heads/"+ref).Run(), ref)
+			require.NoError(t, exec.Command("git", "check-ref-format", "refs/heads/"+ref).Run(), ref)
 			assert.NotEqual(t, "-", ref[:1])
 		}
 	})

@@ -151,7 +151,8 @@ func (t Target) HIPArchs() []string {
 // its revision, and reproduce builds with the recorded revision.
 //
 //	0  PyTorch without MKLDNN, on the pthreads OpenBLAS; the compiler's own libstdc++; a fixed list of licences
-//	1  upstream's defaults; manylinux_2_28; each bundled library's licence; SGLang's data files; a record of pip's torch
+//	1  upstream's defaults; manylinux_2_28; each bundled library's licence; SGLang's data files;
+//	   a record of pip's torch
 const WheelsRevision = 1
 
 // Wheels holds the settings of a build of wheels.

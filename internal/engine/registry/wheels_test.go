@@ -11,7 +11,7 @@ import (
 )
 
 func TestPyTorchVersionAndRefStandInForEachOther(t *testing.T) {
-	for flags, versionAndRef := range map[string][]string{
+	for flags, want := range map[string][]string{
 		"":                                 {"2.14.1", "v2.14.1"},
 		"--version 2.9.0 --build-number 1": {"2.9.0", "v2.9.0"},
 		"--version v2.9.0+cpu":             {"2.9.0+cpu", "v2.9.0"},
@@ -23,7 +23,7 @@ func TestPyTorchVersionAndRefStandInForEachOther(t *testing.T) {
 		"--version 2.9.0 --build-number 3 --package-version 3.0.dev1": {"3.0.dev1", "v2.9.0"},
 	} {
 		r := cmdline.Valid(t, "build-pytorch "+flags)
-		assert.Equal(t, versionAndRef, []string{r.Wheels.Version, r.Checkouts[0].Ref})
+		assert.Equal(t, want, []string{r.Wheels.Version, r.Checkouts[0].Ref})
 	}
 }
 
