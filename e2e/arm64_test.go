@@ -38,7 +38,7 @@ func TestArm64LinksWithGCC12AndRunsUnderQEMU(t *testing.T) {
 	c.checkComplete(t)
 	c.expect(t, "eearlyly\nsquare 9", testdata("consumers", "llama.c"), "llama")
 
-	assert.Contains(t, c.run(t, filepath.Join(tree, "bin", "llama-cli")), "20, 1 backends")
+	assert.Contains(t, c.run(t, filepath.Join(tree, "bin", "llama-cli")), "20, 1 back ends")
 	for _, name := range []string{"bin/llama-cli", "lib/runtime/libstdc++.so.6", "lib/runtime/libgomp.so.1"} {
 		file, err := elf.Open(filepath.Join(tree, name))
 		require.NoError(t, err)

@@ -155,7 +155,7 @@ func TestAuditCatchesEachDefectOfASharedTree(t *testing.T) {
 	tree, _ := kiln("build-llama", "--source", smallLlama(t), "--shared").build(t)
 	checkAuditCatches(t, tree, map[string]defect{
 		"the builder's glibc": {
-			check: "floor", finding: "needs version 2.36 of glibc, and the floor is 2.28",
+			check: "floor", finding: "needs version 2.36 of glibc, and the minimum version is 2.28",
 			script: "shared libx.so 'unsigned arc4random(void); int f(void) { return arc4random(); }'",
 		},
 		"RUNPATH names the build directory": {

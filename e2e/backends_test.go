@@ -15,7 +15,7 @@ func TestHeavyBLASMultipliesWithTheSystemOpenBLAS(t *testing.T) {
 	c := consumer{tree: tree}
 	c.checkComplete(t)
 	c.expect(t, "BLAS computes 256", testdata("consumers", "devices.cpp"), "ggml")
-	assert.Contains(t, c.run(t, tree+"/bin/llama-cli"), "20, 2 backends")
+	assert.Contains(t, c.run(t, tree+"/bin/llama-cli"), "20, 2 back ends")
 }
 
 func TestStableDiffusionThatCannotUsePluginsIsRefused(t *testing.T) {

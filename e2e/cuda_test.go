@@ -63,7 +63,7 @@ func TestCUDAHasExactlyTheRequestedArchitecturesAndLinksWithNoDriver(t *testing.
 			assert.ElementsMatch(t, test.code, gpuCode(t, c.cuda, filepath.Join(tree, "lib", test.library)))
 			assert.NotEmpty(t, readManifest(t, tree).Request.GPUArchs)
 			c.checkComplete(t)
-			c.expect(t, "square 9, 2 backends", testdata("consumers", "llama.c"), "llama")
+			c.expect(t, "square 9, 2 back ends", testdata("consumers", "llama.c"), "llama")
 		})
 	}
 }

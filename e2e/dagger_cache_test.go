@@ -72,7 +72,7 @@ func TestDaggerHitsFromAFreshExportAndFromRedis(t *testing.T) {
 	assert.Greater(t, hitRate(t, log), 0.95, "the command line reads the engine's export")
 
 	call := daggerCall(t, repo, "--ccache-remote", "redis://word@127.0.0.1", "build-ggml", "--source", smallGGML())
-	assert.Contains(t, call.fail(t), "take the login out")
+	assert.Contains(t, call.fail(t), "take the credentials out")
 }
 
 func TestDaggerRunsTheWorkflowsSteps(t *testing.T) {

@@ -91,7 +91,7 @@ func TestDaggerBuildsCUDA(t *testing.T) {
 	c := consumer{tree: tree, cuda: cudaToolkit(t, "12")}
 	code := gpuCode(t, c.cuda, filepath.Join(tree, "lib", "libggml-cuda.so"))
 	assert.Equal(t, []string{"sm_80.cubin", "sm_80.ptx", "sm_90.cubin"}, code)
-	c.expect(t, "square 9, 2 backends", testdata("consumers", "llama.c"), "llama")
+	c.expect(t, "square 9, 2 back ends", testdata("consumers", "llama.c"), "llama")
 
 	local, _ := kiln(args...).build(t)
 	assert.Equal(t, testkit.Read(t, local, manifest.Path), testkit.Read(t, tree, manifest.Path))
@@ -240,7 +240,7 @@ func TestDaggerRuntimeContainerForCUDANeedsOnlyTheDriver(t *testing.T) {
 	stub := filepath.Join(cudaLibraries(cudaToolkit(t, "12")), "stubs", "libcuda.so")
 	assert.Contains(t, daggerCall(t, repo, "runtime", "--tree", tree,
 		"with-file", "--path", "/usr/lib/x86_64-linux-gnu/libcuda.so.1", "--source", stub,
-		"with-exec", "--args", "llama-server", "stdout").run(t), "20, 2 backends")
+		"with-exec", "--args", "llama-server", "stdout").run(t), "20, 2 back ends")
 }
 
 func TestDaggerCrossCompilesAsTheCommandLineDoes(t *testing.T) {

@@ -41,7 +41,7 @@ func checkLlamaConsumer(t *testing.T, cases []llamaCase) {
 			c := consumer{tree: tree}
 			assert.ElementsMatch(t, append(test.more, common...), c.libraries(t))
 			c.checkComplete(t)
-			c.expect(t, "build b0-unknown, work 20, area 9, answer 42, https "+test.https+", 1 backends",
+			c.expect(t, "build b0-unknown, work 20, area 9, answer 42, https "+test.https+", 1 back ends",
 				testdata("consumers", "llama-all.cpp"), c.libraries(t)...)
 			c.expect(t, "square 9", testdata("consumers", "llama.c"), "llama")
 

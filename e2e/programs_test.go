@@ -39,9 +39,9 @@ func TestProgramsRunFromAMovedTreeWithNoToolchain(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			want := map[string]string{
-				"llama-cli":           "20, 1 backends",
-				"llama-server":        "20, 1 backends",
-				"llama-diffusion-cli": "16, 1 backends",
+				"llama-cli":           "20, 1 back ends",
+				"llama-server":        "20, 1 back ends",
+				"llama-diffusion-cli": "16, 1 back ends",
 				"whisper-cli":         "agrees: 1",
 				"sd-cli":              "names of 127",
 			}
@@ -61,7 +61,7 @@ func TestProgramsRunFromAMovedTreeWithNoToolchain(t *testing.T) {
 func TestProgramIsFoundByItsFileNameAndNeedsNoOpenMP(t *testing.T) {
 	t.Parallel()
 	tree, _ := kiln("build-llama", "--source", smallLlama(t), "--programs", "llama", "--no-openmp").build(t)
-	assert.Contains(t, runIsolated(t, tree, "llama"), "20, 1 backends")
+	assert.Contains(t, runIsolated(t, tree, "llama"), "20, 1 back ends")
 	assert.NoFileExists(t, filepath.Join(tree, "lib/runtime/libgomp.so.1"))
 	assert.NotContains(t, consumer{tree: tree}.pkgConfig(t, "--libs", "llama"), "-lgomp")
 }
@@ -86,7 +86,7 @@ func TestHeavyCUDARuntime(t *testing.T) {
 		toolkit = cudaToolkit(t, "12")
 		return tree, toolkit, stubDriver(t, toolkit)
 	}
-	const program, want = "llama-diffusion-cli", "16, 2 backends"
+	const program, want = "llama-diffusion-cli", "16, 2 back ends"
 
 	t.Run("system", func(t *testing.T) {
 		tree, toolkit, driver := build(t)

@@ -114,7 +114,7 @@ func TestReproduceChecksADirectoryAndUsesTheRecordedLock(t *testing.T) {
 	changed := overlay(t, "ggml-small")
 	appendTo(t, changed, "src/ggml.c", "int changed;")
 	refusal := kiln("reproduce", tree, "--source", changed).fail(t)
-	assert.Contains(t, refusal, "give the one that the original was built from")
+	assert.Contains(t, refusal, "give the directory that the original was built from")
 
 	// Simulate a manifest from a release whose lock had one package fewer.
 	m, older := readManifest(t, tree), filepath.Join(t.TempDir(), "older")

@@ -40,7 +40,7 @@ func TestHeavyProgramFromAPullRequestWithScriptVariables(t *testing.T) {
 	log := build.run(t)
 	assert.Contains(t, log, "--from-env: --cuda --jobs 1 --output '"+out+"' --cmake-args ")
 	assert.Contains(t, log, "compiling, 1 at a time")
-	assert.Contains(t, c.run(t, exe), "diffusion b7-"+head[:9]+": 16, 2 backends")
+	assert.Contains(t, c.run(t, exe), "diffusion b7-"+head[:9]+": 16, 2 back ends")
 	assert.Regexp(t, `(?s) A first\n.* A second\n`, cmd("nm", exe).run(t))
 
 	log = build.run(t)

@@ -34,7 +34,7 @@ func TestEveryCPUVariantIsAPluginThatIsFoundFromAnyDirectory(t *testing.T) {
 	assert.Contains(t, out, "loaded CPU backend from "+filepath.Join(tree, "lib", "libggml-cpu-"))
 	assert.Contains(t, out, "CPU computes 256")
 	assert.Contains(t, out, "BLAS computes 256")
-	assert.Contains(t, runIsolated(t, tree, "llama-cli"), "20, 2 backends")
+	assert.Contains(t, runIsolated(t, tree, "llama-cli"), "20, 2 back ends")
 }
 
 func TestMKLMultiplies(t *testing.T) {
@@ -56,7 +56,7 @@ func TestOpenCLLinksAndStarts(t *testing.T) {
 	checkTree(t, tree)
 	c := consumer{tree: tree}
 	c.checkComplete(t)
-	c.expect(t, "backend OpenCL", testdata("consumers", "devices.cpp"), "ggml")
+	c.expect(t, "back end OpenCL", testdata("consumers", "devices.cpp"), "ggml")
 }
 
 func TestVulkanPassesGGMLsOwnTestsOnMesasSoftwareDriver(t *testing.T) {

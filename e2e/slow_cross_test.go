@@ -42,7 +42,7 @@ func TestArm64WithOpenBLASAndOpenSSL(t *testing.T) {
 	libraries := strings.NewReplacer(" -L", ":", "-L", "", "\n", "").Replace(toolchainVariable(t, "LDFLAGS", flags...))
 	exe := filepath.Join(tree, "bin", "llama-cli")
 	out := cmd(qemu(dotprodArm)...).withArgs("-E", "LD_LIBRARY_PATH="+libraries, exe).run(t)
-	assert.Contains(t, out, "20, 2 backends")
+	assert.Contains(t, out, "20, 2 back ends")
 }
 
 func toolchainVariable(t *testing.T, name string, flags ...string) string {

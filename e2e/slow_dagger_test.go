@@ -25,7 +25,7 @@ func TestDaggerBuildsACUDAServerOnRealGGML(t *testing.T) {
 	c := consumer{tree: tree, cuda: cudaToolkit(t, "12")}
 	code := gpuCode(t, c.cuda, filepath.Join(tree, "lib", "libggml-cuda.a"))
 	assert.Equal(t, []string{"sm_86.cubin", "sm_86.ptx"}, code)
-	c.expect(t, "square 9, 2 backends", testdata("consumers", "llama.c"), "llama")
+	c.expect(t, "square 9, 2 back ends", testdata("consumers", "llama.c"), "llama")
 
 	libraries := "LD_LIBRARY_PATH=" + cudaLibraries(c.cuda) + ":" + stubDriver(t, c.cuda)
 	address := cmd(filepath.Join(tree, "bin", "llama-server")).with(libraries).serve(t)

@@ -63,8 +63,8 @@ func TestROCmBuildsRealGGML(t *testing.T) {
 	assert.Equal(t, []string{"gfx1100"}, amdArchs(t, tree, "lib", "libggml-hip.a"))
 	c := rocmConsumer(t, tree)
 	c.checkComplete(t)
-	c.expect(t, "backend ROCm", testdata("consumers", "devices.cpp"), "ggml")
-	assert.Contains(t, c.run(t, filepath.Join(tree, "bin", "llama-cli")), "20, 2 backends")
+	c.expect(t, "back end ROCm", testdata("consumers", "devices.cpp"), "ggml")
+	assert.Contains(t, c.run(t, filepath.Join(tree, "bin", "llama-cli")), "20, 2 back ends")
 }
 
 func TestROCmStackHasExactlyTheRequestedArchitectures(t *testing.T) {

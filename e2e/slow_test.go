@@ -32,6 +32,6 @@ func TestLlamaWithCUDAOnRealGGML(t *testing.T) {
 	assert.Equal(t, []string{"sm_86.cubin", "sm_86.ptx"}, gpuCode(t, c.cuda, library))
 	assert.Contains(t, cmd("nm", "--undefined-only", library).run(t), "cudaGraphLaunch", "CUDA graphs are on")
 	c.checkComplete(t)
-	const want = "work 20, area 9, answer 42, https 0, 2 backends"
+	const want = "work 20, area 9, answer 42, https 0, 2 back ends"
 	c.expect(t, want, testdata("consumers", "llama-all.cpp"), c.libraries(t)...)
 }

@@ -7,9 +7,9 @@ endif()
 
 if(USE_SDMA)
   kiln_find_hsakmt_and_numa("${ROCM_PATH}")
-  # A version that has no SDMA back end is refused later, for that reason.
+  # A version that has no SDMA backend is refused later, for that reason.
   get_property(kiln_has_sdma CACHE USE_SDMA PROPERTY TYPE)
-  set(kiln_without_sdma "or go without that back end by --cmake-args -DUSE_SDMA=OFF")
+  set(kiln_without_sdma "or go without that backend by --cmake-args -DUSE_SDMA=OFF")
   if(kiln_has_sdma STREQUAL "BOOL" AND NOT TARGET hsakmt::hsakmt)
     message(FATAL_ERROR "SDMA needs the hsakmt package, which is not in ${ROCM_PATH}: "
       "use AMD's ROCm 7.14 or later, ${kiln_without_sdma}")
