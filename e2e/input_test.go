@@ -65,7 +65,7 @@ func TestFilesLeftOutOfASourceCopyAreNamed(t *testing.T) {
 		"ggml/CMakeCache.txt": "", "caf\xe9/notes": "", "vocab.inc": "version https://git-lfs.invalid/spec/v1\n",
 	})
 	build := kiln("build-llama", "--source", source, "-o", t.TempDir())
-	assert.Contains(t, finalError(t, build.fail(t)), `leaves out "ggml", which holds CMakeCache.txt`)
+	assert.Contains(t, finalError(t, build.fail(t)), `leaves out "ggml", which contains CMakeCache.txt`)
 
 	require.NoError(t, os.Remove(filepath.Join(source, "ggml", "CMakeCache.txt")))
 	assert.Regexp(t, `"vocab.inc" is only a Git LFS pointer.*\n.*leaves out "caf\\xe9"`, build.run(t))
