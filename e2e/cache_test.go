@@ -123,7 +123,7 @@ func TestCacheShowsAndPrunes(t *testing.T) {
 	assert.Equal(t, []string{"CACHEDIR.TAG", cache.Marker, "thesis.tex"}, testkit.List(t, dir))
 }
 
-func TestHomeWithASpaceGivesTheSameTree(t *testing.T) {
+func TestHeavyHomeWithASpaceGivesTheSameTree(t *testing.T) {
 	needsToolchain(t)
 	t.Parallel()
 	home := filepath.Join(t.TempDir(), "my home (2)")

@@ -117,7 +117,7 @@ func breakingReleases(t *testing.T, releases ...string) string {
 
 // Each time it loads a module, Dagger generates code and then runs `go get` and `go mod tidy`. This test runs those
 // commands against a proxy where the newest release of each dependency is broken.
-func TestModulesIgnoreLaterReleasesOfTheirDependencies(t *testing.T) {
+func TestHeavyModulesIgnoreLaterReleasesOfTheirDependencies(t *testing.T) {
 	skipIfShort(t, "to download Go modules")
 	t.Parallel()
 	checkout := goModule{dir: repo}

@@ -73,7 +73,7 @@ func TestOutputInsideTheSourceIsNotTreatedAsSource(t *testing.T) {
 	assert.Equal(t, first, testkit.Read(t, dir, "out", manifest.Path))
 }
 
-func TestInstalledKilnWorksOutsideTheCheckout(t *testing.T) {
+func TestHeavyInstalledKilnWorksOutsideTheCheckout(t *testing.T) {
 	needsToolchain(t)
 	t.Parallel()
 	clone, bin := cloneOfKiln(t), t.TempDir()

@@ -85,7 +85,7 @@ func (c consumer) linkMachO(t *testing.T, source string, libraries ...string) []
 	}
 }
 
-func TestMacOSStackLinksIntoOneProgram(t *testing.T) {
+func TestHeavyMacOSStackLinksIntoOneProgram(t *testing.T) {
 	t.Parallel()
 	tree, log := kiln(append(stackFlags(t, smallGGML(), "883"), "--platform", "macos/aarch64")...).build(t)
 	assert.NotContains(t, log, "[tree] warning")
@@ -146,7 +146,7 @@ func TestMacOSToolchainCompilesAndLinksOrdinaryCXX(t *testing.T) {
 	assert.ElementsMatch(t, []string{"/usr/lib/libc++.1.dylib", "/usr/lib/libSystem.B.dylib"}, needs)
 }
 
-func TestCrossToolchainsHaveACompilerForTheBuilder(t *testing.T) {
+func TestHeavyCrossToolchainsHaveACompilerForTheBuilder(t *testing.T) {
 	needsToolchain(t)
 	t.Parallel()
 	dir := testkit.Write(t, t.TempDir(), map[string]string{

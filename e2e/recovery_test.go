@@ -95,7 +95,7 @@ func TestStoppedBuildLeavesTheLastOutputAndNoCompiler(t *testing.T) {
 	assert.NotEqual(t, last, verifiedFiles(t, s.out))
 }
 
-func TestStoppedWheelBuildLeavesNoCompiler(t *testing.T) {
+func TestHeavyStoppedWheelBuildLeavesNoCompiler(t *testing.T) {
 	needsToolchain(t)
 	t.Parallel()
 	source, out := pytorchSource(t, "scikit-build"), filepath.Join(t.TempDir(), "out")
@@ -200,7 +200,7 @@ func TestInterruptedFetchIsRetried(t *testing.T) {
 	assert.Regexp(t, `(?s)trying again in 1s.*wrote`, build.run(t))
 }
 
-func TestInterruptedToolchainInstallIsRetried(t *testing.T) {
+func TestHeavyInterruptedToolchainInstallIsRetried(t *testing.T) {
 	needsToolchain(t)
 	t.Parallel()
 	cacheEnv, dir := newCache(t)

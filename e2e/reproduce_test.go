@@ -107,7 +107,7 @@ func TestReproduceTakesTheRecordedCommitAndAsksFirst(t *testing.T) {
 	assert.Equal(t, "identical\n", string(out))
 }
 
-func TestReproduceChecksADirectoryAndUsesTheRecordedLock(t *testing.T) {
+func TestHeavyReproduceChecksADirectoryAndUsesTheRecordedLock(t *testing.T) {
 	t.Parallel()
 	tree, _ := kiln("build-ggml", "--source", smallGGML()).build(t)
 	assert.Contains(t, kiln("reproduce", tree).fail(t), "--source: the original was built from the user's own copy")

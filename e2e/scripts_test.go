@@ -95,7 +95,7 @@ func TestDryRunPrintsTheExactCommandThatRuns(t *testing.T) {
 	assert.Contains(t, words, "-DX=a b")
 }
 
-func TestCUDATuningReachesRealGGMLsKernels(t *testing.T) {
+func TestHeavyCUDATuningReachesRealGGMLsKernels(t *testing.T) {
 	t.Parallel()
 	// The configure step is enough to show nvcc's definitions, so the source prints the definitions and stops.
 	source := llamaSource(t, "2026", realGGML(t, "0.17.0"))

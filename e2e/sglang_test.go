@@ -178,7 +178,7 @@ func TestSGLangCUDAWheelhouseComesFromAPrivateIndex(t *testing.T) {
 	assert.Regexp(t, `(?s)No matching distribution found for sglang==0.1.*check the version`, finalError(t, log))
 }
 
-func TestSGLangROCmAndIntelWheelhousesHaveTheirOwnPythonPackage(t *testing.T) {
+func TestHeavySGLangROCmAndIntelWheelhousesHaveTheirOwnPythonPackage(t *testing.T) {
 	t.Parallel()
 	source, wheels := sglangSource(t, "new"), publishedWheels(t)
 	// A user's directory can have files that git would not list, and a platform-independent wheel must have no binary.

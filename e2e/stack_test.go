@@ -107,7 +107,7 @@ func TestUnresolvableSymbolConflictIsReported(t *testing.T) {
 	assert.Equal(t, 1, countMatches("both define", log))
 }
 
-func TestNameLengthReachesCUDACode(t *testing.T) {
+func TestHeavyNameLengthReachesCUDACode(t *testing.T) {
 	t.Parallel()
 	tree, _ := kiln(append(stackFlags(t, smallGGML(), "883"), "--cuda", "--gpu-archs", "80")...).build(t)
 	c := consumer{tree: tree, cuda: cudaToolkit(t, "12")}

@@ -13,7 +13,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-func TestNewHeaderReachesGGMLAndTheEngine(t *testing.T) {
+func TestHeavyNewHeaderReachesGGMLAndTheEngine(t *testing.T) {
 	needsToolchain(t)
 	t.Parallel()
 	source, out := smallLlama(t), filepath.Join(t.TempDir(), "out")
