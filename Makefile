@@ -3,9 +3,10 @@ export KILN_DEV_DIR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kiln-dev
 
 LINTERS := $(KILN_DEV_DIR)/linters-2
 CLIENT := $(KILN_DEV_DIR)/llama.cpp-9222
+HEAVY_TOOLS := gdb lld mold
 GENERATED := dagger.gen.go internal/dagger/dagger.gen.go
 
-.PHONY: test test-heavy test-all test-dagger test-inputs golden bench lint generate lock ggml
+.PHONY: test test-heavy test-all test-dagger test-inputs test-client golden bench lint generate lock ggml
 
 # More tests at once than a runner has cores, since installs and CMake keep only one busy.
 test: test-inputs
@@ -13,13 +14,12 @@ test: test-inputs
 
 # The longer builds that CI also runs.
 test-heavy: test-inputs
+	scripts/test-tools.sh --bindings $(HEAVY_TOOLS)
 	go test -count=1 -parallel=4 -timeout=1h -run=^TestHeavy $(TESTFLAGS) ./e2e
 
-test-all: test-inputs
-	scripts/test-tools.sh libvulkan-dev mesa-vulkan-drivers ocl-icd-opencl-dev bubblewrap mmdebstrap
+test-all: test-inputs test-client
+	scripts/test-tools.sh --bindings $(HEAVY_TOOLS) libvulkan-dev mesa-vulkan-drivers ocl-icd-opencl-dev bubblewrap mmdebstrap
 	scripts/rocm-root.sh "$(KILN_DEV_DIR)/rocm-root"
-	test -x "$(CLIENT)/bin/llama-bench" || \
-	  micromamba create -y -q -p "$(CLIENT)" --override-channels -c conda-forge 'llama.cpp=9222=cpu*'
 	go test -count=1 -timeout=8h -tags=slow $(TESTFLAGS) ./...
 
 # Fails where there is no engine, on which `make test` skips these.
@@ -31,7 +31,7 @@ test-dagger: test-inputs
 golden: test-inputs
 	go test -count=1 -parallel=4 -timeout=1h -run=Golden $(TESTFLAGS) ./e2e -update
 
-bench: test-inputs
+bench: test-inputs test-client
 	cd e2e && go test -count=1 -timeout=4h -tags=bench -run=TestBench $(TESTFLAGS)
 
 test-inputs: $(GENERATED)
@@ -39,6 +39,11 @@ test-inputs: $(GENERATED)
 	scripts/ggml-source.sh 1.1.1 "$(KILN_DEV_DIR)"
 	scripts/ggml-source.sh 0.17.0 "$(KILN_DEV_DIR)"
 	scripts/vendored-sources.sh "$(KILN_DEV_DIR)"
+
+# A real llama.cpp, to run models on kiln's ggml.
+test-client:
+	test -x "$(CLIENT)/bin/llama-bench" || \
+	  micromamba create -y -q -p "$(CLIENT)" --override-channels -c conda-forge 'llama.cpp=9222=cpu*'
 
 lint: $(GENERATED)
 	test -x "$(LINTERS)/bin/shellcheck" || \

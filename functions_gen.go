@@ -35,7 +35,7 @@ func (k *Kiln) BuildGgml(
 	// The builder's directory with ROCm. Default: the ROCm of the hipconfig on PATH, or /opt/rocm
 	// +optional
 	rocmPath string,
-	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, sycl, vulkan. Default: none. With Apple's SDK the default is metal,blas; pass --backends cpu to disable both
+	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, rpc, sycl, vulkan. Default: none. With Apple's SDK the default is metal,blas; pass --backends cpu to disable both
 	// +optional
 	backends []string,
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
@@ -59,7 +59,7 @@ func (k *Kiln) BuildGgml(
 	// CUDA tuning: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N.
 	// +optional
 	cudaOptions []string,
-	// The oldest CPU that the output runs on: baseline, avx2, avx512 or amx on x86-64; baseline or dotprod on Arm. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
+	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
 	// +optional
 	cpu string,
 	// Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.
@@ -68,6 +68,18 @@ func (k *Kiln) BuildGgml(
 	// Build shared libraries instead of static libraries.
 	// +optional
 	shared bool,
+	// CMake's build type: Release, RelWithDebInfo, Debug, MinSizeRel. Default: Release
+	// +optional
+	buildType string,
+	// Sanitizers to compile in: address, thread, undefined. The tree's packages then link their runtimes.
+	// +optional
+	sanitize []string,
+	// The visibility of the symbols in static libraries: hidden, or default to export them from your own shared library. Default: hidden
+	// +optional
+	visibility string,
+	// Also link lib<NAME>, one shared library that exports only the C API of the engines and ggml. Implies --visibility default.
+	// +optional
+	singleLibrary string,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
 	// +optional
 	cmakeArgs string,
@@ -77,33 +89,37 @@ func (k *Kiln) BuildGgml(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
-	// ggml's tests and examples to build into bin/, such as test-backend-ops or test-quantize-fns.
+	// ggml's tests and examples to build into bin/, such as test-backend-ops or test-quantize-fns, or all.
 	// +optional
 	programs []string,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-ggml", arguments{
-		"source":        source,
-		"repo":          repo,
-		"ref":           ref,
-		"cuda":          cuda,
-		"cuda-version":  cudaVersion,
-		"rocm":          rocm,
-		"rocm-path":     rocmPath,
-		"backends":      backends,
-		"blas-vendor":   blasVendor,
-		"platform":      platform,
-		"macos-version": macosVersion,
-		"macos-sdk":     macosSdk,
-		"gpu-archs":     gpuArchs,
-		"cuda-runtime":  cudaRuntime,
-		"cuda-options":  cudaOptions,
-		"cpu":           cpu,
-		"no-openmp":     noOpenmp,
-		"shared":        shared,
-		"cmake-args":    cmakeArgs,
-		"waive":         waive,
-		"jobs":          jobs,
-		"programs":      programs,
+		"source":         source,
+		"repo":           repo,
+		"ref":            ref,
+		"cuda":           cuda,
+		"cuda-version":   cudaVersion,
+		"rocm":           rocm,
+		"rocm-path":      rocmPath,
+		"backends":       backends,
+		"blas-vendor":    blasVendor,
+		"platform":       platform,
+		"macos-version":  macosVersion,
+		"macos-sdk":      macosSdk,
+		"gpu-archs":      gpuArchs,
+		"cuda-runtime":   cudaRuntime,
+		"cuda-options":   cudaOptions,
+		"cpu":            cpu,
+		"no-openmp":      noOpenmp,
+		"shared":         shared,
+		"build-type":     buildType,
+		"sanitize":       sanitize,
+		"visibility":     visibility,
+		"single-library": singleLibrary,
+		"cmake-args":     cmakeArgs,
+		"waive":          waive,
+		"jobs":           jobs,
+		"programs":       programs,
 	})
 }
 
@@ -134,7 +150,7 @@ func (k *Kiln) BuildLlama(
 	// The builder's directory with ROCm. Default: the ROCm of the hipconfig on PATH, or /opt/rocm
 	// +optional
 	rocmPath string,
-	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, sycl, vulkan. Default: none. With Apple's SDK the default is metal,blas; pass --backends cpu to disable both
+	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, rpc, sycl, vulkan. Default: none. With Apple's SDK the default is metal,blas; pass --backends cpu to disable both
 	// +optional
 	backends []string,
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
@@ -158,7 +174,7 @@ func (k *Kiln) BuildLlama(
 	// CUDA tuning: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N.
 	// +optional
 	cudaOptions []string,
-	// The oldest CPU that the output runs on: baseline, avx2, avx512 or amx on x86-64; baseline or dotprod on Arm. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
+	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
 	// +optional
 	cpu string,
 	// Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.
@@ -167,6 +183,18 @@ func (k *Kiln) BuildLlama(
 	// Build shared libraries instead of static libraries.
 	// +optional
 	shared bool,
+	// CMake's build type: Release, RelWithDebInfo, Debug, MinSizeRel. Default: Release
+	// +optional
+	buildType string,
+	// Sanitizers to compile in: address, thread, undefined. The tree's packages then link their runtimes.
+	// +optional
+	sanitize []string,
+	// The visibility of the symbols in static libraries: hidden, or default to export them from your own shared library. Default: hidden
+	// +optional
+	visibility string,
+	// Also link lib<NAME>, one shared library that exports only the C API of the engines and ggml. Implies --visibility default.
+	// +optional
+	singleLibrary string,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
 	// +optional
 	cmakeArgs string,
@@ -176,7 +204,7 @@ func (k *Kiln) BuildLlama(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
-	// Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli.
+	// Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli. The value all builds every program except the engines' tests.
 	// +optional
 	programs []string,
 	// Add llama.cpp's server libraries, server-context and cpp-httplib, with their headers.
@@ -185,32 +213,44 @@ func (k *Kiln) BuildLlama(
 	// Build llama.cpp with HTTPS. The output then needs OpenSSL 3.
 	// +optional
 	openssl bool,
+	// A directory with the built files of llama.cpp's web UI, for llama-server to embed.
+	// +optional
+	webUI *dagger.Directory,
+	// The build number that llama.cpp reports, such as b9000. Default: the commit's tag, or b0
+	// +optional
+	llamaVersion string,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-llama", arguments{
-		"source":        source,
-		"repo":          repo,
-		"ref":           ref,
-		"cuda":          cuda,
-		"cuda-version":  cudaVersion,
-		"rocm":          rocm,
-		"rocm-path":     rocmPath,
-		"backends":      backends,
-		"blas-vendor":   blasVendor,
-		"platform":      platform,
-		"macos-version": macosVersion,
-		"macos-sdk":     macosSdk,
-		"gpu-archs":     gpuArchs,
-		"cuda-runtime":  cudaRuntime,
-		"cuda-options":  cudaOptions,
-		"cpu":           cpu,
-		"no-openmp":     noOpenmp,
-		"shared":        shared,
-		"cmake-args":    cmakeArgs,
-		"waive":         waive,
-		"jobs":          jobs,
-		"programs":      programs,
-		"server":        server,
-		"openssl":       openssl,
+		"source":         source,
+		"repo":           repo,
+		"ref":            ref,
+		"cuda":           cuda,
+		"cuda-version":   cudaVersion,
+		"rocm":           rocm,
+		"rocm-path":      rocmPath,
+		"backends":       backends,
+		"blas-vendor":    blasVendor,
+		"platform":       platform,
+		"macos-version":  macosVersion,
+		"macos-sdk":      macosSdk,
+		"gpu-archs":      gpuArchs,
+		"cuda-runtime":   cudaRuntime,
+		"cuda-options":   cudaOptions,
+		"cpu":            cpu,
+		"no-openmp":      noOpenmp,
+		"shared":         shared,
+		"build-type":     buildType,
+		"sanitize":       sanitize,
+		"visibility":     visibility,
+		"single-library": singleLibrary,
+		"cmake-args":     cmakeArgs,
+		"waive":          waive,
+		"jobs":           jobs,
+		"programs":       programs,
+		"server":         server,
+		"openssl":        openssl,
+		"web-ui":         webUI,
+		"llama-version":  llamaVersion,
 	})
 }
 
@@ -241,7 +281,7 @@ func (k *Kiln) BuildWhisper(
 	// The builder's directory with ROCm. Default: the ROCm of the hipconfig on PATH, or /opt/rocm
 	// +optional
 	rocmPath string,
-	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, sycl, vulkan. Default: none. With Apple's SDK the default is metal,blas; pass --backends cpu to disable both
+	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, rpc, sycl, vulkan. Default: none. With Apple's SDK the default is metal,blas; pass --backends cpu to disable both
 	// +optional
 	backends []string,
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
@@ -265,7 +305,7 @@ func (k *Kiln) BuildWhisper(
 	// CUDA tuning: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N.
 	// +optional
 	cudaOptions []string,
-	// The oldest CPU that the output runs on: baseline, avx2, avx512 or amx on x86-64; baseline or dotprod on Arm. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
+	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
 	// +optional
 	cpu string,
 	// Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.
@@ -274,6 +314,18 @@ func (k *Kiln) BuildWhisper(
 	// Build shared libraries instead of static libraries.
 	// +optional
 	shared bool,
+	// CMake's build type: Release, RelWithDebInfo, Debug, MinSizeRel. Default: Release
+	// +optional
+	buildType string,
+	// Sanitizers to compile in: address, thread, undefined. The tree's packages then link their runtimes.
+	// +optional
+	sanitize []string,
+	// The visibility of the symbols in static libraries: hidden, or default to export them from your own shared library. Default: hidden
+	// +optional
+	visibility string,
+	// Also link lib<NAME>, one shared library that exports only the C API of the engines and ggml. Implies --visibility default.
+	// +optional
+	singleLibrary string,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
 	// +optional
 	cmakeArgs string,
@@ -283,33 +335,37 @@ func (k *Kiln) BuildWhisper(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
-	// Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli.
+	// Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli. The value all builds every program except the engines' tests.
 	// +optional
 	programs []string,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-whisper", arguments{
-		"source":        source,
-		"repo":          repo,
-		"ref":           ref,
-		"cuda":          cuda,
-		"cuda-version":  cudaVersion,
-		"rocm":          rocm,
-		"rocm-path":     rocmPath,
-		"backends":      backends,
-		"blas-vendor":   blasVendor,
-		"platform":      platform,
-		"macos-version": macosVersion,
-		"macos-sdk":     macosSdk,
-		"gpu-archs":     gpuArchs,
-		"cuda-runtime":  cudaRuntime,
-		"cuda-options":  cudaOptions,
-		"cpu":           cpu,
-		"no-openmp":     noOpenmp,
-		"shared":        shared,
-		"cmake-args":    cmakeArgs,
-		"waive":         waive,
-		"jobs":          jobs,
-		"programs":      programs,
+		"source":         source,
+		"repo":           repo,
+		"ref":            ref,
+		"cuda":           cuda,
+		"cuda-version":   cudaVersion,
+		"rocm":           rocm,
+		"rocm-path":      rocmPath,
+		"backends":       backends,
+		"blas-vendor":    blasVendor,
+		"platform":       platform,
+		"macos-version":  macosVersion,
+		"macos-sdk":      macosSdk,
+		"gpu-archs":      gpuArchs,
+		"cuda-runtime":   cudaRuntime,
+		"cuda-options":   cudaOptions,
+		"cpu":            cpu,
+		"no-openmp":      noOpenmp,
+		"shared":         shared,
+		"build-type":     buildType,
+		"sanitize":       sanitize,
+		"visibility":     visibility,
+		"single-library": singleLibrary,
+		"cmake-args":     cmakeArgs,
+		"waive":          waive,
+		"jobs":           jobs,
+		"programs":       programs,
 	})
 }
 
@@ -340,7 +396,7 @@ func (k *Kiln) BuildStableDiffusion(
 	// The builder's directory with ROCm. Default: the ROCm of the hipconfig on PATH, or /opt/rocm
 	// +optional
 	rocmPath string,
-	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, sycl, vulkan. Default: none. With Apple's SDK the default is metal,blas; pass --backends cpu to disable both
+	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, rpc, sycl, vulkan. Default: none. With Apple's SDK the default is metal,blas; pass --backends cpu to disable both
 	// +optional
 	backends []string,
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
@@ -364,7 +420,7 @@ func (k *Kiln) BuildStableDiffusion(
 	// CUDA tuning: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N.
 	// +optional
 	cudaOptions []string,
-	// The oldest CPU that the output runs on: baseline, avx2, avx512 or amx on x86-64; baseline or dotprod on Arm. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
+	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
 	// +optional
 	cpu string,
 	// Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.
@@ -373,6 +429,18 @@ func (k *Kiln) BuildStableDiffusion(
 	// Build shared libraries instead of static libraries.
 	// +optional
 	shared bool,
+	// CMake's build type: Release, RelWithDebInfo, Debug, MinSizeRel. Default: Release
+	// +optional
+	buildType string,
+	// Sanitizers to compile in: address, thread, undefined. The tree's packages then link their runtimes.
+	// +optional
+	sanitize []string,
+	// The visibility of the symbols in static libraries: hidden, or default to export them from your own shared library. Default: hidden
+	// +optional
+	visibility string,
+	// Also link lib<NAME>, one shared library that exports only the C API of the engines and ggml. Implies --visibility default.
+	// +optional
+	singleLibrary string,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
 	// +optional
 	cmakeArgs string,
@@ -382,7 +450,7 @@ func (k *Kiln) BuildStableDiffusion(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
-	// Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli.
+	// Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli. The value all builds every program except the engines' tests.
 	// +optional
 	programs []string,
 	// Add libwebp, and build stable-diffusion.cpp's programs with WebP images.
@@ -391,32 +459,40 @@ func (k *Kiln) BuildStableDiffusion(
 	// Add libwebm, and build stable-diffusion.cpp's programs with WebM video. Implies --webp.
 	// +optional
 	webm bool,
+	// The version that stable-diffusion.cpp reports, such as master-650-1ceb5bd. Default: the commit's tag, the ref or the commit
+	// +optional
+	sdVersion string,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-stable-diffusion", arguments{
-		"source":        source,
-		"repo":          repo,
-		"ref":           ref,
-		"cuda":          cuda,
-		"cuda-version":  cudaVersion,
-		"rocm":          rocm,
-		"rocm-path":     rocmPath,
-		"backends":      backends,
-		"blas-vendor":   blasVendor,
-		"platform":      platform,
-		"macos-version": macosVersion,
-		"macos-sdk":     macosSdk,
-		"gpu-archs":     gpuArchs,
-		"cuda-runtime":  cudaRuntime,
-		"cuda-options":  cudaOptions,
-		"cpu":           cpu,
-		"no-openmp":     noOpenmp,
-		"shared":        shared,
-		"cmake-args":    cmakeArgs,
-		"waive":         waive,
-		"jobs":          jobs,
-		"programs":      programs,
-		"webp":          webp,
-		"webm":          webm,
+		"source":         source,
+		"repo":           repo,
+		"ref":            ref,
+		"cuda":           cuda,
+		"cuda-version":   cudaVersion,
+		"rocm":           rocm,
+		"rocm-path":      rocmPath,
+		"backends":       backends,
+		"blas-vendor":    blasVendor,
+		"platform":       platform,
+		"macos-version":  macosVersion,
+		"macos-sdk":      macosSdk,
+		"gpu-archs":      gpuArchs,
+		"cuda-runtime":   cudaRuntime,
+		"cuda-options":   cudaOptions,
+		"cpu":            cpu,
+		"no-openmp":      noOpenmp,
+		"shared":         shared,
+		"build-type":     buildType,
+		"sanitize":       sanitize,
+		"visibility":     visibility,
+		"single-library": singleLibrary,
+		"cmake-args":     cmakeArgs,
+		"waive":          waive,
+		"jobs":           jobs,
+		"programs":       programs,
+		"webp":           webp,
+		"webm":           webm,
+		"sd-version":     sdVersion,
 	})
 }
 
@@ -770,7 +846,7 @@ func (k *Kiln) BuildStack(
 	// The builder's directory with ROCm. Default: the ROCm of the hipconfig on PATH, or /opt/rocm
 	// +optional
 	rocmPath string,
-	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, sycl, vulkan. Default: none. With Apple's SDK the default is metal,blas; pass --backends cpu to disable both
+	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, rpc, sycl, vulkan. Default: none. With Apple's SDK the default is metal,blas; pass --backends cpu to disable both
 	// +optional
 	backends []string,
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
@@ -794,7 +870,7 @@ func (k *Kiln) BuildStack(
 	// CUDA tuning: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N.
 	// +optional
 	cudaOptions []string,
-	// The oldest CPU that the output runs on: baseline, avx2, avx512 or amx on x86-64; baseline or dotprod on Arm. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
+	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
 	// +optional
 	cpu string,
 	// Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.
@@ -803,6 +879,18 @@ func (k *Kiln) BuildStack(
 	// Build shared libraries instead of static libraries.
 	// +optional
 	shared bool,
+	// CMake's build type: Release, RelWithDebInfo, Debug, MinSizeRel. Default: Release
+	// +optional
+	buildType string,
+	// Sanitizers to compile in: address, thread, undefined. The tree's packages then link their runtimes.
+	// +optional
+	sanitize []string,
+	// The visibility of the symbols in static libraries: hidden, or default to export them from your own shared library. Default: hidden
+	// +optional
+	visibility string,
+	// Also link lib<NAME>, one shared library that exports only the C API of the engines and ggml. Implies --visibility default.
+	// +optional
+	singleLibrary string,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
 	// +optional
 	cmakeArgs string,
@@ -812,7 +900,7 @@ func (k *Kiln) BuildStack(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
-	// Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli.
+	// Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli. The value all builds every program except the engines' tests.
 	// +optional
 	programs []string,
 	// Add llama.cpp's server libraries, server-context and cpp-httplib, with their headers.
@@ -821,12 +909,21 @@ func (k *Kiln) BuildStack(
 	// Build llama.cpp with HTTPS. The output then needs OpenSSL 3.
 	// +optional
 	openssl bool,
+	// A directory with the built files of llama.cpp's web UI, for llama-server to embed.
+	// +optional
+	webUI *dagger.Directory,
+	// The build number that llama.cpp reports, such as b9000. Default: the commit's tag, or b0
+	// +optional
+	llamaVersion string,
 	// Add libwebp, and build stable-diffusion.cpp's programs with WebP images.
 	// +optional
 	webp bool,
 	// Add libwebm, and build stable-diffusion.cpp's programs with WebM video. Implies --webp.
 	// +optional
 	webm bool,
+	// The version that stable-diffusion.cpp reports, such as master-650-1ceb5bd. Default: the commit's tag, the ref or the commit
+	// +optional
+	sdVersion string,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-stack", arguments{
 		"engines":        engines,
@@ -854,14 +951,21 @@ func (k *Kiln) BuildStack(
 		"cpu":            cpu,
 		"no-openmp":      noOpenmp,
 		"shared":         shared,
+		"build-type":     buildType,
+		"sanitize":       sanitize,
+		"visibility":     visibility,
+		"single-library": singleLibrary,
 		"cmake-args":     cmakeArgs,
 		"waive":          waive,
 		"jobs":           jobs,
 		"programs":       programs,
 		"server":         server,
 		"openssl":        openssl,
+		"web-ui":         webUI,
+		"llama-version":  llamaVersion,
 		"webp":           webp,
 		"webm":           webm,
+		"sd-version":     sdVersion,
 	})
 }
 
@@ -880,7 +984,7 @@ func (k *Kiln) Toolchain(
 	// The builder's directory with ROCm. Default: the ROCm of the hipconfig on PATH, or /opt/rocm
 	// +optional
 	rocmPath string,
-	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, sycl, vulkan. Default: none. With Apple's SDK the default is metal,blas; pass --backends cpu to disable both
+	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, rpc, sycl, vulkan. Default: none. With Apple's SDK the default is metal,blas; pass --backends cpu to disable both
 	// +optional
 	backends []string,
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
@@ -941,6 +1045,9 @@ func (k *Kiln) Reproduce(
 	// Apple's SDK, if the original was built with --macos-sdk.
 	// +optional
 	macosSdk *dagger.Directory,
+	// The web UI's directory, if the original was built with --web-ui.
+	// +optional
+	webUI *dagger.Directory,
 	// The wheel, if the original libtorch was taken from a wheel.
 	// +optional
 	wheel *dagger.File,
@@ -965,6 +1072,7 @@ func (k *Kiln) Reproduce(
 		"whisper-source": whisperSource,
 		"sd-source":      sdSource,
 		"macos-sdk":      macosSdk,
+		"web-ui":         webUI,
 		"wheel":          wheel,
 		"wheelhouse":     wheelhouse,
 		"rocm-path":      rocmPath,

@@ -83,6 +83,25 @@ func TestDaggerBuildsLlamaOnRealGGMLAsTheCommandLineDoes(t *testing.T) {
 	assert.Equal(t, testkit.Read(t, local, manifest.Path), testkit.Read(t, tree, manifest.Path))
 }
 
+func TestDaggerTakesAWebUIAndTheFlagsForCodeAsTheCommandLineDoes(t *testing.T) {
+	daggerCall(t, repo)
+	source := testkit.Write(t, smallLlama(t), map[string]string{"tools/ui/package.json": "{}"})
+	ui := testkit.Write(t, t.TempDir(), map[string]string{"index.html": "<p>a page</p>"})
+	inputs := []string{"--source", source, "--web-ui", ui}
+	args := append([]string{
+		"build-llama", "--programs", "all", "--llama-version", "b9000", "--cpu", "avx-vnni",
+		"--build-type", "RelWithDebInfo", "--sanitize", "undefined", "--visibility", "default",
+		"--single-library", "engines",
+	}, inputs...)
+	tree, _ := daggerCall(t, repo, args...).build(t)
+	local, _ := kiln(args...).build(t)
+	assert.Equal(t, testkit.Read(t, local, manifest.Path), testkit.Read(t, tree, manifest.Path))
+	assert.Len(t, readManifest(t, tree).Sources[0].WebUI, 64)
+
+	again := daggerCall(t, repo, "reproduce", "--manifest", filepath.Join(tree, manifest.Path), "--yes")
+	assert.Contains(t, again.withArgs(inputs...).run(t), manifest.Identical)
+}
+
 func TestDaggerBuildsCUDA(t *testing.T) {
 	args := []string{"build-llama", "--source", smallLlama(t), "--cuda", "--gpu-archs", "80,90-real", "--shared"}
 	start := time.Now()

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -21,7 +22,8 @@ func TestBadRequestReportsEveryProblemBeforeAnyWork(t *testing.T) {
 		"--ref", "--upload-pack=x", "-o", mine)
 	log := build.with(cache.Variable+"="+unused, stubMicromamba(t)).fail(t)
 	assert.Equal(t, `kiln: this request cannot be built
-  --cpu: unknown value "avx3" for linux/amd64: choose from baseline, avx2, avx512, amx, all, native
+  --cpu: unknown value "avx3" for linux/amd64: choose from baseline, avx, avx2, avx-vnni, avx512, `+
+		`avx512-vnni, avx512-bf16, amx, all, native
   --gpu-archs: this is a build without CUDA: add --cuda, or drop --gpu-archs
   --ref: "--upload-pack=x" looks like an option: give a tag, a branch, a commit or pull/N/head
   --cmake-args: unterminated double-quoted string: close it, as you would in a shell
@@ -44,7 +46,8 @@ func TestFailedCompileEndsWithStageCommandAndFirstErrorAndKeepsTheLastOutput(t *
 	require.Len(t, lines, 3)
 	assert.Equal(t, "kiln: step llama failed", lines[0])
 	assert.Regexp(t, `^  command: \S+g\+\+ .* -c \S+/src/llama\.cpp$`, lines[1])
-	assert.Regexp(t, `^  error: \S*src/llama\.cpp:\d+:\d+: error: 'undeclared_one' was not declared`, lines[2])
+	assert.Regexp(t, `^  error: `+regexp.QuoteMeta(source)+`/src/llama\.cpp:\d+:\d+: error: 'undeclared_one' was not`,
+		lines[2])
 	checkTree(t, out)
 }
 

@@ -59,6 +59,6 @@ func TestEveryInstructionSetOptionOfGGMLIsSet(t *testing.T) {
 		for _, match := range option.FindAllStringSubmatch(cmakeLists, -1) {
 			options = append(options, match[1])
 		}
-		assert.ElementsMatch(t, options, append([]string{"GGML_NATIVE"}, platform.CPUSwitches...), version)
+		assert.ElementsMatch(t, options, append(platform.CPUSwitches(), "GGML_NATIVE"), version)
 	}
 }

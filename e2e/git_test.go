@@ -33,7 +33,8 @@ func TestBuildFromAPrivateRepository(t *testing.T) {
 	}
 
 	tree, origin := build("b7001")
-	assert.Equal(t, manifest.Source{Name: "llama.cpp", Repo: address, Ref: "b7001", Commit: first}, origin)
+	want := manifest.Source{Name: "llama.cpp", Repo: address, Ref: "b7001", Commit: first, Tags: []string{"b7001"}}
+	assert.Equal(t, want, origin)
 	c := consumer{tree: tree}
 	exe := c.viaPkgConfig(t, testdata("consumers", "llama-all.cpp"), "server-context", "cpp-httplib")
 	assert.Contains(t, c.run(t, exe), "build b7001-"+first[:9])

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,6 +22,10 @@ func TestHeavyCPULevelsUseTheirInstructionsAndNoOthers(t *testing.T) {
 	avx2 := disassemble(t, "avx2")
 	assert.Positive(t, countMatches(`\tvfmadd.*%ymm`, avx2))
 	assert.Zero(t, countMatches(`%zmm`, avx2))
+	matrixKernel := regexp.MustCompile(`(?s)tinyBLAS[^\n]*gemm_bloc[^\n]*>:\n.*?\n\n`)
+	kernels := strings.Join(matrixKernel.FindAllString(avx2, -1), "")
+	assert.Contains(t, kernels, "vfmadd")
+	assert.Zero(t, countMatches(`rep stos`, kernels))
 
 	avx512 := disassemble(t, "avx512", unoptimized)
 	assert.Positive(t, countMatches(`%zmm`, avx512))

@@ -24,7 +24,7 @@ func TestHeavyReleasedMacOSManifestRebuildsWithItsZig(t *testing.T) {
 	original, err := manifest.ReadFile(path)
 	require.NoError(t, err)
 	log := kiln("reproduce", path, "--source", realGGML(t, "1.1.1"), "--yes", "-o", out).fail(t)
-	assert.Equal(t, onlyThePackageDiffers, finalError(t, log))
+	assert.Regexp(t, onlyThePackagesDiffer, finalError(t, log))
 	assert.Equal(t, original.Toolchain.Lock.ID(), readManifest(t, out).Toolchain.Lock.ID())
 	checkMacOSTree(t, out, "13.3")
 	kiln("verify", out, "--run").run(t)

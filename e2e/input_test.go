@@ -51,8 +51,8 @@ func TestRemediesNameOnlyTheCommandsOwnFlags(t *testing.T) {
 
 func TestEveryCMakeArgumentCountsAndAnUnusedOneIsNamed(t *testing.T) {
 	t.Parallel()
-	args := []string{"-DWHISPER_X=1", "-DGGML_CUDA_FAA=OFF", "-DCMAKE_C_FLAGS=-Wall"}
-	tree, log := kiln("build-llama", "--source", smallLlama(t),
+	args := []string{"-DWHISPER_X=1", "-DGGML_CUDA_FAA=OFF", "-DGGML_CUDA_FA=OFF"}
+	tree, log := kiln("build-llama", "--source", llamaOnRealGGML(t),
 		"--cmake-args", args[0], "--cmake-args", args[1]+" "+args[2]).build(t)
 	assert.Equal(t, args, readManifest(t, tree).Request.CMakeArgs)
 	assert.Contains(t, log, "\nunused   WHISPER_X, GGML_CUDA_FAA in --cmake-args")

@@ -1,12 +1,14 @@
 package e2e
 
 import (
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -124,4 +126,90 @@ func TestUnknownTestProgramIsRefusedBeforeGGMLIsCompiled(t *testing.T) {
 		assert.Contains(t, log, want)
 		assert.NotContains(t, log, "[ggml]")
 	}
+}
+
+func TestHeavyAllProgramsLeavesOutGeneratorsAndTests(t *testing.T) {
+	t.Parallel()
+	flags := stackFlags(t, smallGGML(), "650")
+	testkit.Write(t, flags[2], map[string]string{"tools/embed.cpp": "int main() {}\n"})
+	appendTo(t, flags[2], "tools/CMakeLists.txt",
+		"add_executable(llama-ui-embed embed.cpp)\nadd_dependencies(llama-server llama-ui-embed)")
+	tree, log := kiln(flags...).withArgs("--programs", "all").build(t)
+	assert.Equal(t,
+		[]string{"llama", "llama-cli", "llama-diffusion-cli", "llama-server", "sd-cli", "whisper-bench", "whisper-cli"},
+		testkit.List(t, filepath.Join(tree, "bin")))
+	assert.Contains(t, runIsolated(t, tree, "whisper-cli"), "agrees: 1")
+	assert.Contains(t, log, "programs have no HTTPS")
+}
+
+func TestHeavyRPCServerComputesForAClient(t *testing.T) {
+	t.Parallel()
+	source := llamaOnRealGGML(t)
+	testkit.Write(t, source, map[string]string{"tools/rpc.cpp": testkit.Read(t, testdata("consumers", "rpc.cpp"))})
+	appendTo(t, source, "tools/CMakeLists.txt",
+		"if(GGML_RPC)\nadd_executable(rpc-server rpc.cpp)\ntarget_link_libraries(rpc-server PRIVATE ggml)\nendif()")
+	tree, _ := kiln("build-llama", "--source", source, "--programs", "rpc-server").build(t)
+	assert.Equal(t, []string{"rpc"}, readManifest(t, tree).Request.Backends)
+
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	address := listener.Addr().String()
+	require.NoError(t, listener.Close())
+	server := cmd(filepath.Join(tree, "bin", "rpc-server"), "serve", address).exec(t)
+	require.NoError(t, server.Start())
+	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
+
+	client := cmd(consumer{tree: tree}.viaPkgConfig(t, testdata("consumers", "rpc.cpp"), "ggml"), "square", address)
+	assert.Eventually(t, func() bool {
+		out, _ := client.exec(t).Output()
+		return string(out) == "9\n"
+	}, time.Minute, 100*time.Millisecond)
+}
+
+func TestHeavyWebUIIsEmbeddedAndHashed(t *testing.T) {
+	t.Parallel()
+	const page = "<p>a page of the user's</p>"
+	source, ui := smallLlama(t), testkit.Write(t, t.TempDir(), map[string]string{"index.html": page})
+	build := kiln("build-llama", "--source", source, "--programs", "llama-server", "--web-ui", ui)
+	assert.Contains(t, build.withArgs("-o", t.TempDir()).fail(t), "this version has no tools/ui")
+
+	testkit.Write(t, source, map[string]string{"tools/ui/dist/old.html": "replaced"})
+	appendTo(t, source, "tools/server/CMakeLists.txt", `file(GLOB pages ../ui/dist/*)
+		file(READ ${pages} page)
+		file(WRITE ${CMAKE_BINARY_DIR}/ui.cpp "extern const char page[] = \"${page}\";")
+		target_sources(llama-server PRIVATE ${CMAKE_BINARY_DIR}/ui.cpp)
+		target_link_options(llama-server PRIVATE LINKER:--undefined=page)`)
+	tree, _ := build.build(t)
+	assert.Contains(t, testkit.Read(t, tree, "bin", "llama-server"), page)
+	assert.FileExists(t, filepath.Join(source, "tools/ui/dist/old.html"))
+
+	again := kiln("reproduce", tree, "--source", source)
+	assert.Contains(t, again.fail(t), "--web-ui: the original was built from the user's own copy")
+	assert.Contains(t, again.withArgs("--web-ui", ui).run(t), "identical")
+	appendTo(t, ui, "index.html", "edited")
+	assert.Contains(t, again.withArgs("--web-ui", ui).fail(t), "this web UI has the hash")
+}
+
+func TestHeavyCommitReportsItsBuildNumberHoweverItIsNamed(t *testing.T) {
+	t.Parallel()
+	source := smallLlama(t)
+	commit := testkit.Commit(t, source)
+	build := kiln("build-llama", "--repo", source, "--programs", "llama-cli")
+	untagged, log := build.withArgs("--ref", commit).build(t)
+	assert.Contains(t, log, "llama.cpp's version is unknown")
+
+	testkit.Git(t, source, "tag", "--annotate", "--message=build", "b5000")
+	testkit.Git(t, source, "tag", "v0.4.1")
+	check := func(want string, flags ...string) {
+		tree, log := build.withArgs(flags...).build(t)
+		assert.Contains(t, runIsolated(t, tree, "llama-cli"), want+"-"+commit[:9], flags)
+		assert.NotContains(t, log, "version is unknown")
+	}
+	check("b5000", "--ref", commit)
+	check("b5000", "--ref", "v0.4.1")
+	check("b7", "--ref", "main", "--llama-version", "b7")
+	assert.Contains(t, kiln("reproduce", untagged, "--yes").run(t), "identical", "the tags came after that build")
+
+	require.NoError(t, os.Rename(source, source+".unreachable"))
+	check("b5000", "--ref", commit)
 }

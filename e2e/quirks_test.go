@@ -30,6 +30,8 @@ func TestOnlyAReleaseTagDropsDevFromTheVersion(t *testing.T) {
 			target_compile_definitions(`+engine+` INTERFACE "SUFFIX=\"$<$<BOOL:${${prefix}_BUILD_IS_DEV}>:-dev>\"")`)
 		testkit.Commit(t, source)
 		testkit.Git(t, source, "tag", "v1.2.3")
+		appendTo(t, source, "CMakeLists.txt", "# after the release")
+		testkit.Commit(t, source)
 		dir := testkit.Write(t, t.TempDir(), map[string]string{
 			"main.c": "#include <stdio.h>\nint main(void) { puts(\"1.2.3\" SUFFIX); }",
 		})

@@ -17,9 +17,9 @@ import (
 	"dagger/kiln/internal/version"
 )
 
-// ggml's CMake package now looks for Threads, which it did not in the first release. The binaries are unchanged.
-const onlyThePackageDiffers = "kiln: the rebuild is not identical\n  lib/cmake/ggml/ggml-config.cmake differs\n" +
-	"check it with kiln 0.1.0, which built the original\n"
+// The packages have changed since the first release. The binaries and headers have not.
+const onlyThePackagesDiffer = `^kiln: the rebuild is not identical\n(  lib/(cmake|pkgconfig)/\S+ differs\n)+` +
+	`check it with kiln 0.1.0, which built the original\n$`
 
 func TestManifestOfTheFirstReleaseRebuilds(t *testing.T) {
 	t.Parallel()
@@ -29,7 +29,7 @@ func TestManifestOfTheFirstReleaseRebuilds(t *testing.T) {
 	require.Equal(t, 1, original.Toolchain.Lock.Format)
 	log := kiln("reproduce", path, "--source", realGGML(t, "1.1.1"), "-o", out).fail(t)
 	assert.Contains(t, log, "note: the original came from kiln 0.1.0, and this is "+version.Number)
-	assert.Equal(t, onlyThePackageDiffers, finalError(t, log))
+	assert.Regexp(t, onlyThePackagesDiffer, finalError(t, log))
 	assert.Equal(t, original.Request, readManifest(t, out).Request)
 }
 

@@ -1,11 +1,27 @@
 #!/usr/bin/env bash
 # Installs the distribution's tools that the tests build consumers with, and any packages
-# named as arguments, unless they are there.
+# named as arguments, unless they are there. --bindings, as the first argument, adds the
+# tools for examples/bindings.
 set -euo pipefail
 
 if ! command -v micromamba >/dev/null; then
   echo "micromamba is not on PATH: see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2
   exit 1
+fi
+
+if [[ ${1-} == --bindings ]]; then
+  shift
+  # These programs often come from outside dpkg, such as from rustup or nvm. Each package has its program's name.
+  for program in meson cargo python3; do
+    if ! command -v "$program" >/dev/null; then
+      set -- "$@" "$program"
+    fi
+  done
+  if ! command -v node >/dev/null; then
+    set -- "$@" nodejs libnode-dev
+  elif [[ ! -f $(node -p 'path.resolve(process.execPath, "../../include/node/node_api.h")') ]]; then
+    set -- "$@" libnode-dev
+  fi
 fi
 
 missing=()

@@ -68,6 +68,7 @@ func (b *build) run(cmd *cobra.Command, args []string) error {
 		problems.Addf("-o", "name the directory to write, as in -o out")
 	}
 	run.env = newEnv(r, b.ccache, &problems)
+	run.env.KeepWork = r.KeepWork
 	if !b.dryRun {
 		checkPrograms(cmd.Context(), r, run.env, &problems)
 	}

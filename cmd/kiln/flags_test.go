@@ -22,7 +22,7 @@ import (
 type parameter struct{ Type, Default, Help string }
 
 var (
-	commandLineOnly = []string{"output", "force", "toolchain", "from-env", "dry-run"}
+	commandLineOnly = []string{"output", "force", "keep-work", "toolchain", "from-env", "dry-run"}
 	// The command line takes these as arguments or from the environment, or has no use for them.
 	noFlag    = []string{"ctx", "tree", "manifest", "base", "gitCredentials", "ccacheCredentials"}
 	flagTypes = map[string]string{

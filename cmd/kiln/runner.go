@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"dagger/kiln/internal/cmake"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/outdir"
@@ -23,6 +24,7 @@ type runner struct {
 	build   spec.Resolved
 	env     plan.Env
 	output  outdir.Dir
+	sources userSources
 	start   time.Time
 }
 
@@ -33,7 +35,7 @@ func (r *runner) buildUnlessUpToDate(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if receipt.covers(r.output.Path) {
+		if !r.env.KeepWork && receipt.covers(r.output.Path) {
 			fmt.Fprintf(os.Stderr, "%s is up to date\n", r.output.Path)
 			return nil
 		}
@@ -65,6 +67,14 @@ func (r *runner) withSources(ctx context.Context, next func(remaining plan.Graph
 	if err := r.linkInputs(); err != nil {
 		return err
 	}
+	r.sources, err = findUserSources(r.build)
+	if err != nil {
+		return err
+	}
+	r.env.Log = replacingWriter{r.env.Log, r.sources.inMessages(work)}
+	if r.env.KeepWork {
+		defer func() { err = errors.Join(err, r.keepWork()) }()
+	}
 	early, remaining := step.Plan(r.command, r.build).Split()
 	if err := early.Walk(ctx, r.runStep); err != nil {
 		return err
@@ -72,7 +82,13 @@ func (r *runner) withSources(ctx context.Context, next func(remaining plan.Graph
 	return next(remaining)
 }
 
-func (r *runner) runStep(ctx context.Context, s plan.Step) error { return plan.Run(ctx, s, r.env) }
+func (r *runner) runStep(ctx context.Context, s plan.Step) error {
+	err := plan.Run(ctx, s, r.env)
+	if failure, isCompile := errors.AsType[*cmake.Failure](err); isCompile {
+		return replacedError{err, failure.First, r.sources.inMessages(r.env.Work).Replace(failure.First)}
+	}
+	return err
+}
 
 // linkInputs shows the user's directories and files to the steps, where Dagger would mount them.
 func (r *runner) linkInputs() error {

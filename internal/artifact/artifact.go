@@ -47,6 +47,12 @@ type Promises struct {
 type Consumer struct {
 	// Engines lists the libraries that the program links besides ggml.
 	Engines []Library
+	// HidesSymbols says that a shared library which links the tree exports nothing of ggml.
+	HidesSymbols bool
+	// Sanitized says that the libraries need a sanitizer's runtime.
+	Sanitized bool
+	// SingleLibrary, if set, names after -l the shared library that repeats the static libraries.
+	SingleLibrary string
 }
 
 // Library is an engine's main library, whose header is <Name>.h.

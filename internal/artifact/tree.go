@@ -23,8 +23,9 @@ type Tree struct {
 }
 
 var (
-	gnuOpenMP = regexp.MustCompile(`^libgomp\.so\.1$`)
-	openSSL   = regexp.MustCompile(`^lib(ssl|crypto)\.so\.3$`)
+	gnuOpenMP        = regexp.MustCompile(`^libgomp\.so\.1$`)
+	sanitizerRuntime = regexp.MustCompile(`^lib(a|t|l|ub)san\.so\.`)
+	openSSL          = regexp.MustCompile(`^lib(ssl|crypto)\.so\.3$`)
 )
 
 // Promises states what docs/audit.md lists for a tree.
@@ -34,7 +35,7 @@ func (t Tree) Promises() Promises {
 		kind = "shared libraries"
 	}
 	promises := Promises{
-		Summary:         append([]string{kind}, t.Programs...),
+		Summary:         slices.Concat([]string{kind}, t.summary()),
 		Target:          t.Target,
 		IsProgram:       t.isProgram,
 		Kernels:         map[*backend.Backend]*regexp.Regexp{},
@@ -49,7 +50,12 @@ func (t Tree) Promises() Promises {
 		promises.SystemLibraries = append(promises.SystemLibraries, openSSL)
 	}
 	for _, enabled := range t.EnabledBackends() {
-		promises.SystemLibraries = append(promises.SystemLibraries, enabled.SystemLibraries)
+		if enabled.SystemLibraries != nil {
+			promises.SystemLibraries = append(promises.SystemLibraries, enabled.SystemLibraries)
+		}
+	}
+	if t.Consumer != nil && t.Consumer.Sanitized {
+		promises.SystemLibraries = append(promises.SystemLibraries, sanitizerRuntime)
 	}
 	for _, candidate := range backend.All {
 		if candidate.Kernels != nil {
@@ -60,7 +66,22 @@ func (t Tree) Promises() Promises {
 	return promises
 }
 
+func (t Tree) summary() []string {
+	var phrases []string
+	if t.BuildType != "" {
+		phrases = append(phrases, t.BuildType)
+	}
+	for _, name := range t.Sanitize {
+		phrases = append(phrases, name+" sanitizer")
+	}
+	if t.HasAllPrograms() {
+		phrases = append(phrases, "all programs")
+	}
+	return append(phrases, t.NamedPrograms()...)
+}
+
 func (t Tree) isProgram(file string) bool {
 	dir, name := path.Split(file)
-	return dir == "bin/" && slices.Contains(t.Programs, name) || slices.Contains(t.InstalledPrograms, name)
+	isWanted := t.HasAllPrograms() || slices.Contains(t.Programs, name)
+	return dir == "bin/" && isWanted || slices.Contains(t.InstalledPrograms, name)
 }

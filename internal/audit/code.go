@@ -54,13 +54,13 @@ func checkCPU(_ context.Context, s *subject, r *Result) error {
 			continue
 		}
 		for _, extension := range file.Extensions {
-			if extension != binary.CPUID && !slices.Contains(allowed.Extensions, extension) {
+			if extension != binary.CPUID && !allowed.Allows(extension) {
 				r.failf("%s has %s instructions, which a CPU of level %s lacks", file.Name, extension, allowed.Name)
 			}
 		}
 	}
-	if count := len(required.Extensions); count > 0 {
-		s.mustUse(r, "ggml's CPU backend", backendFiles, required.Extensions[count-1])
+	if required.Signature != "" {
+		s.mustUse(r, "ggml's CPU backend", backendFiles, required.Signature)
 	}
 	return nil
 }

@@ -59,6 +59,9 @@ func checkConsumer(ctx context.Context, s *subject, r *Result) error {
 		notes = append(notes, "there is no pkg-config to try")
 	} else {
 		routes = append(routes, route{pkgConfigProgram, "through pkg-config", s.linkWithPkgConfig})
+		if s.promises.Consumer.HidesSymbols && !s.promises.Consumer.Sanitized {
+			routes = append(routes, route{bindingLoader, "as a binding", s.linkBinding})
+		}
 	}
 	r.Note = strings.Join(notes, "; ")
 
@@ -85,7 +88,7 @@ func (s *subject) linkAndRun(ctx context.Context, project string, route route) e
 	}
 	path := filepath.Join(s.dir, "lib") + ":" + s.Consumer.Libraries
 	program := filepath.Join(project, route.program)
-	return s.Consumer.run(ctx, []string{program}, "LD_LIBRARY_PATH="+path, "DYLD_LIBRARY_PATH="+path)
+	return s.Consumer.run(ctx, []string{program, project}, "LD_LIBRARY_PATH="+path, "DYLD_LIBRARY_PATH="+path)
 }
 
 // whyNotRun returns "" if this machine can run the program.
@@ -95,6 +98,8 @@ func (s *subject) whyNotRun() string {
 		return "linked and not run, as it is for another CPU"
 	case s.promises.HasGPU():
 		return "linked and not run, as it would start a GPU's driver"
+	case s.promises.Consumer.Sanitized:
+		return "linked and not run, as a sanitizer does not start in every container"
 	}
 	return ""
 }
@@ -168,10 +173,15 @@ func (s *subject) linkWithCMake(ctx context.Context, project string) error {
 const pkgConfigProgram = "through-pkg-config"
 
 func (s *subject) linkWithPkgConfig(ctx context.Context, project string) error {
-	c := s.Consumer
+	return s.Consumer.Link(ctx, s.dir, s.libraries(),
+		filepath.Join(project, "main.c"), "-o", filepath.Join(project, pkgConfigProgram))
+}
+
+// Link runs the C compiler with args, and then with pkg-config's flags for some libraries of the tree in dir.
+func (c *Consumer) Link(ctx context.Context, dir string, libraries []string, args ...string) error {
 	text, err := proc.Command{
-		Args: slices.Concat(c.PkgConfig, []string{"--cflags", "--libs"}, s.libraries()),
-		Env:  append(slices.Clip(c.Env), "PKG_CONFIG_PATH="+filepath.Join(s.dir, "lib", "pkgconfig")),
+		Args: slices.Concat(c.PkgConfig, []string{"--cflags", "--libs"}, libraries),
+		Env:  append(slices.Clip(c.Env), "PKG_CONFIG_PATH="+filepath.Join(dir, "lib", "pkgconfig")),
 	}.Output(ctx)
 	if err != nil {
 		return err
@@ -180,8 +190,7 @@ func (s *subject) linkWithPkgConfig(ctx context.Context, project string) error {
 	if err != nil {
 		return err
 	}
-	compile := []string{filepath.Join(project, "main.c"), "-o", filepath.Join(project, pkgConfigProgram)}
-	return c.run(ctx, slices.Concat(c.CC, compile, flags))
+	return c.run(ctx, slices.Concat(c.CC, args, flags))
 }
 
 // run returns an error with the command and its last lines of output.

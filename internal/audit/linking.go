@@ -91,7 +91,7 @@ func checkGGML(_ context.Context, s *subject, r *Result) error {
 		isGGML := strings.HasPrefix(file.Name, "lib/libggml")
 		isPlugin := s.promises.Plugins() && isGGML && !linkedGGML.MatchString(file.Name)
 		// Plugins share their symbols by design, and a program repeats the symbols of its static libraries.
-		if isPlugin || !strings.HasPrefix(file.Name, "lib/") {
+		if isPlugin || s.isSingleLibrary(file.Name) || !strings.HasPrefix(file.Name, "lib/") {
 			continue
 		}
 		for symbol, count := range file.Defines {
@@ -108,6 +108,11 @@ func checkGGML(_ context.Context, s *subject, r *Result) error {
 		}
 	}
 	return nil
+}
+
+func (s *subject) isSingleLibrary(name string) bool {
+	consumer := s.promises.Consumer
+	return consumer != nil && name == "lib/"+s.promises.Platform().OS.SharedLibrary(consumer.SingleLibrary)
 }
 
 func checkOpenMP(_ context.Context, s *subject, r *Result) error {

@@ -15,9 +15,11 @@ type Backend struct {
 	Title string
 	// Option is the CMake option of ggml that enables the backend.
 	Option string
+	// AcceptsOption says that --cmake-args may also set Option, as it could before the backend had a name.
+	AcceptsOption bool
 	// CMakeOptions are further arguments for ggml when the backend is enabled.
 	CMakeOptions []string
-	// SystemLibraries matches the libraries that the machine which runs the output must provide.
+	// SystemLibraries, if set, matches the libraries that the machine which runs the output must provide.
 	SystemLibraries *regexp.Regexp
 
 	// GPU says that the backend starts a GPU driver, and that its sources take much memory to compile.
@@ -35,7 +37,7 @@ type Backend struct {
 }
 
 // All lists the backends by name.
-var All = []*Backend{BLAS, CUDA, Metal, OpenCL, ROCm, SYCL, Vulkan}
+var All = []*Backend{BLAS, CUDA, Metal, OpenCL, ROCm, RPC, SYCL, Vulkan}
 
 // Find returns the backend with that name or alias, or nil.
 func Find(name string) *Backend {

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,16 +62,65 @@ func TestX86LengthsAndRegistersAgreeWithObjdump(t *testing.T) {
 	}
 }
 
+// The assembler is the reference: when told to assemble for Sandy Bridge, it rejects exactly the newer instructions.
+func TestAVX2IsToldFromAVXAsTheAssemblerDoes(t *testing.T) {
+	skipIfShort(t, "the x86-64 assembler and objdump")
+	var source strings.Builder
+	for form := range 3 * 256 * 32 {
+		table, opcode, bits := form>>13+1, form>>5&0xff, form&0x1f
+		// The bits are the prefix, L, W and whether the operand is a register. The nops absorb any immediate.
+		fmt.Fprintf(&source, "f%d: .byte 0xc4,%d,%d,%d,%d,0x90,0x90\n",
+			form, 0xe0|table, 0x78|bits&7|bits&8<<4, opcode, []int{0x11, 0xd1}[bits>>4])
+	}
+	dir := testkit.Write(t, t.TempDir(), map[string]string{"all.s": source.String()})
+	run(t, "as", dir+"/all.s", "-o", dir+"/all.o")
+	listing := run(t, "objdump", "--disassemble", "--insn-width=15", dir+"/all.o")
+	matches := regexp.MustCompile(`>:\n +\w+:\t([0-9a-f ]+)\t([a-z].*)`).FindAllStringSubmatch(listing, -1)
+	matches = slices.DeleteFunc(matches, func(match []string) bool { return strings.Contains(match[2], "bad)") })
+	require.Greater(t, len(matches), 1000)
+
+	var text strings.Builder
+	for _, match := range matches {
+		text.WriteString(match[2] + "\n")
+	}
+	testkit.Write(t, dir, map[string]string{"valid.s": text.String()})
+	rejectedBy := func(march string) string {
+		out, err := exec.CommandContext(t.Context(), "as", "-march="+march, dir+"/valid.s", "-o", dir+"/valid.o").
+			CombinedOutput()
+		require.Error(t, err)
+		return string(out)
+	}
+	const sandyBridge = "corei7+avx"
+	byOld, byNew := rejectedBy(sandyBridge), rejectedBy(sandyBridge+"+avx2+fma+f16c+bmi+bmi2")
+	for i, match := range matches {
+		line := fmt.Sprintf(".s:%d: Error", i+1)
+		if strings.Contains(byNew, line) {
+			continue
+		}
+		want := AVX
+		if strings.Contains(byOld, line) {
+			want = AVX2
+		}
+		code, err := hex.DecodeString(strings.ReplaceAll(match[1], " ", ""))
+		require.NoError(t, err)
+		var instruction [window]byte
+		copy(instruction[:], code)
+		_, extension := decodeX86(&instruction)
+		assert.Equal(t, want, extension, match[0])
+	}
+}
+
 func TestEachInstructionIsOfItsExtension(t *testing.T) {
 	skipIfShort(t, "the x86-64 and AArch64 assemblers")
 	for tools, cases := range map[string]map[string]string{
 		"": {
 			"addps %xmm0,%xmm1; rep bsf %eax,%eax; movabs $0xc5c5c5c5c5c5c5c5,%rax": "", "cpuid": CPUID,
 			"popcnt %eax,%eax": SSE4, "pshufb %xmm0,%xmm0": SSE4,
-			"haddps %xmm0,%xmm0": SSE4, "lzcnt %eax,%eax": SSE4,
-			"vcvtph2ps %xmm0,%xmm0": AVX, "shlx %eax,%eax,%eax": AVX, "vzeroupper": AVX,
+			"haddps %xmm0,%xmm0": SSE4, "crc32 %eax,%eax": SSE4,
+			"lzcnt %eax,%eax": AVX2, "movbe (%rax),%eax": AVX2,
+			"vcvtph2ps %xmm0,%xmm0": AVX2, "shlx %eax,%eax,%eax": AVX2, "vzeroupper": AVX,
 			"vaddps %xmm17,%xmm0,%xmm0": AVX512, "kmovw %k1,%eax": AVX512, "vpermw %zmm0,%zmm0,%zmm0": AVX512,
-			"{vex} vpdpbusd %ymm0,%ymm0,%ymm0": VNNI, "vpdpwssd %zmm0,%zmm0,%zmm0": VNNI,
+			"{vex} vpdpbusd %ymm0,%ymm0,%ymm0": AVXVNNI, "vpdpwssd %zmm0,%zmm0,%zmm0": AVX512VNNI,
 			"vpermb %zmm0,%zmm0,%zmm0":    AVX512VBMI,
 			"vdpbf16ps %zmm0,%zmm0,%zmm0": AVX512BF16, "vaddph %zmm0,%zmm0,%zmm0": AVX512FP16,
 			"tdpbssd %tmm0,%tmm1,%tmm2": AMX,

@@ -9,11 +9,13 @@ import (
 
 // The values of File.Extensions.
 const (
-	// SSE4 covers every extension between SSE2 and AVX. AVX also covers AVX2, FMA, F16C and BMI.
+	// SSE4 covers every extension between SSE2 and AVX. AVX2 also covers FMA, F16C, BMI, LZCNT and MOVBE.
 	SSE4       = "SSE4"
 	AVX        = "AVX"
+	AVX2       = "AVX2"
+	AVXVNNI    = "AVX-VNNI"
 	AVX512     = "AVX-512"
-	VNNI       = "VNNI"
+	AVX512VNNI = "AVX-512 VNNI"
 	AVX512VBMI = "AVX-512 VBMI"
 	AVX512BF16 = "AVX-512 BF16"
 	AVX512FP16 = "AVX-512 FP16"
@@ -27,11 +29,28 @@ const (
 	SVE        = "SVE"
 )
 
+// CPUCheckSection is the ELF section of the code with which kiln's ggml checks the CPU. That code only refuses to run,
+// so its CPUID does not show that the rest of the file chooses its instructions at run time.
+const CPUCheckSection = "kiln_cpu_check"
+
 var codeBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}
 
 // decoder returns the length of the instruction at the start of code, and the extension that the instruction belongs
 // to. The extension is empty for a baseline instruction.
 type decoder func(code *[window]byte) (length int, extension string)
+
+func withoutCPUID(decode decoder) decoder {
+	if decode == nil {
+		return nil
+	}
+	return func(code *[window]byte) (int, string) {
+		length, extension := decode(code)
+		if extension == CPUID {
+			return length, ""
+		}
+		return length, extension
+	}
+}
 
 // processor describes a processor type in a file's header.
 type processor struct {

@@ -9,27 +9,6 @@ import (
 	"os"
 )
 
-// Exports returns the symbols that a shared ELF library offers to the linker.
-func Exports(library string) (map[string]bool, error) {
-	file, err := elf.Open(library)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	symbols, err := file.DynamicSymbols()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", library, err)
-	}
-	exports := map[string]bool{}
-	for _, symbol := range symbols {
-		// A hidden version exists only for binaries that were linked against an earlier release.
-		if symbol.Section != elf.SHN_UNDEF && !symbol.VersionIndex.IsHidden() {
-			exports[symbol.Name] = true
-		}
-	}
-	return exports, nil
-}
-
 // MakeNonshared rewrites a static archive so that it supplies only the symbols that an older shared release of the same
 // library lacks. Each definition of a symbol in shared becomes a reference, so that a process has only one copy of the
 // library's state. All other definitions become hidden, so that they never override the definitions in a newer shared

@@ -9,9 +9,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"dagger/kiln/internal/ctxio"
 )
+
+// DSYMContents follows a binary's path in the directory of its separate debug information. The file in that directory
+// has the binary's name and headers, but no code.
+const DSYMContents = ".dSYM/Contents/Resources/DWARF/"
 
 // ReadAll calls Read for each file under a directory. whole selects the files to read completely, and may be nil.
 // ReadAll continues after an unreadable file, and the returned error names every unreadable file.
@@ -40,6 +45,9 @@ func ReadAll(ctx context.Context, dir string, whole func(name string) bool) ([]F
 // and the code. Read fails if a binary is damaged, or if a file is named like a library or a program but is something
 // else.
 func Read(ctx context.Context, dir, name string, whole bool) ([]File, error) {
+	if strings.Contains(name, DSYMContents) {
+		return nil, nil
+	}
 	in, err := os.Open(filepath.Join(dir, name))
 	if err != nil {
 		return nil, err

@@ -37,6 +37,8 @@ type x86 struct {
 	repeat byte
 	// wide is the W bit. short and shortAddress are the operand-size and address-size prefixes.
 	wide, short, shortAddress bool
+	// long is the L bit of VEX, which selects 256-bit registers.
+	long bool
 }
 
 // evexRepeat maps the pp field of an EVEX prefix to the F2 or F3 prefix that the field stands for.
@@ -62,10 +64,12 @@ func decodeX86(code *[window]byte) (int, string) {
 	case first == 0xc5: // two-byte VEX
 		x.escape = 0xc4
 		x.table = 1
+		x.long = second&4 != 0
 		n += 2
 	case first == 0xc4: // three-byte VEX
 		x.escape = first
 		x.table = second & 0x1f
+		x.long = code[n+2]&4 != 0
 		n += 3
 	case first == 0x62: // EVEX
 		x.escape = first
@@ -84,7 +88,7 @@ func decodeX86(code *[window]byte) (int, string) {
 		n++
 	}
 	x.opcode = code[n]
-	return n + 1 + x.operands(code[n+1], code[n+2]), x.extension()
+	return n + 1 + x.operands(code[n+1], code[n+2]), x.extension(code[n+1])
 }
 
 // operands returns the length of what follows the opcode.
@@ -145,39 +149,4 @@ func addressLength(modRM, sib byte) int {
 		return n + 4
 	}
 	return n
-}
-
-func (x x86) extension() string {
-	in := func(table, first, last byte) bool { return x.table == table && x.opcode >= first && x.opcode <= last }
-	is := func(table, opcode byte) bool { return in(table, opcode, opcode) }
-	switch {
-	case x.escape == 0x62:
-		switch {
-		case x.table > 3:
-			return AVX512FP16
-		case is(2, 0x72) && x.repeat != 0, is(2, 0x52) && x.repeat == 0xf3:
-			return AVX512BF16
-		case in(2, 0x50, 0x53):
-			return VNNI
-		case is(2, 0x83), !x.wide && (is(2, 0x8d) || is(2, 0x75) || is(2, 0x7d)):
-			return AVX512VBMI
-		}
-		return AVX512
-	case x.escape != 0:
-		switch {
-		case is(2, 0x49), is(2, 0x4b), is(2, 0x5c), is(2, 0x5e), is(2, 0x6c):
-			return AMX
-		case in(2, 0x50, 0x53):
-			return VNNI
-		case in(1, 0x41, 0x4b), in(1, 0x90, 0x99), in(3, 0x30, 0x33): // mask registers
-			return AVX512
-		}
-		return AVX
-	case is(1, 0xa2):
-		return CPUID
-	case x.table > 1, in(1, 0x7c, 0x7d), is(1, 0xd0), is(1, 0xf0),
-		x.repeat != 0 && (is(1, 0x12) || is(1, 0x16) || is(1, 0xb8) || is(1, 0xbd)):
-		return SSE4
-	}
-	return ""
 }

@@ -5,6 +5,7 @@
 package cache
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -72,3 +73,9 @@ func (d Dir) WorkRoot() string { return filepath.Join(d.Base(), "work") }
 
 // Work returns the nth work directory.
 func (d Dir) Work(n int) string { return filepath.Join(d.WorkRoot(), strconv.Itoa(n)) }
+
+// KeptWork returns where --keep-work leaves the work directory of a build into output, an absolute path.
+func (d Dir) KeptWork(output string) string {
+	sum := sha256.Sum256([]byte(output))
+	return filepath.Join(d.WorkRoot(), fmt.Sprintf("kept-%x", sum[:6]))
+}

@@ -17,7 +17,8 @@ import (
 // ErrInUse is Prune's error while a build is running.
 var ErrInUse = errors.New("a build is using the cache: prune the cache when the build has ended")
 
-// Prune removes downloads, the files that killed builds left, and every toolchain that is not in keep. If all is set,
+// Prune removes downloads, kept work directories, the files that killed builds left,
+// and every toolchain that is not in keep. If all is set,
 // Prune empties the cache.
 //
 // Prune removes only entries of the kinds that kiln writes, and only from a directory that kiln has used. Prune writes
@@ -71,7 +72,7 @@ type pruneRule struct {
 
 func (d Dir) pruneRules(all bool) []pruneRule {
 	rules := []pruneRule{
-		{d.WorkRoot(), nameMatches(`\d+`)},
+		{d.WorkRoot(), nameMatches(`\d+|kept-[0-9a-f]{12}`)},
 		{d.Toolchains(), nameMatches(`[\w.+!-]+-[0-9a-f]{12}`)},
 		{d.Packages(), isDownload},
 	}

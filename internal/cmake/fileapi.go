@@ -1,8 +1,10 @@
 package cmake
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,6 +41,10 @@ type Target struct {
 	Name, Type string
 	// File is the absolute path of the file that the target builds.
 	File string
+	// IsDependency says that another target needs the target. Such a program is a generator that the build runs.
+	IsDependency bool
+	// PublicHeaders has the absolute paths of the headers that upstream installs with the target.
+	PublicHeaders []string
 	// Own has the flags that the target itself is built with. Usage has the flags that users of a library need.
 	Own, Usage Flags
 }
@@ -48,6 +54,8 @@ type Flags struct {
 	Defines, Includes []string
 	// Links is in link order, and holds absolute paths, -l options and frameworks.
 	Links []string
+	// Sanitizers lists the -fsanitize options.
+	Sanitizers []string
 }
 
 // Target returns the target with the given name, or nil.
@@ -70,17 +78,38 @@ func (p *Project) Value(name string) string {
 	return ""
 }
 
+// plainVariable starts the name of the cache entry into which kiln.cmake copies a plain variable.
+const plainVariable = "KILN_PLAIN_"
+
+// Variable returns the value of one of Variables, or the empty string.
+func (p *Project) Variable(name string) string {
+	return cmp.Or(p.Value(plainVariable+name), p.Value(name))
+}
+
+// Variables lists by name the cache variables, and those plain variables of the top directory that kiln.cmake copies.
+func (p *Project) Variables() []CacheEntry {
+	var variables []CacheEntry
+	for _, entry := range p.Cache {
+		entry.Name = strings.TrimPrefix(entry.Name, plainVariable)
+		variables = append(variables, entry)
+	}
+	slices.SortFunc(variables, func(a, b CacheEntry) int { return strings.Compare(a.Name, b.Name) })
+	return variables
+}
+
 type reference struct{ JSONFile string }
 
 type targetReply struct {
-	Name, Type string
-	Artifacts  []struct{ Path string }
-	Link       struct {
+	Name, Type   string
+	Dependencies []struct{ ID string }
+	Artifacts    []struct{ Path string }
+	Link         struct {
 		CommandFragments []struct{ Fragment, Role string }
 	}
 	CompileGroups []struct {
-		Defines  []struct{ Define string }
-		Includes []struct{ Path string }
+		CompileCommandFragments []struct{ Fragment string }
+		Defines                 []struct{ Define string }
+		Includes                []struct{ Path string }
 	}
 }
 
@@ -108,6 +137,7 @@ func readProject(reply, buildDir string) (*Project, error) {
 	project := &Project{Cache: cache.Entries}
 	// kiln.cmake adds a probe program for each library. The probe's flags are the library's usage requirements.
 	usage := map[string]Flags{}
+	isDependency := map[string]bool{}
 	for _, ref := range model.Configurations[0].Targets {
 		raw, err := files.ReadJSON[targetReply](filepath.Join(reply, ref.JSONFile))
 		if err != nil {
@@ -116,6 +146,11 @@ func readProject(reply, buildDir string) (*Project, error) {
 		flags, err := raw.flags(buildDir)
 		if err != nil {
 			return nil, fmt.Errorf("target %s: %w", raw.Name, err)
+		}
+		for _, dependency := range raw.Dependencies {
+			name, _, _ := strings.Cut(dependency.ID, "::@")
+			// A custom target, such as one that runs the tests, makes nothing that a binary needs.
+			isDependency[name] = isDependency[name] || raw.Type != "UTILITY"
 		}
 		if library, isProbe := strings.CutPrefix(raw.Name, "kiln-probe-"); isProbe {
 			usage[library] = flags
@@ -126,14 +161,24 @@ func readProject(reply, buildDir string) (*Project, error) {
 	}
 	for _, target := range project.Targets {
 		target.Usage = usage[target.Name]
+		target.IsDependency = isDependency[target.Name]
+		headers := project.Value("KILN_PUBLIC_HEADERS_" + target.Name)
+		if headers != "" {
+			target.PublicHeaders = strings.Split(headers, ";")
+		}
 	}
 	slices.SortFunc(project.Targets, func(a, b *Target) int { return strings.Compare(a.Name, b.Name) })
 	return project, nil
 }
 
+var sanitizer = regexp.MustCompile(`-fsanitize=[\w,-]+`)
+
 func (t targetReply) flags(buildDir string) (Flags, error) {
 	var flags Flags
 	for _, group := range t.CompileGroups {
+		for _, fragment := range group.CompileCommandFragments {
+			flags.Sanitizers = append(flags.Sanitizers, sanitizer.FindAllString(fragment.Fragment, -1)...)
+		}
 		for _, define := range group.Defines {
 			flags.Defines = append(flags.Defines, define.Define)
 		}

@@ -30,6 +30,37 @@ if(NOT APPLE)
   endif()
 endif()
 
+# With link-time optimization, have GCC write machine code too, so that kiln can leave only that in a static library.
+foreach(kiln_language C CXX)
+  if(CMAKE_${kiln_language}_COMPILER_ID STREQUAL "GNU")
+    string(REPLACE -fno-fat-lto-objects -ffat-lto-objects
+      CMAKE_${kiln_language}_COMPILE_OPTIONS_IPO "${CMAKE_${kiln_language}_COMPILE_OPTIONS_IPO}")
+    if(CMAKE_${kiln_language}_FLAGS MATCHES -flto)
+      string(APPEND CMAKE_${kiln_language}_FLAGS " -ffat-lto-objects")
+    endif()
+  endif()
+endforeach()
+
+foreach(kiln_map IN LISTS KILN_DEBUG_PREFIX_MAPS)
+  add_compile_options(
+    "$<$<AND:$<CONFIG:Debug,RelWithDebInfo>,$<COMPILE_LANGUAGE:C,CXX>>:-fdebug-prefix-map=${kiln_map}>")
+endforeach()
+
+if(APPLE AND KILN_DEBUG_PREFIX_MAPS)
+  # LLDB looks for a relative path only in the compilation directory.
+  add_compile_options("$<$<AND:$<CONFIG:Debug,RelWithDebInfo>,$<COMPILE_LANGUAGE:C,CXX>>:-fdebug-compilation-dir=.>")
+  # A Mach-O binary names its object files, in which the debug information stays.
+  get_filename_component(kiln_work "${CMAKE_BINARY_DIR}/../.." ABSOLUTE)
+  add_link_options("$<$<CONFIG:Debug,RelWithDebInfo>:LINKER:-oso_prefix,${kiln_work}/>")
+endif()
+
+if(KILN_SANITIZE)
+  foreach(kiln_option -fsanitize=${KILN_SANITIZE} -fno-omit-frame-pointer)
+    add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX,OBJC,OBJCXX>:${kiln_option}>")
+  endforeach()
+  add_link_options(-fsanitize=${KILN_SANITIZE})
+endif()
+
 # glibc 2.34 merged these libraries into libc, so a project that is developed on a newer glibc may not link them.
 # libpthread is always linked, because std::mutex and std::call_once refer to it only through weak symbols.
 if(KILN_SPLIT_GLIBC)
@@ -38,6 +69,12 @@ if(KILN_SPLIT_GLIBC)
       " -Wl,--push-state,--no-as-needed,-lpthread,--as-needed,-ldl,-lrt,-lutil,--pop-state")
   endforeach()
 endif()
+
+function(kiln_record_public_headers target directory)
+  get_property(headers TARGET ${target} PROPERTY PUBLIC_HEADER)
+  list(TRANSFORM headers PREPEND "${directory}/" REGEX "^[^/]")
+  set(KILN_PUBLIC_HEADERS_${target} "${headers}" CACHE INTERNAL "")
+endfunction()
 
 # The File API reports neither a static library's link dependencies nor its usage requirements. It does report the flags
 # of a program, so add a probe program for each library that links only that library. Probes are never built.
@@ -48,6 +85,7 @@ function(kiln_probe_libraries directory)
     if(type MATCHES "^(STATIC|SHARED)_LIBRARY$")
       add_executable(kiln-probe-${target} EXCLUDE_FROM_ALL "${CMAKE_BINARY_DIR}/kiln-probe.cpp")
       target_link_libraries(kiln-probe-${target} PRIVATE ${target})
+      kiln_record_public_headers(${target} "${directory}")
     endif()
   endforeach()
   get_property(children DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
@@ -71,6 +109,17 @@ function(kiln_finish)
     if(DEFINED ${variable})
       set(KILN_VERSION "${${variable}}" CACHE INTERNAL "")
       break()
+    endif()
+  endforeach()
+
+  # Upstream's packages repeat these plain variables. To read a cache variable would keep CMake from reporting it as unused.
+  get_cmake_property(variables VARIABLES)
+  list(FILTER variables INCLUDE REGEX "^GGML_|_BUILD_(NUMBER|COMMIT)$")
+  get_cmake_property(cached CACHE_VARIABLES)
+  list(REMOVE_ITEM variables ${cached})
+  foreach(variable IN LISTS variables)
+    if(NOT "${${variable}}" MATCHES "\n")
+      set(KILN_PLAIN_${variable} "${${variable}}" CACHE INTERNAL "")
     endif()
   endforeach()
 

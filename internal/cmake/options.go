@@ -16,10 +16,10 @@ func Switch(option string, on bool) string {
 // List returns the argument that sets a variable to a list.
 func List(name string, items ...string) string { return "-D" + name + "=" + strings.Join(items, ";") }
 
-var trueValue = regexp.MustCompile(`(?i)^(on|yes|y|true|[1-9]\d*)$`)
+var falseValue = regexp.MustCompile(`(?i)^(|0|off|no|n|false|ignore|(.*-)?notfound)$`)
 
-// IsTrue reports whether CMake reads a value as true.
-func IsTrue(value string) bool { return trueValue.MatchString(value) }
+// IsTrue reports whether CMake reads a variable with this value as true.
+func IsTrue(value string) bool { return !falseValue.MatchString(value) }
 
 // DefinedNames lists the variables that the arguments define.
 func DefinedNames(args []string) []string {

@@ -26,6 +26,8 @@ type CMake struct {
 	VersionVariables []string
 	// ProgramOptions maps each program that exists only with a CMake option to that option.
 	ProgramOptions map[string]string
+	// Unsupported lists the CMake options that cannot take effect in kiln's build.
+	Unsupported []Unsupported
 	// BuildsTests says that --programs can name the programs in the source's tests/.
 	BuildsTests bool
 
@@ -33,6 +35,8 @@ type CMake struct {
 	Prepare func(dir string, settings spec.Settings) error
 	// Options returns the CMake arguments.
 	Options func(spec.Settings, source.Origin) []string
+	// Remarks, if set, returns what the summary must tell the user about the engine's part.
+	Remarks func(*cmake.Project, spec.Settings) []string
 	// ToolOptions, if set, returns the CMake arguments that name tools.
 	ToolOptions func(spec.Settings, Builder) []string
 	// Prelude is CMake code that runs right after the project() call.
@@ -78,6 +82,9 @@ type OnGGML struct {
 	// variables.
 	RefVariable   string
 	ReadVariables func(variables *spec.Variables, stacked bool)
+
+	// WebUIDir, if set, is the directory of the source that --web-ui replaces.
+	WebUIDir string
 
 	// ReadsGGMLSource says that the engine includes ggml's private headers from its own ggml/ directory. That directory
 	// must therefore hold the ggml that the engine links.
@@ -129,11 +136,12 @@ type Need struct {
 	Remedy string
 }
 
-var releaseTag = regexp.MustCompile(`^(refs/tags/)?v\d+\.\d+\.\d+$`)
+// ReleaseTag matches the tag of a release.
+var ReleaseTag = regexp.MustCompile(`^v\d+\.\d+\.\d+$`)
 
 // ReleaseOptions turns off the CMake option that adds -dev to the version, if the source is a release.
 func ReleaseOptions(option string, origin source.Origin) []string {
-	if !releaseTag.MatchString(origin.Ref) {
+	if origin.Tag(ReleaseTag) == "" {
 		return nil
 	}
 	return []string{cmake.Switch(option, false)}

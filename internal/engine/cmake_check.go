@@ -34,7 +34,7 @@ func (c *CMake) Check(source fs.FS, settings spec.Settings) error {
 				c.Title, library.Name, c.Ref)
 		}
 	}
-	for _, program := range settings.Programs {
+	for _, program := range settings.NamedPrograms() {
 		if !Mentions(text, program) && !slices.Contains(declaredPrograms(text), program) {
 			return c.UnknownProgram(program, declaredPrograms(text))
 		}
@@ -51,6 +51,18 @@ func (c *CMake) UnknownProgram(program string, known []string) error {
 // Mentions reports whether CMake code has a name as a whole argument.
 func Mentions(text, name string) bool {
 	return regexp.MustCompile(`[\s("]` + regexp.QuoteMeta(name) + `[\s)"]`).MatchString(text)
+}
+
+// Unnamed returns those of the variables that none of the source's CMake files names.
+func (c *CMake) Unnamed(source fs.FS, variables []string) ([]string, error) {
+	if len(variables) == 0 {
+		return nil, nil
+	}
+	text, err := c.cmakeText(source)
+	isNamed := func(name string) bool {
+		return regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`).MatchString(text)
+	}
+	return slices.DeleteFunc(slices.Clone(variables), isNamed), err
 }
 
 // cmakeText joins the CMake files of the directories whose targets kiln can build.

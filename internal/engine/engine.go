@@ -6,6 +6,7 @@ import (
 	"context"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 
 	"dagger/kiln/internal/artifact"
@@ -42,6 +43,8 @@ type Project struct {
 	// Inspect, if set, adds the engine's own refusals to Check.
 	Inspect func(fs.FS, spec.Settings) error
 
+	// VersionTags, if set, matches the tags that name the version which the engine reports.
+	VersionTags *regexp.Regexp
 	// Aliases maps the engine's CMake variables to the variables in spec.Option.Sets that they repeat.
 	Aliases map[string]string
 	// MemoryPerJob returns the bytes of memory to reserve for one compiler.

@@ -37,6 +37,8 @@ type Manifest struct {
 // Request is what the user asked for, with every default filled in.
 type Request struct {
 	Command string `json:"command"`
+	// Revision is the revision of the recipes for a tree of ggml. spec.TreeRevision lists the revisions.
+	Revision int `json:"revision,omitempty"`
 	// Engines names the engines that are built on ggml.
 	Engines      []string `json:"engines,omitempty"`
 	Platform     string   `json:"platform"`
@@ -90,12 +92,16 @@ type Source struct {
 	// Name is the project's upstream name, a submodule's path, or the file name of the user's wheel.
 	Name string `json:"name"`
 	// Repo, Ref and Commit are set for a repository.
-	Repo       string   `json:"repo,omitempty"`
-	Ref        string   `json:"ref,omitempty"`
-	Commit     string   `json:"commit,omitempty"`
+	Repo   string `json:"repo,omitempty"`
+	Ref    string `json:"ref,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	// Tags lists those of the commit's tags that name a version.
+	Tags       []string `json:"tags,omitempty"`
 	Submodules []Source `json:"submodules,omitempty"`
 	// SHA256 is set for the user's directory or wheel.
 	SHA256 string `json:"sha256,omitempty"`
+	// WebUI is the hash of the directory of --web-ui, which was added to the source.
+	WebUI string `json:"webUI,omitempty"`
 }
 
 // Minimum is the oldest system that a tree links and runs on.

@@ -14,6 +14,9 @@ const (
 	Tree = "tree"
 )
 
+// WorkFromBuild is the path of the work directory from any build directory. Compilers record paths in this form.
+const WorkFromBuild = "../.."
+
 // GivenFile is the name, inside Given, of an input that is one file.
 const GivenFile = "given.whl"
 

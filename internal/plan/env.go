@@ -37,6 +37,8 @@ type Env struct {
 	Self string
 	// Jobs is the number of compilers to run at once, or 0 for as many as fit.
 	Jobs int
+	// KeepWork says that the build directories are kept, each with a compile_commands.json.
+	KeepWork bool
 	// Ccache is what ccache.Settings.Env returned.
 	Ccache      []string
 	Credentials []string

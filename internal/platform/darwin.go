@@ -2,6 +2,7 @@ package platform
 
 import (
 	"regexp"
+	"strings"
 
 	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/binary"
@@ -18,8 +19,13 @@ var darwin = &OS{
 	HasOpenMP:       false,
 	HasOpenSSL:      false,
 	DefaultBLAS:     backend.Accelerate,
-	RunPath:         []string{"@loader_path", "@loader_path/../lib"},
-	CMakeOptions:    []string{"-DCMAKE_INSTALL_NAME_DIR=@rpath", "-DCMAKE_BUILD_WITH_INSTALL_NAME_DIR=ON"},
+	SharedLibrary:   func(name string) string { return "lib" + name + ".dylib" },
+	ExportOnly: func(file string, symbols []string, listPath string) (string, []string) {
+		return "_" + strings.Join(symbols, "\n_") + "\n",
+			[]string{"-exported_symbols_list", listPath, "-Wl,-install_name,@rpath/" + file}
+	},
+	RunPath:      []string{"@loader_path", "@loader_path/../lib"},
+	CMakeOptions: []string{"-DCMAKE_INSTALL_NAME_DIR=@rpath", "-DCMAKE_BUILD_WITH_INSTALL_NAME_DIR=ON"},
 	// Xcode's ar reads ZERO_AR_DATE from the environment, and LLVM's ar is deterministic by default.
 	ArchiveOptions: func(string) []string { return nil },
 }

@@ -2,6 +2,7 @@ package platform
 
 import (
 	"regexp"
+	"strings"
 
 	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/binary"
@@ -16,8 +17,16 @@ var linux = &OS{
 	HasOpenMP:       true,
 	HasOpenSSL:      true,
 	DefaultBLAS:     backend.OpenBLAS,
-	RunPath:         []string{"$ORIGIN", "$ORIGIN/../lib", "$ORIGIN/../" + RuntimeDir},
-	CMakeOptions:    []string{},
+	SharedLibrary:   func(name string) string { return "lib" + name + ".so" },
+	ExportOnly: func(file string, symbols []string, listPath string) (string, []string) {
+		return "{ global: " + strings.Join(symbols, ";\n") + "; local: *; };\n", []string{
+			"-Xlinker", "--version-script=" + listPath, "-Wl,-soname," + file, "-Wl,--enable-new-dtags,--no-undefined",
+			// The library calls its own functions, even in a process that has another ggml.
+			"-Wl,-Bsymbolic",
+		}
+	},
+	RunPath:      []string{"$ORIGIN", "$ORIGIN/../lib", "$ORIGIN/../" + RuntimeDir},
+	CMakeOptions: []string{},
 	ArchiveOptions: func(language string) []string {
 		return []string{
 			"-DCMAKE_" + language + "_ARCHIVE_CREATE=<CMAKE_AR> qcD <TARGET> <LINK_FLAGS> <OBJECTS>",

@@ -27,6 +27,12 @@ type OS struct {
 	// DefaultBLAS is the default of --blas-vendor.
 	DefaultBLAS string
 
+	// SharedLibrary returns the file name of a shared library, from its name after -l.
+	SharedLibrary func(name string) string
+	// ExportOnly returns the compiler's arguments for a shared library of that file name which exports only some C
+	// symbols. The caller must first write list to listPath.
+	ExportOnly func(file string, symbols []string, listPath string) (list string, args []string)
+
 	// RunPath lists where a binary in bin/ or lib/ looks for libraries.
 	RunPath []string
 	// CMakeOptions are the arguments that make a tree's libraries relocatable.

@@ -43,7 +43,7 @@ func TestEveryPlatformFillsEveryField(t *testing.T) {
 
 func TestEveryBackendIsCompleteAndHasAPlatform(t *testing.T) {
 	for _, b := range backend.All {
-		checkFilled(t, b.Name, b, "Aliases", "CMakeOptions", "Language", "Kernels")
+		checkFilled(t, b.Name, b, "Aliases", "CMakeOptions", "Language", "Kernels", "SystemLibraries")
 		hasBackend := func(p *Platform) bool { return slices.Contains(p.Backends, b) }
 		assert.True(t, slices.ContainsFunc(All, hasBackend), b.Name)
 	}

@@ -22,6 +22,7 @@ func stackedSources() []spec.Upstream {
 // restoreInputs takes repositories from the manifest, and from the user exactly the inputs that the original had.
 func restoreInputs(m manifest.Manifest, given spec.Build, b *spec.Build, problems *spec.Problems) {
 	b.MacOSSDK = given.MacOSSDK
+	b.WebUI = given.WebUI
 	b.Wheel = given.Wheel
 	b.Wheelhouse = given.Wheelhouse
 	for _, recorded := range m.Sources {
@@ -62,6 +63,9 @@ func neededInputs(m manifest.Manifest) map[string]string {
 	flags := map[string]string{}
 	for _, recorded := range m.Sources {
 		engine := registry.Engines.Titled(recorded.Name)
+		if recorded.WebUI != "" {
+			flags[spec.WebUIInput] = spec.WebUIInput
+		}
 		switch {
 		case engine == nil:
 			flags[spec.WheelInput] = spec.WheelInput

@@ -59,6 +59,8 @@ func pinSources(m manifest.Manifest, r *spec.Resolved, problems *spec.Problems) 
 			continue
 		}
 		checkout.Commit = m.Sources[j].Commit
+		checkout.WebUI = m.Sources[j].WebUI
+		checkout.Tags = m.Sources[j].Tags
 		checkout.SHA256 = m.Sources[j].SHA256
 	}
 	if r.Wheel != "" && len(m.Sources) == 1 {

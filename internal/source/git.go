@@ -65,20 +65,26 @@ var repositoryVariable = regexp.MustCompile(
 // userEnv returns the environment for a git command that must use the user's configuration.
 func userEnv() []string { return slices.DeleteFunc(os.Environ(), repositoryVariable.MatchString) }
 
-// runRemote runs a git command that contacts a remote, and retries if the command fails. The command uses the user's
-// configuration, which may set proxies, mirrors and credentials.
+// runRemote runs a remoteCommand, and retries if the command fails.
 func (g Git) runRemote(ctx context.Context, stdin string, args ...string) (string, error) {
-	credentialArgs, credentialEnv, err := credentialHelpers(g.Credentials)
+	command, err := g.remoteCommand(stdin, args...)
 	if err != nil {
 		return "", err
 	}
+	return g.retry(ctx, command)
+}
+
+// remoteCommand returns a git command that contacts a remote. The command uses the user's configuration, which may set
+// proxies, mirrors and credentials.
+func (g Git) remoteCommand(stdin string, args ...string) (proc.Command, error) {
+	credentialArgs, credentialEnv, err := credentialHelpers(g.Credentials)
 	// The speed limit makes a stalled transfer count as a failed attempt.
 	config := []string{"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120", "-c", "maintenance.auto=false"}
-	return g.retry(ctx, proc.Command{
+	return proc.Command{
 		Args:  slices.Concat([]string{"git"}, config, credentialArgs, args),
 		Env:   slices.Concat(userEnv(), []string{"GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}, credentialEnv),
 		Stdin: stdin,
-	})
+	}, err
 }
 
 // permanentFailure matches the git errors that a retry will not fix.

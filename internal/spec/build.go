@@ -34,19 +34,24 @@ type Build struct {
 	MPIPath     string `json:"mpiPath,omitempty"`
 
 	MacOSSDK   Directory `json:"macosSDK,omitempty"`
+	WebUI      Directory `json:"webUI,omitempty"`
 	Wheelhouse Directory `json:"wheelhouse,omitempty"`
 	Wheel      File      `json:"wheel,omitempty"`
+
+	// SingleLibrary is the name, after -l, of a shared library that is linked from the static libraries.
+	SingleLibrary string `json:"singleLibrary,omitempty"`
 
 	CMakeArgs Words    `json:"cmakeArgs,omitempty"`
 	Waive     []string `json:"waive,omitempty"`
 
 	// The remaining fields control one run, and never change the output.
 
-	Output  string `json:"output,omitempty"`
-	Force   bool   `json:"force,omitempty"`
-	Jobs    int    `json:"jobs,omitempty"`
-	Yes     bool   `json:"yes,omitempty"`
-	NoCache bool   `json:"noCache,omitempty"`
+	Output   string `json:"output,omitempty"`
+	Force    bool   `json:"force,omitempty"`
+	Jobs     int    `json:"jobs,omitempty"`
+	KeepWork bool   `json:"keepWork,omitempty"`
+	Yes      bool   `json:"yes,omitempty"`
+	NoCache  bool   `json:"noCache,omitempty"`
 }
 
 // The values of --toolchain.
@@ -84,10 +89,22 @@ type Settings struct {
 	OpenSSL  bool     `json:"openssl,omitempty"`
 	WebP     bool     `json:"webp,omitempty"`
 	WebM     bool     `json:"webm,omitempty"`
-	Wheels   Wheels   `json:"wheels,omitzero"`
+	// LlamaVersion and SDVersion replace the versions that the sources' tags give.
+	LlamaVersion string `json:"llamaVersion,omitempty"`
+	SDVersion    string `json:"sdVersion,omitempty"`
+
+	// BuildType is CMAKE_BUILD_TYPE. It is empty for Release.
+	BuildType string   `json:"buildType,omitempty"`
+	Sanitize  []string `json:"sanitize,omitempty"`
+	// Visibility is empty, or DefaultVisibility.
+	Visibility string `json:"visibility,omitempty"`
+
+	Wheels Wheels `json:"wheels,omitzero"`
 
 	// The remaining fields have no flag. kiln derives them.
 
+	// Revision is TreeRevision for a tree of ggml, except when an earlier kiln's manifest is reproduced.
+	Revision int `json:"revision,omitempty"`
 	// MPI says that the builder's MPI is linked.
 	MPI bool `json:"mpi,omitempty"`
 	// OwnGGML says that the engine is built on the ggml in its own source, and not on another engine's ggml.
@@ -95,6 +112,25 @@ type Settings struct {
 	// ExportPrivateAPI makes a shared ggml export the functions of its private headers, for an engine that calls them.
 	ExportPrivateAPI bool `json:"exportPrivateAPI,omitempty"`
 }
+
+// AllPrograms is the value of --programs for every program that upstream builds besides its tests.
+const AllPrograms = "all"
+
+// HasAllPrograms reports whether Programs has AllPrograms.
+func (s Settings) HasAllPrograms() bool { return slices.Contains(s.Programs, AllPrograms) }
+
+// NamedPrograms returns Programs without AllPrograms.
+func (s Settings) NamedPrograms() []string {
+	return slices.DeleteFunc(slices.Clone(s.Programs), func(name string) bool { return name == AllPrograms })
+}
+
+// TreeRevision counts the changes to the recipes that give other binaries in a tree of ggml for the same request. A
+// manifest records its revision, and reproduce builds with the recorded revision.
+//
+//	0  upstream's search for plugins; no check of the CPU
+//	1  plugins load only from beside libggml; ggml checks the CPU as it loads; a static ggml hides all its symbols,
+//	   and is never unloaded; the CPU backend clears memory with vector stores
+const TreeRevision = 1
 
 // Target describes the machine that the output runs on. Its JSON is hashed into the key that `cache key` prints.
 type Target struct {
@@ -136,6 +172,15 @@ func (t Target) HasGPU() bool {
 
 // Plugins reports whether the backends are loaded at run time, and not linked.
 func (t Target) Plugins() bool { return t.CPU == platform.AllCPUs }
+
+// RunPath lists where the output's binaries look for libraries.
+func (t Target) RunPath() []string {
+	dirs := t.Platform().OS.RunPath
+	if t.CUDARuntime == backend.RuntimePip {
+		return slices.Concat(dirs, backend.PipRunPath())
+	}
+	return dirs
+}
 
 // CUDAArchs returns NVIDIA's architectures among GPUArchs.
 func (t Target) CUDAArchs() []string {

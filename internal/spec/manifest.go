@@ -16,6 +16,7 @@ import (
 func (c Command) Record(b Build) manifest.Request {
 	request := manifest.Request{
 		Command:  b.Command,
+		Revision: b.Revision,
 		AppleSDK: b.AppleSDK,
 		OpenMP:   b.OpenMP,
 		MPI:      b.MPI,
@@ -92,6 +93,7 @@ func (o Option) restore(request *manifest.Request, b *Build) {
 // Recorded returns the resolved build that a manifest records. It is the inverse of Command.Record.
 func Recorded(request manifest.Request) (Build, error) {
 	b, err := decodeRequest(request, Table)
+	b.Revision = request.Revision
 	b.AppleSDK = request.AppleSDK
 	b.OpenMP = request.OpenMP
 	b.MPI = request.MPI

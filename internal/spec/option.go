@@ -121,6 +121,7 @@ func (c Command) AddFlags(flags *pflag.FlagSet, b *Build) {
 // The names of the inputs that are not an engine's source.
 const (
 	MacOSSDKInput   = "macos-sdk"
+	WebUIInput      = "web-ui"
 	WheelhouseInput = "wheelhouse"
 	WheelInput      = "wheel"
 )

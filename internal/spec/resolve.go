@@ -48,6 +48,9 @@ type Checkout struct {
 	Repo, Ref     string
 	// Commit or SHA256 pins the source when a manifest is reproduced.
 	Commit, SHA256 string
+	// Tags and WebUI are as in that manifest's source.
+	Tags  []string
+	WebUI string
 }
 
 // Host describes the machine that kiln runs on to a Resolver.
@@ -116,7 +119,14 @@ func (o Option) respell(b *Build) {
 
 // respellNames accepts other common spellings of CPU levels, BLAS vendors and CUDA versions.
 func (r *Resolver) respellNames() {
-	r.CPU = strings.Replace(r.CPU, "avx-512", "avx512", 1)
+	letters := strings.NewReplacer("-", "", "_", "").Replace
+	for _, target := range platform.All {
+		for _, name := range target.CPUNames() {
+			if letters(name) == letters(r.CPU) {
+				r.CPU = name
+			}
+		}
+	}
 	for _, vendor := range backend.BLASVendors {
 		if strings.EqualFold(vendor, r.BLASVendor) {
 			r.BLASVendor = vendor

@@ -9,6 +9,7 @@ import (
 
 	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/binary"
+	"dagger/kiln/internal/cmake"
 	"dagger/kiln/internal/platform"
 )
 
@@ -74,8 +75,19 @@ func (r *Resolver) enable(wanted *backend.Backend) {
 			"drop it, or build on such a machine with --toolchain system", wanted.Name, r.PlatformName)
 	case wanted.NeedsSDK && !r.AppleSDK:
 		r.Problems.Addf("--backends", "%s %s", wanted.Title, needsSDK)
+	case slices.Contains(cmake.DefinedNames(r.CMakeArgs.List()), wanted.Option) && wanted.AcceptsOption &&
+		!r.TurnsOn(wanted.Option):
+		r.Problems.Addf("--backends", "--cmake-args turns %s off: drop one of the two", wanted.Option)
 	default:
 		r.Backends = append(r.Backends, wanted.Name)
+	}
+}
+
+// AddBackend enables a backend that needs no lock of its own, after the target has been resolved.
+func (r *Resolver) AddBackend(wanted *backend.Backend) {
+	if !r.Has(wanted) {
+		r.enable(wanted)
+		slices.Sort(r.Backends)
 	}
 }
 

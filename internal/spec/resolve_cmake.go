@@ -3,9 +3,12 @@ package spec
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
+	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/platform"
 )
 
 const cmakeArgsFlag = "--cmake-args"
@@ -78,14 +81,26 @@ func (r *Resolver) flagThatSets(variable string, options []Option) string {
 	return ""
 }
 
-// TurnsOn reports whether the last definition of a CMake option in --cmake-args turns the option on.
-func (b *Build) TurnsOn(option string) bool {
-	on := false
+// CMakeValue returns the last value that --cmake-args gives to a variable, or "".
+func (b *Build) CMakeValue(variable string) string {
+	value := ""
 	for _, arg := range b.CMakeArgs.List() {
 		definition, isDefinition := cmake.ParseDefinition(arg)
-		if isDefinition && definition.Name == option {
-			on = cmake.IsTrue(definition.Value)
+		if isDefinition && definition.Name == variable {
+			value = definition.Value
 		}
 	}
-	return on
+	return value
+}
+
+// TurnsOn reports whether --cmake-args turns an option on.
+func (b *Build) TurnsOn(option string) bool { return cmake.IsTrue(b.CMakeValue(option)) }
+
+// EnablesInGGML reports whether a flag or --cmake-args turns on one of ggml's options for a backend, a sanitizer or
+// the builder's CPU.
+func (b *Build) EnablesInGGML(option string) bool {
+	isOption := func(enabled *backend.Backend) bool { return enabled.Option == option }
+	isSanitizer := func(name string) bool { return option == "GGML_SANITIZE_"+strings.ToUpper(name) }
+	return b.TurnsOn(option) || slices.ContainsFunc(b.EnabledBackends(), isOption) ||
+		slices.ContainsFunc(b.Sanitize, isSanitizer) || option == "GGML_NATIVE" && b.CPU == platform.Native
 }

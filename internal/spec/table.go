@@ -17,9 +17,9 @@ import (
 
 // Table lists the rows of all groups. A manifest records an option only if the option is here.
 var Table = slices.Concat(
-	OutputOptions, StackOptions(nil, ""), ToolchainOptions, TargetOptions, CommonOptions, ProgramsOptions,
-	LlamaOptions, StableDiffusionOptions, ROCSHMEMOptions, SGLangOptions, PyTorchOptions, LibtorchOptions,
-	TorchOptions, CompilerOptions, ToolchainChoice,
+	OutputOptions, StackOptions(nil, ""), ToolchainOptions, TargetOptions, CodeOptions, CommonOptions,
+	ProgramsOptions, LlamaOptions, StableDiffusionOptions, ROCSHMEMOptions, SGLangOptions, PyTorchOptions,
+	LibtorchOptions, TorchOptions, CompilerOptions, ToolchainChoice,
 )
 
 // Defaults that both the table and an engine need.
@@ -149,8 +149,9 @@ var TargetOptions = []Option{
 	},
 	{
 		Name: "cpu",
-		Help: "The oldest CPU that the output runs on: baseline, avx2, avx512 or amx on x86-64; baseline or dotprod " +
-			"on Arm. The value all chooses at run time, and native is the builder's CPU.",
+		Help: "The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, " +
+			"avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. " +
+			"The value all chooses at run time, and native is the builder's CPU.",
 		Default: "avx2, or dotprod on Arm",
 		Field:   func(b *Build) any { return &b.CPU },
 		Record:  func(r *manifest.Request) any { return &r.CPU },
@@ -175,6 +176,43 @@ var TargetOptions = []Option{
 	},
 }
 
+// CodeOptions choose how ggml and its engines are compiled.
+var CodeOptions = []Option{
+	{
+		Name:    "build-type",
+		Help:    "CMake's build type: " + strings.Join(buildTypes, ", ") + ".",
+		Default: buildTypes[0],
+		Field:   func(b *Build) any { return &b.BuildType },
+	},
+	{
+		Name: "sanitize",
+		Help: "Sanitizers to compile in: " + strings.Join(sanitizers, ", ") +
+			". The tree's packages then link their runtimes.",
+		Field:   func(b *Build) any { return &b.Sanitize },
+		AnyCase: true,
+	},
+	{
+		Name: "visibility",
+		Help: "The visibility of the symbols in static libraries: hidden, " +
+			"or default to export them from your own shared library.",
+		Default: hiddenVisibility,
+		Field:   func(b *Build) any { return &b.Visibility },
+		AnyCase: true,
+	},
+	{
+		Name: "single-library",
+		Help: "Also link lib<NAME>, one shared library that exports only the C API of the engines and ggml. " +
+			"Implies --visibility default.",
+		Field: func(b *Build) any { return &b.SingleLibrary },
+	},
+	{
+		Name:       "keep-work",
+		Help:       "Keep the build directories, with a compile_commands.json that names your own source files.",
+		Field:      func(b *Build) any { return &b.KeepWork },
+		Unrecorded: true, CommandLineOnly: true,
+	},
+}
+
 // CommonOptions are options of every build command.
 var CommonOptions = []Option{
 	{
@@ -195,15 +233,16 @@ var CommonOptions = []Option{
 
 // ProgramsOptions choose the programs of the engines on ggml.
 var ProgramsOptions = []Option{{
-	Name:   "programs",
-	Help:   "Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli.",
+	Name: "programs",
+	Help: "Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli. " +
+		"The value all builds every program except the engines' tests.",
 	Field:  func(b *Build) any { return &b.Programs },
 	Record: func(r *manifest.Request) any { return &r.Programs },
 }}
 
 // GGMLProgramsOptions choose the programs of ggml itself.
 var GGMLProgramsOptions = []Option{ProgramsOptions[0].withHelp(
-	"ggml's tests and examples to build into bin/, such as test-backend-ops or test-quantize-fns.", "")}
+	"ggml's tests and examples to build into bin/, such as test-backend-ops or test-quantize-fns, or all.", "")}
 
 // LlamaOptions concern only llama.cpp.
 var LlamaOptions = []Option{
@@ -220,6 +259,14 @@ var LlamaOptions = []Option{
 		Field:  func(b *Build) any { return &b.OpenSSL },
 		Record: func(r *manifest.Request) any { return &r.OpenSSL },
 		Sets:   variables("LLAMA_OPENSSL"),
+	},
+	webUI.withHelp("A directory with the built files of llama.cpp's web UI, for llama-server to embed.", ""),
+	{
+		Name:    "llama-version",
+		Help:    "The build number that llama.cpp reports, such as b9000.",
+		Default: "the commit's tag, or b0",
+		Field:   func(b *Build) any { return &b.LlamaVersion },
+		AnyCase: true,
 	},
 }
 
@@ -239,6 +286,12 @@ var StableDiffusionOptions = []Option{
 		Field:  func(b *Build) any { return &b.WebM },
 		Record: func(r *manifest.Request) any { return &r.WebM },
 		Sets:   variables("SD_WEBM"),
+	},
+	{
+		Name:    "sd-version",
+		Help:    "The version that stable-diffusion.cpp reports, such as master-650-1ceb5bd.",
+		Default: "the commit's tag, the ref or the commit",
+		Field:   func(b *Build) any { return &b.SDVersion },
 	},
 }
 
@@ -414,6 +467,7 @@ func ReproduceOptions(stacked []Upstream) []Option {
 	}
 	return append(options,
 		macOSSDK.withHelp("Apple's SDK, if the original was built with --macos-sdk.", ""),
+		webUI.withHelp("The web UI's directory, if the original was built with --web-ui.", ""),
 		wheel.withHelp("The wheel, if the original libtorch was taken from a wheel.", ""),
 		wheelhouse.withHelp("The directory of wheels, if the original was built with --wheelhouse.", ""),
 		rocmPath,
@@ -474,6 +528,9 @@ var (
 		Sets:       variables("CMAKE_OSX_SYSROOT"),
 		Unrecorded: true,
 	}
+	webUI = Option{
+		Name: WebUIInput, Field: func(b *Build) any { return &b.WebUI }, Parameter: "webUI", Unrecorded: true,
+	}
 	wheel      = Option{Name: WheelInput, Field: func(b *Build) any { return &b.Wheel }, Unrecorded: true}
 	wheelhouse = Option{Name: WheelhouseInput, Field: func(b *Build) any { return &b.Wheelhouse }, Unrecorded: true}
 	onePython  = Option{
@@ -515,13 +572,15 @@ func variables(names ...string) map[string]string {
 func backendVariables() map[string]string {
 	sets := map[string]string{}
 	for _, b := range backend.All {
-		sets[b.Option] = b.Name
+		if !b.AcceptsOption {
+			sets[b.Option] = b.Name
+		}
 	}
 	return sets
 }
 
 func cpuVariables() map[string]string {
-	sets := variables(slices.Concat(platform.CPUSwitches, []string{"GGML_NATIVE", "GGML_CPU_ARM_ARCH"})...)
+	sets := variables(append(platform.CPUSwitches(), "GGML_NATIVE", "GGML_CPU_ARM_ARCH")...)
 	sets["GGML_CPU_ALL_VARIANTS"] = platform.AllCPUs
 	sets["GGML_BACKEND_DL"] = platform.AllCPUs
 	return sets

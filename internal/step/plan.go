@@ -46,8 +46,9 @@ func (p planner) sourceSteps() plan.Graph {
 	var pins, copies, checks plan.Graph
 	for i, source := range p.Checkouts {
 		if source.Repo != "" {
-			pins = append(pins,
-				&checkout.Pin{Engine: source.Engine, Repo: source.Repo, Ref: source.Ref, Commit: source.Commit})
+			pins = append(pins, &checkout.Pin{
+				Engine: source.Engine, Repo: source.Repo, Ref: source.Ref, Commit: source.Commit, Tags: source.Tags,
+			})
 		}
 		copies = append(copies, &checkout.Copy{
 			Engine:       source.Engine,
@@ -56,6 +57,7 @@ func (p planner) sourceSteps() plan.Graph {
 			IsBuilt:      !p.usesGGML() || slices.Contains(p.Engines, source.Engine),
 			ProvidesGGML: p.usesGGML() && i == 0,
 			SHA256:       source.SHA256,
+			WebUI:        p.webUIFor(source),
 		})
 		if i > 0 {
 			checks = append(checks, &checkout.Versions{
@@ -66,6 +68,17 @@ func (p planner) sourceSteps() plan.Graph {
 		}
 	}
 	return slices.Concat(pins, copies, checks)
+}
+
+func (p planner) webUIFor(source spec.Checkout) *checkout.WebUI {
+	if p.WebUI == "" || !slices.Contains(p.Engines, source.Engine) {
+		return nil
+	}
+	dir := registry.Engines.CMake(source.Engine).OnGGML.WebUIDir
+	if dir == "" {
+		return nil
+	}
+	return &checkout.WebUI{Dir: dir, SHA256: source.WebUI}
 }
 
 func (p planner) treeSteps() plan.Graph {
@@ -88,6 +101,7 @@ func (p planner) treeSteps() plan.Graph {
 	return append(graph, &assemble.Tree{
 		Request: p.command.Record(p.Build), Target: p.Target, Toolchain: p.Tools,
 		Sources: p.sourceNames(), Parts: parts,
+		HidesSymbols: p.HidesSymbols(), SingleLibrary: p.SingleLibrary,
 	})
 }
 
@@ -108,7 +122,9 @@ func (p planner) settingsFor(name string) spec.Settings {
 	}
 	own.Programs = nil
 	for _, program := range p.Programs {
-		if registry.Engines.BuilderOf(program, p.Engines).Name == name {
+		// In a build of engines, ggml's own programs are not among "all".
+		isAll := program == spec.AllPrograms && slices.Contains(p.Engines, name)
+		if isAll || registry.Engines.BuilderOf(program, p.Engines).Name == name {
 			own.Programs = append(own.Programs, program)
 		}
 	}

@@ -90,7 +90,8 @@ func TestOneEnginesFlagsChangeNoOtherEnginesStep(t *testing.T) {
 func TestOnlyStepsThatCanChangeAreUncached(t *testing.T) {
 	const commit = "0123456789012345678901234567890123456789"
 	for line, want := range map[string][]string{
-		"build-llama --ref " + commit:           nil,
+		"build-ggml --ref " + commit:            nil,
+		"build-llama --ref " + commit:           {"llama ref"}, // a commit can get its version's tag later
 		"build-llama":                           {"llama ref"},
 		"build-llama --source any --cpu native": {"ggml", "llama"},
 		"build-sglang --cuda":                   {"wheelhouse"},

@@ -128,6 +128,16 @@ func (t Tools) Binutil(ctx context.Context, name string, args ...string) (string
 	return t.output(ctx, append([]string{t.binutils + name}, args...)...)
 }
 
+// Dsymutil runs the program that collects a Mach-O binary's debug information.
+func (t Tools) Dsymutil(ctx context.Context, args ...string) error {
+	program := "dsymutil"
+	if t.Lock != nil {
+		program = t.bin(program)
+	}
+	_, err := t.output(ctx, append([]string{program}, args...)...)
+	return err
+}
+
 func (t Tools) output(ctx context.Context, args ...string) (string, error) {
 	return proc.Command{Args: args, Env: t.SearchEnv}.Output(ctx)
 }

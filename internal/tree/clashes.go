@@ -84,19 +84,10 @@ func RenameClashes(
 	return nil
 }
 
-func (t symbolTable) archives(part Part) (paths []string) {
-	for _, library := range part.Libraries {
-		if !library.Shared {
-			paths = append(paths, filepath.Join(t.out, "lib", library.File))
-		}
-	}
-	return paths
-}
-
 // read records one definition for each strong symbol of an engine.
 func (t symbolTable) read(ctx context.Context, engine *Part) error {
 	style, strongSymbol := strongSymbols(t.format)
-	for _, archive := range t.archives(*engine) {
+	for _, archive := range staticLibraries(t.out, *engine) {
 		symbols, err := t.binutils(ctx, "nm", style, "--extern-only", "--defined-only", archive)
 		if err != nil {
 			return err
@@ -161,7 +152,7 @@ func (t symbolTable) rename(ctx context.Context, part Part, symbols []string, lo
 	for _, symbol := range symbols {
 		args = append(args, "--redefine-sym", symbol+"="+symbol+"."+part.Private.Suffix)
 	}
-	for _, archive := range t.archives(part) {
+	for _, archive := range staticLibraries(t.out, part) {
 		_, err := t.binutils(ctx, "objcopy", append(slices.Clip(args), archive)...)
 		var remedy string
 		switch {

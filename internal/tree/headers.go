@@ -38,7 +38,13 @@ func (h *headers) stage(libraries []promise) error {
 		if err != nil {
 			return err
 		}
+		if len(names) > 0 {
+			names = append(names, h.declaredPublic(library.target)...)
+		}
 		for _, name := range names {
+			if h.public[name] {
+				continue
+			}
 			h.public[name] = true
 			if err := files.Copy(filepath.Join(h.out, "include", path.Base(name)), h.source, name); err != nil {
 				return err
@@ -61,6 +67,13 @@ func (h *headers) stage(libraries []promise) error {
 		}
 	}
 	return nil
+}
+
+// declaredPublic lists the files of the source that are in a target's PUBLIC_HEADER property.
+func (h *headers) declaredPublic(target *cmake.Target) []string {
+	return slices.DeleteFunc(h.inSource(target.PublicHeaders), func(name string) bool {
+		return !files.Exists(h.source, name)
+	})
 }
 
 func (h *headers) match(patterns []string) ([]string, error) {

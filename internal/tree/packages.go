@@ -3,6 +3,7 @@ package tree
 import (
 	"bytes"
 	"embed"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -21,6 +22,8 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"pc":                quotePkgConfig,
 	"pcLink":            pkgConfigLink,
 	"cmake":             quoteCMake,
+	"cmakeList":         quoteCMakeList,
+	"macro":             func(name string) string { return strings.ToUpper(strings.ReplaceAll(name, "-", "_")) },
 	"cmakeLink":         cmakeLink,
 	"cmakeDependencies": cmakeDependencies,
 	"cudaLibraries":     func(name string) string { return platform.Find(name).CUDALibraries },
@@ -41,18 +44,38 @@ func writePackages(out string, part Part) error {
 	return render(out, "lib/cmake/kiln/"+part.Name+"-targets.cmake", "targets.cmake.tmpl", part)
 }
 
+// builderPath matches a value with an absolute path, which would be wrong on the consumer's machine.
+var builderPath = regexp.MustCompile(`(^|[;\s=]|-[IL])/`)
+
 // writeGGMLPackage writes the package that the engines and consumers find with find_package(ggml).
 func writeGGMLPackage(out string, part Part, project *cmake.Project) error {
-	// Projects read from these switches how ggml was built, as they do from ggml's own package.
-	switches := slices.DeleteFunc(slices.Clone(project.Cache), func(entry cmake.CacheEntry) bool {
-		return !strings.HasPrefix(entry.Name, "GGML_") || entry.Type != "BOOL"
+	// Projects read from these variables how ggml was built, as they do from ggml's own package.
+	variables := slices.DeleteFunc(project.Variables(), func(entry cmake.CacheEntry) bool {
+		isUnused := slices.Contains(project.Unused, entry.Name)
+		return isUnused || !ggmlVariable.MatchString(entry.Name) || builderPath.MatchString(entry.Value)
 	})
-	backends := strings.Split(project.Value("GGML_AVAILABLE_BACKENDS"), ";")
-	data := map[string]any{"Part": part, "Switches": switches, "Backends": backends}
-	if err := render(out, "lib/cmake/ggml/ggml-config.cmake", "ggml-config.cmake.tmpl", data); err != nil {
+	return writeUpstreamPackage(out, part, "ggml-config.cmake.tmpl", map[string]any{"Variables": variables})
+}
+
+var ggmlVariable = regexp.MustCompile(`^GGML_\w+$`)
+
+// writeEnginePackage writes the package that consumers find by the engine's name. prefix starts its variables.
+func writeEnginePackage(out string, part Part, project *cmake.Project, prefix string) error {
+	return writeUpstreamPackage(out, part, "engine-config.cmake.tmpl", map[string]any{
+		"Prefix": prefix,
+		"Commit": project.Variable(prefix + "BUILD_COMMIT"),
+		"Number": project.Variable(prefix + "BUILD_NUMBER"),
+	})
+}
+
+func writeUpstreamPackage(out string, part Part, templateName string, data map[string]any) error {
+	data["Part"] = part
+	config := path.Join("lib", "cmake", part.Name, part.Name+"-config")
+	if err := render(out, config+".cmake", templateName, data); err != nil {
 		return err
 	}
-	return render(out, "lib/cmake/ggml/ggml-config-version.cmake", "version.cmake.tmpl", part)
+	// The engines name this file <engine>-version.cmake, which find_package never reads.
+	return render(out, config+"-version.cmake", "version.cmake.tmpl", part)
 }
 
 func render(out, name, templateName string, data any) error {
@@ -70,3 +93,6 @@ func quotePkgConfig(text string) string { return pkgConfigSpecial.ReplaceAllStri
 
 // quoteCMake makes text literal between double quotes, and one element if that argument is a list.
 var quoteCMake = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, `;`, `\;`).Replace
+
+// quoteCMakeList makes each element of a CMake list literal between double quotes.
+var quoteCMakeList = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`).Replace

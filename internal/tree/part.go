@@ -49,6 +49,8 @@ type Library struct {
 	Links   []string `json:"links,omitempty"`
 	System  []string `json:"system,omitempty"`
 	Defines []string `json:"defines,omitempty"`
+	// CXXLibrary is set for a static library. It is the entry of System that a C++ compiler adds by itself.
+	CXXLibrary string `json:"cxxLibrary,omitempty"`
 	// CompileFlags and LinkFlags are any other options.
 	CompileFlags []string `json:"compileFlags,omitempty"`
 	LinkFlags    []string `json:"linkFlags,omitempty"`
@@ -131,6 +133,11 @@ func (s *Selection) writeMetadata(source fs.FS, out string, part Part) error {
 	}
 	if s.recipe.IsGGML() {
 		if err := writeGGMLPackage(out, part, s.project); err != nil {
+			return err
+		}
+	}
+	if onGGML := s.recipe.OnGGML; onGGML != nil {
+		if err := writeEnginePackage(out, part, s.project, onGGML.OptionPrefix); err != nil {
 			return err
 		}
 	}

@@ -30,7 +30,7 @@ func IsCUDARuntime(library string) bool { return isCUDA(library) && library != "
 
 // IsGCCRuntime reports whether a library is part of GCC's runtime, which a machine may lack or have too old.
 func IsGCCRuntime(library string) bool {
-	return slices.Contains([]string{"stdc++", "gcc_s", "gomp"}, library)
+	return slices.Contains([]string{"stdc++", "gcc_s", "gomp", "asan", "lsan", "tsan", "ubsan"}, library)
 }
 
 // AddTo copies into a tree each of the bundle's libraries that a binary in the tree loads.

@@ -54,14 +54,16 @@ func Select(r *engine.CMake, settings spec.Settings, project *cmake.Project, ggm
 		s.promised = append(s.promised, promise{library, target})
 		s.add(target)
 	}
-	for _, name := range settings.Programs {
+	for _, name := range s.programNames(settings) {
 		i := slices.IndexFunc(project.Targets, func(t *cmake.Target) bool {
 			return t.Type == cmake.Executable && (t.Name == name || filepath.Base(t.File) == name)
 		})
 		if i < 0 {
 			return nil, r.UnknownProgram(name, s.names(cmake.Executable))
 		}
-		s.programs = append(s.programs, project.Targets[i])
+		if !slices.Contains(s.programs, project.Targets[i]) {
+			s.programs = append(s.programs, project.Targets[i])
+		}
 		s.addLoadedBy(project.Targets[i])
 	}
 	// Nothing links ggml's plugins. They are built because the ggml target depends on them.
@@ -71,6 +73,19 @@ func Select(r *engine.CMake, settings spec.Settings, project *cmake.Project, ggm
 		}
 	}
 	return s, nil
+}
+
+func (s *Selection) programNames(settings spec.Settings) []string {
+	names := settings.NamedPrograms()
+	if !settings.HasAllPrograms() {
+		return names
+	}
+	for _, target := range s.project.Targets {
+		if target.Type == cmake.Executable && !target.IsDependency {
+			names = append(names, target.Name)
+		}
+	}
+	return names
 }
 
 // Targets names what to compile. CMake also builds what these targets link.
@@ -134,6 +149,8 @@ func (s *Selection) describe(target *cmake.Target) Library {
 		library.CompileFlags = s.promised[i].CompileFlags
 		library.LinkFlags = s.promised[i].LinkFlags
 	}
+	// A program must link a sanitizer's runtime itself, even if only a shared library uses the runtime.
+	library.LinkFlags = keepLast(slices.Concat(library.LinkFlags, target.Own.Sanitizers, target.Usage.Sanitizers))
 	for _, name := range linkNames(target.Usage.Links) {
 		own := s.library(name)
 		if own != nil && own.Type == cmake.SharedLibrary {
@@ -152,7 +169,8 @@ func (s *Selection) describe(target *cmake.Target) Library {
 	}
 	if !library.Shared {
 		// g++ adds these libraries by itself, but a C compiler, cgo and rustc do not.
-		library.System = append(library.System, s.platform.OS.CXXLibrary, "m")
+		library.CXXLibrary = s.platform.OS.CXXLibrary
+		library.System = append(library.System, library.CXXLibrary, "m")
 	}
 	library.System = keepLast(library.System)
 	return library

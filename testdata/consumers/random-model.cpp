@@ -1,4 +1,5 @@
-// Writes a small model of random weights, in llama.cpp's architecture and with no vocabulary, to model.gguf.
+// Writes a model of random weights, in llama.cpp's architecture and with no vocabulary, to model.gguf.
+// The arguments are the weights' type, such as q4_0, and `small` or `110M`.
 #include <ggml.h>
 #include <gguf.h>
 
@@ -6,18 +7,26 @@
 #include <string>
 #include <vector>
 
-int main() {
-    const int      width = 256, hidden = 512, vocabulary = 512, layers = 2;
-    ggml_context * ctx   = ggml_init({ 64 << 20, nullptr, false });
+int main(int, char ** argv) {
+    ggml_type type = GGML_TYPE_F32;
+    for (ggml_type candidate : { GGML_TYPE_Q4_0, GGML_TYPE_Q8_0, GGML_TYPE_BF16 }) {
+        if (std::string(argv[1]) == ggml_type_name(candidate)) {
+            type = candidate;
+        }
+    }
+    const bool     small = std::string(argv[2]) == "small";
+    const int      width = small ? 256 : 768, hidden = small ? 512 : 2048;
+    const int      vocabulary = small ? 512 : 32000, layers = small ? 2 : 12;
+    ggml_context * ctx   = ggml_init({ 512 << 20, nullptr, false });
     gguf_context * model = gguf_init_empty();
     gguf_set_val_str(model, "general.architecture", "llama");
     gguf_set_val_str(model, "tokenizer.ggml.model", "no_vocab");
     gguf_set_val_u32(model, "llama.vocab_size", vocabulary);
-    gguf_set_val_u32(model, "llama.context_length", 256);
+    gguf_set_val_u32(model, "llama.context_length", 512);
     gguf_set_val_u32(model, "llama.embedding_length", width);
     gguf_set_val_u32(model, "llama.feed_forward_length", hidden);
     gguf_set_val_u32(model, "llama.block_count", layers);
-    gguf_set_val_u32(model, "llama.attention.head_count", 4);
+    gguf_set_val_u32(model, "llama.attention.head_count", width / 64);
     gguf_set_val_f32(model, "llama.attention.layer_norm_rms_epsilon", 1e-5f);
 
     std::mt19937                    random(1);
@@ -27,7 +36,7 @@ int main() {
         for (float & value : values) {
             value = weight(random);
         }
-        ggml_tensor * tensor = ggml_new_tensor_2d(ctx, rows == 1 ? GGML_TYPE_F32 : GGML_TYPE_Q4_0, columns, rows);
+        ggml_tensor * tensor = ggml_new_tensor_2d(ctx, rows == 1 ? GGML_TYPE_F32 : type, columns, rows);
         ggml_quantize_chunk(tensor->type, values.data(), tensor->data, 0, rows, columns, nullptr);
         gguf_add_tensor(model, ggml_set_name(tensor, (name + ".weight").c_str()));
     };

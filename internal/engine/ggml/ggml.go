@@ -41,6 +41,7 @@ var Engine = &engine.CMake{
 	Libraries:        libraries,
 	LibraryPrefixes:  []string{"ggml"},
 	VersionVariables: []string{"GGML_VERSION", "GGML_INSTALL_VERSION"},
+	Unsupported:      unsupported,
 	BuildsTests:      true,
 	Prepare:          prepare,
 	Options:          options,
@@ -112,10 +113,10 @@ func prepare(dir string, s spec.Settings) error {
 			return err
 		}
 	}
-	if s.Plugins() {
-		return findPluginsBesideLibrary(dir)
+	if err := adjustPluginSearch(dir, s); err != nil {
+		return err
 	}
-	return nil
+	return addStartupCode(dir, s)
 }
 
 // keepTestsPortable removes the flags, such as -mavx2, that ggml's tests take from the builder's /proc/cpuinfo.
@@ -134,6 +135,8 @@ func options(s spec.Settings, _ source.Origin) []string {
 		"-DGGML_LLAMAFILE=ON",
 		"-DGGML_CCACHE=OFF",
 		cmake.Switch("KILN_EXPORT_PRIVATE_API", s.ExportPrivateAPI),
+		// With --cpu native, the compiler tunes for the CPU itself.
+		cmake.Switch("KILN_VECTOR_MEMSET", s.Revision > 0 && s.CPU != platform.Native),
 		cmake.Switch("GGML_BUILD_TESTS", hasPrograms),
 		cmake.Switch("GGML_BUILD_EXAMPLES", hasPrograms),
 		cmake.Switch("GGML_OPENMP", s.OpenMP),
@@ -149,8 +152,8 @@ func options(s spec.Settings, _ source.Origin) []string {
 func cpuOptions(s spec.Settings) []string {
 	level := s.Platform().CPULevel(s.CPU)
 	var options []string
-	for _, name := range platform.CPUSwitches {
-		options = append(options, cmake.Switch(name, slices.Contains(level.Switches, name)))
+	for _, name := range platform.CPUSwitches() {
+		options = append(options, cmake.Switch(name, level.Enables(name)))
 	}
 	options = append(options, cmake.Switch("GGML_NATIVE", s.CPU == platform.Native))
 	options = append(options, s.Platform().CPUOptions(level)...)

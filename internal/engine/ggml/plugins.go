@@ -3,17 +3,20 @@ package ggml
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/spec"
 )
 
 const pluginLoader = "src/ggml-backend-reg.cpp"
 
-// ggml looks for plugins beside the program, in the working directory, and in the directory that the macro
-// GGML_BACKEND_DIR names. That macro is meant to be a fixed path; as a call, it follows the tree wherever it is moved.
+// ggml looks for plugins in the directory that the macro GGML_BACKEND_DIR names, then beside the program, and then in
+// the working directory. That macro is meant to be a fixed path; as a variable, it follows the tree when it is moved.
 const pluginDirPrelude = `#include <dlfcn.h>
 #include <filesystem>
 #include <string>
@@ -31,21 +34,41 @@ static const std::string kiln_plugin_folder = kiln_folder_of_libggml();
 #line 1
 `
 
+// endOfDefaultSearch matches the end of the branch that lists the default directories.
+var endOfDefaultSearch = regexp.MustCompile(`\}\s*else\s*\{\s*search_paths\.push_back\([^;]*user_search_path`)
+
+func hasPluginDir(loader []byte) bool { return bytes.Contains(loader, []byte("GGML_BACKEND_DIR")) }
+
 func inspectPluginLoader(fsys fs.FS) error {
 	text, _ := fs.ReadFile(fsys, pluginLoader) // a missing file lacks the macro too
-	if !bytes.Contains(text, []byte("GGML_BACKEND_DIR")) {
+	if !hasPluginDir(text) {
 		return errors.New("this version of ggml has no GGML_BACKEND_DIR in " + pluginLoader +
 			", so it would not find its plugins in lib/: use a later version, or one CPU level instead of --cpu all")
 	}
 	return nil
 }
 
-// findPluginsBesideLibrary makes the ggml in dir look for plugins in the directory that libggml is loaded from.
-func findPluginsBesideLibrary(dir string) error {
+// adjustPluginSearch makes the ggml in dir look for plugins only in the directory that libggml is loaded from. A static
+// ggml has no such directory. The other default directories can hold the plugins of another ggml, or of an attacker.
+func adjustPluginSearch(dir string, s spec.Settings) error {
+	if s.Revision == 0 && !s.Plugins() {
+		return nil
+	}
 	path := filepath.Join(dir, pluginLoader)
 	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // this ggml is older than plugins
+	}
 	if err != nil {
 		return err
 	}
-	return files.Replace(path, append([]byte(pluginDirPrelude), text...))
+	keptDirs := 0
+	if s.Shared && hasPluginDir(text) {
+		text = append([]byte(pluginDirPrelude), bytes.TrimPrefix(text, []byte("\ufeff"))...)
+		keptDirs = 1
+	}
+	if s.Revision > 0 {
+		text = endOfDefaultSearch.ReplaceAll(text, fmt.Appendf(nil, "search_paths.resize(%d); $0", keptDirs))
+	}
+	return files.Replace(path, text)
 }

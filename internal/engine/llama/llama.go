@@ -2,6 +2,7 @@
 package llama
 
 import (
+	"cmp"
 	_ "embed"
 	"regexp"
 	"slices"
@@ -27,16 +28,19 @@ var Engine = &engine.CMake{
 		Repo:         "https://github.com/ggml-org/llama.cpp",
 		Ref:          "b9318",
 		Marks:        []string{"CMakeLists.txt", "include/llama.h", "ggml/CMakeLists.txt"},
+		VersionTags:  regexp.MustCompile(buildTag.String() + "|" + engine.ReleaseTag.String()),
 		MemoryPerJob: engine.FixedMemory(2 * jobs.GiB),
 		Commands:     stack.Alone,
 	},
 	Libraries:        libraries,
 	LibraryPrefixes:  []string{"llama", "mtmd"},
 	VersionVariables: []string{"LLAMA_VERSION_BASE", "LLAMA_INSTALL_VERSION"},
-	ProgramOptions:   map[string]string{"rpc-server": "GGML_RPC", "ggml-rpc-server": "GGML_RPC"},
+	ProgramOptions:   programOptions,
+	Unsupported:      unsupported,
 	BuildsTests:      true,
 	Prepare:          patchSubprocess,
 	Options:          options,
+	Remarks:          remarks,
 	Prelude:          prelude,
 	OnGGML: &engine.OnGGML{
 		Short:           "llama",
@@ -47,20 +51,34 @@ var Engine = &engine.CMake{
 		Resolve:         resolve,
 		RefVariable:     "LLAMACPP_VERSION",
 		ReadVariables:   readVariables,
+		WebUIDir:        webUIDir,
 		Vendored:        []string{"stbi_", "ma_"},
 	},
 }
 
+var programOptions = map[string]string{"rpc-server": "GGML_RPC", "ggml-rpc-server": "GGML_RPC"}
+
+var unsupported = append(engine.ForwardedBackends("LLAMA_", "CANN", "CUDA", "METAL", "RPC", "SYCL", "SYCL_F16"),
+	engine.Forwarded("LLAMA_NATIVE", "GGML_NATIVE", "--cpu native"),
+	engine.Downloads("LLAMA_LLGUIDANCE", "LLGuidance and its Rust crates", ""),
+	engine.Downloads("LLAMA_BUILD_BORINGSSL", "BoringSSL", "FETCHCONTENT_SOURCE_DIR_BORINGSSL"),
+	engine.Downloads("LLAMA_BUILD_LIBRESSL", "LibreSSL", "FETCHCONTENT_SOURCE_DIR_LIBRESSL"),
+	needsWebUI("LLAMA_BUILD_UI"), needsWebUI("LLAMA_USE_PREBUILT_UI"))
+
 func resolve(r *spec.Resolver) {
+	if r.LlamaVersion != "" {
+		given := r.LlamaVersion
+		r.LlamaVersion = "b" + strings.TrimPrefix(given, "b")
+		if !buildTag.MatchString(r.LlamaVersion) {
+			r.Problems.Addf("--llama-version", "%q is no build number: give a tag such as b9000", given)
+		}
+	}
 	system := r.Platform().OS
 	if r.OpenSSL && !system.HasOpenSSL && !r.UsesSystemToolchain() {
 		r.Problems.Addf("--openssl", "%s has no OpenSSL of its own to link: "+
 			"drop it, or build with --toolchain system on such a machine with OpenSSL installed", system.Name)
 	}
-	if r.TurnsOn("LLAMA_BUILD_UI") || r.TurnsOn("LLAMA_USE_PREBUILT_UI") {
-		r.Notify("kiln builds offline, so it cannot download or build llama.cpp's web UI. " +
-			"The server has a UI only if the source has the built files in tools/ui/dist")
-	}
+	resolveWebUI(r)
 }
 
 // readVariables reads the variables of the script that built one program of llama.cpp.
@@ -110,16 +128,30 @@ func libraries(s spec.Settings) []engine.Library {
 	return libraries
 }
 
-var buildTag = regexp.MustCompile(`^(?:refs/tags/)?b(\d+)$`)
+var buildTag = regexp.MustCompile(`^b\d{1,9}$`)
+
+var httpsOptions = []string{"LLAMA_OPENSSL", "LLAMA_BUILD_BORINGSSL", "LLAMA_BUILD_LIBRESSL", "LLAMA_CURL"}
+
+func remarks(project *cmake.Project, s spec.Settings) []string {
+	var remarks []string
+	if project.Variable("LLAMA_BUILD_NUMBER") == "0" {
+		remarks = append(remarks, "llama.cpp's version is unknown, so it reports build 0: set it with --llama-version")
+	}
+	isOn := func(option string) bool { return cmake.IsTrue(project.Value(option)) }
+	hasHTTPS := slices.ContainsFunc(httpsOptions, isOn)
+	if len(s.Programs) > 0 && !hasHTTPS {
+		remarks = append(remarks, "llama.cpp's programs have no HTTPS, which -hf needs: --openssl adds it")
+	}
+	return remarks
+}
 
 func options(s spec.Settings, origin source.Origin) []string {
-	number := "0"
-	if match := buildTag.FindStringSubmatch(origin.Ref); match != nil {
-		number = match[1]
-	}
+	number := strings.TrimPrefix(cmp.Or(s.LlamaVersion, origin.Tag(buildTag), "b0"), "b")
 	hasPrograms := len(s.Programs) > 0
-	hasApp := slices.Contains(s.Programs, "llama") || slices.Contains(s.Programs, "llama-app")
-	hasTests := slices.ContainsFunc(s.Programs, func(name string) bool { return !strings.HasPrefix(name, "llama") })
+	hasApp := s.HasAllPrograms() || slices.Contains(s.Programs, "llama") || slices.Contains(s.Programs, "llama-app")
+	hasTests := slices.ContainsFunc(s.NamedPrograms(), func(name string) bool {
+		return !strings.HasPrefix(name, "llama") && programOptions[name] == ""
+	})
 	return append(engine.ReleaseOptions("LLAMA_BUILD_IS_DEV", origin),
 		// llama.cpp would read these two values from .git, which kiln's copy lacks.
 		"-DLLAMA_BUILD_NUMBER="+number, "-DLLAMA_BUILD_COMMIT="+origin.ShortCommit(9),

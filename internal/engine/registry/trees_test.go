@@ -2,11 +2,11 @@ package registry_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"dagger/kiln/internal/backend"
@@ -54,7 +54,7 @@ func TestProblemsOfCMakeArgs(t *testing.T) {
 		"-DCMAKE_CXX_COMPILER=clang++":        "brings its own CMAKE_CXX_COMPILER",
 		"-DCMAKE_C_FLAGS=-DGGML_MAX_NAME=128": "kiln fixes GGML_MAX_NAME",
 
-		"'-DGGML_RPC=1 -DGGML_RPC=off' --programs ggml-rpc-server": "ggml-rpc-server exists only with GGML_RPC",
+		"'-DGGML_RPC=1 -DGGML_RPC=off' --programs ggml-rpc-server": "--cmake-args turns GGML_RPC off",
 	})
 }
 
@@ -142,11 +142,56 @@ func TestCMakeArgsStayAsTheUserQuotedThem(t *testing.T) {
 	})
 }
 
-func TestAskingForTheWebUIGetsANotice(t *testing.T) {
-	assert.Empty(t, cmdline.Valid(t, "build-llama --cmake-args -DLLAMA_BUILD_UI=OFF").Notices)
-	notices := cmdline.Valid(t, "build-llama --cmake-args -DLLAMA_BUILD_UI=ON").Notices
-	require.Len(t, notices, 1)
-	assert.Contains(t, notices[0], "tools/ui/dist")
+func TestOptionThatCannotTakeEffectIsRefusedWithItsRemedy(t *testing.T) {
+	for line, want := range map[string]string{
+		"build-llama --cmake-args -DLLAMA_BUILD_UI=ON":                   "--web-ui DIR",
+		"build-llama --cmake-args -DLLAMA_CUDA=on":                       "add --backends cuda",
+		"build-whisper --cmake-args -DWHISPER_SYCL_F16=1":                "add -DGGML_SYCL_F16=ON",
+		"build-stack --cmake-args -DSD_RPC=ON":                           "add --backends rpc",
+		"build-ggml --cmake-args -DGGML_CPU_KLEIDIAI=ON":                 "-DFETCHCONTENT_SOURCE_DIR_KLEIDIAI=DIR",
+		"build-ggml --cuda --cmake-args -DGGML_CUDA_CCCL_VERSION=v3.2.0": "downloads CCCL",
+		"build-ggml --cmake-args -DGGML_BACKEND_DIR=/opt/plugins":        "ggml_backend_load_all_from_path",
+		"build-ggml --cmake-args -DCMAKE_INSTALL_LIBDIR=lib64":           "every tree has the directory lib",
+		"build-ggml --backends rpc --cmake-args -DGGML_RPC=OFF":          "turns GGML_RPC off",
+
+		"build-ggml --build-type debug --cmake-args -DCMAKE_BUILD_TYPE=Debug": "sets CMAKE_BUILD_TYPE too",
+		"build-ggml --build-type fast":                                        "RelWithDebInfo",
+		"build-ggml --sanitize thread,address":                                "cannot share a program",
+		"build-ggml --sanitize address --platform darwin/arm64":               "no sanitizer runtimes",
+		"build-ggml --visibility default --shared":                            "for static libraries",
+		"build-ggml --single-library x --cpu all":                             "linked from static libraries",
+		"build-ggml --single-library libx.so":                                 "without lib and .so",
+		"build-llama --single-library llama":                                  "already has a library llama",
+		"build-llama --llama-version v1.0":                                    "such as b9000",
+		"build-llama --web-ui any":                                            "add --programs llama-server",
+		"build-llama --web-ui other.html --programs all":                      "no index.html",
+	} {
+		assert.ErrorContains(t, cmdline.Resolve(t, line).Problems.Err(), want, line)
+	}
+}
+
+func TestOptionThatTakesEffectIsAcceptedBesideItsFlag(t *testing.T) {
+	for _, flags := range []string{
+		"--cmake-args '-DLLAMA_BUILD_UI=OFF -DLLAMA_CUDA=OFF -DCMAKE_INSTALL_LIBDIR=lib -DGGML_CUDA_CUB_3DOT2=ON'",
+		"--cmake-args '-DGGML_RPC=ON -DLLAMA_RPC=ON -DCMAKE_BUILD_TYPE=Debug -DLLAMA_BUILD_NUMBER=7'",
+		"--cmake-args '-DLLAMA_BUILD_BORINGSSL=ON -DFETCHCONTENT_SOURCE_DIR_BORINGSSL=/opt/boringssl'",
+		"--cmake-args -DLLAMA_BUILD_UI=ON --source any",
+		"--cmake-args -DLLAMA_BUILD_UI=ON --web-ui any --programs llama-server",
+		"--cmake-args -DLLAMA_CUDA=ON --cuda",
+	} {
+		cmdline.Valid(t, "build-llama "+flags)
+	}
+}
+
+func TestOptionThatOnlyDefinesProgramsGetsANotice(t *testing.T) {
+	const line = "build-llama --cmake-args -DLLAMA_BUILD_EXAMPLES=ON"
+	assert.Contains(t, strings.Join(cmdline.Valid(t, line).Notices, ""), "add --programs all")
+	assert.Empty(t, cmdline.Valid(t, line+" --programs all").Notices)
+}
+
+func TestNamingADefaultChangesNothing(t *testing.T) {
+	named := cmdline.Valid(t, "build-llama --build-type release --visibility Hidden --cpu AVX_2")
+	assert.Equal(t, cmdline.Valid(t, "build-llama").Build, named.Build)
 }
 
 func TestAMacBuildsMetalUnlessToldOtherwise(t *testing.T) {

@@ -4,6 +4,7 @@ package stablediffusion
 import (
 	"path"
 	"regexp"
+	"slices"
 
 	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/cmake"
@@ -25,6 +26,7 @@ var Engine = &engine.CMake{
 		Marks:        []string{"CMakeLists.txt", "include/stable-diffusion.h"},
 		Submodule:    readsSubmodule,
 		Inspect:      inspect,
+		VersionTags:  versionTag,
 		Aliases:      aliases(),
 		MemoryPerJob: engine.FixedMemory(3 * jobs.GiB),
 		Commands:     stack.Alone,
@@ -33,6 +35,9 @@ var Engine = &engine.CMake{
 	LibraryPrefixes:  []string{"stable-diffusion"},
 	VersionVariables: []string{"SDCPP_BUILD_VERSION"},
 	Options:          options,
+	Unsupported: append(engine.ForwardedBackends("SD_", "MUSA", "RPC"),
+		engine.Downloads("SD_SERVER_BUILD_FRONTEND", "the front end's npm packages", "")),
+	Remarks: remarks,
 	OnGGML: &engine.OnGGML{
 		Short:           "sd",
 		CXXHeader:       true,
@@ -66,6 +71,7 @@ var backendOptions = map[*backend.Backend]string{
 	backend.Metal:  "SD_METAL",
 	backend.OpenCL: "SD_OPENCL",
 	backend.ROCm:   "SD_HIPBLAS",
+	backend.RPC:    "SD_RPC",
 	backend.SYCL:   "SD_SYCL",
 	backend.Vulkan: "SD_VULKAN",
 }
@@ -81,6 +87,9 @@ func aliases() map[string]string {
 func resolve(r *spec.Resolver) {
 	// WebM reuses WebP's encoder.
 	r.WebP = r.WebP || r.WebM
+	if r.SDVersion != "" && !plainWord.MatchString(r.SDVersion) {
+		r.Problems.Addf("--sd-version", "%q is no version: use only letters, digits, dots and dashes", r.SDVersion)
+	}
 }
 
 func readVariables(v *spec.Variables, stacked bool) {
@@ -129,14 +138,36 @@ func libraries(s spec.Settings) []engine.Library {
 // The version goes into a macro unquoted, so a ref is the version only if the ref is a plain word.
 var plainWord = regexp.MustCompile(`^[\w.-]+$`)
 
-func options(s spec.Settings, origin source.Origin) []string {
-	version := origin.ShortCommit(7)
-	if plainWord.MatchString(origin.Ref) && !source.IsCommit(origin.Ref) {
-		version = origin.Ref
+var versionTag = regexp.MustCompile(`^master-\d+-[0-9a-f]+$`)
+
+const unknownVersion = "unknown"
+
+func version(s spec.Settings, origin source.Origin) string {
+	switch {
+	case s.SDVersion != "":
+		return s.SDVersion
+	case slices.ContainsFunc(origin.Tags, versionTag.MatchString):
+		return origin.Tag(versionTag)
+	case plainWord.MatchString(origin.Ref) && !source.IsCommit(origin.Ref):
+		return origin.Ref
+	case origin.Commit != "":
+		return origin.ShortCommit(7)
 	}
+	return unknownVersion
+}
+
+func remarks(project *cmake.Project, _ spec.Settings) []string {
+	if project.Variable("SDCPP_BUILD_VERSION") != unknownVersion {
+		return nil
+	}
+	return []string{"stable-diffusion.cpp's version is unknown: set it with --sd-version"}
+}
+
+func options(s spec.Settings, origin source.Origin) []string {
 	options := []string{
 		// If the project found a git, it would overwrite the version and the commit with git's answers.
-		"-DGIT_EXE=OFF", "-DSDCPP_BUILD_VERSION=" + version, "-DSDCPP_BUILD_COMMIT=" + origin.ShortCommit(7),
+		"-DGIT_EXE=OFF", "-DSDCPP_BUILD_VERSION=" + version(s, origin),
+		"-DSDCPP_BUILD_COMMIT=" + origin.ShortCommit(7), "-DSD_BUILD_COMMIT=" + origin.ShortCommit(7),
 		cmake.Switch(upstreamGGML, !s.OwnGGML),
 		cmake.Switch("SD_BUILD_SHARED_LIBS", s.Shared),
 		cmake.Switch("SD_WEBP", s.WebP),

@@ -4,6 +4,7 @@ package stack
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"dagger/kiln/internal/artifact"
 	"dagger/kiln/internal/engine"
@@ -62,7 +63,8 @@ func Command(all engine.Catalog) engine.Command {
 func FlagPrefix(member *engine.CMake) string { return member.OnGGML.Short + "-" }
 
 func options(sourceOptions, ownOptions []spec.Option) []spec.Option {
-	return engine.BuildOptions(sourceOptions, spec.ToolchainOptions, spec.TargetOptions, spec.CommonOptions, ownOptions)
+	return engine.BuildOptions(
+		sourceOptions, spec.ToolchainOptions, spec.TargetOptions, spec.CodeOptions, spec.CommonOptions, ownOptions)
 }
 
 func (c command) describe(shown spec.Command) engine.Command {
@@ -73,7 +75,11 @@ func (c command) artifact(b spec.Build) artifact.Artifact {
 	tree := artifact.Tree{
 		Settings:     b.Settings,
 		OwnLibraries: slices.Clone(c.all.GGML().LibraryPrefixes),
-		Consumer:     &artifact.Consumer{},
+		Consumer: &artifact.Consumer{
+			HidesSymbols:  b.HidesSymbols(),
+			Sanitized:     len(b.Sanitize) > 0 || strings.Contains(strings.ToLower(string(b.CMakeArgs)), "sanitize"),
+			SingleLibrary: b.SingleLibrary,
+		},
 	}
 	for _, member := range c.all.OnGGML() {
 		tree.OwnLibraries = append(tree.OwnLibraries, member.LibraryPrefixes...)

@@ -4,11 +4,13 @@ import (
 	"regexp"
 	"slices"
 
+	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/spec"
 )
 
 func (c command) resolve(r *spec.Resolver) {
+	r.ResolveTreeRevision()
 	r.ResolveTarget()
 	if c.alone == nil {
 		c.resolveStack(r)
@@ -21,12 +23,15 @@ func (c command) resolve(r *spec.Resolver) {
 		}
 	}
 	r.ResolveCMakeArgs()
+	r.ResolveCode()
 	for _, name := range r.Engines {
 		if resolve := c.all.CMake(name).OnGGML.Resolve; resolve != nil {
 			resolve(r)
 		}
 	}
 	c.resolvePrograms(r)
+	c.checkCMakeOptions(r)
+	c.checkSingleLibrary(r)
 }
 
 func (c command) resolveAlone(r *spec.Resolver) {
@@ -107,7 +112,11 @@ func (c command) resolvePrograms(r *spec.Resolver) {
 			refuse(r, owner, "--programs "+program)
 		}
 		option := c.all.BuilderOf(program, r.Engines).ProgramOptions[program]
-		if option != "" && !r.TurnsOn(option) {
+		switch {
+		case option == "" || r.TurnsOn(option):
+		case option == backend.RPC.Option:
+			r.AddBackend(backend.RPC)
+		default:
 			r.Problems.Addf("--programs", "%s exists only with %s: add --cmake-args -D%[2]s=ON, "+
 				"and --toolchain system if that option needs a system library", program, option)
 		}

@@ -20,6 +20,7 @@ var Engine = &engine.CMake{
 		Repo:         "https://github.com/ggml-org/whisper.cpp",
 		Ref:          "v1.8.4",
 		Marks:        []string{"CMakeLists.txt", "include/whisper.h"},
+		VersionTags:  engine.ReleaseTag,
 		MemoryPerJob: engine.FixedMemory(jobs.GiB),
 		Commands:     stack.Alone,
 	},
@@ -29,6 +30,11 @@ var Engine = &engine.CMake{
 	ProgramOptions: map[string]string{
 		"whisper-stream": sdl, "whisper-command": sdl, "whisper-talk-llama": sdl, "whisper-lsp": sdl, "wchess": sdl,
 	},
+	Unsupported: append(engine.ForwardedBackends("WHISPER_", "CUDA", "METAL", "RPC", "SYCL", "SYCL_F16"),
+		engine.Forwarded("WHISPER_NATIVE", "GGML_NATIVE", "--cpu native"),
+		engine.Forwarded("WHISPER_SANITIZE_ADDRESS", "GGML_SANITIZE_ADDRESS", "--sanitize address"),
+		engine.Forwarded("WHISPER_SANITIZE_THREAD", "GGML_SANITIZE_THREAD", "--sanitize thread"),
+		engine.Forwarded("WHISPER_SANITIZE_UNDEFINED", "GGML_SANITIZE_UNDEFINED", "--sanitize undefined")),
 	Options: options,
 	OnGGML: &engine.OnGGML{
 		Short:           "whisper",

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"dagger/kiln/images"
+	"dagger/kiln/internal/audit"
 	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/manifest"
 	"dagger/kiln/internal/plan"
@@ -27,6 +28,9 @@ type Tree struct {
 	// Sources and Parts name engines. If there is a ggml, it is the first part.
 	Sources []string `json:"sources"`
 	Parts   []string `json:"parts"`
+	// HidesSymbols and SingleLibrary are as in spec.Build.
+	HidesSymbols  bool   `json:"hidesSymbols,omitempty"`
+	SingleLibrary string `json:"singleLibrary,omitempty"`
 }
 
 // Name implements plan.Step.
@@ -69,7 +73,15 @@ func (t *Tree) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 	if err != nil {
 		return err
 	}
-	parts, err := t.join(ctx, w, log)
+	sdk := ""
+	if t.usesGivenSDK() {
+		sdk = w.SDK()
+	}
+	consumer, err := newConsumer(ctx, w, env.Path(plan.Tree), sdk, log)
+	if err != nil {
+		return err
+	}
+	parts, err := t.join(ctx, w, consumer, log)
 	if err != nil {
 		return err
 	}
@@ -77,14 +89,7 @@ func (t *Tree) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 	if err != nil {
 		return err
 	}
-	sdk := ""
-	if t.usesGivenSDK() {
-		sdk = w.SDK()
-	}
-	o.consumer, err = newConsumer(ctx, w, env.Path(plan.Tree), sdk, log)
-	if err != nil {
-		return err
-	}
+	o.consumer = consumer
 	summary, err := o.finish(ctx, env)
 	if err != nil {
 		return err
@@ -96,7 +101,7 @@ func (t *Tree) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 	return env.WriteNote(t.Name(), summary+workspace.UnusedLine(unused))
 }
 
-func (t *Tree) join(ctx context.Context, w workspace.Workspace, log *proc.Log) ([]tree.Part, error) {
+func (t *Tree) join(ctx context.Context, w workspace.Workspace, c *audit.Consumer, log *proc.Log) ([]tree.Part, error) {
 	var dirs []string
 	for _, engine := range t.Parts {
 		dirs = append(dirs, w.Env.Path(plan.Part(engine)))
@@ -106,8 +111,13 @@ func (t *Tree) join(ctx context.Context, w workspace.Workspace, log *proc.Log) (
 	if err != nil {
 		return nil, err
 	}
-	if err := tree.RenameClashes(ctx, out, parts, t.Target.Platform().OS.Format, w.Tools.Binutil, log); err != nil {
+	if err := t.finishArchives(ctx, w, parts, log); err != nil {
 		return nil, err
+	}
+	if t.SingleLibrary != "" {
+		if err := t.linkSingleLibrary(ctx, w, parts, c); err != nil {
+			return nil, err
+		}
 	}
 	for _, bundle := range t.bundles(ctx, w.Tools) {
 		if err := bundle.AddTo(out); err != nil {
@@ -122,6 +132,22 @@ func (t *Tree) join(ctx context.Context, w workspace.Workspace, log *proc.Log) (
 		log.Printf("%s %s: %s", part.Title, part.Version, strings.Join(slices.Concat(names, part.Programs), ", "))
 	}
 	return parts, nil
+}
+
+// finishArchives makes the static libraries safe to link with other compilers and other libraries.
+func (t *Tree) finishArchives(ctx context.Context, w workspace.Workspace, parts []tree.Part, log *proc.Log) error {
+	out := w.Env.Path(plan.Tree)
+	if t.Request.Revision > 0 {
+		if err := tree.KeepMachineCode(ctx, out, parts, w.Tools.Binutil); err != nil {
+			return err
+		}
+	}
+	if t.HidesSymbols {
+		if err := tree.HideSymbols(out, parts); err != nil {
+			return err
+		}
+	}
+	return tree.RenameClashes(ctx, out, parts, t.Target.Platform().OS.Format, w.Tools.Binutil, log)
 }
 
 func (t *Tree) describe(ctx context.Context, w workspace.Workspace, abi tree.ABI) (output, error) {

@@ -27,6 +27,8 @@ type Copy struct {
 	ProvidesGGML bool `json:"providesGGML"`
 	// SHA256, if set, is the hash that the user's directory must have.
 	SHA256 string `json:"sha256,omitempty"`
+	// WebUI is set if the user's web UI is added to the source.
+	WebUI *WebUI `json:"webUI,omitempty"`
 }
 
 // Name implements plan.Step.
@@ -43,6 +45,9 @@ func (c *Copy) Needs() plan.Needs {
 	}
 	if c.FromRepo {
 		needs.Inputs = []string{plan.Pin(c.Engine)}
+	}
+	if c.WebUI != nil {
+		needs.Inputs = append(needs.Inputs, plan.Given(spec.WebUIInput))
 	}
 	if c.IsBuilt {
 		needs.Outputs = append(needs.Outputs, plan.Source(c.Engine))
@@ -89,6 +94,12 @@ func (c *Copy) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 	}
 	if err := CheckHash("directory", origin.SHA256, c.SHA256); err != nil {
 		return err
+	}
+	if c.WebUI != nil {
+		origin.WebUI, err = c.WebUI.addTo(c.dir(env), env)
+		if err != nil {
+			return err
+		}
 	}
 	gaps, err := describeGaps(c.dir(env), leftOut)
 	if err != nil {

@@ -4,6 +4,7 @@ package checkout
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"time"
 
 	"dagger/kiln/internal/engine/registry"
@@ -18,8 +19,9 @@ type Pin struct {
 	Engine string `json:"engine"`
 	Repo   string `json:"repo"`
 	Ref    string `json:"ref"`
-	// Commit, if set, is what the ref pointed to in the build that is being reproduced.
-	Commit string `json:"commit,omitempty"`
+	// Commit, if set, is what the ref pointed to in the build that is being reproduced, and Tags has its tags then.
+	Commit string   `json:"commit,omitempty"`
+	Tags   []string `json:"tags,omitempty"`
 }
 
 // Name implements plan.Step.
@@ -28,35 +30,55 @@ func (p *Pin) Name() string { return p.Engine + " ref" }
 // moves reports whether a later run can give another commit.
 func (p *Pin) moves() bool { return !source.IsCommit(cmp.Or(p.Commit, p.Ref)) }
 
+// versionTags returns the pattern of the tags to look up, or nil.
+func (p *Pin) versionTags() *regexp.Regexp {
+	if p.Commit != "" {
+		return nil
+	}
+	return registry.Engines.Get(p.Engine).Upstream().VersionTags
+}
+
 // Needs implements plan.Step.
 func (p *Pin) Needs() plan.Needs {
 	return plan.Needs{
-		Outputs: []string{plan.Pin(p.Engine)}, Early: true, Git: true, Repositories: true, Uncached: p.moves(),
+		Outputs: []string{plan.Pin(p.Engine)}, Early: true, Git: true, Repositories: true,
+		Uncached: p.moves() || p.versionTags() != nil,
 	}
 }
 
 // Run implements plan.Step.
 func (p *Pin) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
-	commit, err := newGit(env, p.Engine, log).Resolve(ctx, p.Repo, cmp.Or(p.Commit, p.Ref))
+	git := newGit(env, p.Engine, log)
+	commit, err := git.Resolve(ctx, p.Repo, cmp.Or(p.Commit, p.Ref))
 	if err != nil {
 		return err
 	}
 	log.Printf("%s of %s is %s", p.Ref, p.Repo, commit)
-	origin := source.Origin{Name: title(p.Engine), Repo: p.Repo, Ref: p.Ref, Commit: commit}
+	origin := source.Origin{Name: title(p.Engine), Repo: p.Repo, Ref: p.Ref, Commit: commit, Tags: p.Tags}
+	if pattern := p.versionTags(); pattern != nil {
+		origin.Tags, err = git.Tags(ctx, p.Repo, commit, pattern)
+		if err != nil {
+			return err
+		}
+	}
 	return files.WriteJSON(env.Path(plan.Pin(p.Engine), originFile), origin)
 }
 
 // Commands implements plan.Step.
 func (p *Pin) Commands(_ context.Context, dry *plan.DryRun) (plan.Script, error) {
-	if !p.moves() {
-		dry.Origins[p.Engine] = source.Origin{Repo: p.Repo, Ref: p.Ref, Commit: cmp.Or(p.Commit, p.Ref)}
-		return plan.Script{Comment: "a commit, which needs no look-up"}, nil
+	origin := source.Origin{Repo: p.Repo, Ref: p.Ref, Commit: cmp.Or(p.Commit, p.Ref), Tags: p.Tags}
+	script := plan.Script{Comment: "a commit, which needs no look-up"}
+	if p.moves() {
+		origin.Commit = plan.UnknownCommit
+		script.Comment = "look up " + plan.UnknownCommit
+		script.Commands = append(script.Commands, gitCommand(source.ResolveArgs(p.Repo, p.Ref)))
 	}
-	dry.Origins[p.Engine] = source.Origin{Repo: p.Repo, Ref: p.Ref, Commit: plan.UnknownCommit}
-	return plan.Script{
-		Comment:  "look up " + plan.UnknownCommit,
-		Commands: []proc.Command{gitCommand(source.ResolveArgs(p.Repo, p.Ref))},
-	}, nil
+	if p.versionTags() != nil {
+		script.Comment += "; list the commit's tags, for the version"
+		script.Commands = append(script.Commands, gitCommand(source.TagsArgs(p.Repo)))
+	}
+	dry.Origins[p.Engine] = origin
+	return script, nil
 }
 
 func newGit(env plan.Env, engine string, log *proc.Log) source.Git {

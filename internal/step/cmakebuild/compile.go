@@ -143,6 +143,9 @@ func (b *compilation) build(ctx context.Context, log *proc.Log) error {
 	if err != nil {
 		return err
 	}
+	if err := b.findUnusedByGGML(project); err != nil {
+		return err
+	}
 	if b.recipe.Configured != nil {
 		if err := b.recipe.Configured(project, b.Dir, b.Settings); err != nil {
 			return err
@@ -159,6 +162,9 @@ func (b *compilation) build(ctx context.Context, log *proc.Log) error {
 	if err := selection.Stage(build.Source, b.part(), abi); err != nil {
 		return err
 	}
+	if err := b.collectDebugInfo(ctx, project); err != nil {
+		return err
+	}
 	if b.recipe.Install != nil {
 		if err := b.install(ctx, build, log); err != nil {
 			return err
@@ -167,7 +173,19 @@ func (b *compilation) build(ctx context.Context, log *proc.Log) error {
 	if err := b.recordUsed(project); err != nil {
 		return err
 	}
-	return b.Env.WriteNote(b.Name(), b.Report(log, start, b.gpuLanguage()))
+	return b.Env.WriteNote(b.Name(), b.Report(log, start, b.gpuLanguage())+b.remarks(project))
+}
+
+// remarks returns the summary's lines for the recipe's remarks.
+func (b *compilation) remarks(project *cmake.Project) string {
+	if b.recipe.Remarks == nil {
+		return ""
+	}
+	var lines strings.Builder
+	for _, remark := range b.recipe.Remarks(project, b.Settings) {
+		lines.WriteString("note     " + remark + "\n")
+	}
+	return lines.String()
 }
 
 func (b *compilation) part() string { return b.Env.Path(plan.Part(b.Engine)) }

@@ -1,14 +1,18 @@
 package cmakebuild
 
 import (
+	"cmp"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/cmake"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/launcher"
 	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step/workspace"
 	"dagger/kiln/internal/tree"
 )
@@ -37,14 +41,21 @@ func (b *compilation) cmake() cmake.Build {
 
 func (b *compilation) commonOptions() []string {
 	options := []string{
-		"-DCMAKE_BUILD_TYPE=Release", cmake.Switch("BUILD_SHARED_LIBS", b.Settings.Shared),
+		"-DCMAKE_BUILD_TYPE=" + cmp.Or(b.Settings.BuildType, "Release"),
+		cmake.Switch("BUILD_SHARED_LIBS", b.Settings.Shared),
 		"-DCMAKE_POSITION_INDEPENDENT_CODE=ON", "-DFETCHCONTENT_FULLY_DISCONNECTED=ON",
 		// CMake 4 would refuse the older minimum version that some bundled libraries state, such as libwebm.
 		"-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
 		// ccache does not cache a file that uses a precompiled header.
 		"-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
 		// Binaries are linked with the tree's run path at once, so no binary ever names a build directory.
-		"-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON", cmake.List("CMAKE_INSTALL_RPATH", b.runPath()...),
+		"-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON", cmake.List("CMAKE_INSTALL_RPATH", b.Settings.RunPath()...),
+	}
+	if b.Settings.Revision > 0 {
+		options = append(options, cmake.List("KILN_DEBUG_PREFIX_MAPS", b.debugPrefixMaps()...))
+	}
+	if len(b.Settings.Sanitize) > 0 {
+		options = append(options, "-DKILN_SANITIZE="+strings.Join(b.Settings.Sanitize, ","))
 	}
 	for _, language := range launcher.Languages {
 		options = append(options, b.Settings.Platform().OS.ArchiveOptions(language)...)
@@ -55,17 +66,23 @@ func (b *compilation) commonOptions() []string {
 	return append(options, launcher.Options(b.Env.Self)...)
 }
 
-func (b *compilation) runPath() []string {
-	dirs := b.Settings.Platform().OS.RunPath
-	if b.Settings.CUDARuntime == backend.RuntimePip {
-		return slices.Concat(dirs, backend.PipRunPath())
+// debugPrefixMaps makes the paths in debug information relative to the top of an engine's checkout. ccache does not
+// hash the maps, so they must be the same for every build of one engine.
+func (b *compilation) debugPrefixMaps() []string {
+	inWork := func(dir string) string { return path.Join(plan.WorkFromBuild, dir) + "/" }
+	ggml := engine.GGMLName + "/"
+	if b.recipe.IsGGML() {
+		return []string{inWork(plan.GGMLSource) + "=" + ggml}
 	}
-	return dirs
+	return []string{inWork(plan.Source(b.Engine)) + "=", inWork(tree.PartTree(plan.Part(engine.GGMLName))) + "=" + ggml}
 }
 
 // hidesSymbols reports whether symbols are hidden by default. Most shared libraries keep upstream's visibility, because
 // some of them mark no symbol for export.
 func (b *compilation) hidesSymbols() bool {
+	if b.Settings.Visibility == spec.DefaultVisibility {
+		return false
+	}
 	if b.recipe.OnGGML != nil && b.recipe.OnGGML.PrivateCXX != "" {
 		return true
 	}

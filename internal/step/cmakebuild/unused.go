@@ -1,8 +1,10 @@
 package cmakebuild
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"dagger/kiln/internal/cmake"
 	"dagger/kiln/internal/files"
@@ -11,6 +13,18 @@ import (
 
 // usedFile is beside a part's tree. It lists the variables of --cmake-args that the part's project read.
 const usedFile = "used.json"
+
+// findUnusedByGGML completes project.Unused. CMake never reports a variable that starts with GGML_, because ggml reads
+// all such variables to copy them into its package.
+func (b *compilation) findUnusedByGGML(project *cmake.Project) error {
+	if !b.recipe.IsGGML() {
+		return nil
+	}
+	isOthers := func(name string) bool { return !strings.HasPrefix(name, "GGML_") }
+	unnamed, err := b.recipe.Unnamed(os.DirFS(b.source()), slices.DeleteFunc(cmake.DefinedNames(b.CMakeArgs), isOthers))
+	project.Unused = append(project.Unused, unnamed...)
+	return err
+}
 
 func (b *compilation) recordUsed(project *cmake.Project) error {
 	isUnused := func(name string) bool { return slices.Contains(project.Unused, name) }

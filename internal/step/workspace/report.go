@@ -41,6 +41,9 @@ func UnusedLine(names []string) string {
 // output, and would fill Dagger's cache.
 func (w Workspace) Close(buildErr error) error {
 	explained := w.explain(buildErr)
+	if w.Env.KeepWork {
+		return explained
+	}
 	return errors.Join(explained, os.RemoveAll(w.Dir))
 }
 

@@ -106,6 +106,9 @@ func (w Workspace) Environment(march string) []string {
 		// Every source is a fresh copy, which ccache would otherwise take for a file that is being edited.
 		"CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime",
 	})
+	if w.Env.KeepWork {
+		env = append(env, "CMAKE_EXPORT_COMPILE_COMMANDS=ON")
+	}
 	switch {
 	case w.Spec.Pinned():
 		// ccache's default is the compiler's modification time, which differs between installs.

@@ -1,0 +1,47 @@
+package ggml
+
+import (
+	"bytes"
+	_ "embed"
+	"os"
+	"path/filepath"
+	"text/template"
+
+	"dagger/kiln/internal/binary"
+	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/spec"
+)
+
+var (
+	//go:embed cpucheck.c.tmpl
+	cpuCheckText string
+	cpuCheck     = template.Must(template.New("").Parse(cpuCheckText))
+
+	//go:embed keeploaded.c.txt
+	keepLoaded string
+)
+
+// addStartupCode appends constructors to ggml.c. That file is compiled for the baseline CPU, every static link takes
+// it, and its shared library loads before the CPU backend's library.
+func addStartupCode(dir string, s spec.Settings) error {
+	if s.Revision == 0 {
+		return nil
+	}
+	path := filepath.Join(dir, "src", "ggml.c")
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	code := bytes.NewBuffer(text)
+	level := s.Platform().CPULevel(s.CPU)
+	if len(level.Features) > 0 {
+		data := map[string]any{"Level": level, "Section": binary.CPUCheckSection}
+		if err := cpuCheck.Execute(code, data); err != nil {
+			return err
+		}
+	}
+	if !s.Shared {
+		code.WriteString(keepLoaded)
+	}
+	return files.Replace(path, code.Bytes())
+}

@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"dagger/kiln/internal/backend"
+	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/spec"
+)
+
+// Unsupported is a CMake option that cannot take effect when it is turned on.
+type Unsupported struct {
+	Option string
+	// Reason follows the option's name in the error, and ends with the remedy.
+	Reason string
+	// Unless, if set, reports whether this build does have the option's effect.
+	Unless func(*spec.Resolver) bool
+}
+
+// Check refuses a build that turns the option on.
+func (u Unsupported) Check(r *spec.Resolver) {
+	if r.TurnsOn(u.Option) && (u.Unless == nil || !u.Unless(r)) {
+		r.Problems.Addf("--cmake-args", "%s %s", u.Option, u.Reason)
+	}
+}
+
+// Downloads describes an option with which the build downloads a project. localCopy, if set, is the variable that names
+// a directory to use instead.
+func Downloads(option, project, localCopy string) Unsupported {
+	reason := "downloads " + project + ", and kiln builds offline: drop it"
+	if localCopy == "" {
+		return Unsupported{Option: option, Reason: reason}
+	}
+	return Unsupported{
+		Option: option,
+		Reason: reason + ", or give your own copy with -D" + localCopy + "=DIR",
+		Unless: func(r *spec.Resolver) bool {
+			return slices.Contains(cmake.DefinedNames(r.CMakeArgs.List()), localCopy)
+		},
+	}
+}
+
+// Forwarded describes an option that an engine only passes on to the ggml in its own source, as the ggml option to.
+// kiln builds ggml separately, so the option never arrives. flag, if set, is kiln's flag for the ggml option.
+func Forwarded(option, to, flag string) Unsupported {
+	remedy := flag
+	if flag == "" {
+		remedy = "-D" + to + "=ON"
+	}
+	return Unsupported{
+		Option: option,
+		Reason: "would not reach ggml, which kiln builds separately: add " + remedy,
+		Unless: func(r *spec.Resolver) bool { return r.EnablesInGGML(to) },
+	}
+}
+
+// ForwardedBackends describes the engine's old names for some options of ggml. Each is prefix and one of the names.
+func ForwardedBackends(prefix string, names ...string) []Unsupported {
+	var options []Unsupported
+	for _, name := range names {
+		flag := ""
+		if known := strings.ToLower(name); backend.Find(known) != nil {
+			flag = "--backends " + known
+		}
+		options = append(options, Forwarded(prefix+name, "GGML_"+name, flag))
+	}
+	return options
+}

@@ -1,0 +1,51 @@
+package assemble
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"dagger/kiln/internal/audit"
+	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/step/workspace"
+	"dagger/kiln/internal/tree"
+)
+
+// linkSingleLibrary links the static libraries into one shared library that exports only their C API.
+func (t *Tree) linkSingleLibrary(
+	ctx context.Context, w workspace.Workspace, parts []tree.Part, c *audit.Consumer,
+) error {
+	if c.PkgConfig == nil {
+		return errors.New("--single-library needs pkg-config: install it, or use the locked toolchain")
+	}
+	var libraries []string
+	for _, part := range slices.Backward(parts) {
+		for _, library := range part.Libraries {
+			libraries = append(libraries, library.Name)
+		}
+	}
+	if slices.Contains(libraries, t.SingleLibrary) {
+		return fmt.Errorf("the tree already has a library %s: give --single-library another name", t.SingleLibrary)
+	}
+	out, system := w.Env.Path(plan.Tree), t.Target.Platform().OS
+	api, err := tree.CAPI(ctx, out, parts, system.Format, w.Tools.Binutil)
+	if err != nil {
+		return err
+	}
+	name, listPath := system.SharedLibrary(t.SingleLibrary), filepath.Join(w.Temp(), "exports")
+	list, args := system.ExportOnly(name, api, listPath)
+	if err := files.Write(listPath, []byte(list)); err != nil {
+		return err
+	}
+	for _, dir := range t.Target.RunPath() {
+		args = append(args, "-Wl,-rpath,"+dir)
+	}
+	// The linker takes from the static libraries only what these symbols need.
+	for _, symbol := range api {
+		args = append(args, "-Wl,-u,"+system.Format.SymbolPrefix()+symbol)
+	}
+	return c.Link(ctx, out, libraries, append(args, "-shared", "-o", filepath.Join(out, "lib", name))...)
+}

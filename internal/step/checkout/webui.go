@@ -1,0 +1,42 @@
+package checkout
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+
+	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/spec"
+)
+
+// WebUI says where the user's web UI goes in a source.
+type WebUI struct {
+	Dir string `json:"dir"`
+	// SHA256, if set, is the hash that the web UI must have.
+	SHA256 string `json:"sha256,omitempty"`
+}
+
+// addTo replaces the web UI in the private copy of a source, and returns the web UI's hash.
+func (w WebUI) addTo(checkout string, env plan.Env) (string, error) {
+	root, err := os.OpenRoot(checkout)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	if !files.Exists(root.FS(), path.Dir(w.Dir)) {
+		return "", fmt.Errorf("this version has no %s, so it cannot embed --web-ui: "+
+			"use a later version, or drop the flag", path.Dir(w.Dir))
+	}
+	if err := root.RemoveAll(w.Dir); err != nil {
+		return "", err
+	}
+	given := env.Path(plan.Given(spec.WebUIInput))
+	copied, err := source.Snapshot(given, filepath.Join(checkout, w.Dir), files.EditorFiles)
+	if err != nil {
+		return "", err
+	}
+	return copied.SHA256, CheckHash("web UI", copied.SHA256, w.SHA256)
+}
