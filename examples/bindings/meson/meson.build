@@ -1,0 +1,3 @@
+project('square', 'c')
+
+executable('square', 'main.c', dependencies: dependency('ggml'))
