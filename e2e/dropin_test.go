@@ -34,12 +34,23 @@ func TestHeavyGGMLPackageSetsEveryVariableOfUpstreamsPackage(t *testing.T) {
 	t.Parallel()
 	source, upstream := realGGML(t, "1.1.1"), t.TempDir()
 	tree, _ := kiln("build-ggml", "--source", source).build(t)
-	kiln("toolchain", "--", "cmake", "-S", source, "-B", upstream, "-G", "Ninja", "-DGGML_NATIVE=OFF",
+	kiln("toolchain", "--", "cmake", "-S", source, "-B", upstream, "-G", "Ninja", "-DGGML_NATIVE=OFF", "-DGIT_EXE=OFF",
 		"-DGGML_CCACHE=OFF", "-DBUILD_SHARED_LIBS=OFF", "-DGGML_BUILD_TESTS=OFF", "-DGGML_BUILD_EXAMPLES=OFF").run(t)
 	theirs := setVariables(testkit.Read(t, upstream, "ggml-config.cmake"))
 	require.Greater(t, len(theirs), 100)
 	ours := setVariables(testkit.Read(t, tree, "lib/cmake/ggml/ggml-config.cmake"))
 	assert.Subset(t, ours, theirs)
+}
+
+// This machine has git, and Dagger's containers have none.
+func TestHeavyTheBuildersGitLeavesNoTraceInGGML(t *testing.T) {
+	t.Parallel()
+	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--cmake-args=-DGGML_BUILD_COMMIT=abc1234").build(t)
+	assert.NotContains(t, testkit.Read(t, tree, "lib/cmake/ggml/ggml-config.cmake"), "GGML_GIT_DIRTY")
+	source := testkit.Write(t, t.TempDir(), map[string]string{
+		"commit.c": "#include <stdio.h>\n#include <ggml.h>\nint main(void) { puts(ggml_commit()); }\n",
+	})
+	consumer{tree: tree}.expect(t, "abc1234", filepath.Join(source, "commit.c"), "ggml")
 }
 
 // setVariables lists the variables that a package sets unconditionally.

@@ -134,6 +134,9 @@ func options(s spec.Settings, _ source.Origin) []string {
 	return slices.Concat(cpuOptions(s), []string{
 		"-DGGML_LLAMAFILE=ON",
 		"-DGGML_CCACHE=OFF",
+		// kiln's copy has no .git. A builder's git would still put its exit status into ggml's package, and would
+		// overwrite a GGML_BUILD_COMMIT from --cmake-args.
+		"-DGIT_EXE=OFF",
 		cmake.Switch("KILN_EXPORT_PRIVATE_API", s.ExportPrivateAPI),
 		// With --cpu native, the compiler tunes for the CPU itself.
 		cmake.Switch("KILN_VECTOR_MEMSET", s.Revision > 0 && s.CPU != platform.Native),
