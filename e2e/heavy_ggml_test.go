@@ -8,6 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
+// simpleCtxProduct is the first row of the matrix product that ggml's example prints.
+const simpleCtxProduct = "[ 60.00 55.00 50.00 110.00"
+
 // This test is not parallel, so that later tests find ggml's objects in ccache.
 func TestHeavyOlderGGMLPassesItsOwnTestsFromAMovedTree(t *testing.T) { checkRealGGML(t, "0.17.0") }
 
@@ -40,7 +43,7 @@ func TestHeavyGGMLBuildsItsOwnTestsAndExamples(t *testing.T) {
 	checkTree(t, tree)
 	assert.Equal(t, []string{"ggml", "ggml-base", "ggml-cpu"}, consumer{tree: tree}.libraries(t))
 	assert.Contains(t, runIsolated(t, tree, "test-quantize-fns"), "Testing q4_0")
-	assert.Contains(t, runIsolated(t, tree, "simple-ctx"), "[ 60.00 55.00 50.00 110.00")
+	assert.Contains(t, runIsolated(t, tree, "simple-ctx"), simpleCtxProduct)
 	runIsolated(t, tree, "test-pool")
 }
 

@@ -11,9 +11,6 @@ import (
 	"dagger/kiln/internal/platform"
 )
 
-// simpleCtxProduct is the first row of the matrix product that ggml's example prints.
-const simpleCtxProduct = "[ 60.00 55.00 50.00 110.00"
-
 func ggmlTestsFor(t *testing.T, target, level string) (tests, example string) {
 	t.Helper()
 	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--platform", target, "--cpu", level,
