@@ -24,7 +24,8 @@ linters:
           deny:
             - {pkg: dagger.io/dagger, desc: only the module and pipelines use Dagger}
             - {pkg: dagger/kiln/pipelines, desc: only the module uses pipelines}
-            - {pkg: github.com/spf13/cobra, desc: only cmd/kiln uses cobra}
+            - {pkg: github.com/spf13/cobra, desc: only cli uses cobra}
+            - {pkg: dagger/kiln/cli, desc: only the two programs import cli}
         runners:
           files: ["**/pipelines/*.go"]
           list-mode: lax

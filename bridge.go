@@ -35,6 +35,10 @@ func (k *Kiln) pipeline(ctx context.Context, client *sdk.Client) (pipelines.Pipe
 		Ccache: ccache.Settings{Remote: k.CcacheRemote, ReadOnly: k.CcacheReadOnly, Size: k.CcacheSize},
 	}
 	var err error
+	p.Program, err = ownProgram(client)
+	if err != nil {
+		return p, err
+	}
 	p.Base, err = toSDK[*sdk.Container](ctx, client, k.Base)
 	if err != nil {
 		return p, err

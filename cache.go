@@ -71,7 +71,8 @@ func (c *Cache) Export(
 // +cache="never"
 func (c *Cache) Load(
 	ctx context.Context,
-	// The directory that export wrote. An empty directory, as on CI's first run, adds nothing.
+	// The directory that export or a shard wrote, or a directory of such directories.
+	// An empty directory, as on CI's first run, adds nothing.
 	from *dagger.Directory,
 ) (string, error) {
 	return connect(ctx, c.Kiln, func(p pipelines.Pipeline) (string, error) {

@@ -89,9 +89,21 @@ func (k *Kiln) BuildGgml(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
+	// After the summary, show the time of each step and the slowest files.
+	// +optional
+	timings bool,
 	// ggml's tests and examples to build into bin/, such as test-backend-ops or test-quantize-fns, or all.
 	// +optional
 	programs []string,
+	// Compile only share I of N, such as 3/8, and write a cache export instead of the tree. Once all N exports are loaded into the cache, the build compiles nothing.
+	// +optional
+	shard string,
+	// Compile nothing, and write kiln-estimate.json instead of the tree: the refs' commits, and the time for the files that are not cached.
+	// +optional
+	estimate bool,
+	// The commits to take for the refs, as ENGINE=COMMIT, so that all shards build the same source. The output still names the refs.
+	// +optional
+	commits []string,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-ggml", arguments{
 		"source":         source,
@@ -119,7 +131,11 @@ func (k *Kiln) BuildGgml(
 		"cmake-args":     cmakeArgs,
 		"waive":          waive,
 		"jobs":           jobs,
+		"timings":        timings,
 		"programs":       programs,
+		"shard":          shard,
+		"estimate":       estimate,
+		"commits":        commits,
 	})
 }
 
@@ -204,6 +220,9 @@ func (k *Kiln) BuildLlama(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
+	// After the summary, show the time of each step and the slowest files.
+	// +optional
+	timings bool,
 	// Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli. The value all builds every program except the engines' tests.
 	// +optional
 	programs []string,
@@ -219,6 +238,15 @@ func (k *Kiln) BuildLlama(
 	// The build number that llama.cpp reports, such as b9000. Default: the commit's tag, or b0
 	// +optional
 	llamaVersion string,
+	// Compile only share I of N, such as 3/8, and write a cache export instead of the tree. Once all N exports are loaded into the cache, the build compiles nothing.
+	// +optional
+	shard string,
+	// Compile nothing, and write kiln-estimate.json instead of the tree: the refs' commits, and the time for the files that are not cached.
+	// +optional
+	estimate bool,
+	// The commits to take for the refs, as ENGINE=COMMIT, so that all shards build the same source. The output still names the refs.
+	// +optional
+	commits []string,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-llama", arguments{
 		"source":         source,
@@ -246,11 +274,15 @@ func (k *Kiln) BuildLlama(
 		"cmake-args":     cmakeArgs,
 		"waive":          waive,
 		"jobs":           jobs,
+		"timings":        timings,
 		"programs":       programs,
 		"server":         server,
 		"openssl":        openssl,
 		"web-ui":         webUI,
 		"llama-version":  llamaVersion,
+		"shard":          shard,
+		"estimate":       estimate,
+		"commits":        commits,
 	})
 }
 
@@ -335,9 +367,21 @@ func (k *Kiln) BuildWhisper(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
+	// After the summary, show the time of each step and the slowest files.
+	// +optional
+	timings bool,
 	// Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli. The value all builds every program except the engines' tests.
 	// +optional
 	programs []string,
+	// Compile only share I of N, such as 3/8, and write a cache export instead of the tree. Once all N exports are loaded into the cache, the build compiles nothing.
+	// +optional
+	shard string,
+	// Compile nothing, and write kiln-estimate.json instead of the tree: the refs' commits, and the time for the files that are not cached.
+	// +optional
+	estimate bool,
+	// The commits to take for the refs, as ENGINE=COMMIT, so that all shards build the same source. The output still names the refs.
+	// +optional
+	commits []string,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-whisper", arguments{
 		"source":         source,
@@ -365,7 +409,11 @@ func (k *Kiln) BuildWhisper(
 		"cmake-args":     cmakeArgs,
 		"waive":          waive,
 		"jobs":           jobs,
+		"timings":        timings,
 		"programs":       programs,
+		"shard":          shard,
+		"estimate":       estimate,
+		"commits":        commits,
 	})
 }
 
@@ -450,6 +498,9 @@ func (k *Kiln) BuildStableDiffusion(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
+	// After the summary, show the time of each step and the slowest files.
+	// +optional
+	timings bool,
 	// Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli. The value all builds every program except the engines' tests.
 	// +optional
 	programs []string,
@@ -462,6 +513,15 @@ func (k *Kiln) BuildStableDiffusion(
 	// The version that stable-diffusion.cpp reports, such as master-650-1ceb5bd. Default: the commit's tag, the ref or the commit
 	// +optional
 	sdVersion string,
+	// Compile only share I of N, such as 3/8, and write a cache export instead of the tree. Once all N exports are loaded into the cache, the build compiles nothing.
+	// +optional
+	shard string,
+	// Compile nothing, and write kiln-estimate.json instead of the tree: the refs' commits, and the time for the files that are not cached.
+	// +optional
+	estimate bool,
+	// The commits to take for the refs, as ENGINE=COMMIT, so that all shards build the same source. The output still names the refs.
+	// +optional
+	commits []string,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-stable-diffusion", arguments{
 		"source":         source,
@@ -489,10 +549,14 @@ func (k *Kiln) BuildStableDiffusion(
 		"cmake-args":     cmakeArgs,
 		"waive":          waive,
 		"jobs":           jobs,
+		"timings":        timings,
 		"programs":       programs,
 		"webp":           webp,
 		"webm":           webm,
 		"sd-version":     sdVersion,
+		"shard":          shard,
+		"estimate":       estimate,
+		"commits":        commits,
 	})
 }
 
@@ -529,6 +593,9 @@ func (k *Kiln) BuildRocshmem(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
+	// After the summary, show the time of each step and the slowest files.
+	// +optional
+	timings bool,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-rocshmem", arguments{
 		"source":     source,
@@ -540,6 +607,7 @@ func (k *Kiln) BuildRocshmem(
 		"cmake-args": cmakeArgs,
 		"waive":      waive,
 		"jobs":       jobs,
+		"timings":    timings,
 	})
 }
 
@@ -612,6 +680,9 @@ func (k *Kiln) BuildSglang(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
+	// After the summary, show the time of each step and the slowest files.
+	// +optional
+	timings bool,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-sglang", arguments{
 		"source":          source,
@@ -635,6 +706,7 @@ func (k *Kiln) BuildSglang(
 		"cmake-args":      cmakeArgs,
 		"waive":           waive,
 		"jobs":            jobs,
+		"timings":         timings,
 	})
 }
 
@@ -695,6 +767,9 @@ func (k *Kiln) BuildPytorch(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
+	// After the summary, show the time of each step and the slowest files.
+	// +optional
+	timings bool,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-pytorch", arguments{
 		"source":          source,
@@ -714,6 +789,7 @@ func (k *Kiln) BuildPytorch(
 		"cmake-args":      cmakeArgs,
 		"waive":           waive,
 		"jobs":            jobs,
+		"timings":         timings,
 	})
 }
 
@@ -774,6 +850,9 @@ func (k *Kiln) BuildLibtorch(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
+	// After the summary, show the time of each step and the slowest files.
+	// +optional
+	timings bool,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-libtorch", arguments{
 		"source":          source,
@@ -793,6 +872,7 @@ func (k *Kiln) BuildLibtorch(
 		"cmake-args":      cmakeArgs,
 		"waive":           waive,
 		"jobs":            jobs,
+		"timings":         timings,
 	})
 }
 
@@ -900,6 +980,9 @@ func (k *Kiln) BuildStack(
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
+	// After the summary, show the time of each step and the slowest files.
+	// +optional
+	timings bool,
 	// Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli. The value all builds every program except the engines' tests.
 	// +optional
 	programs []string,
@@ -924,6 +1007,15 @@ func (k *Kiln) BuildStack(
 	// The version that stable-diffusion.cpp reports, such as master-650-1ceb5bd. Default: the commit's tag, the ref or the commit
 	// +optional
 	sdVersion string,
+	// Compile only share I of N, such as 3/8, and write a cache export instead of the tree. Once all N exports are loaded into the cache, the build compiles nothing.
+	// +optional
+	shard string,
+	// Compile nothing, and write kiln-estimate.json instead of the tree: the refs' commits, and the time for the files that are not cached.
+	// +optional
+	estimate bool,
+	// The commits to take for the refs, as ENGINE=COMMIT, so that all shards build the same source. The output still names the refs.
+	// +optional
+	commits []string,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-stack", arguments{
 		"engines":        engines,
@@ -958,6 +1050,7 @@ func (k *Kiln) BuildStack(
 		"cmake-args":     cmakeArgs,
 		"waive":          waive,
 		"jobs":           jobs,
+		"timings":        timings,
 		"programs":       programs,
 		"server":         server,
 		"openssl":        openssl,
@@ -966,6 +1059,9 @@ func (k *Kiln) BuildStack(
 		"webp":           webp,
 		"webm":           webm,
 		"sd-version":     sdVersion,
+		"shard":          shard,
+		"estimate":       estimate,
+		"commits":        commits,
 	})
 }
 

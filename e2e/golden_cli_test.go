@@ -91,6 +91,8 @@ var goldenRefusals = map[string][]string{
 		"kiln build-llama --dry-run -DFOO=1",
 		"kiln build-llama --dry-run stray",
 		"kiln build-llama --dry-run --jobs many",
+		"kiln build-llama --dry-run --shard 0/8 --estimate --commits llama=abc,sd=" + strings.Repeat("a", 40),
+		"kiln build-ggml --dry-run --shard 3 --commits ggml=" + strings.Repeat("a", 40),
 		"kiln build-llama --dry-run --jobs -1 --waive everything --toolchain mine",
 		"kiln build-llama --dry-run --cuda=false --backends cuda",
 		"kiln build-llama --dry-run --ccache-remote rediss://cache.invalid --ccache-size 5",

@@ -35,6 +35,8 @@ var goldenDryRuns = map[string]string{
 	"rocshmem":       "kiln build-rocshmem --rocm-path $ROOT/rocm",
 	"sglang":         "kiln build-sglang",
 
+	"stack-shard":        "kiln build-stack --engines llama,whisper --shard 2/3",
+	"ggml-estimate":      "kiln build-ggml --estimate --ref master --commits ggml=" + strings.Repeat("a", 40),
 	"ggml-cpu-all":       "kiln build-ggml --cpu all",
 	"ggml-cpu-all-arm64": "kiln build-ggml --cpu all --platform linux/arm64",
 	"ggml-cpu-amx":       "kiln build-ggml --cpu amx --no-openmp",

@@ -56,7 +56,7 @@ func checkStackConsumer(t *testing.T, cases []stackCase) {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			tree, log := kiln(append(stackFlags(t, test.ggml, test.sd), test.flags...)...).build(t)
-			assert.Equal(t, 1, countMatches(`Building C object \S*/ggml\.c\.o`, log))
+			assert.Equal(t, 1, countMatches(`\[ggml\] built in`, log))
 			checkTree(t, tree)
 			assert.Equal(t, test.length, readManifest(t, tree).GGMLMaxName)
 			c := consumer{tree: tree}

@@ -22,13 +22,18 @@ type workflowStep struct {
 	With              map[string]string
 }
 
+type workflowJob struct{ Steps []workflowStep }
+
+func workflowJobs(t *testing.T, path string) map[string]workflowJob {
+	t.Helper()
+	var workflow struct{ Jobs map[string]workflowJob }
+	require.NoError(t, yaml.Unmarshal([]byte(testkit.Read(t, path)), &workflow))
+	return workflow.Jobs
+}
+
 func workflowSteps(t *testing.T, path string) (steps []workflowStep) {
 	t.Helper()
-	var workflow struct {
-		Jobs map[string]struct{ Steps []workflowStep }
-	}
-	require.NoError(t, yaml.Unmarshal([]byte(testkit.Read(t, path)), &workflow))
-	for _, job := range workflow.Jobs {
+	for _, job := range workflowJobs(t, path) {
 		steps = append(steps, job.Steps...)
 	}
 	return steps
@@ -87,8 +92,8 @@ func TestWorkflowsInstallOneExactVersionOfDagger(t *testing.T) {
 			}
 		}
 	}
-	require.Len(t, versions, 2)
-	assert.Equal(t, versions[0], versions[1])
+	require.Greater(t, len(versions), 1)
+	assert.Len(t, slices.Compact(versions), 1)
 	assert.Regexp(t, `^v\d+\.\d+\.\d+$`, versions[0])
 	assert.GreaterOrEqual(t, semver.Compare(versions[0], engineVersion(t, ".")), 0, "older than dagger.json allows")
 }
@@ -99,13 +104,16 @@ func TestWorkflowTurnsOffTheCollectorOnHostedRunners(t *testing.T) {
 	newRunner(t, t.TempDir(), "HOME="+home, "XDG_CONFIG_HOME=").step(t, "collector").run(t)
 	assert.JSONEq(t, `{"gc": {"enabled": false}}`, testkit.Read(t, home, ".config", "dagger", "engine.json"))
 
-	steps := workflowSteps(t, filepath.Join(repo, ".github", "workflows", "build.yml"))
-	index := func(id string) int {
-		return slices.IndexFunc(steps, func(step workflowStep) bool { return step.ID == id })
+	jobs := workflowJobs(t, filepath.Join(repo, ".github", "workflows", "build.yml"))
+	for _, name := range []string{"build", "estimate", "shard", "join"} {
+		steps := jobs[name].Steps
+		index := func(id string) int {
+			return slices.IndexFunc(steps, func(step workflowStep) bool { return step.ID == id })
+		}
+		assert.Less(t, index("collector"), index("key"), "the first call starts the engine, which reads the file once")
+		assert.Equal(t, "runner.environment == 'github-hosted'", steps[index("collector")].If,
+			"a self-hosted runner keeps its own configuration")
 	}
-	assert.Less(t, index("collector"), index("key"), "the first call starts the engine, which reads the file once")
-	assert.Equal(t, "runner.environment == 'github-hosted'", steps[index("collector")].If,
-		"a self-hosted runner keeps its own configuration")
 }
 
 func TestWorkflowReadsItsTargets(t *testing.T) {
@@ -131,7 +139,7 @@ func TestWorkflowReadsItsTargets(t *testing.T) {
 func TestWorkflowPassesItsInputsOnAsText(t *testing.T) {
 	t.Parallel()
 	r := newRunner(t, t.TempDir(),
-		"NAME=gpu", "MODULE=the/module", "ENGINE=tcp://{name}.test:$PORT",
+		"NAME=gpu", "MODULE=the/module", "ENGINE=tcp://{name}-{shard}.test:$PORT", "SHARD=3",
 		"READ_ONLY=true", "CCACHE_LOGIN=true", "GIT_LOGIN=false",
 		"OPTIONS=--ccache-remote http://cache|layout=flat",
 		`BUILD=build-llama --cmake-args "-DA='b c' -DD=$HOME" --ref a;b --source *`,
@@ -142,7 +150,7 @@ func TestWorkflowPassesItsInputsOnAsText(t *testing.T) {
 	require.NoError(t, os.Chmod(filepath.Join(bin, "dagger"), 0o755))
 	testkit.Write(t, r.temp, map[string]string{"PATH": bin + "\n"})
 	r.step(t, "setup").run(t)
-	want := "<tcp://gpu.test:$PORT><--progress=plain><-m><the/module><call>" +
+	want := "<tcp://gpu-3.test:$PORT><--progress=plain><-m><the/module><call>" +
 		"<--ccache-remote><http://cache|layout=flat><--ccache-read-only>" +
 		"<--ccache-credentials><env://KILN_CCACHE_CREDENTIALS>" +
 		"<build-llama><--cmake-args><-DA='b c' -DD=$HOME><--ref><a;b><--source><*><-o><" + r.temp + "/kiln/out>"

@@ -34,7 +34,7 @@ type Cross struct {
 
 // All lists every toolchain that has a lock.
 var All = append([]Toolchain{
-	Bootstrap, CPU, CUDA12, CUDA13, BuildTools, Arm64, BuilderGCC, Zig, Clang,
+	Bootstrap, Git, CPU, CUDA12, CUDA13, BuildTools, Arm64, BuilderGCC, Zig, Clang,
 	Vulkan, OpenCL, OpenBLAS, MKL, SYCL, Arm64OpenSSL, Arm64OpenBLAS, MacOSLibCXX,
 	WheelGCC, WheelTools, MacOSWheelTools, MacOSOpenMP, MacOSHeaders, NUMA,
 	SGLangRuntime, SGLangCUDA12, SGLangCUDA13, PkgConfig, WheelBLAS, Manylinux,
@@ -59,8 +59,11 @@ const (
 // PkgConfig is used by the audit. It does not affect the output.
 var PkgConfig = Toolchain{Name: "pkgconf", Specs: []string{"pkgconf"}}
 
-// Bootstrap compiles cmd/kiln and fetches sources under Dagger. It does not affect the output.
+// Bootstrap compiles cmd/kiln on a Dagger engine that is not x86-64. It does not affect the output.
 var Bootstrap = Toolchain{Name: "bootstrap", Specs: []string{"go-nocgo=1.26", "git"}}
+
+// Git fetches sources under Dagger. It does not affect the output.
+var Git = Toolchain{Name: "git", Specs: []string{"git"}}
 
 // CPU stays on GCC 12 so that its archives link with the g++ of Debian 12 and Ubuntu 22.04.
 var CPU = Toolchain{

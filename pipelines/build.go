@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
 	"dagger.io/dagger"
-	"golang.org/x/sync/errgroup"
 
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/registry"
@@ -21,6 +21,7 @@ import (
 	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step"
+	"dagger/kiln/internal/timing"
 )
 
 // Build checks the arguments of a build command, runs the build's steps, and returns the output.
@@ -64,19 +65,39 @@ func (p Pipeline) run(ctx context.Context, command engine.Command, r spec.Resolv
 	if err != nil {
 		return nil, err
 	}
-	err = graph.Walk(ctx, func(ctx context.Context, s plan.Step) error {
-		_, err := containers[s].Sync(ctx)
-		return explain(err)
-	})
+	toolchains, err := p.runSteps(ctx, graph, containers)
 	if err != nil {
 		return nil, err
 	}
-	var notes []*dagger.File
-	for _, s := range graph.Noters() {
-		notes = append(notes, containers[s].File(inWork(plan.NotePath(s.Name()))))
+	err = printSummary(ctx, graph, containers, start)
+	if err == nil && r.Timings {
+		err = printTimings(ctx, containers, start, toolchains)
 	}
-	last := containers[graph[len(graph)-1]]
-	return last.Directory(inWork(plan.Tree)), summarize(ctx, notes, start)
+	return containers[graph[len(graph)-1]].Directory(inWork(plan.Tree)), err
+}
+
+// runSteps installs the toolchains while the early steps get the sources. It returns the timing of those installs.
+func (p Pipeline) runSteps(ctx context.Context, graph plan.Graph, containers map[plan.Step]*dagger.Container) (
+	timing.Step, error,
+) {
+	toolchains := timing.Step{Name: "toolchains", Start: time.Now()}
+	ctx, cancel := context.WithCancel(ctx)
+	var installs sync.WaitGroup
+	installs.Go(func() {
+		_, late := graph.Split()
+		for _, s := range late {
+			// A step that needs a failed install reports the failure.
+			_, _ = p.toolchain(s.Needs().Locks).Sync(ctx)
+		}
+		toolchains.Took = time.Since(toolchains.Start)
+	})
+	err := graph.Walk(ctx, func(ctx context.Context, s plan.Step) error {
+		_, err := containers[s].Sync(ctx)
+		return explain(err)
+	})
+	cancel()
+	installs.Wait()
+	return toolchains, err
 }
 
 // mounts has, for each directory of the work directory, the function that gives the directory to a container.
@@ -131,7 +152,7 @@ func (p Pipeline) containers(ctx context.Context, graph plan.Graph, r spec.Resol
 func (p Pipeline) provide(needs plan.Needs, jobs int, credentials *dagger.Secret) *dagger.Container {
 	container := p.toolchain(needs.Locks)
 	if needs.Git {
-		container = p.bootstrap().With(p.withKiln)
+		container = p.git().With(p.withKiln)
 	}
 	if needs.Repositories {
 		container = container.With(p.volume(cacheDir.Git(), dagger.CacheSharingModeLocked))
@@ -154,21 +175,6 @@ func (p Pipeline) provide(needs plan.Needs, jobs int, credentials *dagger.Secret
 		container = container.With(uncached)
 	}
 	return container
-}
-
-// summarize prints the steps' notes. The note of a step that Dagger had cached describes the run that built it.
-func summarize(ctx context.Context, notes []*dagger.File, start time.Time) error {
-	texts := make([]string, len(notes))
-	group, ctx := errgroup.WithContext(ctx)
-	for i, note := range notes {
-		group.Go(func() (err error) {
-			texts[i], err = note.Contents(ctx)
-			return err
-		})
-	}
-	err := group.Wait()
-	fmt.Fprint(os.Stderr, plan.Summary(texts, time.Since(start)))
-	return err
 }
 
 func inWork(name string) string { return path.Join(cacheDir.Work(0), name) }

@@ -53,7 +53,7 @@ func (p Pipeline) ImportCache(ctx context.Context, export *dagger.Directory) (st
 	return stdout(ctx, container.With(cacheCommand("load", "--from", exportDir)))
 }
 
-// CacheKey returns the key for a build's command line, of which cmd/kiln has the only parser.
+// CacheKey returns the key for a build's command line, of which package cli has the only parser.
 func (p Pipeline) CacheKey(ctx context.Context, build string) (string, error) {
 	return stdout(ctx, p.toolchain(nil).With(cacheCommand("key", "--build="+build)))
 }

@@ -1,5 +1,5 @@
-// Package pipelines is kiln's Dagger graph. It prepares containers and runs cmd/kiln in them, one exec for each
-// step. All the build logic is in that program.
+// Package pipelines is kiln's Dagger graph. It prepares containers and runs the command line in them, one exec for
+// each step. All the build logic is in that program.
 package pipelines
 
 import (
@@ -7,6 +7,7 @@ import (
 
 	"dagger.io/dagger"
 
+	"dagger/kiln/cli/standalone"
 	"dagger/kiln/images"
 	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/ccache"
@@ -14,7 +15,7 @@ import (
 
 const (
 	cacheDir = cache.Dir("/kiln")
-	program  = "/usr/local/bin/kiln"
+	program  = standalone.Path
 	// The toolchains are built for this platform, so an Apple laptop's engine emulates it and gives the same bytes.
 	platform = dagger.Platform("linux/amd64")
 )
@@ -22,8 +23,9 @@ const (
 // Pipeline builds on one Dagger engine.
 type Pipeline struct {
 	Client *dagger.Client
-	// Module is kiln's own source.
-	Module *dagger.Directory
+	// Program is a static build of kiln for linux/amd64. If it is nil, kiln is compiled from Module, its own source.
+	Program *dagger.File
+	Module  *dagger.Directory
 	// Base replaces images.Base if it is set.
 	Base *dagger.Container
 	// GitCredentials is optional, and in the format of source.CredentialsVariable.
@@ -87,16 +89,32 @@ func onPath(dir string) dagger.WithContainerFunc {
 	}
 }
 
-// bootstrap has Go and git.
+// git returns a container with git. Its install uses no volume, so that it need not wait for a toolchain's install.
+func (p Pipeline) git() *dagger.Container {
+	const prefix, downloads = "/opt/kiln-git", "/kiln-downloads"
+	return p.builder().
+		WithMountedTemp(downloads).WithEnvVariable("CONDA_PKGS_DIRS", downloads).
+		WithExec(images.Git.Lock().InstallArgs(prefix)).
+		WithoutEnvVariable("CONDA_PKGS_DIRS").WithoutMount(downloads).
+		With(onPath(prefix + "/bin"))
+}
+
+// bootstrap returns a container with Go.
 func (p Pipeline) bootstrap() *dagger.Container {
 	const prefix = "/opt/kiln-bootstrap"
 	return p.builder().With(p.install(images.Bootstrap.Lock().InstallArgs(prefix)...)).With(onPath(prefix + "/bin"))
 }
 
-// withKiln adds cmd/kiln, compiled from the module's own source.
 func (p Pipeline) withKiln(c *dagger.Container) *dagger.Container {
+	if p.Program != nil {
+		return c.WithFile(program, p.Program)
+	}
+	return c.WithFile(program, p.compileKiln())
+}
+
+func (p Pipeline) compileKiln() *dagger.File {
 	source := p.Module.Filter(dagger.DirectoryFilterOpts{
-		Include: []string{"go.mod", "go.sum", "cmd", "images", "internal"},
+		Include: []string{"go.mod", "go.sum", "cli", "cmd", "images", "internal"},
 		Exclude: []string{"**/*_test.go", "internal/dagger", "internal/telemetry"},
 	})
 	built := p.bootstrap().
@@ -106,5 +124,5 @@ func (p Pipeline) withKiln(c *dagger.Container) *dagger.Container {
 		WithMountedDirectory("/module", source).WithWorkdir("/module").
 		WithExec([]string{"go", "build", "-trimpath", "-buildvcs=false", "-o", program, "./cmd/kiln"})
 	// By content, so that a change that leaves the program the same leaves every step cached.
-	return c.WithFile(program, built.Directory(path.Dir(program)).File(path.Base(program)))
+	return built.Directory(path.Dir(program)).File(path.Base(program))
 }

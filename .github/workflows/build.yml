@@ -9,6 +9,10 @@ on:
         description: 'One build per line, such as "cuda: build-llama --cuda". Paths are relative to the calling repository.'
         type: string
         required: true
+      shards:
+        description: 'One target per line, such as "cuda: 16". A long build of that target is spread over that many runners.'
+        type: string
+        default: ''
       options:
         description: Flags that come before the function name, such as --base or --ccache-remote.
         type: string
@@ -22,7 +26,7 @@ on:
         type: string
         default: ubuntu-24.04
       engine:
-        description: The address of a remote Dagger engine. {name} is replaced with the target's name.
+        description: The address of a remote Dagger engine. {name} is replaced with the target's name, and {shard} with the shard's number.
         type: string
         default: ''
       minutes:
@@ -46,7 +50,8 @@ jobs:
   plan:
     runs-on: ${{ inputs.runs-on }}
     outputs:
-      targets: ${{ steps.plan.outputs.targets }}
+      whole: ${{ steps.split.outputs.whole }}
+      sharded: ${{ steps.split.outputs.sharded }}
     steps:
       - name: Read the targets
         id: plan
@@ -60,34 +65,64 @@ jobs:
             | if length > 0 and length == (map(.name) | unique | length) then . else error("targets: give one or more, each with a name of its own") end')
           echo "targets=$targets" >>"$GITHUB_OUTPUT"
 
+      - name: Read the shards
+        id: split
+        env:
+          TARGETS: ${{ steps.plan.outputs.targets }}
+          SHARDS: ${{ inputs.shards }}
+        run: |
+          jq -rn '
+            (env.TARGETS | fromjson) as $targets
+            | [env.SHARDS | splits("\r?\n") | select(test("^\\s*(#|$)") | not)
+              | capture("^\\s*(?<key>[^\\s:]+):\\s*(?<value>[1-9][0-9]{0,8})\\s*$") // error("shards: write \"\(.)\" as NAME: COUNT")
+              | .value |= tonumber
+              | .key as $name
+              | if any($targets[]; .name == $name and (.build | test("^build-(ggml|llama|whisper|stable-diffusion|stack)(\\s|$)"))) then .
+                else error("shards: \($name) is not the name of a target that builds ggml, an engine on ggml or the stack") end]
+            | if length > (map(.key) | unique | length) then error("shards: name each target only once")
+              elif (map(.value) | add // 0) > 256 then error("shards: GitHub runs at most 256 jobs in a matrix, so give at most 256 in total")
+              else from_entries end
+            | . as $counts
+            | $targets | map(.shards = ($counts[.name] // 1))
+            | "whole=\(map(select(.shards == 1)))", "sharded=\(map(select(.shards > 1)))"' >>"$GITHUB_OUTPUT"
+
   build:
     name: ${{ matrix.name }}
     needs: plan
+    if: needs.plan.outputs.whole != '[]'
     runs-on: ${{ inputs.runs-on }}
     strategy:
       fail-fast: false
       matrix:
-        include: ${{ fromJSON(needs.plan.outputs.targets) }}
-    env:
+        include: ${{ fromJSON(needs.plan.outputs.whole) }}
+    env: &target
       NAME: ${{ matrix.name }}
       BUILD: ${{ matrix.build }}
-    steps:
-      - uses: actions/checkout@v6
+      SHARDS: ${{ matrix.shards }}
+      # These two are set only for a sharded target.
+      COMMITS: ${{ matrix.commits }}
+      SHARD: ${{ matrix.shard }}
+    steps: &build
+      - &checkout
+        uses: actions/checkout@v6
         with:
           submodules: recursive
           persist-credentials: false
 
       # Use this action only to install Dagger. If given a call, the action would paste the arguments into a shell script.
-      - uses: dagger/dagger-for-github@v8.4.1
+      - &dagger
+        uses: dagger/dagger-for-github@v8.4.1
         with:
           version: v0.21.11
 
-      - name: Make room for the toolchains
+      - &room
+        name: Make room for the toolchains
         if: runner.environment == 'github-hosted'
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /usr/local/.ghcup /opt/hostedtoolcache/CodeQL
 
       # With less than 20% of the disk free, the engine would prune the compiled objects before they are exported.
-      - name: Turn off the engine's garbage collector
+      - &collector
+        name: Turn off the engine's garbage collector
         id: collector
         if: runner.environment == 'github-hosted'
         run: |
@@ -95,7 +130,8 @@ jobs:
           mkdir -p "$config"
           echo '{"gc": {"enabled": false}}' >"$config/engine.json"
 
-      - name: Set up kiln
+      - &setup
+        name: Set up kiln
         id: setup
         env:
           MODULE: github.com/${{ job.workflow_repository }}@${{ job.workflow_sha }}
@@ -107,14 +143,14 @@ jobs:
         run: |
           work=$RUNNER_TEMP/kiln
           rm -rf "$work"
-          mkdir -p "$work/bin" "$work/objects"
+          mkdir -p "$work/bin" "$work/objects" "$work/shards"
           xargs -r printf '%s\0' <<<"$OPTIONS" >"$work/options"
           xargs -r printf '%s\0' <<<"$BUILD" >"$work/build"
           mapfile -d '' options <"$work/options"
           if [[ $READ_ONLY == true ]]; then
             options+=(--ccache-read-only)
           fi
-          # Only the Build step receives the secrets.
+          # Only the steps that build receive the secrets.
           logins=()
           if [[ $CCACHE_LOGIN == true ]]; then
             logins+=(--ccache-credentials env://KILN_CCACHE_CREDENTIALS)
@@ -123,23 +159,29 @@ jobs:
             logins+=(--git-credentials env://KILN_GIT_CREDENTIALS)
           fi
           mapfile -d '' build <"$work/build"
+          if [[ -n $COMMITS ]]; then
+            build+=(--commits "$COMMITS")
+          fi
           call=(dagger --progress=plain -m "$MODULE" call "${options[@]}")
           if [[ -n $ENGINE ]]; then
-            call=(env "_EXPERIMENTAL_DAGGER_RUNNER_HOST=${ENGINE//'{name}'/$NAME}" "${call[@]}")
+            engine=${ENGINE//'{name}'/$NAME}
+            call=(env "_EXPERIMENTAL_DAGGER_RUNNER_HOST=${engine//'{shard}'/${SHARD:-1}}" "${call[@]}")
           fi
           printf '#!/usr/bin/env bash\nexec %s "$@"\n' "${call[*]@Q}" >"$work/bin/kiln-call"
           printf '#!/usr/bin/env bash\nexec kiln-call %s %s "$@"\n' "${logins[*]@Q}" "${build[*]@Q}" >"$work/bin/kiln-build"
           chmod +x "$work"/bin/*
           echo "$work/bin" >>"$GITHUB_PATH"
 
-      - name: Ask for the cache's key
+      - &key
+        name: Ask for the cache's key
         id: key
         if: inputs.cache
         run: |
           key=$(kiln-call cache key --build "$BUILD")
           echo "prefix=$key-$NAME--" >>"$GITHUB_OUTPUT"
 
-      - id: restore
+      - &restore
+        id: restore
         if: inputs.cache
         uses: actions/cache/restore@v5
         with:
@@ -147,15 +189,30 @@ jobs:
           key: ${{ steps.key.outputs.prefix }}
           restore-keys: ${{ steps.key.outputs.prefix }}
 
-      - name: Import the compiled objects
+      - &import
+        name: Import the compiled objects
         id: import
         if: inputs.cache
         run: kiln-call cache load --from "$RUNNER_TEMP/kiln/objects"
 
+      # The build compiles whatever these two steps fail to bring.
+      - if: matrix.shards > 1
+        continue-on-error: true
+        uses: actions/download-artifact@v8
+        with:
+          pattern: shard@${{ matrix.name }}@*
+          path: ${{ runner.temp }}/kiln/shards
+
+      - name: Import the shards
+        id: join
+        if: matrix.shards > 1
+        continue-on-error: true
+        run: kiln-call cache load --from "$RUNNER_TEMP/kiln/shards"
+
       - name: Build
         id: build
         timeout-minutes: ${{ inputs.minutes }}
-        env:
+        env: &secrets
           KILN_CCACHE_CREDENTIALS: ${{ secrets.ccache-credentials }}
           KILN_GIT_CREDENTIALS: ${{ secrets.git-credentials }}
         run: kiln-build -o "$RUNNER_TEMP/kiln/out" 2>&1 | tee "$RUNNER_TEMP/kiln/log"
@@ -225,3 +282,120 @@ jobs:
           name: ${{ matrix.name }}
           path: ${{ runner.temp }}/kiln/${{ matrix.name }}.tar
           if-no-files-found: error
+
+  # The remaining jobs are for the sharded targets. Only a failure of the join fails the workflow.
+
+  estimate:
+    name: ${{ matrix.name }} estimate
+    needs: plan
+    if: needs.plan.outputs.sharded != '[]'
+    runs-on: ${{ inputs.runs-on }}
+    continue-on-error: true
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.plan.outputs.sharded) }}
+    env: *target
+    steps:
+      - *checkout
+      - *dagger
+      - *room
+      - *collector
+      - *setup
+      - *key
+      - *restore
+      - *import
+
+      - name: Resolve the refs, and count the files that are not cached
+        id: estimate
+        env: *secrets
+        run: |
+          kiln-build --estimate -o "$RUNNER_TEMP/kiln/out"
+          cp "$RUNNER_TEMP/kiln/out/kiln-estimate.json" "$RUNNER_TEMP/kiln/$NAME.json"
+
+      - uses: actions/upload-artifact@v7
+        with:
+          name: estimate@${{ matrix.name }}
+          path: ${{ runner.temp }}/kiln/${{ matrix.name }}.json
+          retention-days: 1
+          overwrite: true
+
+  # A matrix job has only one set of outputs, so this job collects the estimates.
+  fan-out:
+    needs: [plan, estimate]
+    if: ${{ !cancelled() && needs.estimate.result != 'skipped' }}
+    runs-on: ${{ inputs.runs-on }}
+    outputs:
+      shards: ${{ steps.fan-out.outputs.shards }}
+      joins: ${{ steps.fan-out.outputs.joins }}
+    steps:
+      - continue-on-error: true
+        uses: actions/download-artifact@v8
+        with:
+          pattern: estimate@*
+          merge-multiple: true
+          path: ${{ runner.temp }}/kiln-estimates
+
+      # Below ten minutes, the shards' own set-up would take most of what they save.
+      - name: Choose the targets to spread
+        id: fan-out
+        env:
+          TARGETS: ${{ needs.plan.outputs.sharded }}
+        run: |
+          mkdir -p "$RUNNER_TEMP/kiln-estimates"
+          cd "$RUNNER_TEMP/kiln-estimates"
+          shopt -s nullglob
+          jq -rn '
+            ([inputs | {key: (input_filename | ltrimstr("./") | rtrimstr(".json")), value: .}] | from_entries) as $estimates
+            | env.TARGETS | fromjson | map(. + {commits: "", seconds: 0} + $estimates[.name])
+            | "joins=\(map({name, build, shards, commits}))",
+              "shards=\(map(select(.seconds > 600) | {name, build, shards, commits, shard: range(1; .shards + 1)}))"
+          ' ./*.json </dev/null >>"$GITHUB_OUTPUT"
+
+  shard:
+    name: ${{ matrix.name }} ${{ matrix.shard }}/${{ matrix.shards }}
+    needs: fan-out
+    if: ${{ !cancelled() && needs.fan-out.result == 'success' && needs.fan-out.outputs.shards != '[]' }}
+    runs-on: ${{ inputs.runs-on }}
+    continue-on-error: true
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.fan-out.outputs.shards) }}
+    env: *target
+    steps:
+      - *checkout
+      - *dagger
+      - *room
+      - *collector
+      - *setup
+      - *key
+      - *restore
+      - *import
+
+      - name: Compile the shard
+        id: shard
+        timeout-minutes: ${{ inputs.minutes }}
+        env: *secrets
+        run: kiln-build --shard "$SHARD/$SHARDS" -o "$RUNNER_TEMP/kiln/out"
+
+      - uses: actions/upload-artifact@v7
+        with:
+          name: shard@${{ matrix.name }}@${{ matrix.shard }}
+          path: ${{ runner.temp }}/kiln/out
+          # ccache has already compressed the objects.
+          compression-level: 0
+          retention-days: 1
+          overwrite: true
+
+  join:
+    name: ${{ matrix.name }}
+    needs: [fan-out, shard]
+    if: ${{ !cancelled() && needs.fan-out.result == 'success' }}
+    runs-on: ${{ inputs.runs-on }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.fan-out.outputs.joins) }}
+    env: *target
+    steps: *build

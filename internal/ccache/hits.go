@@ -21,7 +21,7 @@ func Hits(statsLog, gpu string) string {
 		case isSource:
 			language = languageOf(source, gpu)
 			total[language]++
-		case line == "direct_cache_hit" || line == "preprocessed_cache_hit":
+		case isHit(line):
 			hits[language]++
 		default:
 			remote.count(line)
@@ -35,6 +35,19 @@ func Hits(statsLog, gpu string) string {
 	}
 	return strings.Join(report, ", ") + remote.String()
 }
+
+// CountHits returns the number of hits in a statistics log.
+func CountHits(statsLog string) int {
+	count := 0
+	for line := range strings.Lines(statsLog) {
+		if isHit(strings.TrimSpace(line)) {
+			count++
+		}
+	}
+	return count
+}
+
+func isHit(line string) bool { return line == "direct_cache_hit" || line == "preprocessed_cache_hit" }
 
 // remoteUse counts the remote storage events in a statistics log.
 type remoteUse struct {

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/proc"
@@ -24,6 +27,15 @@ type Entry struct {
 	Size int64
 	// Used is the time when the entry was written or last hit.
 	Used time.Time
+}
+
+// Describe returns the entries' count and size in words.
+func Describe(entries []Entry) string {
+	var total int64
+	for _, entry := range entries {
+		total += entry.Size
+	}
+	return fmt.Sprintf("%d entries, %s", len(entries), humanize.Bytes(uint64(total)))
 }
 
 // entryName matches the path of an entry. It does not match ccache's counters, locks, settings or unfinished files.

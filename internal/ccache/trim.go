@@ -9,6 +9,8 @@ import (
 type Limits struct {
 	Size int64
 	Age  time.Duration
+	// Since is the earliest time of use.
+	Since time.Time
 }
 
 // split expects the entries to be sorted with the most recently used first.
@@ -17,7 +19,7 @@ func (l Limits) split(entries []Entry) (within, beyond []Entry) {
 	for i, entry := range entries {
 		total += entry.Size
 		tooLarge := l.Size > 0 && total > l.Size
-		tooOld := l.Age > 0 && time.Since(entry.Used) > l.Age
+		tooOld := l.Age > 0 && time.Since(entry.Used) > l.Age || entry.Used.Before(l.Since)
 		if tooLarge || tooOld {
 			return entries[:i], entries[i:]
 		}

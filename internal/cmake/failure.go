@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"dagger/kiln/internal/jobs"
 )
 
 // Failure summarizes a failed configure or compile: the command that failed and its first error.
@@ -50,7 +52,7 @@ func diagnose(command, output string, cause error) *Failure {
 	if line, found := firstMatch(lines, noSpace); found {
 		return &Failure{Command: command, First: line}
 	}
-	if line, found := firstMatch(lines, noMemory); found {
+	if line, found := firstMatch(lines, jobs.OutOfMemory); found {
 		return &Failure{Command: command, First: line, OutOfMemory: true}
 	}
 	if line, found := firstMatch(lines, errorLine); found {
@@ -82,17 +84,8 @@ func wasKilled(cause error) bool {
 	return ok && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL
 }
 
-// These patterns are anchored at the start of the line, because a source line that a compiler quotes can contain any
-// words.
-var (
-	noSpace  = regexp.MustCompile(`^\S.*No space left on device`)
-	noMemory = regexp.MustCompile(`^(FAILED: \[code=137\]|(\S+: )?(line \d+: +\d+ )?Killed\b|` +
-		`virtual memory exhausted|LLVM ERROR: out of memory|\S+: out of memory allocating|` +
-		`\S+ *(fatal )?(error)? *: (fatal error: |error: |internal compiler error: )?` +
-		`(Killed|unable to execute command: Killed|\S+ (died due to|terminated with) signal 9\b|` +
-		`[Oo]ut of memory|Memory allocation failure)|` +
-		`Catastrophic error: out of memory|terminate called after throwing an instance of 'std::bad_alloc')`)
-)
+// noSpace is anchored at the start of the line, because a source line that a compiler quotes can contain any words.
+var noSpace = regexp.MustCompile(`^\S.*No space left on device`)
 
 var ninjaLine = regexp.MustCompile(`^(\[\d+/\d+\] |ninja: )`)
 

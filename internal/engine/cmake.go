@@ -5,6 +5,7 @@ import (
 	"regexp"
 
 	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/jobs"
 	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/toolchain"
@@ -30,6 +31,8 @@ type CMake struct {
 	Unsupported []Unsupported
 	// BuildsTests says that --programs can name the programs in the source's tests/.
 	BuildsTests bool
+	// Costs lists the files that take the most time or memory.
+	Costs []jobs.Cost
 
 	// Prepare, if set, edits the build's private copy of the source.
 	Prepare func(dir string, settings spec.Settings) error

@@ -47,8 +47,8 @@ type Project struct {
 	VersionTags *regexp.Regexp
 	// Aliases maps the engine's CMake variables to the variables in spec.Option.Sets that they repeat.
 	Aliases map[string]string
-	// MemoryPerJob returns the bytes of memory to reserve for one compiler.
-	MemoryPerJob func(spec.Settings) int64
+	// MemoryPerJob is the bytes of memory to reserve for one C++ file, and for any file of a wheel.
+	MemoryPerJob int64
 	// Commands returns the commands that build the engine.
 	Commands func(self Engine, all Catalog) []Command
 }
@@ -80,11 +80,6 @@ func (p *Project) inspect(source fs.FS, settings spec.Settings) error {
 		return nil
 	}
 	return p.Inspect(source, settings)
-}
-
-// FixedMemory is a MemoryPerJob that does not depend on the settings.
-func FixedMemory(bytes int64) func(spec.Settings) int64 {
-	return func(spec.Settings) int64 { return bytes }
 }
 
 // Command is a command of both front ends.

@@ -1,13 +1,11 @@
 // Package launcher is the compiler launcher that Ninja runs for each compile. It adds flags that make the object
-// independent of the build directory, and then runs the compiler through ccache.
+// independent of the build directory, waits for a core and memory, and runs the compiler through ccache.
 package launcher
 
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
-	"syscall"
 )
 
 // Command is the hidden kiln subcommand that calls Run.
@@ -27,9 +25,16 @@ type Config struct {
 	Roots []string
 	// SeedNVCC means that nvcc accepts --frandom-seed. An older nvcc in a system toolchain may not.
 	SeedNVCC bool
-	// Slots, if set, is a directory of lock files that limits concurrent builds to Jobs compilers in total.
-	Slots string
-	Jobs  int
+	// Slots is a directory of lock files, through which concurrent steps share Jobs compilers and Memory bytes. A zero
+	// sets no limit. With Memory, a compile that runs out of memory is tried again alone.
+	Slots  string
+	Jobs   int
+	Memory int64
+	// Shares is the path of the file that WriteShares writes. An object that is not in the file reserves MemoryPerJob.
+	Shares       string
+	MemoryPerJob int64
+	// Timings, if set, is the path of a file to which each compile is appended.
+	Timings string
 	// March, if set, replaces every -march flag of the project. CFLAGS cannot do that, because the project's flags come
 	// later on the command line.
 	March string
@@ -67,34 +72,4 @@ func Strip(command string) string {
 		}
 	}
 	return command
-}
-
-// Run runs a compiler command through ccache. Unless a remote cache is in use, ccache replaces this process and Run
-// does not return.
-func Run(language string, compile []string) error {
-	var config Config
-	if err := json.Unmarshal([]byte(os.Getenv(configVariable)), &config); err != nil {
-		return fmt.Errorf("%s is an internal command that only kiln's builds can run: %w", Command, err)
-	}
-	dir, err := os.Getwd()
-	if err != nil {
-		return err
-	}
-	if config.Slots != "" {
-		if err := lockObject(config.Slots, optionValue(compile, "-o")); err != nil {
-			return err
-		}
-		if err := acquireSlot(config.Slots, config.Jobs); err != nil {
-			return err
-		}
-	}
-	if optionValue(compile, "-x") == "ir" {
-		// LLVM IR has no paths left to map, and ccache does not cache it.
-		return syscall.Exec(compile[0], compile, os.Environ())
-	}
-	args, env, err := config.ccacheCommand(language, compile, dir)
-	if err != nil {
-		return err
-	}
-	return config.runCcache(args, env)
 }

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,15 +16,17 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// TestMain lets the test binary act as the launcher, because Run replaces the process that calls it.
+// TestMain lets the test binary act as the launcher, because its locks belong to a whole process.
 func TestMain(m *testing.M) {
 	if len(os.Args) < 3 || os.Args[1] != Command {
 		os.Exit(m.Run())
 	}
-	if err := Run(os.Args[2], os.Args[3:]); err != nil {
+	status, err := Run(context.Background(), os.Args[2], os.Args[3:])
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+	os.Exit(status)
 }
 
 // newConfig returns a configuration whose ccache is a shell script. The only root has the subdirectory build.

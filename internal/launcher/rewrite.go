@@ -14,8 +14,15 @@ import (
 // cpuFlag matches the flags that Config.March replaces.
 var cpuFlag = regexp.MustCompile(`^-m(arch=.*|(tune|cpu)=native)$`)
 
-// ccacheCommand returns the arguments and environment of ccache for a compiler command that runs in dir.
-func (c Config) ccacheCommand(language string, compile []string, dir string) (args, env []string, err error) {
+// threadsFlag matches nvcc's flag for its threads. The user's own count is kept.
+var threadsFlag = regexp.MustCompile(`^(--threads|-t)(=?\d+)?$`)
+
+// ccacheCommand returns the arguments and environment of ccache for a compiler command that runs in dir. threads is
+// for nvcc.
+func (c Config) ccacheCommand(language string, compile []string, dir string, threads int) (
+	args, env []string, err error,
+) {
+	compile = slices.Clone(compile)
 	if c.March != "" {
 		compile = slices.DeleteFunc(compile, cpuFlag.MatchString)
 		compile = append(compile, "-march="+c.March)
@@ -35,8 +42,13 @@ func (c Config) ccacheCommand(language string, compile []string, dir string) (ar
 	switch language {
 	case "CUDA":
 		args = splitCcbin(args)
-		// On nvcc's command line the maps would be part of ccache's key, so a build in another directory would miss.
-		env = append(env, "NVCC_APPEND_FLAGS=-Xcompiler="+strings.Join(maps, ","))
+		// On nvcc's command line these flags would be part of ccache's key, so a build in another directory or on
+		// another machine would miss.
+		flags := "-Xcompiler=" + strings.Join(maps, ",")
+		if threads > 1 && !slices.ContainsFunc(compile, threadsFlag.MatchString) {
+			flags += fmt.Sprint(" --threads=", threads)
+		}
+		env = append(env, "NVCC_APPEND_FLAGS="+flags)
 		if c.SeedNVCC {
 			args = append(args, reproducibleNVCCFlags(compile, dir)...)
 		}

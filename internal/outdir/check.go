@@ -51,6 +51,15 @@ func (d Dir) inspect() (kept []string, err error) {
 	return kept, nil
 }
 
+// CheckWritable returns an error unless path is a directory that files can be added to, or can be made one.
+func CheckWritable(path string) error {
+	info, err := os.Stat(path)
+	if err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is a file: name a directory", path)
+	}
+	return checkWritable(path)
+}
+
 func containsWorkingDir(dir string) bool {
 	workingDir, err := files.Resolve(".")
 	if err != nil {

@@ -8,10 +8,12 @@ const (
 	// MaxName holds the GGML_MAX_NAME that an engine needs. It is separate from the engine's source, so that ggml's
 	// step depends on nothing else of the engine.
 	MaxName = "max-name"
-	// Slots is shared by the steps that compile in parallel, so that together they keep to the job count.
+	// Slots is shared by the steps that compile in parallel, so that together they keep to the cores and the memory.
 	Slots = "slots"
 	// Tree is the finished output.
 	Tree = "tree"
+	// Timings has a file for each step that has run. Like a note, a timing is in no step's key.
+	Timings = "timings"
 )
 
 // WorkFromBuild is the path of the work directory from any build directory. Compilers record paths in this form.

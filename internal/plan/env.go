@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"dagger/kiln/internal/cache"
+	"dagger/kiln/internal/progress"
 )
 
 // The hidden commands of kiln that Dagger runs in containers.
@@ -43,6 +44,8 @@ type Env struct {
 	Ccache      []string
 	Credentials []string
 	Log         io.Writer
+	// Board is set if Log ends on a terminal.
+	Board *progress.Board
 }
 
 // Path returns a path in the work directory.

@@ -22,6 +22,19 @@ func (g Graph) Split() (early, late Graph) {
 	return early, late
 }
 
+// Locks lists the toolchain locks that the steps need, each once.
+func (g Graph) Locks() []string {
+	var locks []string
+	for _, step := range g {
+		for _, lock := range step.Needs().Locks {
+			if !slices.Contains(locks, lock) {
+				locks = append(locks, lock)
+			}
+		}
+	}
+	return locks
+}
+
 // Walk calls visit for each step as soon as the steps that it depends on are done, so calls can overlap. The first
 // error cancels the running calls, and no further step starts.
 func (g Graph) Walk(ctx context.Context, visit func(context.Context, Step) error) error {

@@ -49,11 +49,7 @@ type Needs struct {
 
 // Run runs one step, and names the step in its error.
 func Run(ctx context.Context, step Step, env Env) error {
-	err := step.Run(ctx, env, proc.NewLog(env.Log, step.Name()))
-	if err != nil {
-		return &Error{Step: step.Name(), Err: env.BlameDisk(err)}
-	}
-	return nil
+	return env.Do(step.Name(), func(log *proc.Log) error { return step.Run(ctx, env, log) })
 }
 
 // Error is the failure of a step.

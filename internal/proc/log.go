@@ -2,27 +2,20 @@ package proc
 
 import (
 	"bytes"
-	"fmt"
 	"io"
+
+	"dagger/kiln/internal/progress"
 )
 
-// Log prefixes each line with a label, so that the output of concurrent steps stays readable.
+// Log passes a program's output to a step's meter, line by line. The meter labels each line, so that the output of
+// concurrent steps stays readable.
 type Log struct {
-	out     io.Writer
-	label   string
+	*progress.Meter
 	pending []byte
 }
 
-// NewLog returns a log that writes to out.
-func NewLog(out io.Writer, label string) *Log { return &Log{out: out, label: label} }
-
-// Label returns the label that starts each line.
-func (l *Log) Label() string { return l.label }
-
-// Printf writes one line.
-func (l *Log) Printf(format string, args ...any) {
-	fmt.Fprintf(l.out, "[%s] %s\n", l.label, fmt.Sprintf(format, args...))
-}
+// NewLog returns a log that writes plain lines to out.
+func NewLog(out io.Writer, label string) *Log { return &Log{Meter: progress.NewMeter(out, nil, label)} }
 
 // Write logs each complete line, and skips blank lines. It buffers an incomplete line until the next call.
 func (l *Log) Write(data []byte) (int, error) {
@@ -33,7 +26,7 @@ func (l *Log) Write(data []byte) (int, error) {
 			return len(data), nil
 		}
 		if len(bytes.TrimSpace(line)) > 0 {
-			l.Printf("%s", line)
+			l.Relay(string(line))
 		}
 		l.pending = rest
 	}

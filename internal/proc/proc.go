@@ -37,6 +37,9 @@ func (c Command) Output(ctx context.Context) (string, error) {
 	return strings.TrimSpace(stdout.String()), nil
 }
 
+// Succeeds runs the command, drops its output, and reports whether its exit status is 0.
+func (c Command) Succeeds(ctx context.Context) bool { return c.run(ctx, nil, nil) == nil }
+
 // Stream runs the command and copies its standard output and standard error to log as they arrive. It also returns the
 // combined output.
 func (c Command) Stream(ctx context.Context, log io.Writer) (string, error) {

@@ -44,12 +44,19 @@ type Build struct {
 	CMakeArgs Words    `json:"cmakeArgs,omitempty"`
 	Waive     []string `json:"waive,omitempty"`
 
+	// Commits has items of the form ENGINE=COMMIT. Each replaces the look-up of that engine's ref.
+	Commits []string `json:"commits,omitempty"`
+	// Shard and Estimate ask for a cache export or an estimate, in place of the build's output.
+	Shard    string `json:"shard,omitempty"`
+	Estimate bool   `json:"estimate,omitempty"`
+
 	// The remaining fields control one run, and never change the output.
 
 	Output   string `json:"output,omitempty"`
 	Force    bool   `json:"force,omitempty"`
 	Jobs     int    `json:"jobs,omitempty"`
 	KeepWork bool   `json:"keepWork,omitempty"`
+	Timings  bool   `json:"timings,omitempty"`
 	Yes      bool   `json:"yes,omitempty"`
 	NoCache  bool   `json:"noCache,omitempty"`
 }

@@ -9,6 +9,7 @@ import (
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/backend"
+	"dagger/kiln/internal/jobs"
 	"dagger/kiln/internal/launcher"
 	"dagger/kiln/internal/manifest"
 	"dagger/kiln/internal/platform"
@@ -31,6 +32,8 @@ type Resolved struct {
 	Notices []string
 	// UsesIndex says that the output depends on what a package index serves today.
 	UsesIndex bool
+	// OwnShard is Build.Shard, parsed.
+	OwnShard jobs.Shard
 
 	// The remaining fields are set only when a manifest is reproduced.
 
@@ -46,6 +49,8 @@ type Resolved struct {
 type Checkout struct {
 	Engine, Title string
 	Repo, Ref     string
+	// Chosen is the commit that --commits gives for Ref.
+	Chosen string
 	// Commit or SHA256 pins the source when a manifest is reproduced.
 	Commit, SHA256 string
 	// Tags and WebUI are as in that manifest's source.

@@ -18,7 +18,7 @@ import (
 // Table lists the rows of all groups. A manifest records an option only if the option is here.
 var Table = slices.Concat(
 	OutputOptions, StackOptions(nil, ""), ToolchainOptions, TargetOptions, CodeOptions, CommonOptions,
-	ProgramsOptions, LlamaOptions, StableDiffusionOptions, ROCSHMEMOptions, SGLangOptions, PyTorchOptions,
+	ShardOptions, ProgramsOptions, LlamaOptions, StableDiffusionOptions, ROCSHMEMOptions, SGLangOptions, PyTorchOptions,
 	LibtorchOptions, TorchOptions, CompilerOptions, ToolchainChoice,
 )
 
@@ -228,7 +228,38 @@ var CommonOptions = []Option{
 		Record:  func(r *manifest.Request) any { return &r.Waived },
 		AnyCase: true,
 	},
-	jobs,
+	jobCount,
+	{
+		Name:       "timings",
+		Help:       "After the summary, show the time of each step and the slowest files.",
+		Field:      func(b *Build) any { return &b.Timings },
+		Unrecorded: true,
+	},
+}
+
+// ShardOptions spread one build over several machines.
+var ShardOptions = []Option{
+	{
+		Name: "shard",
+		Help: "Compile only share I of N, such as 3/8, and write a cache export instead of the tree. " +
+			"Once all N exports are loaded into the cache, the build compiles nothing.",
+		Field:      func(b *Build) any { return &b.Shard },
+		Unrecorded: true,
+	},
+	{
+		Name: "estimate",
+		Help: "Compile nothing, and write " + EstimateFile + " instead of the tree: " +
+			"the refs' commits, and the time for the files that are not cached.",
+		Field:      func(b *Build) any { return &b.Estimate },
+		Unrecorded: true,
+	},
+	{
+		Name: "commits",
+		Help: "The commits to take for the refs, as ENGINE=COMMIT, so that all shards build the same source. " +
+			"The output still names the refs.",
+		Field:   func(b *Build) any { return &b.Commits },
+		AnyCase: true, Unrecorded: true,
+	},
 }
 
 // ProgramsOptions choose the programs of the engines on ggml.
@@ -472,7 +503,7 @@ func ReproduceOptions(stacked []Upstream) []Option {
 		wheelhouse.withHelp("The directory of wheels, if the original was built with --wheelhouse.", ""),
 		rocmPath,
 		mpi.withHelp("The builder's directory with Open MPI, if the original was built with --mpi.", ""),
-		jobs,
+		jobCount,
 	)
 }
 
@@ -484,7 +515,7 @@ var (
 		Field:      func(b *Build) any { return &b.Force },
 		Unrecorded: true, CommandLineOnly: true,
 	}
-	jobs = Option{
+	jobCount = Option{
 		Name: "jobs", Short: "j",
 		Help:       "How many compilers run at once.",
 		Default:    "as many as fit the cores and the free memory",

@@ -15,7 +15,7 @@ import (
 // kinds has a value of each kind of step.
 var kinds = []plan.Step{
 	&checkout.Pin{}, &checkout.Copy{}, &checkout.Versions{},
-	&cmakebuild.Compile{},
+	&cmakebuild.Compile{}, &cmakebuild.Shard{}, &cmakebuild.Estimate{},
 	&pybuild.HostTools{}, &pybuild.Build{}, &pybuild.Download{},
 	&assemble.Tree{}, &assemble.Wheels{},
 }

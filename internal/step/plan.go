@@ -48,6 +48,7 @@ func (p planner) sourceSteps() plan.Graph {
 		if source.Repo != "" {
 			pins = append(pins, &checkout.Pin{
 				Engine: source.Engine, Repo: source.Repo, Ref: source.Ref, Commit: source.Commit, Tags: source.Tags,
+				Chosen: source.Chosen,
 			})
 		}
 		copies = append(copies, &checkout.Copy{
@@ -87,9 +88,9 @@ func (p planner) treeSteps() plan.Graph {
 		parts = append([]string{engine.GGMLName}, p.Engines...)
 	}
 	needsMaxName := p.anyEngine(func(e *engine.OnGGML) bool { return e.MaxName != nil })
-	var graph plan.Graph
+	var projects cmakebuild.Projects
 	for _, name := range parts {
-		graph = append(graph, &cmakebuild.Compile{
+		projects = append(projects, &cmakebuild.Compile{
 			Engine:       name,
 			Toolchain:    p.Tools,
 			Settings:     p.settingsFor(name),
@@ -97,6 +98,16 @@ func (p planner) treeSteps() plan.Graph {
 			Parallel:     name != engine.GGMLName && len(p.Engines) > 1,
 			ReadsMaxName: name == engine.GGMLName && needsMaxName,
 		})
+	}
+	switch {
+	case p.Shard != "":
+		return plan.Graph{&cmakebuild.Shard{Projects: projects, Shard: p.OwnShard}}
+	case p.Estimate:
+		return plan.Graph{&cmakebuild.Estimate{Projects: projects, Sources: p.sourceNames()}}
+	}
+	var graph plan.Graph
+	for _, project := range projects {
+		graph = append(graph, project)
 	}
 	return append(graph, &assemble.Tree{
 		Request: p.command.Record(p.Build), Target: p.Target, Toolchain: p.Tools,

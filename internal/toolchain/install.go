@@ -43,7 +43,8 @@ func (p Packages) install(ctx context.Context, dir cache.Dir, log *proc.Log) err
 		if p.finished() {
 			log.Printf("toolchain %s is damaged: %v", p.Lock.ID(), p.damage())
 		}
-		log.Printf("installing %s into %s", p.Lock.ID(), p.Prefix)
+		log.Phase("installing "+p.Lock.ID(), " into "+p.Prefix)
+		defer log.EndPhase()
 		return p.installFromScratch(ctx, dir, log)
 	})
 }

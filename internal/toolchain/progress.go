@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,10 +12,11 @@ import (
 	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/progress"
 )
 
-// reportProgress logs the progress of an install until ctx ends. micromamba shows download progress only on a terminal,
-// and there is no terminal in CI or under Dagger.
+// reportProgress shows the progress of an install until ctx ends. micromamba shows download progress only on a
+// terminal, and there is no terminal in CI or under Dagger.
 func (p Packages) reportProgress(ctx context.Context, dir cache.Dir, log *proc.Log) {
 	var total int64
 	wanted := map[string]bool{}
@@ -24,12 +26,16 @@ func (p Packages) reportProgress(ctx context.Context, dir cache.Dir, log *proc.L
 	}
 	for {
 		installed, _ := filepath.Glob(filepath.Join(p.Prefix, "conda-meta", "*.json"))
-		log.Printf("%d of %d MB downloaded, %d of %d packages installed",
-			downloaded(os.DirFS(dir.Packages()), wanted)/1e6, total/1e6, len(installed), len(wanted))
+		size := downloaded(os.DirFS(dir.Packages()), wanted)
+		log.Show(progress.Status{
+			Fraction: (float64(size)/float64(max(total, 1)) + float64(len(installed))/float64(len(wanted))) / 2,
+			Detail: fmt.Sprintf("%d of %d MB downloaded, %d of %d packages installed",
+				size/1e6, total/1e6, len(installed), len(wanted)),
+		})
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(5 * time.Second):
+		case <-time.After(2 * time.Second):
 		}
 	}
 }

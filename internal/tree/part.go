@@ -68,6 +68,25 @@ func ReadPart(dir string) (Part, error) { return files.ReadJSON[Part](filepath.J
 
 // Stage writes the part into dir. The targets must have been built from the source in src.
 func (s *Selection) Stage(src, dir string, abi ABI) error {
+	if err := s.copyBinaries(PartTree(dir)); err != nil {
+		return err
+	}
+	return s.stageText(src, dir, abi)
+}
+
+// StagePlaceholder is Stage for targets that have not been built. The libraries are empty files, so an engine can be
+// configured on the part and gets the same compile commands, but cannot be linked.
+func (s *Selection) StagePlaceholder(src, dir string, abi ABI) error {
+	for _, target := range s.libraries {
+		if err := files.Write(filepath.Join(PartTree(dir), "lib", filepath.Base(target.File)), nil); err != nil {
+			return err
+		}
+	}
+	return s.stageText(src, dir, abi)
+}
+
+// stageText writes the headers, the packages and the part's description.
+func (s *Selection) stageText(src, dir string, abi ABI) error {
 	root, err := os.OpenRoot(src)
 	if err != nil {
 		return err
@@ -76,9 +95,6 @@ func (s *Selection) Stage(src, dir string, abi ABI) error {
 	out := PartTree(dir)
 	headers := newHeaders(root.FS(), src, out, s.recipe.Title)
 	if err := headers.stage(s.promised); err != nil {
-		return err
-	}
-	if err := s.copyBinaries(out); err != nil {
 		return err
 	}
 	part := s.describePart(headers, abi)

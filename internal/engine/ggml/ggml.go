@@ -35,7 +35,7 @@ var Engine = &engine.CMake{
 		Marks:        []string{"CMakeLists.txt", "include/ggml.h", "src/CMakeLists.txt"},
 		Dir:          "ggml",
 		Inspect:      inspect,
-		MemoryPerJob: memoryPerJob,
+		MemoryPerJob: 3 * jobs.GiB / 4,
 		Commands:     stack.Alone,
 	},
 	Libraries:        libraries,
@@ -43,16 +43,10 @@ var Engine = &engine.CMake{
 	VersionVariables: []string{"GGML_VERSION", "GGML_INSTALL_VERSION"},
 	Unsupported:      unsupported,
 	BuildsTests:      true,
+	Costs:            costs,
 	Prepare:          prepare,
 	Options:          options,
 	Prelude:          prelude,
-}
-
-func memoryPerJob(s spec.Settings) int64 {
-	if s.HasGPU() {
-		return 3 * jobs.GiB
-	}
-	return jobs.GiB
 }
 
 func libraries(s spec.Settings) []engine.Library {

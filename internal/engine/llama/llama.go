@@ -29,7 +29,7 @@ var Engine = &engine.CMake{
 		Ref:          "b9318",
 		Marks:        []string{"CMakeLists.txt", "include/llama.h", "ggml/CMakeLists.txt"},
 		VersionTags:  regexp.MustCompile(buildTag.String() + "|" + engine.ReleaseTag.String()),
-		MemoryPerJob: engine.FixedMemory(2 * jobs.GiB),
+		MemoryPerJob: 2 * jobs.GiB,
 		Commands:     stack.Alone,
 	},
 	Libraries:        libraries,

@@ -29,7 +29,7 @@ var Engine = &engine.Python{
 		Marks:        []string{"CMakeLists.txt", "pyproject.toml", "version.txt", "torch/__init__.py"},
 		Submodule:    func(spec.Settings, string) bool { return true },
 		Inspect:      checkSubmodules,
-		MemoryPerJob: engine.FixedMemory(3 * jobs.GiB),
+		MemoryPerJob: 3 * jobs.GiB,
 		Commands:     commands,
 	},
 	Packages:     packages,

@@ -39,7 +39,7 @@ var Engine = &engine.CMake{
 		Dir:          "projects/rocshmem",
 		Sparse:       []string{"projects/rocshmem", "shared"},
 		Ignore:       []string{"projects/*", "!projects/rocshmem"},
-		MemoryPerJob: engine.FixedMemory(4 * jobs.GiB),
+		MemoryPerJob: 4 * jobs.GiB,
 		Commands:     commands,
 	},
 	Libraries:        libraries,

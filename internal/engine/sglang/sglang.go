@@ -24,7 +24,7 @@ var Engine = &engine.Python{
 		Repo:         "https://github.com/sgl-project/sglang",
 		Ref:          "v0.5.21",
 		Marks:        []string{"python/pyproject.toml", "python/sglang"},
-		MemoryPerJob: engine.FixedMemory(4 * jobs.GiB),
+		MemoryPerJob: 4 * jobs.GiB,
 		Commands:     commands,
 	},
 	Packages:  packages,

@@ -28,7 +28,7 @@ var Engine = &engine.CMake{
 		Inspect:      inspect,
 		VersionTags:  versionTag,
 		Aliases:      aliases(),
-		MemoryPerJob: engine.FixedMemory(3 * jobs.GiB),
+		MemoryPerJob: 3 * jobs.GiB,
 		Commands:     stack.Alone,
 	},
 	Libraries:        libraries,

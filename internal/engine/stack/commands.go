@@ -64,7 +64,8 @@ func FlagPrefix(member *engine.CMake) string { return member.OnGGML.Short + "-" 
 
 func options(sourceOptions, ownOptions []spec.Option) []spec.Option {
 	return engine.BuildOptions(
-		sourceOptions, spec.ToolchainOptions, spec.TargetOptions, spec.CodeOptions, spec.CommonOptions, ownOptions)
+		sourceOptions, spec.ToolchainOptions, spec.TargetOptions, spec.CodeOptions, spec.CommonOptions, ownOptions,
+		spec.ShardOptions)
 }
 
 func (c command) describe(shown spec.Command) engine.Command {

@@ -32,6 +32,8 @@ func (c command) resolve(r *spec.Resolver) {
 	c.resolvePrograms(r)
 	c.checkCMakeOptions(r)
 	c.checkSingleLibrary(r)
+	r.ResolveShard()
+	r.ResolveCommits(c.engineNamed)
 }
 
 func (c command) resolveAlone(r *spec.Resolver) {
@@ -60,22 +62,28 @@ func (c command) resolveStack(r *spec.Resolver) {
 	}
 }
 
-// wantedEngines checks --engines, which also accepts an engine's short name and its title.
+// wantedEngines checks --engines.
 func (c command) wantedEngines(r *spec.Resolver) []string {
 	var known []string
 	wanted := slices.Clone(r.Engines)
 	for _, member := range c.all.OnGGML() {
 		known = append(known, member.Name)
-		for i, name := range wanted {
-			if name == member.OnGGML.Short || name == member.Title {
-				wanted[i] = member.Name
-			}
-		}
 	}
-	for _, name := range wanted {
-		r.Problems.CheckOneOf("--engines", name, known)
+	for i, name := range wanted {
+		wanted[i] = c.engineNamed(name)
+		r.Problems.CheckOneOf("--engines", wanted[i], known)
 	}
 	return wanted
+}
+
+// engineNamed turns an engine's short name or its title into its name, and leaves any other text as it is.
+func (c command) engineNamed(text string) string {
+	for _, member := range c.all.OnGGML() {
+		if text == member.OnGGML.Short || text == member.Title {
+			return member.Name
+		}
+	}
+	return text
 }
 
 // dropFlags refuses the flags of an engine that is not built, and keeps other messages from recommending those flags.

@@ -21,7 +21,7 @@ var Engine = &engine.CMake{
 		Ref:          "v1.8.4",
 		Marks:        []string{"CMakeLists.txt", "include/whisper.h"},
 		VersionTags:  engine.ReleaseTag,
-		MemoryPerJob: engine.FixedMemory(jobs.GiB),
+		MemoryPerJob: jobs.GiB,
 		Commands:     stack.Alone,
 	},
 	Libraries:        libraries,

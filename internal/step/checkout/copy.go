@@ -40,7 +40,7 @@ func (c *Copy) Needs() plan.Needs {
 		Inputs:       []string{plan.Given(c.Engine)},
 		Outputs:      []string{plan.Origin(c.Engine)},
 		Early:        true,
-		Git:          true,
+		Git:          c.FromRepo,
 		Repositories: c.FromRepo,
 	}
 	if c.FromRepo {

@@ -22,13 +22,18 @@ type Pin struct {
 	// Commit, if set, is what the ref pointed to in the build that is being reproduced, and Tags has its tags then.
 	Commit string   `json:"commit,omitempty"`
 	Tags   []string `json:"tags,omitempty"`
+	// Chosen, if set, is the commit that the user gave for the ref. Its tags are still looked up.
+	Chosen string `json:"chosen,omitempty"`
 }
 
 // Name implements plan.Step.
 func (p *Pin) Name() string { return p.Engine + " ref" }
 
+// target is what the step resolves.
+func (p *Pin) target() string { return cmp.Or(p.Commit, p.Chosen, p.Ref) }
+
 // moves reports whether a later run can give another commit.
-func (p *Pin) moves() bool { return !source.IsCommit(cmp.Or(p.Commit, p.Ref)) }
+func (p *Pin) moves() bool { return !source.IsCommit(p.target()) }
 
 // versionTags returns the pattern of the tags to look up, or nil.
 func (p *Pin) versionTags() *regexp.Regexp {
@@ -49,7 +54,7 @@ func (p *Pin) Needs() plan.Needs {
 // Run implements plan.Step.
 func (p *Pin) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 	git := newGit(env, p.Engine, log)
-	commit, err := git.Resolve(ctx, p.Repo, cmp.Or(p.Commit, p.Ref))
+	commit, err := git.Resolve(ctx, p.Repo, p.target())
 	if err != nil {
 		return err
 	}
@@ -66,7 +71,7 @@ func (p *Pin) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 
 // Commands implements plan.Step.
 func (p *Pin) Commands(_ context.Context, dry *plan.DryRun) (plan.Script, error) {
-	origin := source.Origin{Repo: p.Repo, Ref: p.Ref, Commit: cmp.Or(p.Commit, p.Ref), Tags: p.Tags}
+	origin := source.Origin{Repo: p.Repo, Ref: p.Ref, Commit: p.target(), Tags: p.Tags}
 	script := plan.Script{Comment: "a commit, which needs no look-up"}
 	if p.moves() {
 		origin.Commit = plan.UnknownCommit

@@ -13,6 +13,7 @@ import (
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/jobs"
 	"dagger/kiln/internal/launcher"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/proc"
@@ -74,11 +75,20 @@ type compilation struct {
 	origin  source.Origin
 	ggml    tree.Part
 	maxName int
+	// compilesOnly says that no library is built.
+	compilesOnly bool
+
+	// configure sets the remaining fields.
+	start     time.Time
+	build     cmake.Build
+	project   *cmake.Project
+	selection *tree.Selection
+	jobs      []jobs.Job
 }
 
 func (c *Compile) locate(ctx context.Context, env plan.Env) (*compilation, error) {
 	recipe := registry.Engines.CMake(c.Engine)
-	w, err := workspace.Locate(ctx, env, c.Toolchain, c.Engine, recipe.MemoryPerJob(c.Settings))
+	w, err := workspace.Locate(ctx, env, c.Toolchain, c.Engine, recipe.MemoryPerJob)
 	w.Parallel = c.Parallel
 	// Depend mode keys an object by its whole command line, and an engine can pass its commit to every file.
 	w.Depend = recipe.IsGGML() && !slices.ContainsFunc(c.CMakeArgs, launcher.NamesOutsidePath)
@@ -92,19 +102,11 @@ func (c *Compile) Commands(ctx context.Context, dry *plan.DryRun) (plan.Script, 
 	if err != nil {
 		return script, err
 	}
-	b.origin = dry.Origins[c.Engine]
-	// A locked compiler may not be installed yet, and its architectures have already been checked.
-	if !b.Toolchain.Pinned() {
-		if err := b.resolveArchs(ctx); err != nil {
-			return script, err
-		}
-	}
-	// For an engine on ggml, ggml's step has installed the toolchain.
-	if b.recipe.OnGGML == nil {
-		script.Commands = workspace.InstallCommands(b.Tools.Missing())
+	script.Commands, err = b.configureCommands(ctx, dry)
+	if err != nil {
+		return script, err
 	}
 	build := b.cmake()
-	script.Commands = append(script.Commands, build.ConfigureCommand())
 	if b.recipe.Install != nil {
 		script.Commands = append(script.Commands, build.CompileCommand(nil, b.Jobs), build.InstallCommand(""))
 		return script, nil
@@ -119,61 +121,119 @@ func (c *Compile) Commands(ctx context.Context, dry *plan.DryRun) (plan.Script, 
 	return script, nil
 }
 
+func (b *compilation) configureCommands(ctx context.Context, dry *plan.DryRun) ([]proc.Command, error) {
+	b.origin = dry.Origins[b.Engine]
+	// A locked compiler may not be installed yet, and its architectures have already been checked.
+	if !b.Toolchain.Pinned() {
+		if err := b.resolveArchs(ctx); err != nil {
+			return nil, err
+		}
+	}
+	var commands []proc.Command
+	// For an engine on ggml, ggml's step has installed the toolchain.
+	if b.recipe.OnGGML == nil {
+		commands = workspace.InstallCommands(b.Tools.Missing())
+	}
+	return append(commands, b.cmake().ConfigureCommand()), nil
+}
+
 // Run implements plan.Step.
 func (c *Compile) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 	b, err := c.locate(ctx, env)
 	if err != nil {
 		return err
 	}
-	if err := toolchain.Install(ctx, b.Tools.Missing(), env.Cache, log); err != nil {
+	return b.Close(b.buildPart(ctx, log))
+}
+
+// configure takes the project from its source to the list of its compiles.
+func (b *compilation) configure(ctx context.Context, log *proc.Log) error {
+	if err := toolchain.Install(ctx, b.Tools.Missing(), b.Env.Cache, log); err != nil {
 		return err
 	}
 	if err := b.prepare(ctx); err != nil {
 		return err
 	}
-	return b.Close(b.build(ctx, log))
-}
-
-func (b *compilation) build(ctx context.Context, log *proc.Log) error {
-	start, build := time.Now(), b.cmake()
-	if err := b.Open(ctx); err != nil {
-		return err
-	}
-	project, err := build.Configure(ctx, log)
+	log.Phase("configuring", "")
+	defer log.EndPhase()
+	b.start = time.Now()
+	b.build = b.cmake()
+	err := b.Open(ctx)
 	if err != nil {
 		return err
 	}
-	if err := b.findUnusedByGGML(project); err != nil {
+	b.project, err = b.build.Configure(ctx, log)
+	if err != nil {
+		return err
+	}
+	if err := b.findUnusedByGGML(b.project); err != nil {
 		return err
 	}
 	if b.recipe.Configured != nil {
-		if err := b.recipe.Configured(project, b.Dir, b.Settings); err != nil {
+		if err := b.recipe.Configured(b.project, b.Dir, b.Settings); err != nil {
 			return err
 		}
 	}
-	selection, err := tree.Select(b.recipe, b.Settings, project, b.ggml)
+	b.selection, err = tree.Select(b.recipe, b.Settings, b.project, b.ggml)
 	if err != nil {
 		return err
 	}
-	if err := b.compile(ctx, build, selection.Targets(), log); err != nil {
+	return b.listJobs(ctx)
+}
+
+func (b *compilation) listJobs(ctx context.Context) (err error) {
+	var headers []string
+	if b.recipe.OnGGML != nil {
+		headers = []string{filepath.Join(b.ggmlTree(), "include")}
+	}
+	b.build, err = b.WithKeys(ctx, b.build, headers...)
+	if err != nil {
 		return err
 	}
-	abi := tree.ABI{GPUArchs: b.Settings.GPUArchs, MaxName: b.maxName}
-	if err := selection.Stage(build.Source, b.part(), abi); err != nil {
+	lines, err := b.build.CommandLines(ctx, b.targets())
+	b.jobs = launcher.Jobs(lines, b.build.Source, b.Dir)
+	for i := range b.jobs {
+		b.jobs[i].Estimate(b.recipe.MemoryPerJob, b.recipe.Costs)
+	}
+	return err
+}
+
+func (b *compilation) targets() []string {
+	if b.recipe.Install != nil {
+		// The install needs every target.
+		return []string{"all"}
+	}
+	return b.selection.Targets()
+}
+
+func (b *compilation) abi() tree.ABI {
+	return tree.ABI{GPUArchs: b.Settings.GPUArchs, MaxName: b.maxName}
+}
+
+func (b *compilation) buildPart(ctx context.Context, log *proc.Log) error {
+	if err := b.configure(ctx, log); err != nil {
 		return err
 	}
-	if err := b.collectDebugInfo(ctx, project); err != nil {
+	schedule := b.Schedule(ctx, b.build, b.jobs)
+	b.warnIfLong(schedule, log)
+	if err := b.Workspace.Compile(ctx, b.build, b.targets(), schedule, log); err != nil {
+		return err
+	}
+	if err := b.selection.Stage(b.build.Source, b.part(), b.abi()); err != nil {
+		return err
+	}
+	if err := b.collectDebugInfo(ctx, b.project); err != nil {
 		return err
 	}
 	if b.recipe.Install != nil {
-		if err := b.install(ctx, build, log); err != nil {
+		if err := b.install(ctx, b.build, log); err != nil {
 			return err
 		}
 	}
-	if err := b.recordUsed(project); err != nil {
+	if err := b.recordUsed(b.project); err != nil {
 		return err
 	}
-	return b.Env.WriteNote(b.Name(), b.Report(log, start, b.gpuLanguage())+b.remarks(project))
+	return b.Env.WriteNote(b.Name(), b.Report(log, b.start, b.gpuLanguage())+b.remarks(b.project))
 }
 
 // remarks returns the summary's lines for the recipe's remarks.
@@ -189,23 +249,6 @@ func (b *compilation) remarks(project *cmake.Project) string {
 }
 
 func (b *compilation) part() string { return b.Env.Path(plan.Part(b.Engine)) }
-
-func (b *compilation) compile(ctx context.Context, build cmake.Build, targets []string, log *proc.Log) error {
-	var headers []string
-	if b.recipe.OnGGML != nil {
-		headers = []string{filepath.Join(b.ggmlTree(), "include")}
-	}
-	build, err := b.WithKeys(ctx, build, headers...)
-	if err != nil {
-		return err
-	}
-	if b.recipe.Install != nil {
-		// The install needs every target.
-		targets = nil
-	}
-	log.Printf("compiling, %d at a time", b.Jobs)
-	return build.Compile(ctx, targets, b.Jobs, log)
-}
 
 // install adds upstream's own install to the part, which so far has only the libraries and kiln's packages.
 func (b *compilation) install(ctx context.Context, build cmake.Build, log *proc.Log) error {

@@ -54,6 +54,10 @@ func (b *compilation) commonOptions() []string {
 	if b.Settings.Revision > 0 {
 		options = append(options, cmake.List("KILN_DEBUG_PREFIX_MAPS", b.debugPrefixMaps()...))
 	}
+	if b.compilesOnly {
+		// By default a generator waits for every library that its target links, and so for those libraries' compiles.
+		options = append(options, "-DCMAKE_ADD_CUSTOM_COMMAND_DEPENDS_EXPLICIT_ONLY=ON")
+	}
 	if len(b.Settings.Sanitize) > 0 {
 		options = append(options, "-DKILN_SANITIZE="+strings.Join(b.Settings.Sanitize, ","))
 	}

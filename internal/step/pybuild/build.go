@@ -128,7 +128,7 @@ type builder struct {
 }
 
 func (b *Build) locate(ctx context.Context, env plan.Env) (*builder, error) {
-	w, err := workspace.Locate(ctx, env, b.Toolchain, b.Name(), b.recipe().MemoryPerJob(b.Settings))
+	w, err := workspace.Locate(ctx, env, b.Toolchain, b.Name(), b.recipe().MemoryPerJob)
 	if err != nil {
 		return nil, err
 	}

@@ -159,9 +159,8 @@ func (b *builder) build(ctx context.Context, p engine.Package, log *proc.Log) (*
 		if err := b.writeSeed(ctx, p); err != nil {
 			return nil, err
 		}
-		log.Printf("compiling, %d at a time", b.Jobs)
 	}
-	if err := cmake.Run(ctx, b.buildCommand(p, scratch), log); err != nil {
+	if err := b.runBackend(ctx, p, scratch, log); err != nil {
 		return nil, err
 	}
 	archive, err := wheel.Only(scratch)
@@ -185,6 +184,13 @@ func (b *builder) build(ctx context.Context, p engine.Package, log *proc.Log) (*
 	log.Printf("%s", w.Name)
 	_, err = w.Pack(ctx, b.out())
 	return w, err
+}
+
+func (b *builder) runBackend(ctx context.Context, p engine.Package, dir string, log *proc.Log) error {
+	if p.Pure {
+		return cmake.Run(ctx, b.buildCommand(p, dir), log)
+	}
+	return b.RunBackend(ctx, b.buildCommand(p, dir), log)
 }
 
 func (b *builder) buildCommand(p engine.Package, dir string) proc.Command {

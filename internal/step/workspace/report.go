@@ -14,18 +14,24 @@ import (
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/launcher"
 	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/timing"
 )
 
 // Report logs the time since start and ccache's hits, and returns the summary's line for the hits. gpu is the language
 // of the GPU's sources.
 func (w Workspace) Report(log *proc.Log, start time.Time, gpu string) string {
-	stats, _ := os.ReadFile(w.statsLog()) // there is no log if the user's ccache.conf turns statistics off
-	hits := cmp.Or(ccache.Hits(string(stats), gpu), "not counted")
+	log.AddCompiles(timing.ReadCompiles(w.timingsFile()))
+	hits := cmp.Or(ccache.Hits(w.stats(), gpu), "not counted")
 	if files.Exists(os.DirFS(w.Env.Work), slowRemote) {
 		hits += "; the remote was given up as too slow: check it, or raise its operation-timeout"
 	}
-	log.Printf("built in %.1f s; ccache hits: %s", time.Since(start).Seconds(), hits)
+	log.Result(fmt.Sprintf("built in %.1f s; ccache hits: %s", time.Since(start).Seconds(), hits))
 	return "ccache   " + log.Label() + ": " + hits + "\n"
+}
+
+func (w Workspace) stats() string {
+	stats, _ := os.ReadFile(w.statsLog()) // there is no log if the user's ccache.conf turns statistics off
+	return string(stats)
 }
 
 // UnusedLine returns the summary's line for the variables of --cmake-args that no project read, or "" for none.
@@ -40,24 +46,30 @@ func UnusedLine(names []string) string {
 // Close explains the build's error, which may be nil, and then removes the build directory. The directory is not an
 // output, and would fill Dagger's cache.
 func (w Workspace) Close(buildErr error) error {
-	explained := w.explain(buildErr)
+	explained := w.Explain(buildErr)
 	if w.Env.KeepWork {
 		return explained
 	}
 	return errors.Join(explained, os.RemoveAll(w.Dir))
 }
 
-// explain gives a failed compile's command as a person would run it, and the job count to try after a lack of memory.
-func (w Workspace) explain(err error) error {
+// Explain gives a failed compile's command as a person would run it, and the job count to try after a lack of memory.
+func (w Workspace) Explain(err error) error {
 	failure, isCompile := errors.AsType[*cmake.Failure](err)
+	wasTriedAlone := false
 	if isCompile {
-		failure.Command = launcher.Strip(failure.Command)
+		stripped := launcher.Strip(failure.Command)
+		wasTriedAlone = w.Env.Jobs == 0 && stripped != failure.Command
+		failure.Command = stripped
 	}
 	// The disk is no longer full once the build directory is removed.
 	err = w.Env.BlameDisk(err)
 	switch {
 	case !isCompile || !failure.OutOfMemory || errors.Is(err, syscall.ENOSPC):
 		return err
+	case wasTriedAlone:
+		return fmt.Errorf("%w\nthe compiler ran out of memory, even with no other compiler running: "+
+			"give the machine, or Dagger's engine, more memory", err)
 	case w.Jobs == 1:
 		return fmt.Errorf("%w\nthe compiler ran out of memory, even with --jobs 1: "+
 			"give the machine, or Dagger's engine, more memory", err)

@@ -25,8 +25,12 @@ type Workspace struct {
 	Spec  toolchain.Spec
 	Tools toolchain.Tools
 	// Dir is the build directory, which Close removes.
-	Dir  string
-	Jobs int
+	Dir string
+	// Machine has --jobs as its cores, if the user gave that flag.
+	Machine jobs.Machine
+	// MemoryPerJob is for a compile that kiln has no estimate for, and Jobs is how many such compiles run at once.
+	MemoryPerJob int64
+	Jobs         int
 	// Parallel says that other steps compile at the same time.
 	Parallel bool
 	// Depend is as in launcher.Config.
@@ -36,14 +40,28 @@ type Workspace struct {
 // Locate returns the workspace whose build directory has that name. It installs nothing and writes nothing.
 func Locate(ctx context.Context, env plan.Env, spec toolchain.Spec, name string, jobMemory int64) (Workspace, error) {
 	tools, err := spec.Locate(ctx, env.Cache)
-	count := cmp.Or(env.Jobs, jobs.Count(jobMemory))
-	return Workspace{Env: env, Spec: spec, Tools: tools, Dir: env.Path("build", name), Jobs: count}, err
+	w := Workspace{
+		Env: env, Spec: spec, Tools: tools, Dir: env.Path("build", name),
+		Machine: jobs.Available(), MemoryPerJob: jobMemory,
+	}
+	w.Machine.Cores = cmp.Or(env.Jobs, w.Machine.Cores)
+	w.Jobs = w.fit(jobMemory)
+	return w, err
+}
+
+// fit returns how many compilers of that size run at once. --jobs overrides the limit that the memory sets.
+func (w Workspace) fit(memoryPerJob int64) int {
+	return cmp.Or(w.Env.Jobs, w.Machine.Fit(memoryPerJob))
 }
 
 // Temp is the directory for the compilers' temporary files.
 func (w Workspace) Temp() string { return filepath.Join(w.Dir, "kiln-temp") }
 
 func (w Workspace) statsLog() string { return filepath.Join(w.Dir, "kiln-ccache.log") }
+
+func (w Workspace) sharesFile() string { return filepath.Join(w.Dir, "kiln-shares.json") }
+
+func (w Workspace) timingsFile() string { return filepath.Join(w.Dir, "kiln-timings.jsonl") }
 
 // slowRemote is the name of launcher.Config.SlowRemote in the work directory.
 const slowRemote = "slow-remote"
@@ -79,10 +97,9 @@ var Offline = []string{
 
 const noProxy = "kiln-builds-offline://none"
 
-// Environment is a build's whole environment, apart from Offline. It has none of the caller's variables, except for a
-// system toolchain's search paths. march is as in launcher.Config.
-func (w Workspace) Environment(march string) []string {
-	config := launcher.Config{
+// launcherConfig sets no limits, and records nothing.
+func (w Workspace) launcherConfig(march string) launcher.Config {
+	return launcher.Config{
 		Ccache:     w.Tools.Ccache,
 		Roots:      []string{w.Env.Cache.Base(), w.Env.Work, w.Dir},
 		SeedNVCC:   w.Spec.Pinned(),
@@ -91,9 +108,21 @@ func (w Workspace) Environment(march string) []string {
 		Temp:       w.Temp(),
 		SlowRemote: w.Env.Path(slowRemote),
 	}
+}
+
+// Environment is a build's whole environment, apart from Offline. It has none of the caller's variables, except for a
+// system toolchain's search paths. march is as in launcher.Config.
+func (w Workspace) Environment(march string) []string {
+	config := w.launcherConfig(march)
+	config.Slots = w.Env.Path(plan.Slots)
+	config.Shares = w.sharesFile()
+	config.MemoryPerJob = w.MemoryPerJob
+	config.Timings = w.timingsFile()
 	if w.Parallel {
-		config.Slots = w.Env.Path(plan.Slots)
-		config.Jobs = w.Jobs
+		config.Jobs = w.Machine.Cores
+	}
+	if w.Env.Jobs == 0 {
+		config.Memory = max(w.Machine.Memory, 1)
 	}
 	env := slices.Concat(w.Tools.SearchEnv, w.Tools.CompilerEnv(), w.Env.Ccache, []string{
 		"HOME=" + w.Temp(), "TMPDIR=" + w.Temp(), "LC_ALL=C", "TZ=UTC", "SOURCE_DATE_EPOCH=315532800", "ZERO_AR_DATE=1",

@@ -1,4 +1,4 @@
-// Package jobs decides how many compilers a machine can run at once.
+// Package jobs estimates what each compile costs, and shares the compiles between cores and between machines.
 package jobs
 
 import (
@@ -11,25 +11,37 @@ import (
 	"strings"
 )
 
-// GiB is the unit in which recipes state how much memory one compiler needs.
-const GiB = 1 << 30
+// The units in which recipes state how much memory one compiler needs.
+const (
+	MiB = 1 << 20
+	GiB = 1 << 30
+)
 
-// Count returns how many jobs of memoryPerJob bytes fit in this machine's cores and available memory.
-func Count(memoryPerJob int64) int {
-	return count(os.DirFS("/"), runtime.NumCPU(), memoryPerJob)
+// Machine is what compilers can use.
+type Machine struct {
+	Cores int
+	// Memory is in bytes.
+	Memory int64
 }
 
-func count(root fs.FS, cores int, memoryPerJob int64) int {
-	jobs := int64(cores)
-	memory := int64(math.MaxInt64)
+// Available returns this machine's cores and available memory, within the limits of its cgroups.
+func Available() Machine { return available(os.DirFS("/"), runtime.NumCPU()) }
+
+// Fit returns how many jobs of memoryPerJob bytes can run at once.
+func (m Machine) Fit(memoryPerJob int64) int {
+	return int(max(1, min(int64(m.Cores), m.Memory/memoryPerJob)))
+}
+
+func available(root fs.FS, cores int) Machine {
+	m := Machine{Cores: cores, Memory: math.MaxInt64}
 	if kibibytes, ok := field(root, "proc/meminfo", "MemAvailable:"); ok {
-		memory = kibibytes << 10
+		m.Memory = kibibytes << 10
 	}
 	for _, group := range cgroups(root) {
-		jobs = min(jobs, cpuLimit(root, group))
-		memory = min(memory, memoryLeft(root, group))
+		m.Cores = int(min(int64(m.Cores), cpuLimit(root, group)))
+		m.Memory = min(m.Memory, memoryLeft(root, group))
 	}
-	return int(max(1, min(jobs, memory/memoryPerJob)))
+	return m
 }
 
 // cgroups lists the directories of this process's cgroups and their ancestors. Any of these cgroups can set a limit.

@@ -1,12 +1,9 @@
-package main
+package cli
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -18,7 +15,6 @@ import (
 
 	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/ccache"
-	"dagger/kiln/internal/manifest"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/toolchain"
 )
@@ -59,14 +55,6 @@ func showCache(_ *cobra.Command, dir cache.Dir) error {
 }
 
 func size(bytes int64) string { return humanize.Bytes(uint64(max(0, bytes))) }
-
-func count(entries []ccache.Entry) string {
-	var total int64
-	for _, entry := range entries {
-		total += entry.Size
-	}
-	return fmt.Sprintf("%d entries, %s", len(entries), size(total))
-}
 
 // addLimitFlags returns the function that reads the flags and reports their problems.
 func addLimitFlags(flags *pflag.FlagSet) func(*spec.Problems) ccache.Limits {
@@ -132,46 +120,9 @@ func exportCommand() *cobra.Command {
 		}
 		entries, err := ccache.Store(dir.Ccache()).Export(cmd.Context(), *output, limits)
 		if err == nil {
-			fmt.Println("exported", count(entries))
+			fmt.Println("exported", ccache.Describe(entries))
 		}
 		return err
-	})
-}
-
-func loadCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "load --from DIR", Aliases: []string{"import"},
-		Short: "Add the compiled objects of an export to the cache",
-	}
-	from := cmd.Flags().String("from", "",
-		"The directory that export wrote. An empty directory, as on CI's first run, adds nothing.")
-	return withCache(cmd, func(cmd *cobra.Command, dir cache.Dir) error {
-		if *from == "" {
-			return misuse{"--from: name the directory that `kiln cache export` wrote"}
-		}
-		content, err := os.ReadDir(*from)
-		content = slices.DeleteFunc(content, func(entry fs.DirEntry) bool { return manifest.IsBystander(entry.Name()) })
-		if errors.Is(err, fs.ErrNotExist) || err == nil && len(content) == 0 {
-			fmt.Println("imported nothing: there is no export in", *from)
-			return nil
-		}
-		if _, err := os.Stat(filepath.Join(*from, ccache.Archive)); err != nil {
-			return misuse{fmt.Sprintf("--from: %s is no directory with a %s: "+
-				"name the directory that `kiln cache export` wrote", *from, ccache.Archive)}
-		}
-		release, err := dir.Use()
-		if err != nil {
-			return err
-		}
-		entries, err := ccache.Store(dir.Ccache()).Import(cmd.Context(), *from)
-		// CI would restore the same damaged export on every run, and never get to write a new one.
-		if errors.Is(err, ccache.ErrDamaged) {
-			fmt.Printf("imported only %s: %v, so the next build compiles the rest\n", count(entries), err)
-			err = nil
-		} else if err == nil {
-			fmt.Println("imported", count(entries))
-		}
-		return errors.Join(err, release())
 	})
 }
 

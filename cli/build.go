@@ -1,6 +1,7 @@
-package main
+package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -62,9 +63,12 @@ func (b *build) run(cmd *cobra.Command, args []string) error {
 
 	// This machine's problems are reported together with the problems of the flags.
 	run := runner{command: b.command, build: r, output: outputOf(b.flags)}
-	if run.output.Path != "" {
+	switch {
+	case run.output.Path != "" && r.IsPartial():
+		problems.Add("-o", checkPartialOutput(run.output.Path))
+	case run.output.Path != "":
 		problems.Add("-o", checkOutput(run.output))
-	} else if !b.dryRun {
+	case !b.dryRun:
 		problems.Addf("-o", "name the directory to write, as in -o out")
 	}
 	run.env = newEnv(r, b.ccache, &problems)
@@ -79,10 +83,17 @@ func (b *build) run(cmd *cobra.Command, args []string) error {
 	for _, notice := range r.Notices {
 		fmt.Fprintln(os.Stderr, "note:", notice)
 	}
-	if !b.dryRun {
-		return run.buildUnlessUpToDate(cmd.Context())
+	switch {
+	case b.dryRun:
+		return run.printCommands(cmd.Context())
+	case r.IsPartial():
+		return run.buildPartial(cmd.Context())
 	}
-	lines, err := step.Plan(b.command, r).DryRun(cmd.Context(), run.env)
+	return run.buildUnlessUpToDate(cmd.Context())
+}
+
+func (r *runner) printCommands(ctx context.Context) error {
+	lines, err := step.Plan(r.command, r.build).DryRun(ctx, r.env)
 	if err != nil {
 		return err
 	}
@@ -114,6 +125,9 @@ func (b *build) printKey(ofVariables spec.Problems) error {
 		return err
 	}
 	b.flags.Wheels.Commit = ""
+	// The shards of a build use the build's objects.
+	b.flags.Shard = ""
+	b.flags.Estimate = false
 	for _, given := range b.flags.Sources {
 		given.Dir = ""
 	}

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"encoding/json"
@@ -42,7 +42,7 @@ func isDaggersOwn(path string) bool { return filepath.Base(path) == "dagger.gen.
 
 // daggerFunctions reads the module's functions as the engine does: from their parameters and comments.
 func daggerFunctions(t *testing.T) map[string]map[string]parameter {
-	paths, err := filepath.Glob("../../*.go")
+	paths, err := filepath.Glob("../*.go")
 	require.NoError(t, err)
 	functions, positions := map[string]map[string]parameter{}, token.NewFileSet()
 	for _, path := range slices.DeleteFunc(paths, isDaggersOwn) {

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -14,8 +14,10 @@ import (
 	"dagger/kiln/internal/outdir"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/progress"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step"
+	"dagger/kiln/internal/timing"
 )
 
 // runner runs the steps of one build on this machine.
@@ -26,6 +28,10 @@ type runner struct {
 	output  outdir.Dir
 	sources userSources
 	start   time.Time
+	// toolchains is set by withSources.
+	toolchains *prefetch
+	// timings is the report for --timings, which finish sets.
+	timings string
 }
 
 // buildUnlessUpToDate writes the output, unless the output is already what the build would give.
@@ -36,6 +42,7 @@ func (r *runner) buildUnlessUpToDate(ctx context.Context) error {
 			return err
 		}
 		if !r.env.KeepWork && receipt.covers(r.output.Path) {
+			r.toolchains.stop()
 			fmt.Fprintf(os.Stderr, "%s is up to date\n", r.output.Path)
 			return nil
 		}
@@ -71,11 +78,17 @@ func (r *runner) withSources(ctx context.Context, next func(remaining plan.Graph
 	if err != nil {
 		return err
 	}
+	r.env.Board = progress.NewBoard(os.Stderr)
+	if r.env.Board != nil {
+		r.env.Log = r.env.Board
+	}
 	r.env.Log = replacingWriter{r.env.Log, r.sources.inMessages(work)}
 	if r.env.KeepWork {
 		defer func() { err = errors.Join(err, r.keepWork()) }()
 	}
 	early, remaining := step.Plan(r.command, r.build).Split()
+	r.toolchains = newPrefetch(ctx, r.env, remaining.Locks())
+	defer r.toolchains.stop()
 	if err := early.Walk(ctx, r.runStep); err != nil {
 		return err
 	}
@@ -84,6 +97,10 @@ func (r *runner) withSources(ctx context.Context, next func(remaining plan.Graph
 
 func (r *runner) runStep(ctx context.Context, s plan.Step) error {
 	err := plan.Run(ctx, s, r.env)
+	// The repository exists, and fetching it takes a while.
+	if err == nil && s.Needs().Repositories {
+		r.toolchains.start()
+	}
 	if failure, isCompile := errors.AsType[*cmake.Failure](err); isCompile {
 		return replacedError{err, failure.First, r.sources.inMessages(r.env.Work).Replace(failure.First)}
 	}
@@ -110,6 +127,9 @@ func (r *runner) linkInputs() error {
 
 // finish runs the remaining steps and prints the summary. It returns the directory of the finished output.
 func (r *runner) finish(ctx context.Context, remaining plan.Graph) (string, error) {
+	if err := r.toolchains.wait(); err != nil {
+		return "", err
+	}
 	if err := remaining.Walk(ctx, r.runStep); err != nil {
 		return "", err
 	}
@@ -122,6 +142,13 @@ func (r *runner) finish(ctx context.Context, remaining plan.Graph) (string, erro
 		notes = append(notes, string(text))
 	}
 	fmt.Fprint(os.Stderr, plan.Summary(notes, time.Since(r.start)))
+	if r.build.Timings {
+		steps, err := r.env.ReadTimings()
+		if err != nil {
+			return "", err
+		}
+		r.timings = timing.Report(r.start, steps)
+	}
 	return r.env.Path(plan.Tree), nil
 }
 
@@ -129,6 +156,9 @@ func (r *runner) write(tree string) error {
 	if err := r.output.Replace(tree); err != nil {
 		return err
 	}
-	fmt.Fprintln(os.Stderr, "wrote   ", r.output.Path)
+	r.reportWritten()
 	return nil
 }
+
+// reportWritten ends the summary.
+func (r *runner) reportWritten() { fmt.Fprintf(os.Stderr, "wrote    %s\n%s", r.output.Path, r.timings) }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -80,7 +80,11 @@ func checkOutput(output outdir.Dir) error {
 	if err := output.Check(); err != nil {
 		return err
 	}
-	path, err := files.Resolve(output.Path)
+	return checkOutsideCache(output.Path)
+}
+
+func checkOutsideCache(output string) error {
+	path, err := files.Resolve(output)
 	if err != nil {
 		return err
 	}
@@ -90,7 +94,7 @@ func checkOutput(output outdir.Dir) error {
 	}
 	if dir.Overlaps(path) {
 		return fmt.Errorf("%s holds kiln's cache, or lies in a part of it that kiln empties: "+
-			"name another directory, or move the cache with %s", output.Path, cache.Variable)
+			"name another directory, or move the cache with %s", output, cache.Variable)
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"cmp"
@@ -114,7 +114,13 @@ func launchCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: launcher.Command + " LANGUAGE COMPILER...", Hidden: true, DisableFlagParsing: true,
 		Args: cobra.MinimumNArgs(2),
-		RunE: func(_ *cobra.Command, args []string) error { return launcher.Run(args[0], args[1:]) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			status, err := launcher.Run(cmd.Context(), args[0], args[1:])
+			if err == nil {
+				os.Exit(status)
+			}
+			return err
+		},
 	}
 }
 

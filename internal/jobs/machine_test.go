@@ -47,7 +47,7 @@ func TestCount(t *testing.T) {
 			"sys/fs/cgroup/cpu/cpu.cfs_quota_us": "100000", "sys/fs/cgroup/cpu/cpu.cfs_period_us": "100000",
 		}, 1},
 	} {
-		assert.Equal(t, test.want, count(machine(test.contents), 16, 2*GiB), name)
+		assert.Equal(t, test.want, available(machine(test.contents), 16).Fit(2*GiB), name)
 	}
 }
 
@@ -61,7 +61,7 @@ func TestCountStaysBetweenOneAndTheCores(t *testing.T) {
 		} {
 			contents[name] = text.Draw(t, name)
 		}
-		jobs := count(machine(contents), 8, GiB)
+		jobs := available(machine(contents), 8).Fit(GiB)
 		assert.True(t, jobs >= 1 && jobs <= 8, jobs)
 	})
 }

@@ -1,0 +1,5 @@
+package ggml
+
+import "dagger/kiln/internal/jobs"
+
+var costs = []jobs.Cost{}

@@ -1,0 +1,4 @@
+package launcher
+
+// maxrssUnit is the unit of Rusage.Maxrss, in bytes.
+const maxrssUnit = 1024

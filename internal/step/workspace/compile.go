@@ -1,0 +1,83 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/jobs"
+	"dagger/kiln/internal/launcher"
+	"dagger/kiln/internal/proc"
+)
+
+// Schedule plans a configured build's compiles on this machine.
+func (w Workspace) Schedule(ctx context.Context, build cmake.Build, list []jobs.Job) jobs.Schedule {
+	// A probe is as slow as a cache hit, so it pays only for a long build, or to choose nvcc's threads.
+	const worthProbing = 2 * time.Minute
+	schedule := jobs.NewSchedule(list, w.Machine)
+	canUseThreads := slices.ContainsFunc(list, func(job jobs.Job) bool { return job.Archs() > 1 })
+	if schedule.Duration() < worthProbing && !canUseThreads {
+		return schedule
+	}
+	return w.Probe(ctx, build, list)
+}
+
+// Probe is Schedule, but always asks ccache which objects it has. ccache answers without running a preprocessor, so
+// an object that only the preprocessor would find counts as a miss.
+func (w Workspace) Probe(ctx context.Context, build cmake.Build, list []jobs.Job) jobs.Schedule {
+	env := slices.Concat(build.Env, launcher.ProbeEnv, []string{w.launcherConfig("").Env()})
+	list = slices.Clone(list)
+	var group errgroup.Group
+	group.SetLimit(w.Machine.Cores)
+	for i := range list {
+		group.Go(func() error {
+			list[i].Cached = proc.Command{Args: list[i].Command, Env: env, Dir: build.Dir}.Succeeds(ctx)
+			return nil
+		})
+	}
+	_ = group.Wait() // a miss is no error
+	return jobs.NewSchedule(list, w.Machine)
+}
+
+// Compile builds the targets, whose compiles are in the schedule.
+func (w *Workspace) Compile(
+	ctx context.Context, build cmake.Build, targets []string, schedule jobs.Schedule, log *proc.Log,
+) error {
+	if err := launcher.WriteShares(w.sharesFile(), schedule); err != nil {
+		return err
+	}
+	// Ninja starts as many compilers as the smallest files allow, and the launcher holds back the larger files.
+	smallest := w.MemoryPerJob
+	var slowest []string
+	for _, job := range schedule.Jobs {
+		smallest = min(smallest, job.Memory)
+		if !job.Cached && job.Time >= 2*time.Second {
+			slowest = append(slowest, job.Object)
+		}
+	}
+	w.Jobs = w.fit(smallest)
+	defer w.startCompiling(log, func(done map[string]bool, elapsed time.Duration) forecast {
+		fraction, total := schedule.Forecast(done, elapsed)
+		files := len(schedule.Jobs)
+		return forecast{fraction, total, fmt.Sprintf("%d of %d files", min(len(done), files), files)}
+	})()
+	return build.CompileInOrder(ctx, targets, slowest, w.Jobs, log)
+}
+
+// RunBackend runs a program that starts Ninja itself, such as a Python build backend.
+func (w Workspace) RunBackend(ctx context.Context, command proc.Command, log *proc.Log) error {
+	defer w.startCompiling(log, func(_ map[string]bool, elapsed time.Duration) forecast {
+		done, total := log.NinjaCounts()
+		if done == 0 {
+			return forecast{counts: "configuring"}
+		}
+		fraction := float64(done) / float64(max(total, done))
+		counts := fmt.Sprintf("%d of %d commands", done, total)
+		return forecast{fraction, time.Duration(float64(elapsed) / fraction), counts}
+	})()
+	return cmake.Run(ctx, command, log)
+}
