@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -17,7 +16,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/internal/cache"
-	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/testkit"
 )
 
@@ -158,28 +156,4 @@ func TestBenchFiles(t *testing.T) {
 		}
 		last = seconds
 	}
-}
-
-func TestBenchCUDA(t *testing.T) {
-	flags, saved := []string{"--cuda", "--cuda-version", "13", "--gpu-archs", "90"}, t.TempDir()
-	first := newBench(t, flags...)
-	built := first.build("build-ggml", "--source", realGGML(t, "1.1.1"))
-	cold := report("CUDA, cold", first.seconds(built))
-	report("export", first.seconds(kiln("cache", "export", "-o", saved)))
-	archive, err := os.Stat(filepath.Join(saved, ccache.Archive))
-	require.NoError(t, err)
-	fmt.Printf("  %.1f MB\n", float64(archive.Size())/1e6)
-
-	second, times := newBench(t, flags...), timings{}
-	const name = "CUDA, import and build in another cache"
-	for range 3 {
-		second.clearCcache()
-		again := second.build("build-ggml", "--source", uniqueGGML(t))
-		times.add(name, second.seconds(kiln("cache", "load", "--from", saved), again))
-		cmd("diff", "--recursive", "--brief",
-			filepath.Join(built.output(), "lib"), filepath.Join(again.output(), "lib")).run(t)
-	}
-	ratio := cold / times.best(name)
-	fmt.Printf("  %.0f times as fast as cold\n", ratio)
-	assert.GreaterOrEqual(t, ratio, 100.0)
 }

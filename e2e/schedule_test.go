@@ -24,8 +24,8 @@ import (
 // uncached returns a comment that makes ccache miss a file in depend mode, and so in ggml's step.
 func uncached() string { return "// " + rand.Text() }
 
-// keptCompiles returns ggml's compiles in the order in which they ended, from the log of a build with --keep-work.
-func keptCompiles(t testing.TB, log string) []timing.Compile {
+// keptTiming returns the timing of ggml's compiles, from the log of a build with --keep-work.
+func keptTiming(t testing.TB, log string) timing.Step {
 	t.Helper()
 	_, kept, found := strings.Cut(log, "\nkept     ")
 	require.True(t, found, log)
@@ -33,7 +33,7 @@ func keptCompiles(t testing.TB, log string) []timing.Compile {
 	t.Cleanup(func() { os.RemoveAll(kept) })
 	step, err := files.ReadJSON[timing.Step](filepath.Join(kept, "timings", "ggml"))
 	require.NoError(t, err)
-	return step.Compiles
+	return step
 }
 
 func TestLongestCompilesStartFirst(t *testing.T) {
@@ -46,7 +46,7 @@ func TestLongestCompilesStartFirst(t *testing.T) {
 	appendTo(t, source, "CMakeLists.txt", `target_sources(ggml PRIVATE "a small.cpp" "b$large.cpp" c.cpp)`)
 	_, log := kiln("build-ggml", "--source", source, "--shared", "--jobs", "1", "--keep-work").build(t)
 	var order []string
-	for _, compile := range keptCompiles(t, log) {
+	for _, compile := range keptTiming(t, log).Compiles {
 		order = append(order, filepath.Base(compile.Source))
 	}
 	require.Len(t, order, 6)

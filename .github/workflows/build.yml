@@ -118,7 +118,8 @@ jobs:
       - &room
         name: Make room for the toolchains
         if: runner.environment == 'github-hosted'
-        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /usr/local/.ghcup /opt/hostedtoolcache/CodeQL
+        # The removal is slow, so it runs while the engine starts.
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /usr/local/.ghcup /opt/hostedtoolcache/CodeQL &>/dev/null &
 
       # With less than 20% of the disk free, the engine would prune the compiled objects before they are exported.
       - &collector

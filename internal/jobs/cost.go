@@ -54,14 +54,15 @@ func (c Cost) Needs(memory int64) Cost {
 func (j *Job) Estimate(cxxMemory int64, costs []Cost) {
 	fixed, perKB := time.Second, 30*time.Millisecond
 	j.Memory = cxxMemory
-	switch j.Language {
-	case "C", "OBJC":
+	switch {
+	case j.Language == "C" || j.Language == "OBJC":
 		fixed, perKB = 200*time.Millisecond, 15*time.Millisecond
 		j.Memory = min(cxxMemory, GiB/2)
-	case "CUDA":
+	case j.Language == "CUDA":
 		fixed, perKB = 4*time.Second, 150*time.Millisecond
 		j.Memory = GiB
-	case "HIP":
+	// hipcc compiles ggml's .cu files as C++.
+	case j.Language == "HIP" || strings.HasSuffix(j.Source, ".cu"):
 		fixed, perKB = 4*time.Second, 150*time.Millisecond
 		j.Memory = max(cxxMemory, 3*GiB)
 	}

@@ -38,6 +38,8 @@ var Engine = &engine.CMake{
 	Unsupported: append(engine.ForwardedBackends("SD_", "MUSA", "RPC"),
 		engine.Downloads("SD_SERVER_BUILD_FRONTEND", "the front end's npm packages", "")),
 	Remarks: remarks,
+	// This file includes the tokenizers' vocabularies, about 240 MB of headers. Its cost is not measured.
+	Costs: []jobs.Cost{jobs.Takes(60, `vocab\.cpp`).Needs(5 * jobs.GiB)},
 	OnGGML: &engine.OnGGML{
 		Short:           "sd",
 		CXXHeader:       true,
