@@ -44,11 +44,12 @@ type tenArchSample struct {
 	busy float64
 }
 
-// sampleTenArchs compiles a few files of each kind: in a split this fine, a shard has one large file or some small files.
+// sampleTenArchs compiles some files of several kinds. In a split this fine, a shard has one large file or a few
+// small files.
 func sampleTenArchs(t *testing.T, oneArchSeconds map[string]float64) tenArchSample {
 	b := newBench(t, "--cuda")
 	var one, ten, coreSeconds float64
-	for _, shard := range []string{"8/96", "30/96", "52/96", "90/96"} {
+	for _, shard := range []string{"20/96", "30/96", "70/96", "90/96"} {
 		_, step := b.timeWithFiles(b.build("build-ggml", "--source", realGGML(t, "1.1.1"), "--shard", shard))
 		coreSeconds += step.Phases[len(step.Phases)-1].Took.Seconds() * float64(runtime.NumCPU())
 		for _, compile := range step.Compiles {

@@ -103,7 +103,7 @@ func TestAPackedStepReadsAndLeavesOnlyArchives(t *testing.T) {
 	}}
 	require.NoError(t, RunPacked(t.Context(), first, env))
 	require.NoError(t, RunPacked(t.Context(), second, env))
-	assert.Equal(t, []string{"a.tar", "tree/x"}, testkit.List(t, env.Work))
+	assert.Equal(t, []string{"a.tar", "timings/a", "timings/tree", "tree/x"}, testkit.List(t, env.Work))
 	assert.Equal(t, "text", testkit.Read(t, env.Path(Tree, "x")))
 }
 

@@ -114,6 +114,14 @@ func (m *Meter) Show(status Status) {
 	}
 }
 
+// ShowNow is Show for a status that a log must have even if the phase is short.
+func (m *Meter) ShowNow(status Status) {
+	m.mutex.Lock()
+	m.printed = time.Time{}
+	m.mutex.Unlock()
+	m.Show(status)
+}
+
 // pause is the time between plain lines, which grows with the time that the phase has taken.
 func pause(elapsed time.Duration) time.Duration {
 	return min(max(elapsed/4, 10*time.Second), time.Minute)

@@ -28,6 +28,8 @@ var everyKindOfBuild = []string{
 	"build-llama --source any --platform darwin/arm64 --macos-sdk any",
 	"build-stable-diffusion --webm",
 	"build-stack --engines whisper,sd --shared",
+	"build-stack --shard 2/3",
+	"build-stack --engines whisper --estimate",
 	"build-rocshmem",
 	"build-sglang --wheelhouse any",
 	"build-sglang --cuda",

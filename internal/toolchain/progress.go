@@ -24,10 +24,11 @@ func (p Packages) reportProgress(ctx context.Context, dir cache.Dir, log *proc.L
 		total += pkg.Size
 		wanted[pkg.File()] = true
 	}
-	for {
+	// The first status tells the size of the download.
+	for show := log.ShowNow; ; show = log.Show {
 		installed, _ := filepath.Glob(filepath.Join(p.Prefix, "conda-meta", "*.json"))
 		size := downloaded(os.DirFS(dir.Packages()), wanted)
-		log.Show(progress.Status{
+		show(progress.Status{
 			Fraction: (float64(size)/float64(max(total, 1)) + float64(len(installed))/float64(len(wanted))) / 2,
 			Detail: fmt.Sprintf("%d of %d MB downloaded, %d of %d packages installed",
 				size/1e6, total/1e6, len(installed), len(wanted)),

@@ -6,7 +6,7 @@ import "dagger/kiln/internal/jobs"
 // in other versions. Most of these files are a few lines that instantiate templates, so their size says nothing.
 var costs = []jobs.Cost{
 	jobs.Takes(150, `mmq-instance-nvfp4\.cu`),
-	jobs.Takes(90, `mmq-instance-(mxfp4|q[245]_k)\.cu`),
+	jobs.Takes(90, `mmq-instance-(mxfp4|q[2456]_k)\.cu`),
 	jobs.Takes(60, `mmq-instance-.*\.cu`),
 	jobs.Takes(105, `fattn-mma-.*-ncols2_1\.cu`),
 	jobs.Takes(17, `fattn-mma-.*-ncols2_(16|32)\.cu`),
