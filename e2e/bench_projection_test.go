@@ -90,13 +90,13 @@ func tenArchJobs(t *testing.T, compiles []timing.Compile) (list []jobs.Job) {
 }
 
 // projectTenArchs splits the files as kiln would, and gives each file its measured time, scaled to ten architectures.
-func projectTenArchs(t *testing.T, oneArch timing.Step, oneArchMB, joinSeconds float64) {
+func projectTenArchs(t *testing.T, oneArch []timing.Compile, oneArchMB, joinSeconds float64) {
 	measured := map[string]float64{}
-	for _, compile := range oneArch.Compiles {
+	for _, compile := range oneArch {
 		measured[compile.Object] = compile.CPU.Seconds()
 	}
 	sample := sampleTenArchs(t, measured)
-	list := tenArchJobs(t, oneArch.Compiles)
+	list := tenArchJobs(t, oneArch)
 	loads := make([]float64, projectedRunners)
 	for i := range loads {
 		for _, job := range (jobs.Shard{Index: i + 1, Count: projectedRunners}).Take([][]jobs.Job{list})[0] {
