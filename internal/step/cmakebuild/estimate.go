@@ -2,12 +2,14 @@ package cmakebuild
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/progress"
 	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step/checkout"
@@ -92,4 +94,12 @@ func (e *Estimate) commits(env plan.Env) (string, error) {
 		}
 	}
 	return strings.Join(items, ","), nil
+}
+
+func describeWork(misses, files int, took time.Duration) string {
+	if misses == 0 {
+		return fmt.Sprintf("all %d files are cached", files)
+	}
+	return fmt.Sprintf("%d of %d files are not cached, which takes roughly %s on this machine",
+		misses, files, progress.Roughly(took))
 }

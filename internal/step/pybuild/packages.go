@@ -190,7 +190,7 @@ func (b *builder) runBackend(ctx context.Context, p engine.Package, dir string, 
 	if p.Pure {
 		return cmake.Run(ctx, b.buildCommand(p, dir), log)
 	}
-	return b.RunBackend(ctx, b.buildCommand(p, dir), log)
+	return b.RunBackend(ctx, b.buildCommand(p, dir), workspace.Advice{GPUArchs: len(b.Settings.GPUArchs)}, log)
 }
 
 func (b *builder) buildCommand(p engine.Package, dir string) proc.Command {

@@ -67,17 +67,3 @@ func (w *Workspace) Compile(
 	})()
 	return build.CompileInOrder(ctx, targets, slowest, w.Jobs, log)
 }
-
-// RunBackend runs a program that starts Ninja itself, such as a Python build backend.
-func (w Workspace) RunBackend(ctx context.Context, command proc.Command, log *proc.Log) error {
-	defer w.startCompiling(log, func(_ map[string]bool, elapsed time.Duration) forecast {
-		done, total := log.NinjaCounts()
-		if done == 0 {
-			return forecast{counts: "configuring"}
-		}
-		fraction := float64(done) / float64(max(total, done))
-		counts := fmt.Sprintf("%d of %d commands", done, total)
-		return forecast{fraction, time.Duration(float64(elapsed) / fraction), counts}
-	})()
-	return cmake.Run(ctx, command, log)
-}

@@ -1,0 +1,37 @@
+package workspace
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"dagger/kiln/internal/proc"
+)
+
+func TestBackendsTimeLeftComesFromNinjasPace(t *testing.T) {
+	var out strings.Builder
+	log := proc.NewLog(&out, "pytorch")
+	pace := ninjaPace{advice: Advice{GPUArchs: 3}, log: log}
+	left := func(elapsed time.Duration, done, total int) time.Duration {
+		fmt.Fprintf(log, "[%d/%d] Building CXX object a.o\n", done, total)
+		return max(0, pace.forecast(nil, elapsed).total-elapsed)
+	}
+	assert.Equal(t, "configuring", pace.forecast(nil, time.Minute).counts)
+
+	// The ten minutes before Ninja's first line do not count.
+	assert.Zero(t, left(10*time.Minute, 1, 121))
+	assert.Zero(t, left(10*time.Minute+time.Second, 2, 121))
+	assert.Equal(t, time.Minute, left(11*time.Minute, 61, 121))
+	assert.Empty(t, out.String())
+
+	assert.Zero(t, left(20*time.Minute, 1, 3601), "a second Ninja has a pace of its own")
+	assert.Equal(t, 59*time.Minute, left(21*time.Minute, 61, 3601))
+	assert.Equal(t, 58*time.Minute, left(22*time.Minute, 121, 3601))
+	assert.Equal(t, 1, strings.Count(out.String(), "to shorten that"))
+	assert.Contains(t, out.String(), "3540 commands are left, which takes roughly 59 min")
+	assert.Contains(t, out.String(), "--gpu-archs")
+	assert.NotContains(t, out.String(), "--shard")
+}
