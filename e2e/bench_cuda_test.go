@@ -24,7 +24,7 @@ func TestBenchCUDA(t *testing.T) {
 	b, other, exports := newBench(t, oneArch...), newBench(t, oneArch...), t.TempDir()
 	shards, compiles := b.shards(exports, 8)
 	join, joined := other.join("the join", exports)
-	projectTenArchs(t, compiles, exportMB(t, filepath.Join(exports, "*")), join)
+	projectTenArchs(t, compiles, sampleTenArchs(t, compiles), exportMB(t, filepath.Join(exports, "*")), join)
 
 	b.clearCcache()
 	built, saved := b.build("build-ggml", "--source", realGGML(t, "1.1.1")), t.TempDir()

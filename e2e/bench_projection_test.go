@@ -44,10 +44,19 @@ type tenArchSample struct {
 	busy float64
 }
 
+// cpuSeconds returns the CPU time of each object.
+func cpuSeconds(compiles []timing.Compile) map[string]float64 {
+	seconds := map[string]float64{}
+	for _, compile := range compiles {
+		seconds[compile.Object] = compile.CPU.Seconds()
+	}
+	return seconds
+}
+
 // sampleTenArchs compiles some files of several kinds. In a split this fine, a shard has one large file or a few
 // small files.
-func sampleTenArchs(t *testing.T, oneArchSeconds map[string]float64) tenArchSample {
-	b := newBench(t, "--cuda")
+func sampleTenArchs(t *testing.T, oneArch []timing.Compile) tenArchSample {
+	b, oneArchSeconds := newBench(t, "--cuda"), cpuSeconds(oneArch)
 	var one, ten, coreSeconds float64
 	for _, shard := range []string{"20/96", "30/96", "70/96", "90/96"} {
 		_, step := b.timeWithFiles(b.build("build-ggml", "--source", realGGML(t, "1.1.1"), "--shard", shard))
@@ -90,13 +99,8 @@ func tenArchJobs(t *testing.T, compiles []timing.Compile) (list []jobs.Job) {
 }
 
 // projectTenArchs splits the files as kiln would, and gives each file its measured time, scaled to ten architectures.
-func projectTenArchs(t *testing.T, oneArch []timing.Compile, oneArchMB, joinSeconds float64) {
-	measured := map[string]float64{}
-	for _, compile := range oneArch {
-		measured[compile.Object] = compile.CPU.Seconds()
-	}
-	sample := sampleTenArchs(t, measured)
-	list := tenArchJobs(t, oneArch)
+func projectTenArchs(t *testing.T, oneArch []timing.Compile, sample tenArchSample, oneArchMB, joinSeconds float64) {
+	measured, list := cpuSeconds(oneArch), tenArchJobs(t, oneArch)
 	loads := make([]float64, projectedRunners)
 	for i := range loads {
 		for _, job := range (jobs.Shard{Index: i + 1, Count: projectedRunners}).Take([][]jobs.Job{list})[0] {
