@@ -62,10 +62,11 @@ func sampleTenArchs(t *testing.T, oneArch []timing.Compile) tenArchSample {
 		_, step := b.timeWithFiles(b.build("build-ggml", "--source", realGGML(t, "1.1.1"), "--shard", shard))
 		coreSeconds += step.Phases[len(step.Phases)-1].Took.Seconds() * float64(runtime.NumCPU())
 		for _, compile := range step.Compiles {
+			forOne, forTen := oneArchSeconds[compile.Object], compile.CPU.Seconds()
 			fmt.Printf("  %-52s %6.1f s for one architecture, %6.1f s for ten, %4d MB\n",
-				filepath.Base(compile.Source), oneArchSeconds[compile.Object], compile.CPU.Seconds(), compile.Memory/1e6)
-			one += oneArchSeconds[compile.Object]
-			ten += compile.CPU.Seconds()
+				filepath.Base(compile.Source), forOne, forTen, compile.Memory/1e6)
+			one += forOne
+			ten += forTen
 		}
 	}
 	return tenArchSample{factor: ten / one, busy: ten / coreSeconds}
@@ -118,6 +119,7 @@ func projectTenArchs(t *testing.T, oneArch []timing.Compile, sample tenArchSampl
 	total := 3*setUpSeconds + 2*smallJobSeconds + compile + transfers + joinSeconds
 	fmt.Printf("ten architectures: %.2f times the CPU time, %.0f%% of the cores busy, %.1f CPU hours in all\n",
 		sample.factor, 100*sample.busy, sum(loads)/3600)
-	fmt.Printf("projection: slowest shard %.0f s, transfers %.0f s, %.1f minutes in all\n", compile, transfers, total/60)
+	fmt.Printf("projection: slowest shard %.0f s, transfers %.0f s, %.1f minutes in all\n",
+		compile, transfers, total/60)
 	assert.Less(t, total/60, 20.0)
 }
