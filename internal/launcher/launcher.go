@@ -23,8 +23,9 @@ type Config struct {
 	// Roots lists the directories whose paths must not appear in objects. Each directory is inside the previous
 	// directory.
 	Roots []string
-	// SeedNVCC means that nvcc accepts --frandom-seed. An older nvcc in a system toolchain may not.
-	SeedNVCC bool
+	// PinnedNVCC means that nvcc accepts the flags that make its output reproducible. An nvcc in a system toolchain
+	// may not.
+	PinnedNVCC bool
 	// Slots is a directory of lock files, through which concurrent steps share Jobs compilers and Memory bytes. A zero
 	// sets no limit. With Memory, a compile that runs out of memory is tried again alone.
 	Slots  string

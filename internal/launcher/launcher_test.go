@@ -59,9 +59,9 @@ func TestRunRewritesTheCompilerCommand(t *testing.T) {
 	const printCommand = `echo ${CCACHE_DEPEND:+depend} ${NVCC_APPEND_FLAGS:+"[$NVCC_APPEND_FLAGS]"} "$@"`
 	const prefixMap = "-ffile-prefix-map=ROOT/=../"
 	for name, c := range map[string]struct {
-		march            string
-		depend, seedNVCC bool
-		command, want    string
+		march              string
+		depend, pinnedNVCC bool
+		command, want      string
 	}{
 		"C gets the prefix map": {command: "C cc -c a.c", want: "cc -c a.c " + prefixMap},
 		"depend mode for C++":   {depend: true, command: "CXX c++ -c a.cc", want: "depend c++ -c a.cc " + prefixMap},
@@ -76,9 +76,16 @@ func TestRunRewritesTheCompilerCommand(t *testing.T) {
 			want:    "[-Xcompiler=" + prefixMap + "] nvcc -ccbin /bin/g++ -c a.cu",
 		},
 		"nvcc is seeded": {
-			seedNVCC: true,
-			command:  "CUDA nvcc -c ROOT/a.cu -o a.o",
+			pinnedNVCC: true,
+			command:    "CUDA nvcc -c ROOT/a.cu -o a.o",
 			want: "[-Xcompiler=" + prefixMap + "] nvcc -c ROOT/a.cu -o a.o --objdir-as-tempdir --frandom-seed=a.o " +
+				"-Xcudafe=--orig_src_path_name=../a.cu -Xcicc=--orig_src_path_name=../a.cu -Xcicc=--Xopt,-vect-fill-gaps=0",
+		},
+		"the user's choice for nvcc's vectorizer is kept": {
+			pinnedNVCC: true,
+			command:    "CUDA nvcc -Xcicc=--Xopt,-vect-fill-gaps=1 -c ROOT/a.cu -o a.o",
+			want: "[-Xcompiler=" + prefixMap + "] nvcc -Xcicc=--Xopt,-vect-fill-gaps=1 -c ROOT/a.cu -o a.o " +
+				"--objdir-as-tempdir --frandom-seed=a.o " +
 				"-Xcudafe=--orig_src_path_name=../a.cu -Xcicc=--orig_src_path_name=../a.cu",
 		},
 		"HIP gets a unit ID": {command: "HIP clang -o a.o", want: "clang -o a.o -cuid=a.o " + prefixMap},
@@ -92,7 +99,7 @@ func TestRunRewritesTheCompilerCommand(t *testing.T) {
 			config := newConfig(t, printCommand)
 			config.March = c.march
 			config.Depend = c.depend
-			config.SeedNVCC = c.seedNVCC
+			config.PinnedNVCC = c.pinnedNVCC
 			output, err := launch(config, c.command)
 			require.NoError(t, err, output)
 			assert.Equal(t, c.want, output)

@@ -17,6 +17,11 @@ var cpuFlag = regexp.MustCompile(`^-m(arch=.*|(tune|cpu)=native)$`)
 // threadsFlag matches nvcc's flag for its threads. The user's own count is kept.
 var threadsFlag = regexp.MustCompile(`^(--threads|-t)(=?\d+)?$`)
 
+// fillGapsOption lets cicc's vectorizer load unused bytes in order to join two loads. Before Blackwell, which loads it
+// joins depends on heap addresses. Turning off address randomization is no remedy: the addresses also change with the
+// length of any path, and Docker's seccomp profile forbids it. The user's own value is kept.
+const fillGapsOption = "-vect-fill-gaps"
+
 // ccacheCommand returns the arguments and environment of ccache for a compiler command that runs in dir. threads is
 // for nvcc.
 func (c Config) ccacheCommand(language string, compile []string, dir string, threads int) (
@@ -49,7 +54,7 @@ func (c Config) ccacheCommand(language string, compile []string, dir string, thr
 			flags += fmt.Sprint(" --threads=", threads)
 		}
 		env = append(env, "NVCC_APPEND_FLAGS="+flags)
-		if c.SeedNVCC {
+		if c.PinnedNVCC {
 			args = append(args, reproducibleNVCCFlags(compile, dir)...)
 		}
 	case "HIP":
@@ -95,11 +100,15 @@ func splitCcbin(args []string) []string {
 }
 
 // reproducibleNVCCFlags returns the flags that stop nvcc from naming symbols after its process ID, a random number
-// and the source's absolute path.
+// and the source's absolute path, and from choosing instructions by the addresses of its own memory.
 func reproducibleNVCCFlags(compile []string, dir string) []string {
 	source := "--orig_src_path_name=" + relative(dir, optionValue(compile, "-c"))
 	seed := "--frandom-seed=" + optionValue(compile, "-o")
-	return []string{"--objdir-as-tempdir", seed, "-Xcudafe=" + source, "-Xcicc=" + source}
+	flags := []string{"--objdir-as-tempdir", seed, "-Xcudafe=" + source, "-Xcicc=" + source}
+	if !slices.ContainsFunc(compile, func(arg string) bool { return strings.Contains(arg, fillGapsOption) }) {
+		flags = append(flags, "-Xcicc=--Xopt,"+fillGapsOption+"=0")
+	}
+	return flags
 }
 
 // keyOnCPU returns env with a description of the builder's CPU added to ccache's key. ccache adds the CPU itself only

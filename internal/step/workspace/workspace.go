@@ -102,7 +102,7 @@ func (w Workspace) launcherConfig(march string) launcher.Config {
 	return launcher.Config{
 		Ccache:     w.Tools.Ccache,
 		Roots:      []string{w.Env.Cache.Base(), w.Env.Work, w.Dir},
-		SeedNVCC:   w.Spec.Pinned(),
+		PinnedNVCC: w.Spec.Pinned(),
 		March:      march,
 		Depend:     w.Depend,
 		Temp:       w.Temp(),
