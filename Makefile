@@ -3,7 +3,7 @@ export KILN_DEV_DIR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kiln-dev
 
 LINTERS := $(KILN_DEV_DIR)/linters-2
 CLIENT := $(KILN_DEV_DIR)/llama.cpp-9222
-HEAVY_TOOLS := gdb lld mold
+HEAVY_TOOLS := gdb lld mold wine wine64 gcc-mingw-w64-x86-64-win32 musl-tools
 GENERATED := dagger.gen.go internal/dagger/dagger.gen.go
 
 .PHONY: test test-heavy test-all test-dagger test-inputs test-client golden bench lint generate lock ggml

@@ -28,6 +28,8 @@ type consumer struct {
 	// wrapper is the prefix of every command. emulator is the prefix for running a program that was built.
 	wrapper  command
 	emulator []string
+	// suffix ends the file name of a program.
+	suffix string
 }
 
 func (c consumer) command(args ...string) command {
@@ -55,7 +57,7 @@ func isC(source string) bool { return filepath.Ext(source) == ".c" }
 
 func (c consumer) viaPkgConfig(t testing.TB, source string, libraries ...string) string {
 	t.Helper()
-	exe := filepath.Join(t.TempDir(), "consumer")
+	exe := filepath.Join(t.TempDir(), "consumer"+c.suffix)
 	cc, compiler := c.compilers()
 	if isC(source) {
 		compiler = cc
@@ -72,7 +74,8 @@ func (c consumer) viaCMake(t testing.TB, source string, libraries ...string) str
 		language = "C"
 	}
 	return filepath.Join(c.cmake(t, testdata("consumers"),
-		"-DLANGUAGE="+language, "-DSOURCE="+source, "-DLIBRARIES="+strings.Join(libraries, ";")), "consumer")
+		"-DLANGUAGE="+language, "-DSOURCE="+source, "-DLIBRARIES="+strings.Join(libraries, ";")),
+		"consumer"+c.suffix)
 }
 
 // cmake builds a project and returns its build directory.

@@ -55,3 +55,17 @@ func TestDaggerSetsMicromambasThreadsOnlyUnderEmulation(t *testing.T) {
 func TestDaggerShellPassesTheProfileToSGLang(t *testing.T) {
 	assert.Contains(t, daggerShell(t, "build-sglang --profile tpu").fail(t), `--profile: unknown value "tpu"`)
 }
+
+func TestDaggerBuildsForWindowsMuslAndUniversalMacs(t *testing.T) {
+	for name, flags := range map[string][]string{
+		"windows": forWindows, "musl": {"--libc", "musl"}, "universal": {"--platform", "darwin/universal"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			args := append([]string{"build-llama", "--source", smallLlama(t), "--programs", "llama-cli"}, flags...)
+			tree, _ := daggerCall(t, repo, args...).build(t)
+			local, _ := kiln(args...).build(t)
+			assert.Equal(t, testkit.Read(t, local, manifest.Path), testkit.Read(t, tree, manifest.Path))
+			assert.Contains(t, daggerCall(t, repo, "verify", "--tree", tree, "--run").run(t), "linked and not run")
+		})
+	}
+}

@@ -39,6 +39,7 @@ func TestMain(m *testing.M) {
 	build := exec.Command("go", "build", "-o", program, "../cmd/kiln")
 	build.Stderr = os.Stderr
 	must(build.Run())
+	defer stopWine()
 	m.Run()
 }
 

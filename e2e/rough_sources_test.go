@@ -95,7 +95,7 @@ func (c command) serve(t *testing.T) string {
 	t.Cleanup(func() { _ = process.Wait() })
 	line, err := bufio.NewReader(out).ReadString('\n')
 	require.NoError(t, err)
-	require.Regexp(t, `^listening on http://127\.0\.0\.1:\d+\n`, line)
+	require.Regexp(t, `^listening on http://127\.0\.0\.1:\d+\r?\n`, line)
 	return strings.Fields(line)[2]
 }
 

@@ -19,6 +19,9 @@ var (
 	roughLibraries = []string{"llama-common", "mtmd", "whisper-common", "stable-diffusion"}
 )
 
+// roughAnswer is what the consumer rough-stack.cpp prints.
+const roughAnswer = "[a b] square 9, child 3, pixels 6, own 0, samples 0, grey 25"
+
 // roughStack builds all three rough fixtures with their programs.
 func roughStack(t *testing.T, platform, cmakeArgs string, flags ...string) string {
 	t.Helper()
@@ -32,7 +35,13 @@ func roughStack(t *testing.T, platform, cmakeArgs string, flags ...string) strin
 	}, flags)...).build(t)
 	assert.NotContains(t, log, "] warning: ")
 	checkTree(t, tree)
-	require.Equal(t, roughPrograms, testkit.List(t, filepath.Join(tree, "bin")))
+	var programs []string
+	for _, name := range testkit.List(t, filepath.Join(tree, "bin")) {
+		if filepath.Ext(name) != ".dll" {
+			programs = append(programs, strings.TrimSuffix(name, ".exe"))
+		}
+	}
+	require.Equal(t, roughPrograms, programs)
 	return tree
 }
 
@@ -51,7 +60,7 @@ func checkRoughStack(t *testing.T, platform string, shared bool, cmakeArgs strin
 		if platform == "linux/arm64" {
 			c = arm64Consumer(tree, dotprodArm)
 		}
-		c.expect(t, "[a b] square 9, child 3, pixels 6, own 0, samples 0, grey 25", program, roughLibraries...)
+		c.expect(t, roughAnswer, program, roughLibraries...)
 		checkRoughPrograms(t, c)
 	})
 }
@@ -86,12 +95,15 @@ func checkRoughPrograms(t *testing.T, c consumer) {
 	sound := wavFile(t, 0, 8192, -16384, 4096)
 	dir := testkit.Write(t, t.TempDir(), map[string]string{"words.txt": "ein grünes Haus\n", "sound.wav": sound})
 	program := func(name string, args ...string) command {
-		return cmd(slices.Concat(c.emulator, []string{filepath.Join(c.tree, "bin", name)}, args)...).in(dir)
+		return cmd(slices.Concat(c.emulator, []string{filepath.Join(c.tree, "bin", name+c.suffix)}, args)...).in(dir)
+	}
+	output := func(name string, args ...string) string {
+		return strings.ReplaceAll(program(name, args...).run(t), "\r\n", "\n")
 	}
 	const grey = `{"prompt": " a grey of 12 "}`
 
-	assert.Equal(t, "4 samples, peak 0.5\n", program("whisper-cli", "sound.wav").run(t))
-	assert.Equal(t, "grey 144, webp 16 wide, mux 1, video 1\n", program("sd-cli", grey).run(t))
+	assert.Equal(t, "4 samples, peak 0.5\n", output("whisper-cli", "sound.wav"))
+	assert.Equal(t, "grey 144, webp 16 wide, mux 1, video 1\n", output("sd-cli", grey))
 	assert.Contains(t, testkit.Read(t, dir, "out.webm"), "V_VP8")
 	assert.Equal(t, "144", post(t, program("sd-server").serve(t)+"/generate", grey))
 
@@ -103,11 +115,11 @@ func checkRoughPrograms(t *testing.T, c consumer) {
 	assert.Equal(t, "256", post(t, server+"/media", testkit.Read(t, dir, "out.png")))
 
 	page := testkit.Read(t, testdata("rough", "llama", "tools", "ui", "dist", "index.html"))
-	out := program("llama-cli", "words.txt", server).run(t)
+	out := output("llama-cli", "words.txt", server)
 	assert.Equal(t, "\"llama-cli\" 0.1.2-dev, child 7\n3 words\n"+page, out)
 	assert.Contains(t, program("llama-cli", "missing.txt").run(t), "caught: filesystem error")
 	// test-quantize-fns takes minutes under emulation.
-	if c.emulator == nil {
+	if !slices.Contains(c.emulator, "qemu-aarch64") {
 		assert.Contains(t, program("test-quantize-fns").run(t), "Testing q4_0")
 	}
 }

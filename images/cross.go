@@ -34,3 +34,34 @@ var Clang = Toolchain{
 	Name:  "clang",
 	Specs: slices.Concat(BuildTools.Specs, []string{"clangxx=21", "lld=21", "llvm-tools=21"}),
 }
+
+// ClangUniversal is Clang with a runtime library for both of macOS's processors, and UniversalLibCXX is MacOSLibCXX for
+// both processors. They are separate locks so that the outputs for darwin/arm64 keep their bytes.
+var (
+	ClangUniversal  = Toolchain{Name: "clang-universal", Specs: Clang.Specs}
+	UniversalLibCXX = Toolchain{Name: "universal-libcxx", Platform: "osx-64", Specs: MacOSLibCXX.Specs}
+)
+
+// withSources adds zig to clang, for its copies of libc++ and musl. conda-forge has no build of either library for
+// these targets.
+var withSources = slices.Concat(Clang.Specs, MacOSHeaders.Specs)
+
+// Windows cross-compiles for MinGW-w64 on the UCRT. The compiler is clang, because GCC misaligns AVX values on the
+// stack of 64-bit Windows.
+var Windows = Toolchain{
+	Name:   "windows",
+	Target: "x86_64-w64-windows-gnu",
+	Specs: slices.Concat(withSources, []string{
+		"m2w64-sysroot_win-64=12", "libgcc-devel_win-64=15", "libvulkan-headers",
+	}),
+}
+
+// The cross compilers for Linux with musl.
+var (
+	MuslAMD64 = Toolchain{Name: "musl-amd64", Target: "x86_64-unknown-linux-musl", Specs: withSources}
+	MuslArm64 = Toolchain{
+		Name:   "musl-arm64",
+		Target: "aarch64-unknown-linux-musl",
+		Specs:  slices.Concat(withSources, []string{"compiler-rt21_linux-aarch64"}),
+	}
+)

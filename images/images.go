@@ -22,6 +22,8 @@ type Toolchain struct {
 	CUDAArchs []int
 	// Cross is set for a GCC that cross-compiles for Linux.
 	Cross Cross
+	// Target is the triple of a clang whose sysroot and C++ library kiln builds as it installs the lock.
+	Target string
 }
 
 // Cross is the target of a cross compiler.
@@ -36,6 +38,7 @@ type Cross struct {
 var All = append([]Toolchain{
 	Bootstrap, Git, CPU, CUDA12, CUDA13, BuildTools, Arm64, BuilderGCC, Zig, Clang,
 	Vulkan, OpenCL, OpenBLAS, MKL, SYCL, Arm64OpenSSL, Arm64OpenBLAS, MacOSLibCXX,
+	ClangUniversal, UniversalLibCXX, Windows, MuslAMD64, MuslArm64,
 	WheelGCC, WheelTools, MacOSWheelTools, MacOSOpenMP, MacOSHeaders, NUMA,
 	SGLangRuntime, SGLangCUDA12, SGLangCUDA13, PkgConfig, WheelBLAS, Manylinux,
 }, pythonToolchains()...)
@@ -54,6 +57,12 @@ func Find(name string) (Toolchain, bool) {
 const (
 	Glibc   = "2.28"
 	GLIBCXX = "3.4.30"
+)
+
+// The minimum versions of the other systems. Musl is the version in zig's sources.
+const (
+	Musl           = "1.2.5"
+	WindowsVersion = "10"
 )
 
 // PkgConfig is used by the audit. It does not affect the output.

@@ -94,6 +94,9 @@ func checkRunnable(ctx context.Context, tree *dagger.Directory) error {
 		return fmt.Errorf("--tree: it is for %s, and runtime makes images for %s: "+
 			"copy it into an image of your own", m.Request.Platform, platform)
 	}
+	if m.Minimum != nil && m.Minimum.Musl != "" && m.Request.Shared {
+		return errors.New("--tree: its programs need musl's loader: build without --shared, or copy it into Alpine")
+	}
 	for _, name := range m.Request.Backends {
 		if enabled := backend.Find(name); enabled == nil || enabled.LoadsFiles {
 			return fmt.Errorf("--tree: %s loads drivers and kernels as it runs: "+

@@ -5,6 +5,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/spec"
@@ -82,6 +83,7 @@ func (t Tree) summary() []string {
 
 func (t Tree) isProgram(file string) bool {
 	dir, name := path.Split(file)
+	name = strings.TrimSuffix(name, t.Platform().OS.ProgramSuffix)
 	isWanted := t.HasAllPrograms() || slices.Contains(t.Programs, name)
 	return dir == "bin/" && isWanted || slices.Contains(t.InstalledPrograms, name)
 }

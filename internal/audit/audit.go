@@ -137,7 +137,7 @@ func (s *subject) run(ctx context.Context, c check) (Result, error) {
 		err := result.skip("the output's symbolic links are lost")
 		return result, err
 	}
-	err := c.run(ctx, s, &result)
+	err := s.runOnHalves(ctx, c, &result)
 	if ctx.Err() != nil {
 		return result, ctx.Err()
 	}

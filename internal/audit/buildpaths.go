@@ -43,6 +43,7 @@ func checkBuildPaths(ctx context.Context, s *subject, r *Result) error {
 			}
 		}
 	}
+	checkTimestamps(s.loose, r)
 	// In wheels, the project's own packaging writes build paths, and nothing looks for files in those paths.
 	if r.Status == Failed && s.promises.Packed {
 		r.Status = Warning

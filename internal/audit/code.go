@@ -18,13 +18,17 @@ func checkArchitecture(_ context.Context, s *subject, r *Result) error {
 	if s.promises.Foreign {
 		return r.skip(noBinaries)
 	}
+	if s.promises.Platform().Halves != nil {
+		s.checkSlices(r)
+		return nil
+	}
 	for _, file := range s.binaries() {
 		r.failIf(wrongPlatform(file, s.promises.PlatformName))
 	}
 	return nil
 }
 
-var cpuBackend = regexp.MustCompile(`^lib/libggml-cpu[.-]`)
+var cpuBackend = regexp.MustCompile(`^(lib/lib|bin/)ggml-cpu[.-]`)
 
 func checkCPU(_ context.Context, s *subject, r *Result) error {
 	if len(s.promises.CPUKernel) > 0 {

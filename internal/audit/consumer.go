@@ -16,6 +16,7 @@ import (
 
 	"dagger/kiln/internal/artifact"
 	"dagger/kiln/internal/backend"
+	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/proc"
 )
@@ -59,7 +60,9 @@ func checkConsumer(ctx context.Context, s *subject, r *Result) error {
 		notes = append(notes, "there is no pkg-config to try")
 	} else {
 		routes = append(routes, route{pkgConfigProgram, "through pkg-config", s.linkWithPkgConfig})
-		if s.promises.Consumer.HidesSymbols && !s.promises.Consumer.Sanitized {
+		// On Windows, one DLL's symbols never replace another's.
+		canClash := s.promises.Platform().OS.Format != binary.PE
+		if canClash && s.promises.Consumer.HidesSymbols && !s.promises.Consumer.Sanitized {
 			routes = append(routes, route{bindingLoader, "as a binding", s.linkBinding})
 		}
 	}
@@ -95,7 +98,7 @@ func (s *subject) linkAndRun(ctx context.Context, project string, route route) e
 func (s *subject) whyNotRun() string {
 	switch {
 	case !s.promises.Platform().RunsOnHost(s.promises.CPU):
-		return "linked and not run, as it is for another CPU"
+		return "linked and not run, as it is for another CPU or system"
 	case s.promises.HasGPU():
 		return "linked and not run, as it would start a GPU's driver"
 	case s.promises.Consumer.Sanitized:
@@ -143,7 +146,7 @@ func (s *subject) writeConsumer(project string) error {
 // firstFunction returns the linker's name for the first function of a library's C interface.
 func (s *subject) firstFunction(library artifact.Library) string {
 	for _, file := range s.loose {
-		if !strings.HasPrefix(file.Name, "lib/lib"+library.Name+".") {
+		if !strings.HasPrefix(asLibrary(file.Name), "lib/lib"+library.Name+".") {
 			continue
 		}
 		for _, symbol := range slices.Sorted(maps.Keys(file.Defines)) {

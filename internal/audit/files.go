@@ -24,6 +24,9 @@ func checkFiles(_ context.Context, s *subject, r *Result) error {
 	default:
 		r.Remedy = s.lost.remedy()
 	}
+	if s.promises.Platform().OS.PlainFiles && r.Status != Failed {
+		checkPlainFiles(s.found, r)
+	}
 	return nil
 }
 

@@ -19,7 +19,14 @@ func checkMinimumVersion(_ context.Context, s *subject, r *Result) error {
 		return r.skip("no minimum version is stated: a wheel's is in its tags, and a system toolchain has none")
 	}
 	for _, file := range s.binaries() {
-		r.failIf(needsLaterSystem(file, s.promises.Platform().OS, cmp.Or(minimum.Glibc, minimum.MacOS)))
+		if minimum.Musl != "" {
+			// musl has no symbol versions. An archive's minimum is a guess from functions that musl has too.
+			if file.Floor != "" && !file.Archive {
+				r.failf("%s needs version %s of glibc, and the output is for musl", file.Name, file.Floor)
+			}
+			continue
+		}
+		r.failIf(needsLaterSystem(file, s.promises.Platform().OS, minimum.System()))
 		if minimum.GLIBCXX != "" && binary.Older(minimum.GLIBCXX, file.CXXFloor) {
 			r.failf("%s needs GLIBCXX %s, and the minimum version is %s", file.Name, file.CXXFloor, minimum.GLIBCXX)
 		}
@@ -67,6 +74,11 @@ func checkLibraries(_ context.Context, s *subject, r *Result) error {
 		for _, needed := range missingLibraries(file, s.exists, s.mayComeFromSystem) {
 			r.failf("%s needs %s, which it would not find in the output, and which is on no list", file.Name, needed)
 		}
+		mustBeStatic := s.promises.Platform().OS.StaticPrograms && !s.promises.Shared && path.Dir(file.Name) == "bin"
+		if mustBeStatic && len(file.Needs) > 0 {
+			r.failf("%s needs %s, so it would not run in an empty container", file.Name, file.Needs[0])
+		}
+		s.checkExports(file, r)
 	}
 	return nil
 }
@@ -83,15 +95,20 @@ func (s *subject) mayComeFromSystem(library string) bool {
 
 var linkedGGML = regexp.MustCompile(`^lib/libggml(-base)?\.`)
 
+// isPlugin reports whether a file is a backend that ggml loads as it runs.
+func (s *subject) isPlugin(name string) bool {
+	name = asLibrary(name)
+	return s.promises.Plugins() && strings.HasPrefix(name, "lib/libggml") && !linkedGGML.MatchString(name)
+}
+
 // checkGGML checks that each of ggml's symbols is defined once.
 func checkGGML(_ context.Context, s *subject, r *Result) error {
 	definedIn := map[string][]string{}
 	isGGMLSymbol := map[string]bool{}
 	for _, file := range s.loose {
-		isGGML := strings.HasPrefix(file.Name, "lib/libggml")
-		isPlugin := s.promises.Plugins() && isGGML && !linkedGGML.MatchString(file.Name)
+		isGGML := strings.HasPrefix(asLibrary(file.Name), "lib/libggml")
 		// Plugins share their symbols by design, and a program repeats the symbols of its static libraries.
-		if isPlugin || s.isSingleLibrary(file.Name) || !strings.HasPrefix(file.Name, "lib/") {
+		if s.isPlugin(file.Name) || s.isSingleLibrary(file.Name) || !strings.HasPrefix(asLibrary(file.Name), "lib/") {
 			continue
 		}
 		for symbol, count := range file.Defines {
@@ -111,8 +128,8 @@ func checkGGML(_ context.Context, s *subject, r *Result) error {
 }
 
 func (s *subject) isSingleLibrary(name string) bool {
-	consumer := s.promises.Consumer
-	return consumer != nil && name == "lib/"+s.promises.Platform().OS.SharedLibrary(consumer.SingleLibrary)
+	consumer, system := s.promises.Consumer, s.promises.Platform().OS
+	return consumer != nil && name == path.Join(system.SharedDir, system.SharedLibrary(consumer.SingleLibrary))
 }
 
 func checkOpenMP(_ context.Context, s *subject, r *Result) error {

@@ -47,7 +47,11 @@ func (s *subject) cannotRead(name string, err error) {
 }
 
 func (s *subject) readLoose(ctx context.Context, name string) {
-	found, err := binary.Read(ctx, s.dir, name, s.isCompiledHere(name))
+	read := binary.Read
+	if s.promises.Platform().Halves != nil {
+		read = binary.ReadSlices
+	}
+	found, err := read(ctx, s.dir, name, s.isCompiledHere(name))
 	if err == nil && len(found) == 0 && s.promises.IsProgram(name) {
 		err = fmt.Errorf("it is a program of %s, but is no binary", s.manifest.Request.Command)
 	}

@@ -92,6 +92,9 @@ func (s *subject) runsOn() []string {
 
 // minimumVersions returns the latest of what the output states and what its binaries need.
 func (s *subject) minimumVersions() (system, cxx string) {
+	if stated := s.manifest.Minimum; stated != nil && s.promises.Platform().OS.FixedMinimum != "" {
+		return stated.System(), ""
+	}
 	for _, file := range s.binaries() {
 		system = later(system, file.Floor)
 		cxx = later(cxx, file.CXXFloor)
@@ -101,7 +104,7 @@ func (s *subject) minimumVersions() (system, cxx string) {
 		system = later(system, tagged)
 	}
 	if stated := s.manifest.Minimum; stated != nil {
-		system = later(system, cmp.Or(stated.Glibc, stated.MacOS))
+		system = later(system, stated.System())
 		cxx = later(cxx, stated.GLIBCXX)
 	}
 	return system, cxx

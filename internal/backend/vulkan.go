@@ -7,7 +7,7 @@ var Vulkan = &Backend{
 	Name:            "vulkan",
 	Title:           "Vulkan",
 	Option:          "GGML_VULKAN",
-	SystemLibraries: regexp.MustCompile(`^libvulkan\.so`),
+	SystemLibraries: regexp.MustCompile(`^libvulkan\.so|^vulkan-1\.dll$`),
 	GPU:             true,
 	LoadsFiles:      true,
 }

@@ -1,5 +1,5 @@
-// Package binary reads programs, shared libraries and static archives in ELF or Mach-O format. It streams the files and
-// runs no external tools.
+// Package binary reads programs, shared libraries and static archives in ELF, Mach-O or PE format. It streams the files
+// and runs no external tools.
 package binary
 
 import (
@@ -18,6 +18,8 @@ type Format string
 const (
 	ELF   Format = "ELF"
 	MachO Format = "Mach-O"
+	// PE includes COFF, the format of its object files.
+	PE Format = "PE"
 )
 
 // SymbolPrefix returns the prefix that the format adds to the name of a C function.
@@ -43,6 +45,11 @@ type File struct {
 	// any version works.
 	Floor, CXXFloor string
 	Signed          bool
+	// Timestamp is the first time of a compile or a link that a PE file records, in seconds since 1970, or 0.
+	Timestamp uint32
+	// DLL says that a PE file is a shared library, and Exports lists the symbols that a PE file exports.
+	DLL     bool
+	Exports []string
 
 	// The remaining fields are set only if the caller asks to read the whole file.
 
@@ -82,6 +89,9 @@ func raiseMinimum(minimum *string, version string) {
 // Finds reports whether the dynamic loader would find the needed library through a relative search path. exists reports
 // whether a path exists in the directory that was read.
 func (f File) Finds(needed string, exists func(name string) bool) bool {
+	if f.Format == PE {
+		return exists(path.Join(path.Dir(f.Name), needed))
+	}
 	candidates := []string{needed}
 	rest, usesRPath := strings.CutPrefix(needed, "@rpath/")
 	if usesRPath || !strings.Contains(needed, "/") {

@@ -29,9 +29,17 @@ const (
 	SVE        = "SVE"
 )
 
-// CPUCheckSection is the ELF section of the code with which kiln's ggml checks the CPU. That code only refuses to run,
+// CPUCheckSection is the section of the code with which kiln's ggml checks the CPU. That code only refuses to run,
 // so its CPUID does not show that the rest of the file chooses its instructions at run time.
 const CPUCheckSection = "kiln_cpu_check"
+
+// decoderFor returns the decoder for a section. A PE image keeps only the first eight letters of a section's name.
+func (p processor) decoderFor(section string) decoder {
+	if section == CPUCheckSection || section == CPUCheckSection[:8] {
+		return withoutCPUID(p.decode)
+	}
+	return p.decode
+}
 
 var codeBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10) }}
 
@@ -60,7 +68,7 @@ type processor struct {
 	decode decoder
 }
 
-// readCode decodes every instruction in a section. Compilers for the supported processors put no data in code sections.
+// readCode decodes every instruction in a section, or in a part of a section that has no data.
 func (f *File) readCode(decode decoder, section io.Reader, size int64) error {
 	if decode == nil {
 		return nil

@@ -98,7 +98,7 @@ func (r *reader) describeELF(e *elf.File) error {
 		}
 	}
 	for _, section := range e.Sections {
-		if err := f.readSection(cpu.decode, section); err != nil {
+		if err := f.readSection(cpu.decoderFor(section.Name), section); err != nil {
 			return err
 		}
 	}
@@ -114,8 +114,6 @@ func (f *File) readSection(decode decoder, section *elf.Section) error {
 	case section.Flags&elf.SHF_COMPRESSED == 0 && bitcodeSection.MatchString(section.Name):
 		return checkEmbeddedBitcode(io.NewSectionReader(section, 0, int64(section.Size)))
 	case section.Type != elf.SHT_PROGBITS || section.Flags&elf.SHF_COMPRESSED != 0:
-	case section.Name == CPUCheckSection:
-		return f.readCode(withoutCPUID(decode), section.Open(), int64(section.Size))
 	case section.Flags&elf.SHF_EXECINSTR != 0:
 		return f.readCode(decode, section.Open(), int64(section.Size))
 	case section.Name == ".nv_fatbin" || section.Name == "__nv_relfatbin":

@@ -5,6 +5,7 @@ import (
 	"debug/macho"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"regexp"
 	"strings"
@@ -25,8 +26,11 @@ func Exports(library string) (map[string]bool, error) {
 		return nil, err
 	}
 	read := elfExports
-	if found == machOFormat {
+	switch found {
+	case machOFormat:
 		read = machOExports
+	case universalFormat:
+		read = universalExports
 	}
 	exports, err := read(in)
 	if err != nil {
@@ -58,6 +62,23 @@ func elfExports(in io.ReaderAt) (map[string]bool, error) {
 		}
 	}
 	return exports, err
+}
+
+// universalExports returns the symbols that any slice exports.
+func universalExports(in io.ReaderAt) (map[string]bool, error) {
+	universal, err := macho.NewFatFile(in)
+	if err != nil {
+		return nil, err
+	}
+	all := map[string]bool{}
+	for _, arch := range universal.Arches {
+		exports, err := machOExports(io.NewSectionReader(in, int64(arch.Offset), int64(arch.Size)))
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(all, exports)
+	}
+	return all, nil
 }
 
 func machOExports(in io.ReaderAt) (map[string]bool, error) {

@@ -22,6 +22,8 @@ const (
 	elfFormat
 	machOFormat
 	universalFormat
+	peFormat
+	coffFormat
 	archiveFormat
 	thinArchiveFormat
 	bitcodeFormat
@@ -62,6 +64,9 @@ func formatOf(in io.ReaderAt) (format, error) {
 	const firstJavaVersion = 45
 	if strings.HasPrefix(start, universalMagic) && binary.BigEndian.Uint32(buffer[4:]) < firstJavaVersion {
 		return universalFormat, nil
+	}
+	if isPE(in, start) {
+		return peFormat, nil
 	}
 	for magic, found := range magics {
 		if strings.HasPrefix(start, magic) {
@@ -108,12 +113,28 @@ var (
 	}
 )
 
+// These roles hold only in a tree's own directories, because wheels can have such files for other purposes.
+var (
+	importLibrary = &role{
+		title: "an import library", name: regexp.MustCompile(`^lib/[^/]+\.lib$`), formats: []format{archiveFormat},
+	}
+	windowsImage = &role{
+		title: "a DLL or a program for Windows", name: regexp.MustCompile(`^bin/[^/]+\.(dll|exe)$`),
+		formats: []format{peFormat}, loadable: true,
+	}
+)
+
 // roleOf returns the role that a file's name implies, or nil if the file may contain anything.
 func roleOf(name string, mode fs.FileMode) *role {
 	base := path.Base(name)
 	for _, library := range libraries {
 		if library.name.MatchString(base) {
 			return library
+		}
+	}
+	for _, windows := range []*role{importLibrary, windowsImage} {
+		if windows.name.MatchString(name) {
+			return windows
 		}
 	}
 	if path.Base(path.Dir(name)) == "bin" && mode&0o100 != 0 && program.name.MatchString(base) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 )
@@ -15,6 +16,7 @@ const (
 	idDylib       = 0xd
 	codeSignature = 0x1d
 	versionMin    = 0x24
+	dataInCode    = 0x29
 	buildVersion  = 0x32
 
 	debugSymbol, externalSymbol, weakDefinition = 0xe0, 0x01, 0x80
@@ -24,8 +26,7 @@ const (
 // zeroFillTypes lists the section types that occupy no space in the file.
 var zeroFillTypes = []uint32{0x01, 0x0c, 0x12}
 
-// readUniversal reads the arm64 slice, or the first slice if there is no arm64 slice. It parses the header itself,
-// because debug/macho cannot read a slice that is an archive.
+// readUniversal parses the header itself, because debug/macho cannot read a slice that is an archive.
 func (r *reader) readUniversal(in *io.SectionReader) error {
 	damaged := errors.New("the universal binary is cut off or damaged")
 	var header struct{ Magic, Count uint32 }
@@ -46,12 +47,20 @@ func (r *reader) readUniversal(in *io.SectionReader) error {
 			chosen = arch
 		}
 	}
-	slice := io.NewSectionReader(in, int64(chosen.Offset), int64(chosen.Size))
-	found, err := formatOf(slice)
-	if err != nil || found != machOFormat && found != archiveFormat {
-		return damaged
+	if !r.allSlices {
+		arches = []macho.FatArchHeader{chosen}
 	}
-	return r.read(slice, found)
+	for _, arch := range arches {
+		slice := io.NewSectionReader(in, int64(arch.Offset), int64(arch.Size))
+		found, err := formatOf(slice)
+		if err != nil || found != machOFormat && found != archiveFormat {
+			return damaged
+		}
+		if err := r.read(slice, found); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *reader) readMachO(in *io.SectionReader) error {
@@ -60,7 +69,7 @@ func (r *reader) readMachO(in *io.SectionReader) error {
 		err = checkMachO(m, in.Size())
 	}
 	if err == nil {
-		err = r.describeMachO(m)
+		err = r.describeMachO(m, in)
 	}
 	if err != nil {
 		return fmt.Errorf("the Mach-O file is cut off or damaged: %w", err)
@@ -91,13 +100,16 @@ func checkMachO(m *macho.File, size int64) error {
 }
 
 func machOProcessor(cpu macho.Cpu) processor {
-	if cpu == macho.CpuArm64 {
+	switch cpu {
+	case macho.CpuArm64:
 		return processor{platform: "darwin/arm64", decode: decodeArm64}
+	case macho.CpuAmd64:
+		return processor{platform: "darwin/amd64", decode: decodeX86}
 	}
 	return processor{platform: "darwin/" + cpu.String()}
 }
 
-func (r *reader) describeMachO(m *macho.File) error {
+func (r *reader) describeMachO(m *macho.File, in *io.SectionReader) error {
 	if m.Type == macho.TypeObj && !r.archive {
 		return nil
 	}
@@ -112,15 +124,7 @@ func (r *reader) describeMachO(m *macho.File) error {
 	if m.Symtab != nil {
 		f.readMachOSymbols(m.Symtab.Syms)
 	}
-	for _, section := range m.Sections {
-		if section.Flags&pureInstructions == 0 {
-			continue
-		}
-		if err := f.readCode(cpu.decode, section.Open(), int64(section.Size)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return f.readMachOCode(m, in, cpu)
 }
 
 func (f *File) readMachOSymbols(symbols []macho.Symbol) {
@@ -158,4 +162,16 @@ func (f *File) readLoad(m *macho.File, load macho.Load) {
 	case codeSignature:
 		f.Signed = true
 	}
+}
+
+// CanBeSlice reports whether a file is a Mach-O file or a static library, either of which can be a slice of a universal
+// binary.
+func CanBeSlice(path string) (bool, error) {
+	in, err := os.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer in.Close()
+	found, err := formatOf(in)
+	return found == machOFormat || found == archiveFormat, err
 }

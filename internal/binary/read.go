@@ -44,7 +44,19 @@ func ReadAll(ctx context.Context, dir string, whole func(name string) bool) ([]F
 // per platform. By default Read reads only what the dynamic loader reads. If whole is set, Read also reads the symbols
 // and the code. Read fails if a binary is damaged, or if a file is named like a library or a program but is something
 // else.
+//
+// Of a universal binary, Read returns the arm64 slice, or else the first slice.
 func Read(ctx context.Context, dir, name string, whole bool) ([]File, error) {
+	return (&reader{name: name, whole: whole}).readPath(ctx, dir)
+}
+
+// ReadSlices is like Read, but returns every slice of a universal binary.
+func ReadSlices(ctx context.Context, dir, name string, whole bool) ([]File, error) {
+	return (&reader{name: name, whole: whole, allSlices: true}).readPath(ctx, dir)
+}
+
+func (r *reader) readPath(ctx context.Context, dir string) ([]File, error) {
+	name := r.name
 	if strings.Contains(name, DSYMContents) {
 		return nil, nil
 	}
@@ -57,7 +69,7 @@ func Read(ctx context.Context, dir, name string, whole bool) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := reader{name: name, role: roleOf(name, info.Mode()), whole: whole}
+	r.role = roleOf(name, info.Mode())
 	err = r.readFile(io.NewSectionReader(ctxio.ReaderAt(ctx, in), 0, info.Size()))
 	if err != nil {
 		return nil, err
@@ -70,6 +82,7 @@ type reader struct {
 	name           string
 	role           *role
 	whole, archive bool
+	allSlices      bool
 	files          []File
 }
 
@@ -103,6 +116,14 @@ func (r *reader) read(in *io.SectionReader, found format) error {
 		return r.readELF(in)
 	case machOFormat:
 		return r.readMachO(in)
+	case peFormat:
+		// Python packages have launchers for Windows, which are only data on other systems.
+		if r.role != windowsImage {
+			return nil
+		}
+		return r.readPE(in)
+	case coffFormat:
+		return r.readCOFF(in)
 	case universalFormat:
 		return r.readUniversal(in)
 	case archiveFormat:
@@ -121,13 +142,20 @@ func (r *reader) read(in *io.SectionReader, found format) error {
 	return nil
 }
 
-var objectFormats = []format{elfFormat, machOFormat, bitcodeFormat, wrappedBitcodeFormat, cudaFormat, hipFormat}
+var objectFormats = []format{
+	elfFormat, machOFormat, coffFormat, bitcodeFormat, wrappedBitcodeFormat, cudaFormat, hipFormat,
+}
 
 func (r *reader) readArchive(in *io.SectionReader) error {
 	r.archive = true
+	isLibrary := r.role == staticLibrary || r.role == importLibrary
 	objects := 0
 	err := eachMember(in, func(member *io.SectionReader) error {
 		found, err := formatOf(member)
+		// COFF has no magic number, so only a library's member is taken for COFF.
+		if isLibrary && found == dataFormat && isCOFF(member) {
+			found = coffFormat
+		}
 		switch {
 		case err != nil:
 			return err
@@ -135,12 +163,12 @@ func (r *reader) readArchive(in *io.SectionReader) error {
 			objects++
 			return r.read(member, found)
 		// Other archives, such as Debian's packages, may contain any file.
-		case r.role == staticLibrary:
+		case isLibrary:
 			return errors.New("it is not an object file")
 		}
 		return nil
 	})
-	if err == nil && objects == 0 && r.role == staticLibrary {
+	if err == nil && objects == 0 && isLibrary {
 		return errors.New("the archive is cut off, or has no members")
 	}
 	return err

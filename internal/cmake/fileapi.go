@@ -41,6 +41,8 @@ type Target struct {
 	Name, Type string
 	// File is the absolute path of the file that the target builds.
 	File string
+	// ImportLibrary is set for a DLL that programs can link. It is an absolute path.
+	ImportLibrary string
 	// IsDependency says that another target needs the target. Such a program is a generator that the build runs.
 	IsDependency bool
 	// PublicHeaders has the absolute paths of the headers that upstream installs with the target.
@@ -48,6 +50,9 @@ type Target struct {
 	// Own has the flags that the target itself is built with. Usage has the flags that users of a library need.
 	Own, Usage Flags
 }
+
+// Linked returns the file that a library's users link.
+func (t *Target) Linked() string { return cmp.Or(t.ImportLibrary, t.File) }
 
 // Flags are compile and link settings.
 type Flags struct {
@@ -155,8 +160,7 @@ func readProject(reply, buildDir string) (*Project, error) {
 		if library, isProbe := strings.CutPrefix(raw.Name, "kiln-probe-"); isProbe {
 			usage[library] = flags
 		} else if slices.Contains([]string{StaticLibrary, SharedLibrary, Plugin, Executable}, raw.Type) {
-			file := absolute(buildDir, raw.Artifacts[0].Path)
-			project.Targets = append(project.Targets, &Target{Name: raw.Name, Type: raw.Type, File: file, Own: flags})
+			project.Targets = append(project.Targets, raw.target(buildDir, flags))
 		}
 	}
 	for _, target := range project.Targets {
@@ -169,6 +173,16 @@ func readProject(reply, buildDir string) (*Project, error) {
 	}
 	slices.SortFunc(project.Targets, func(a, b *Target) int { return strings.Compare(a.Name, b.Name) })
 	return project, nil
+}
+
+func (t targetReply) target(buildDir string, own Flags) *Target {
+	target := &Target{Name: t.Name, Type: t.Type, File: absolute(buildDir, t.Artifacts[0].Path), Own: own}
+	for _, artifact := range t.Artifacts {
+		if t.Type == SharedLibrary && filepath.Ext(artifact.Path) == ".lib" {
+			target.ImportLibrary = absolute(buildDir, artifact.Path)
+		}
+	}
+	return target
 }
 
 var sanitizer = regexp.MustCompile(`-fsanitize=[\w,-]+`)

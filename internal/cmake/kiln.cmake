@@ -10,7 +10,7 @@ foreach(kiln_option $ENV{KILN_OPTIONS})
   set(kiln_value "${${kiln_option}}")
 endforeach()
 
-if(NOT APPLE)
+if(NOT APPLE AND NOT WIN32)
   # RUNPATH rather than RPATH, so that LD_LIBRARY_PATH can still override it.
   add_link_options("LINKER:--enable-new-dtags")
 
@@ -70,6 +70,36 @@ if(KILN_SPLIT_GLIBC)
   endforeach()
 endif()
 
+# cpp-httplib names Winsock in a #pragma, which only MSVC follows.
+if(WIN32)
+  string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -lws2_32")
+endif()
+
+if(KILN_STATIC_PROGRAMS)
+  add_link_options("$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-static-pie>")
+endif()
+
+# Where each shared library has a private C++ runtime, only the libraries in KILN_C_LIBRARIES follow BUILD_SHARED_LIBS.
+if(KILN_C_LIBRARIES)
+  function(add_library name)
+    list(FIND KILN_C_LIBRARIES ${name} index)
+    set(type "")
+    if(index EQUAL -1 AND NOT ";${ARGN};" MATCHES "^;(STATIC|SHARED|MODULE|OBJECT|INTERFACE|UNKNOWN|ALIAS);")
+      set(type STATIC)
+    endif()
+    _add_library(${name} ${type} ${ARGN})
+  endfunction()
+endif()
+
+# The projects disagree about the names on Windows, where some of them drop "lib" even from static libraries.
+function(kiln_name_for_windows target type)
+  if(type STREQUAL "STATIC_LIBRARY")
+    set_target_properties(${target} PROPERTIES PREFIX lib)
+  elseif(type MATCHES "^(SHARED|MODULE)_LIBRARY$")
+    set_target_properties(${target} PROPERTIES PREFIX "" IMPORT_PREFIX "" IMPORT_SUFFIX .lib)
+  endif()
+endfunction()
+
 function(kiln_record_public_headers target directory)
   get_property(headers TARGET ${target} PROPERTY PUBLIC_HEADER)
   list(TRANSFORM headers PREPEND "${directory}/" REGEX "^[^/]")
@@ -82,6 +112,9 @@ function(kiln_probe_libraries directory)
   get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_target_property(type ${target} TYPE)
+    if(WIN32)
+      kiln_name_for_windows(${target} ${type})
+    endif()
     if(type MATCHES "^(STATIC|SHARED)_LIBRARY$")
       add_executable(kiln-probe-${target} EXCLUDE_FROM_ALL "${CMAKE_BINARY_DIR}/kiln-probe.cpp")
       target_link_libraries(kiln-probe-${target} PRIVATE ${target})

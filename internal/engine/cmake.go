@@ -132,6 +132,9 @@ type Library struct {
 	Optional bool
 }
 
+// HasCInterface reports whether a library's users need none of its C++ helper headers.
+func (l Library) HasCInterface() bool { return l.Public != nil || l.Helpers == nil }
+
 // Need is a dependency that a flag asked for.
 type Need struct {
 	// AnyOf lists the names that the dependency can have.

@@ -6,6 +6,7 @@
 package manifest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"path/filepath"
@@ -109,7 +110,12 @@ type Minimum struct {
 	Glibc   string `json:"glibc,omitempty"`
 	GLIBCXX string `json:"glibcxx,omitempty"`
 	MacOS   string `json:"macos,omitempty"`
+	Musl    string `json:"musl,omitempty"`
+	Windows string `json:"windows,omitempty"`
 }
+
+// System returns the version of the C library or of the operating system.
+func (m Minimum) System() string { return cmp.Or(m.Glibc, m.MacOS, m.Musl, m.Windows) }
 
 // Toolchain holds a locked toolchain's whole locks, or the versions of a system toolchain's tools.
 type Toolchain struct {

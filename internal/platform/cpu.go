@@ -78,5 +78,5 @@ func (p *Platform) CPUNames() []string {
 
 // RunsOnHost reports whether this machine can run an output for the platform and a value of --cpu.
 func (p *Platform) RunsOnHost(cpuName string) bool {
-	return p.Name == Host() && slices.Contains(p.CPUNames(), cpuName) && p.CPULevel(cpuName).runsOnHost()
+	return p == Find(Host()) && slices.Contains(p.CPUNames(), cpuName) && p.CPULevel(cpuName).runsOnHost()
 }

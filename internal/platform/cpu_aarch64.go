@@ -25,4 +25,11 @@ var (
 	).withMarch(armI8MM.March + "+sve")
 )
 
+var armLevels = []CPULevel{armBaseline, armDotProduct, armI8MM, armSVE}
+
+var armVariants = map[string]Variant{
+	"v8.0": {Level: "baseline", Runs: []string{"baseline"}},
+	"v8.1": {Runs: []string{"baseline"}},
+}
+
 func marchOptions(level CPULevel) []string { return []string{"-DGGML_CPU_ARM_ARCH=" + level.March} }

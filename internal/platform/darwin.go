@@ -18,6 +18,7 @@ var darwin = &OS{
 	SystemLibraries: regexp.MustCompile(`^/(usr/lib|System)/`),
 	HasOpenMP:       false,
 	HasOpenSSL:      false,
+	SharedDir:       "lib",
 	DefaultBLAS:     backend.Accelerate,
 	SharedLibrary:   func(name string) string { return "lib" + name + ".dylib" },
 	ExportOnly: func(file string, symbols []string, listPath string) (string, []string) {

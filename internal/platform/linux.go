@@ -16,6 +16,8 @@ var linux = &OS{
 	SystemLibraries: regexp.MustCompile(`^(/usr/lib/|ld-linux|lib(c|m|mvec|dl|rt|util|pthread|gcc_s|stdc\+\+)\.so)`),
 	HasOpenMP:       true,
 	HasOpenSSL:      true,
+	HasSanitizers:   true,
+	SharedDir:       "lib",
 	DefaultBLAS:     backend.OpenBLAS,
 	SharedLibrary:   func(name string) string { return "lib" + name + ".so" },
 	ExportOnly: func(file string, symbols []string, listPath string) (string, []string) {

@@ -6,17 +6,15 @@ import "dagger/kiln/internal/backend"
 var LinuxArm64 = &Platform{
 	Name:           "linux/arm64",
 	OS:             linux,
-	CPULevels:      []CPULevel{armBaseline, armDotProduct, armI8MM, armSVE},
+	Musl:           MuslArm64,
+	CPULevels:      armLevels,
 	DefaultCPU:     "dotprod", // Cortex-A55 and Neoverse N1
 	CPUOptions:     marchOptions,
 	BaselinePlugin: "-armv8.0_1.so",
-	Variants: map[string]Variant{
-		"v8.0": {Level: "baseline", Runs: []string{"baseline"}},
-		"v8.1": {Runs: []string{"baseline"}},
-	},
-	Backends:      []*backend.Backend{backend.BLAS, backend.CUDA, backend.OpenCL, backend.RPC, backend.Vulkan},
-	CUDALibraries: "lib64",
-	WheelTag:      WheelTag{System: "manylinux", Processor: "aarch64"},
-	PythonSystem:  "aarch64-linux-gnu",
-	Libtorch:      "linux-aarch64",
+	Variants:       armVariants,
+	Backends:       []*backend.Backend{backend.BLAS, backend.CUDA, backend.OpenCL, backend.RPC, backend.Vulkan},
+	CUDALibraries:  "lib64",
+	WheelTag:       WheelTag{System: "manylinux", Processor: "aarch64"},
+	PythonSystem:   "aarch64-linux-gnu",
+	Libtorch:       "linux-aarch64",
 }

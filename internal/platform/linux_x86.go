@@ -8,16 +8,12 @@ import (
 var LinuxAMD64 = &Platform{
 	Name:           "linux/amd64",
 	OS:             linux,
+	Musl:           MuslAMD64,
 	CPULevels:      x86Levels,
 	DefaultCPU:     "avx2", // Haswell and Zen
-	CPUOptions:     func(CPULevel) []string { return nil },
+	CPUOptions:     switchesOnly,
 	BaselinePlugin: "-x64.so",
-	Variants: map[string]Variant{
-		"v1": {Level: "baseline", Runs: []string{"baseline"}},
-		"v2": {Runs: []string{"baseline"}},
-		"v3": {Level: "avx2", Runs: []string{"baseline", "avx", "avx2"}},
-		"v4": {Level: "avx512", Runs: []string{"baseline", "avx", "avx2", "avx512"}},
-	},
+	Variants:       x86Variants,
 	Backends: []*backend.Backend{
 		backend.BLAS, backend.CUDA, backend.OpenCL, backend.ROCm, backend.RPC, backend.SYCL, backend.Vulkan,
 	},

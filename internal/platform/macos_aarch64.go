@@ -4,8 +4,9 @@ import "dagger/kiln/internal/backend"
 
 // DarwinArm64 is macOS on Apple's own processors.
 var DarwinArm64 = &Platform{
-	Name: "darwin/arm64",
-	OS:   darwin,
+	Name:       "darwin/arm64",
+	OS:         darwin,
+	AppleArchs: []string{"arm64"},
 	CPULevels: []CPULevel{
 		// A compiler for macOS targets the M1 by default.
 		armDotProduct.withMarch(""),

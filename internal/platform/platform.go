@@ -13,6 +13,13 @@ type Platform struct {
 	// Name is the platform in Docker's spelling, such as linux/amd64.
 	Name string
 	OS   *OS
+	// Musl is the same platform with musl as its C library, if there is such a platform. It has the same Name.
+	Musl *Platform
+	// Halves is set for a universal platform, which joins a build for each of these platforms. It has no CPU levels of
+	// its own.
+	Halves []*Platform
+	// AppleArchs lists the processors as Apple's tools name them.
+	AppleArchs []string
 
 	// CPULevels lists the values of --cpu besides AllCPUs and Native, from the oldest CPU to the newest.
 	CPULevels []CPULevel
@@ -28,8 +35,12 @@ type Platform struct {
 
 	// Backends lists the backends that exist for the platform.
 	Backends []*backend.Backend
+	// Refused says, for backends that upstream has for the platform, why kiln cannot build them.
+	Refused map[*backend.Backend]string
 	// CUDALibraries is the directory of the platform's libraries in NVIDIA's toolkit.
 	CUDALibraries string
+
+	// The remaining fields are set if kiln builds or repacks wheels for the platform.
 
 	// WheelTag matches the system and the processor in a wheel's platform tag.
 	WheelTag WheelTag
@@ -50,8 +61,8 @@ type Variant struct {
 // WheelTag is a wheel's platform tag without its version: manylinux and x86_64 for manylinux_2_28_x86_64.
 type WheelTag struct{ System, Processor string }
 
-// All lists the platforms.
-var All = []*Platform{LinuxAMD64, LinuxArm64, DarwinArm64}
+// All lists the values of --platform.
+var All = []*Platform{LinuxAMD64, LinuxArm64, DarwinArm64, DarwinAMD64, DarwinUniversal, WindowsAMD64}
 
 // Default is the platform of Dagger's containers, and so the default of --platform under Dagger.
 var Default = LinuxAMD64

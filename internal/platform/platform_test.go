@@ -27,14 +27,29 @@ func checkFilled(t *testing.T, name string, value any, optional ...string) {
 }
 
 func TestEveryPlatformFillsEveryField(t *testing.T) {
-	for _, p := range All {
-		var optional []string
+	for _, p := range append([]*Platform{MuslAMD64, MuslArm64}, All...) {
+		optional := []string{"Musl", "Halves", "Refused"}
 		if !slices.Contains(p.Backends, backend.CUDA) {
-			optional = []string{"CUDALibraries"}
+			optional = append(optional, "CUDALibraries")
+		}
+		if p.OS.SDK == nil {
+			optional = append(optional, "AppleArchs")
+		}
+		if p.Libtorch == "" {
+			optional = append(optional, "WheelTag", "PythonSystem", "Libtorch")
+		}
+		if p.Halves != nil {
+			optional = append(optional, "CPULevels", "DefaultCPU", "CPUOptions", "BaselinePlugin", "Variants")
 		}
 		checkFilled(t, p.Name, p, optional...)
-		checkFilled(t, p.OS.Name, p.OS, "SDK")
-		assert.NotEmpty(t, p.CPULevel(p.DefaultCPU).Name, p.Name)
+		optional = []string{"SDK", "FixedMinimum", "ImportLibrary", "ProgramSuffix"}
+		if !slices.Contains(p.Backends, backend.BLAS) {
+			optional = append(optional, "DefaultBLAS")
+		}
+		checkFilled(t, p.OS.Name, p.OS, optional...)
+		if p.Halves == nil {
+			assert.NotEmpty(t, p.CPULevel(p.DefaultCPU).Name, p.Name)
+		}
 		for _, variant := range p.Variants {
 			assert.Subset(t, p.CPUNames(), variant.Runs, p.Name)
 		}
@@ -50,7 +65,7 @@ func TestEveryBackendIsCompleteAndHasAPlatform(t *testing.T) {
 }
 
 func TestNoOtherPackageTestsAPlatformsName(t *testing.T) {
-	comparison := regexp.MustCompile(`(==|!=|case)\s+(platform\.(Default|Linux|Darwin)\w*|"(linux|darwin)/)`)
+	comparison := regexp.MustCompile(`(==|!=|case)\s+(platform\.(Default|Linux|Darwin|Musl|Windows)\w*|"(linux|darwin|windows)/)`)
 	require.NoError(t, fs.WalkDir(os.DirFS("../.."), ".", func(name string, _ fs.DirEntry, err error) error {
 		isSource := path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go")
 		if isSource && path.Dir(name) != "internal/platform" {

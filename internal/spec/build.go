@@ -142,6 +142,8 @@ const TreeRevision = 1
 // Target describes the machine that the output runs on. Its JSON is hashed into the key that `cache key` prints.
 type Target struct {
 	PlatformName string `json:"platform"`
+	// Libc is Musl, or empty for the platform's usual C library.
+	Libc string `json:"libc,omitempty"`
 	// MacOSVersion is the oldest macOS that the output runs on.
 	MacOSVersion string `json:"macosVersion,omitempty"`
 	// AppleSDK says that the build has Apple's frameworks.
@@ -159,7 +161,20 @@ type Target struct {
 }
 
 // Platform returns the platform of a resolved target.
-func (t Target) Platform() *platform.Platform { return platform.Find(t.PlatformName) }
+func (t Target) Platform() *platform.Platform {
+	found := platform.Find(t.PlatformName)
+	if found != nil && t.Libc == Musl {
+		return found.Musl
+	}
+	return found
+}
+
+// Half returns the target of one half of a universal target.
+func (t Target) Half(half *platform.Platform) Target {
+	t.PlatformName = half.Name
+	t.CPU = half.LevelIn(t.CPU)
+	return t
+}
 
 // UsesSDK reports whether the target's system has a vendor's SDK, and so states a minimum version.
 func (t Target) UsesSDK() bool { return t.Platform().OS.SDK != nil }

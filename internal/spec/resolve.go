@@ -124,14 +124,11 @@ func (o Option) respell(b *Build) {
 
 // respellNames accepts other common spellings of CPU levels, BLAS vendors and CUDA versions.
 func (r *Resolver) respellNames() {
-	letters := strings.NewReplacer("-", "", "_", "").Replace
-	for _, target := range platform.All {
-		for _, name := range target.CPUNames() {
-			if letters(name) == letters(r.CPU) {
-				r.CPU = name
-			}
-		}
+	levels := Items(r.CPU)
+	for i := range levels {
+		levels[i] = respellCPU(levels[i])
 	}
+	r.CPU = strings.Join(levels, ",")
 	for _, vendor := range backend.BLASVendors {
 		if strings.EqualFold(vendor, r.BLASVendor) {
 			r.BLASVendor = vendor
@@ -142,6 +139,18 @@ func (r *Resolver) respellNames() {
 			r.CUDAVersion = toolkit.CUDAVersion
 		}
 	}
+}
+
+func respellCPU(given string) string {
+	letters := strings.NewReplacer("-", "", "_", "").Replace
+	for _, target := range platform.All {
+		for _, name := range target.CPUNames() {
+			if letters(name) == letters(given) {
+				return name
+			}
+		}
+	}
+	return given
 }
 
 // VersionsCheck is the value of --waive for the check that a stack's ggml has the names which the engines use.

@@ -66,6 +66,11 @@ func (r *Resolver) enable(wanted *backend.Backend) {
 	hasBackend := func(p *platform.Platform) bool { return slices.Contains(p.Backends, wanted) }
 	_, isLocked := r.pair.Backends[wanted]
 	switch {
+	case r.Platform().Refused[wanted] != "":
+		r.Problems.Addf("--backends", "kiln cannot build %s for %s, because %s: drop it",
+			wanted.Title, r.Platform().OS.Name, r.Platform().Refused[wanted])
+	case !hasBackend(r.Platform()) && r.Libc != "":
+		r.Problems.Addf("--backends", "there is no %s for %s: drop it, or drop --libc", wanted.Name, r.Libc)
 	case !hasBackend(r.Platform()):
 		other := platform.All[slices.IndexFunc(platform.All, hasBackend)]
 		r.Problems.Addf("--backends", "there is no %s for %s: drop it, or use --platform %s",

@@ -34,6 +34,7 @@ func (r *Resolver) ResolveCMakeArgs() {
 		r.checkCMakeArg(arg)
 	}
 	r.CMakeArgs = JoinWords(args)
+	r.checkMSVCRuntime()
 }
 
 func (r *Resolver) checkCMakeArg(arg string) {

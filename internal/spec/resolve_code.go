@@ -86,7 +86,7 @@ func (r *Resolver) resolveSanitizers() {
 	if slices.Contains(r.Sanitize, "address") && slices.Contains(r.Sanitize, "thread") {
 		r.Problems.Addf("--sanitize", "address and thread cannot share a program: build a tree for each")
 	}
-	if len(r.Sanitize) > 0 && r.UsesSDK() && !r.UsesSystemToolchain() {
+	if len(r.Sanitize) > 0 && !r.Platform().OS.HasSanitizers && !r.UsesSystemToolchain() {
 		r.Problems.Addf("--sanitize", "the locked toolchain has no sanitizer runtimes for %s: "+
 			"drop it, or build on such a machine with --toolchain system", r.Platform().OS.Name)
 	}

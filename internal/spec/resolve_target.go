@@ -52,6 +52,7 @@ func (r *Resolver) chooseTools() {
 	r.Tools = toolchain.Spec{
 		Name:         toolchain.System,
 		MacOSVersion: r.MacOSVersion,
+		MacOSArchs:   toolchain.MacOSArchs(r.Platform()),
 		CUDA:         r.Has(backend.CUDA),
 		ROCm:         r.Has(backend.ROCm),
 		SYCL:         r.Has(backend.SYCL),
@@ -82,6 +83,7 @@ func (r *Resolver) ResolvePlatform() toolchain.Pair {
 		r.PlatformName = platform.Default.Name
 	}
 
+	r.resolveLibc()
 	r.pair, err = toolchain.Lookup(r.Host.Platform, r.Platform())
 	switch {
 	case !isKnown:
@@ -139,6 +141,10 @@ func (r *Resolver) ResolveSDK() bool {
 // resolveCPU needs the platform as the user gave it, which can have a variant.
 func (r *Resolver) resolveCPU(givenPlatform string) {
 	target := r.Platform()
+	if target.Halves != nil {
+		r.resolveCPUOfHalves()
+		return
+	}
 	variant, hasVariant := target.Variants[path.Base(givenPlatform)]
 	if hasVariant {
 		r.applyVariant(variant, givenPlatform)
@@ -152,6 +158,27 @@ func (r *Resolver) resolveCPU(givenPlatform string) {
 		r.Problems.Addf("--cpu", "native is the builder's CPU, and this is a cross build: "+
 			"name a level, or build on the target with --toolchain system")
 	}
+}
+
+// resolveCPUOfHalves makes --cpu a list with one level for each half, or leaves it as AllCPUs.
+func (r *Resolver) resolveCPUOfHalves() {
+	if r.Plugins() {
+		return
+	}
+	var levels, choices []string
+	for _, half := range r.Platform().Halves {
+		levels = append(levels, half.LevelIn(r.CPU))
+		names := slices.DeleteFunc(half.CPUNames(), func(name string) bool { return half.CPULevel(name).Name == "" })
+		choices = append(choices, strings.Join(names, ", ")+" for "+half.Name)
+	}
+	for _, given := range Items(r.CPU) {
+		if !slices.Contains(levels, given) || given == platform.AllCPUs || given == platform.Native {
+			r.Problems.Addf("--cpu", "%q is not one level for each half: give all, or levels as in avx2,dotprod; "+
+				"choose from %s", r.CPU, strings.Join(choices, ", and from "))
+			break
+		}
+	}
+	r.CPU = strings.Join(levels, ",")
 }
 
 // applyVariant keeps the CPU level within a platform such as linux/amd64/v3.

@@ -116,6 +116,13 @@ var ToolchainOptions = []Option{
 		Sets:    variables("GGML_BLAS_VENDOR"),
 	},
 	platformOption(platform.Names()),
+	{
+		Name:    "libc",
+		Help:    "The C library on Linux: glibc, or musl for Alpine and for programs that load no library.",
+		Default: glibc,
+		Field:   func(b *Build) any { return &b.Libc },
+		AnyCase: true,
+	},
 	macOSVersion.withHelp(macOSVersion.Help, platform.DarwinArm64.OS.SDK.DefaultVersion),
 	macOSSDK.withHelp("Your copy of Apple's MacOSX.sdk, for Metal and Accelerate. "+
 		"No file of the SDK is copied to the output.", ""),
@@ -151,6 +158,7 @@ var TargetOptions = []Option{
 		Name: "cpu",
 		Help: "The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, " +
 			"avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. " +
+			"darwin/universal takes one level for each half, as in avx2,dotprod. " +
 			"The value all chooses at run time, and native is the builder's CPU.",
 		Default: "avx2, or dotprod on Arm",
 		Field:   func(b *Build) any { return &b.CPU },

@@ -90,14 +90,15 @@ func (p planner) treeSteps() plan.Graph {
 	needsMaxName := p.anyEngine(func(e *engine.OnGGML) bool { return e.MaxName != nil })
 	var projects cmakebuild.Projects
 	for _, name := range parts {
-		projects = append(projects, &cmakebuild.Compile{
+		project := &cmakebuild.Compile{
 			Engine:       name,
 			Toolchain:    p.Tools,
 			Settings:     p.settingsFor(name),
 			CMakeArgs:    p.cmakeArgsFor(name),
 			Parallel:     name != engine.GGMLName && len(p.Engines) > 1,
 			ReadsMaxName: name == engine.GGMLName && needsMaxName,
-		})
+		}
+		projects = append(projects, project.Halves()...)
 	}
 	switch {
 	case p.Shard != "":

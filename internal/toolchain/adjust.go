@@ -13,6 +13,7 @@ import (
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/platform"
 )
 
 // extras holds the files that kiln adds to installed packages, in one directory per lock.
@@ -23,6 +24,9 @@ var extras embed.FS
 func (p Packages) extrasDir() string {
 	if p.newerGCC() != "" {
 		return "extras/newer-gcc"
+	}
+	if p.target() != "" {
+		return "extras/own-sysroot"
 	}
 	return path.Join("extras", p.Lock.Name)
 }
@@ -36,9 +40,12 @@ func (p Packages) newerGCC() string {
 	return p.cross().Triple
 }
 
-// extra returns one of the lock's extra files. The files are embedded, so a missing file is a bug and causes a panic.
-func (p Packages) extra(name string) []byte {
-	data, err := extras.ReadFile(path.Join(p.extrasDir(), name))
+// extra returns one of the lock's extra files.
+func (p Packages) extra(name string) []byte { return readExtra(path.Join(p.extrasDir(), name)) }
+
+// readExtra reads an embedded file, so a missing file is a bug and causes a panic.
+func readExtra(name string) []byte {
+	data, err := extras.ReadFile(name)
 	if err != nil {
 		panic(err)
 	}
@@ -63,6 +70,9 @@ func (p Packages) adjust(ctx context.Context) error {
 		}
 		return p.addGCC12Compatibility()
 	}
+	if p.target() != "" {
+		return p.buildSysroot(ctx)
+	}
 	switch p.Lock.Name {
 	case images.Zig.Name:
 		return p.addMacOSCompilers()
@@ -73,8 +83,17 @@ func (p Packages) adjust(ctx context.Context) error {
 		return p.addBuilderCompilers()
 	case images.MacOSHeaders.Name:
 		return p.addMacOSSysroot()
-	case images.MacOSLibCXX.Name:
+	case images.MacOSLibCXX.Name, images.UniversalLibCXX.Name:
 		return p.addLibCXXStub()
+	case images.ClangUniversal.Name:
+		if err := p.addMacOSCompilers(); err != nil {
+			return err
+		}
+		// clang runs lipo to join the outputs for two processors.
+		if err := files.Symlink("llvm-lipo", p.bin("lipo")); err != nil {
+			return err
+		}
+		return p.addAvailabilityCheck(ctx, platform.DarwinUniversal)
 	case images.Clang.Name:
 		if err := p.addMacOSCompilers(); err != nil {
 			return err
@@ -82,7 +101,7 @@ func (p Packages) adjust(ctx context.Context) error {
 		if err := p.addScript(p.bin("otool"), "otool.sh"); err != nil {
 			return err
 		}
-		return p.addAvailabilityCheck(ctx)
+		return p.addAvailabilityCheck(ctx, platform.DarwinArm64)
 	}
 	return p.dropRunPath()
 }

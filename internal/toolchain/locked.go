@@ -27,11 +27,13 @@ func (t *Tools) useLocked(s Spec, dir cache.Dir) {
 		version := t.Lock.Package("gcc_impl_linux-" + cross.Processor).Version
 		t.Runtime = filepath.Join(t.Prefix, "lib", "gcc", cross.Triple, version)
 	case s.Name == images.Zig.Name:
-		t.useLLVMForMacOS()
+		t.useLLVMForMacOS(s)
 		// Zig compiles its runtime on first use. Cache the result next to ccache's objects.
 		t.env = append(t.env, "ZIG_GLOBAL_CACHE_DIR="+filepath.Join(dir.Ccache(), "zig"))
-	case s.Name == images.Clang.Name:
-		t.useLLVMForMacOS()
+	case isClangForMacOS(s.Name):
+		t.useLLVMForMacOS(s)
+	case t.target() != "":
+		t.useOwnSysroot()
 	default:
 		t.useGCC(amd64Triple)
 		t.Roots = append([]string{t.Prefix}, t.Roots...)
@@ -78,7 +80,7 @@ func (t Tools) Path() string {
 // compilers find through the environment, because ccache sees only the command line.
 func (t Tools) CompilerID() string {
 	id := filepath.Base(filepath.Dir(filepath.Dir(t.CXX)))
-	for _, lock := range []images.Toolchain{images.MacOSHeaders, images.MacOSLibCXX} {
+	for _, lock := range []images.Toolchain{images.MacOSHeaders, images.MacOSLibCXX, images.UniversalLibCXX} {
 		prefix := t.addon(lock)
 		if prefix != "" {
 			id += " " + filepath.Base(prefix)
@@ -99,7 +101,9 @@ func (t Tools) addon(lock images.Toolchain) string {
 
 // compilerAddons lists the add-ons that only the compilers' wrapper scripts use. The target must not link anything from
 // their lib directories.
-var compilerAddons = []string{images.BuilderGCC.Name, images.MacOSHeaders.Name, images.MacOSLibCXX.Name}
+var compilerAddons = []string{
+	images.BuilderGCC.Name, images.MacOSHeaders.Name, images.MacOSLibCXX.Name, images.UniversalLibCXX.Name,
+}
 
 // libraryAddons lists the add-ons in which a build looks for libraries, headers and generators.
 func (t Tools) libraryAddons() []Packages {

@@ -63,6 +63,37 @@ var Pairs = []Pair{
 		WithoutSDK: []string{images.MacOSLibCXX.Name, images.MacOSHeaders.Name},
 		Wheels:     []string{images.Clang.Name},
 	},
+	withIntelMacs(platform.DarwinAMD64),
+	withIntelMacs(platform.DarwinUniversal),
+	{
+		Builder:   platform.LinuxAMD64,
+		Platform:  platform.WindowsAMD64,
+		Compilers: images.Windows.Name,
+		Backends:  map[*backend.Backend]string{backend.RPC: "", backend.Vulkan: images.Vulkan.Name},
+	},
+	{
+		Builder:   platform.LinuxAMD64,
+		Platform:  platform.MuslAMD64,
+		Compilers: images.MuslAMD64.Name,
+		Backends:  map[*backend.Backend]string{backend.RPC: ""},
+	},
+	{
+		Builder:   platform.LinuxAMD64,
+		Platform:  platform.MuslArm64,
+		Compilers: images.MuslArm64.Name,
+		Backends:  map[*backend.Backend]string{backend.RPC: ""},
+	},
+}
+
+func withIntelMacs(target *platform.Platform) Pair {
+	return Pair{
+		Builder:    platform.LinuxAMD64,
+		Platform:   target,
+		Compilers:  images.ClangUniversal.Name,
+		Backends:   map[*backend.Backend]string{backend.BLAS: "", backend.Metal: "", backend.RPC: ""},
+		BLAS:       map[string]string{backend.Accelerate: ""},
+		WithoutSDK: []string{images.UniversalLibCXX.Name, images.MacOSHeaders.Name},
+	}
 }
 
 // Lookup returns the locked toolchain that runs on the builder and compiles for the platform.

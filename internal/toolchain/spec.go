@@ -23,6 +23,8 @@ type Spec struct {
 	Addons []string `json:"addons,omitempty"`
 	// MacOSVersion is set if the output is for macOS.
 	MacOSVersion string `json:"macosVersion,omitempty"`
+	// MacOSArchs is a result of the function MacOSArchs.
+	MacOSArchs []string `json:"macosArchs,omitempty"`
 	// CUDA, ROCm and SYCL say which GPU compilers are needed.
 	CUDA bool `json:"cuda,omitempty"`
 	ROCm bool `json:"rocm,omitempty"`
@@ -44,7 +46,7 @@ func (s Spec) Pinned() bool { return s.Name != System && s.Name != images.BuildT
 
 // Hermetic reports whether the locks contain everything that a build uses from its toolchain.
 func (s Spec) Hermetic() bool {
-	usesSDK := s.Name == images.Clang.Name && !slices.Contains(s.Addons, images.MacOSHeaders.Name)
+	usesSDK := isClangForMacOS(s.Name) && !slices.Contains(s.Addons, images.MacOSHeaders.Name)
 	return s.Pinned() && !s.SYCL && !usesSDK
 }
 

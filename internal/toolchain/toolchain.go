@@ -38,6 +38,10 @@ type Tools struct {
 	// Runtime, if set, is the directory of the compiler's runtime libraries, which a tree can bundle.
 	Runtime string
 
+	// CXXLibrary is the path of the static C++ library that kiln builds for some targets. RuntimeLicences is then the
+	// directory with the licences of everything that the compilers link in.
+	CXXLibrary, RuntimeLicences string
+
 	// binutils is the path prefix of nm, objcopy and the other binary utilities.
 	binutils string
 	// flags holds the arguments that CC and CXX always need.
@@ -74,7 +78,7 @@ func (s Spec) Locate(ctx context.Context, dir cache.Dir) (Tools, error) {
 	if s.MacOSVersion != "" {
 		t.env = append(t.env, "MACOSX_DEPLOYMENT_TARGET="+s.MacOSVersion)
 		t.Options = append(t.Options,
-			"-DCMAKE_OSX_ARCHITECTURES=arm64", "-DCMAKE_OSX_DEPLOYMENT_TARGET="+s.MacOSVersion)
+			"-DCMAKE_OSX_ARCHITECTURES="+strings.Join(s.macOSArchs(), ";"), "-DCMAKE_OSX_DEPLOYMENT_TARGET="+s.MacOSVersion)
 	}
 	if s.ROCm {
 		problems = append(problems, t.useROCm(ctx, s))
@@ -103,7 +107,7 @@ func (t Tools) CompilerEnv() []string {
 	command := func(compiler string) string { return strings.Join(append([]string{compiler}, t.flags...), " ") }
 	env := append([]string{"CC=" + command(t.CC), "CXX=" + command(t.CXX)}, t.env...)
 	dirs := t.addonDirs("lib")
-	if len(dirs) > 0 {
+	if len(dirs) > 0 && t.linksAddons() {
 		env = append(env, "LDFLAGS=-L"+strings.Join(dirs, " -L"))
 	}
 	return env
@@ -111,8 +115,15 @@ func (t Tools) CompilerEnv() []string {
 
 // LibraryDirs lists the directories of the backends' libraries that the linker does not search by default.
 func (t Tools) LibraryDirs() []string {
+	if !t.linksAddons() {
+		return nil
+	}
 	return slices.DeleteFunc(joinEach(t.Prefixes, "lib"), func(dir string) bool { return dir == "/usr/lib" })
 }
+
+// linksAddons is false for a toolchain with kiln's own sysroot. Its add-ons are for the builder, and provide only
+// headers and generators.
+func (t Tools) linksAddons() bool { return t.CXXLibrary == "" }
 
 // UnlockedIncludes lists the system header directories that a build uses besides the compilers' default directories.
 func (t Tools) UnlockedIncludes() []string {

@@ -20,12 +20,22 @@ import (
 // Binutils runs one of the toolchain's binary utilities, such as nm, and returns its output.
 type Binutils func(ctx context.Context, name string, args ...string) (string, error)
 
-// strongSymbols returns the option with which nm marks weak definitions, and a pattern for the strong definitions.
-func strongSymbols(format binary.Format) (string, *regexp.Regexp) {
-	if format == binary.MachO {
-		return "-m", regexp.MustCompile(`(?m)\) (?:private )?external (?:\[.*\] )?(\S+)$`)
+// strongSymbols lists the symbols of a static library that only one object of a program may define.
+func (t symbolTable) strongSymbols(ctx context.Context, archive string) ([]string, error) {
+	style, strong := "--portability", regexp.MustCompile(`(?m)^(\S+) [TDBR] `)
+	switch t.format {
+	case binary.PE:
+		return binary.StrongCOFFSymbols(archive)
+	case binary.MachO:
+		style, strong = "-m", regexp.MustCompile(`(?m)\) (?:private )?external (?:\[.*\] )?(\S+)$`)
+	case binary.ELF:
 	}
-	return "--portability", regexp.MustCompile(`(?m)^(\S+) [TDBR] `)
+	listing, err := t.binutils(ctx, "nm", style, "--extern-only", "--defined-only", archive)
+	var symbols []string
+	for _, match := range strong.FindAllStringSubmatch(listing, -1) {
+		symbols = append(symbols, match[1])
+	}
+	return symbols, err
 }
 
 // definition is where a symbol is defined.
@@ -86,16 +96,15 @@ func RenameClashes(
 
 // read records one definition for each strong symbol of an engine.
 func (t symbolTable) read(ctx context.Context, engine *Part) error {
-	style, strongSymbol := strongSymbols(t.format)
 	for _, archive := range staticLibraries(t.out, *engine) {
-		symbols, err := t.binutils(ctx, "nm", style, "--extern-only", "--defined-only", archive)
+		symbols, err := t.strongSymbols(ctx, archive)
 		if err != nil {
 			return err
 		}
-		for _, match := range strongSymbol.FindAllStringSubmatch(symbols, -1) {
-			known := t.definitions[match[1]]
+		for _, symbol := range symbols {
+			known := t.definitions[symbol]
 			if !slices.ContainsFunc(known, func(d definition) bool { return d.engine == engine }) {
-				t.definitions[match[1]] = append(known, definition{engine, filepath.Base(archive)})
+				t.definitions[symbol] = append(known, definition{engine, filepath.Base(archive)})
 			}
 		}
 	}
@@ -151,6 +160,11 @@ func (t symbolTable) rename(ctx context.Context, part Part, symbols []string, lo
 	args := []string{"--enable-deterministic-archives"}
 	for _, symbol := range symbols {
 		args = append(args, "--redefine-sym", symbol+"="+symbol+"."+part.Private.Suffix)
+		if t.format == binary.PE {
+			// MinGW reaches a variable through a pointer, and the linker merges the pointers of one name.
+			const pointer = ".refptr."
+			args = append(args, "--redefine-sym", pointer+symbol+"="+pointer+symbol+"."+part.Private.Suffix)
+		}
 	}
 	for _, archive := range staticLibraries(t.out, part) {
 		_, err := t.binutils(ctx, "objcopy", append(slices.Clip(args), archive)...)

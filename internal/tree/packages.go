@@ -10,6 +10,7 @@ import (
 	"strings"
 	"text/template"
 
+	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/cmake"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/platform"
@@ -27,6 +28,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"cmakeLink":         cmakeLink,
 	"cmakeDependencies": cmakeDependencies,
 	"cudaLibraries":     func(name string) string { return platform.Find(name).CUDALibraries },
+	"isWindows":         func(name string) bool { return platform.Find(name).OS.Format == binary.PE },
 	"rocmPackage":       isROCmPackage,
 	"usesROCm":          func(l Library) bool { return slices.ContainsFunc(l.System, isROCm) },
 	"usesCUDA":          func(l Library) bool { return slices.ContainsFunc(l.System, isCUDA) },

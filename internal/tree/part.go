@@ -42,8 +42,10 @@ type ABI struct {
 
 // Library is a library of the tree, with everything that a consumer's build must pass for it.
 type Library struct {
-	Name   string `json:"name"`
+	Name string `json:"name"`
+	// File is the file in lib/ that programs link. If File is an import library, DLL is the library itself, in bin/.
 	File   string `json:"file"`
+	DLL    string `json:"dll,omitempty"`
 	Shared bool   `json:"shared"`
 	// Links lists the tree's libraries and System lists the system's libraries, each in link order.
 	Links   []string `json:"links,omitempty"`
@@ -51,6 +53,8 @@ type Library struct {
 	Defines []string `json:"defines,omitempty"`
 	// CXXLibrary is set for a static library. It is the entry of System that a C++ compiler adds by itself.
 	CXXLibrary string `json:"cxxLibrary,omitempty"`
+	// OwnCXXLibrary says that CXXLibrary is in the tree, and so no compiler adds it.
+	OwnCXXLibrary bool `json:"ownCXXLibrary,omitempty"`
 	// CompileFlags and LinkFlags are any other options.
 	CompileFlags []string `json:"compileFlags,omitempty"`
 	LinkFlags    []string `json:"linkFlags,omitempty"`
@@ -78,7 +82,7 @@ func (s *Selection) Stage(src, dir string, abi ABI) error {
 // configured on the part and gets the same compile commands, but cannot be linked.
 func (s *Selection) StagePlaceholder(src, dir string, abi ABI) error {
 	for _, target := range s.libraries {
-		if err := files.Write(filepath.Join(PartTree(dir), "lib", filepath.Base(target.File)), nil); err != nil {
+		if err := files.Write(filepath.Join(PartTree(dir), "lib", filepath.Base(target.Linked())), nil); err != nil {
 			return err
 		}
 	}
@@ -129,7 +133,7 @@ func (s *Selection) describePart(headers *headers, abi ABI) Part {
 func (s *Selection) copyBinaries(out string) error {
 	for _, targets := range [][]*cmake.Target{s.libraries, s.plugins} {
 		for _, target := range targets {
-			if err := copyLibrary(target.File, filepath.Join(out, "lib")); err != nil {
+			if err := s.copyTarget(target, out); err != nil {
 				return err
 			}
 		}
@@ -139,6 +143,18 @@ func (s *Selection) copyBinaries(out string) error {
 		if err := files.Copy(filepath.Join(out, "bin", name), os.DirFS(dir), name); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (s *Selection) copyTarget(target *cmake.Target, out string) error {
+	if target.Type != cmake.StaticLibrary {
+		if err := copyLibrary(target.File, filepath.Join(out, s.platform.OS.SharedDir)); err != nil {
+			return err
+		}
+	}
+	if target.Type == cmake.StaticLibrary || target.ImportLibrary != "" {
+		return copyLibrary(target.Linked(), filepath.Join(out, "lib"))
 	}
 	return nil
 }

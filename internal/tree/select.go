@@ -56,7 +56,8 @@ func Select(r *engine.CMake, settings spec.Settings, project *cmake.Project, ggm
 	}
 	for _, name := range s.programNames(settings) {
 		i := slices.IndexFunc(project.Targets, func(t *cmake.Target) bool {
-			return t.Type == cmake.Executable && (t.Name == name || filepath.Base(t.File) == name)
+			isNamed := t.Name == name || filepath.Base(t.File) == name+s.platform.OS.ProgramSuffix
+			return t.Type == cmake.Executable && isNamed
 		})
 		if i < 0 {
 			return nil, r.UnknownProgram(name, s.names(cmake.Executable))
@@ -142,8 +143,11 @@ func (s *Selection) names(types ...string) []string {
 
 func (s *Selection) describe(target *cmake.Target) Library {
 	library := Library{
-		Name: linkName(target.File), File: filepath.Base(target.File),
+		Name: linkName(target.File), File: filepath.Base(target.Linked()),
 		Shared: target.Type == cmake.SharedLibrary, Defines: target.Usage.Defines,
+	}
+	if target.ImportLibrary != "" {
+		library.DLL = filepath.Base(target.File)
 	}
 	if i := slices.IndexFunc(s.promised, func(p promise) bool { return p.target == target }); i >= 0 {
 		library.CompileFlags = s.promised[i].CompileFlags
@@ -170,18 +174,24 @@ func (s *Selection) describe(target *cmake.Target) Library {
 	if !library.Shared {
 		// g++ adds these libraries by itself, but a C compiler, cgo and rustc do not.
 		library.CXXLibrary = s.platform.OS.CXXLibrary
+		library.OwnCXXLibrary = s.platform.OS.OwnCXXLibrary
 		library.System = append(library.System, library.CXXLibrary, "m")
 	}
 	library.System = keepLast(library.System)
+	if library.DLL != "" {
+		// A DLL's users need none of the system's libraries for it, and MSVC would not know their names.
+		library.System = nil
+	}
 	return library
 }
 
-var libraryFile = regexp.MustCompile(`^lib(.+?)(\.(a|so|tbd)(\.\d+)*|(\.\d+)*\.dylib)$`)
+var libraryFile = regexp.MustCompile(
+	`^lib(.+?)(?:\.(?:a|so|tbd|dll\.a)(?:\.\d+)*|(?:\.\d+)*\.dylib)$|^(.+)\.(?:dll|lib)$`)
 
 // linkName reduces a library's path, or an -l option, to the name after -l.
 func linkName(item string) string {
 	if match := libraryFile.FindStringSubmatch(filepath.Base(item)); match != nil {
-		return match[1]
+		return cmp.Or(match[1], match[2])
 	}
 	return strings.TrimPrefix(filepath.Base(item), "-l")
 }
@@ -189,7 +199,7 @@ func linkName(item string) string {
 func linkNames(items []string) []string {
 	var names []string
 	for _, item := range items {
-		if filepath.Ext(item) != ".o" {
+		if filepath.Ext(item) != ".o" && filepath.Ext(item) != ".obj" {
 			names = append(names, linkName(item))
 		}
 	}

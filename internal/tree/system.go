@@ -25,6 +25,7 @@ var systemLibraries = map[string]imported{
 	"mpi": {"MPI", "MPI::MPI_CXX"},
 	"ssl": {"OpenSSL", "OpenSSL::SSL"}, "crypto": {"OpenSSL", "OpenSSL::Crypto"},
 	"vulkan": {"Vulkan", "Vulkan::Vulkan"}, "OpenCL": {"OpenCL", "OpenCL::OpenCL"},
+	"vulkan-1": {"Vulkan", "Vulkan::Vulkan"},
 }
 
 func isCUDA(library string) bool { return systemLibraries[library].pkg == cudaPackage }

@@ -94,9 +94,15 @@ func (w *Wheel) libtorchPlatform(ctx context.Context, root string) (*platform.Pl
 			break
 		}
 	}
-	if target == nil {
+	if target == nil || target.Libtorch == "" {
+		var names []string
+		for _, known := range platform.All {
+			if known.Libtorch != "" {
+				names = append(names, known.Name)
+			}
+		}
 		return nil, fmt.Errorf("%s has no libtorch in torch/lib for any of %s: give a wheel for one of these platforms",
-			w.Name, strings.Join(platform.Names(), ", "))
+			w.Name, strings.Join(names, ", "))
 	}
 	return target, nil
 }

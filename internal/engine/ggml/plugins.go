@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/spec"
 )
@@ -31,6 +32,26 @@ static std::string kiln_folder_of_libggml() {
 // Settled at load time: the loader's path can be relative, and the program can change its working folder.
 static const std::string kiln_plugin_folder = kiln_folder_of_libggml();
 #define GGML_BACKEND_DIR kiln_plugin_folder
+#line 1
+`
+
+const windowsPluginDirPrelude = `#define WIN32_LEAN_AND_MEAN
+#ifndef NOMINMAX
+#define NOMINMAX
+#endif
+#include <windows.h>
+#include <filesystem>
+#include <string>
+static std::string kiln_folder_of_ggml() {
+    const DWORD  flags = GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
+    HMODULE      self  = nullptr;
+    std::wstring path(32768, 0);
+    GetModuleHandleExW(flags, reinterpret_cast<LPCWSTR>(&kiln_folder_of_ggml), &self);
+    path.resize(GetModuleFileNameW(self, path.data(), static_cast<DWORD>(path.size())));
+    const auto folder = std::filesystem::path(path).parent_path().u8string();
+    return std::string(folder.begin(), folder.end());
+}
+#define GGML_BACKEND_DIR kiln_folder_of_ggml()
 #line 1
 `
 
@@ -64,7 +85,11 @@ func adjustPluginSearch(dir string, s spec.Settings) error {
 	}
 	keptDirs := 0
 	if s.Shared && hasPluginDir(text) {
-		text = append([]byte(pluginDirPrelude), bytes.TrimPrefix(text, []byte("\ufeff"))...)
+		prelude := pluginDirPrelude
+		if s.Platform().OS.Format == binary.PE {
+			prelude = windowsPluginDirPrelude
+		}
+		text = append([]byte(prelude), bytes.TrimPrefix(text, []byte("\ufeff"))...)
 		keptDirs = 1
 	}
 	if s.Revision > 0 {

@@ -89,5 +89,9 @@ func Artifact(m manifest.Manifest) (artifact.Artifact, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the manifest: %w", err)
 	}
+	if b.Platform() == nil || b.Libc != "" && b.Libc != spec.Musl {
+		return nil, fmt.Errorf("the manifest: this kiln has no C library %.64q for %s: upgrade kiln",
+			b.Libc, b.PlatformName)
+	}
 	return command.Artifact(b), nil
 }

@@ -25,7 +25,7 @@ func checkProblems(t *testing.T, command string, messages map[string]string) {
 
 func TestProblemsOfFlags(t *testing.T) {
 	checkProblems(t, "build-llama", map[string]string{
-		"--platform windows/x86_64":                    `--platform: unknown value "windows/amd64"`,
+		"--platform freebsd/x86_64":                    `--platform: unknown value "freebsd/amd64"`,
 		"--backends cdua":                              `--backends: unknown value "cdua"`,
 		"--toolchain host":                             `--toolchain: unknown value "host"`,
 		"--cuda --cuda-version 11":                     `--cuda-version: unknown value "11": choose from`,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -35,7 +36,7 @@ func (t *Tree) linkSingleLibrary(
 	if err != nil {
 		return err
 	}
-	name, listPath := system.SharedLibrary(t.SingleLibrary), filepath.Join(w.Temp(), "exports")
+	name, listPath := system.SharedLibrary(t.SingleLibrary), filepath.Join(w.Temp(), "exports.def")
 	list, args := system.ExportOnly(name, api, listPath)
 	if err := files.Write(listPath, []byte(list)); err != nil {
 		return err
@@ -47,5 +48,13 @@ func (t *Tree) linkSingleLibrary(
 	for _, symbol := range api {
 		args = append(args, "-Wl,-u,"+system.Format.SymbolPrefix()+symbol)
 	}
-	return c.Link(ctx, out, libraries, append(args, "-shared", "-o", filepath.Join(out, "lib", name))...)
+	if system.ImportLibrary != nil {
+		imports := filepath.Join(out, "lib", system.ImportLibrary(t.SingleLibrary))
+		args = append(args, "-Xlinker", "--out-implib="+imports)
+	}
+	dir := filepath.Join(out, system.SharedDir)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	return c.Link(ctx, out, libraries, append(args, "-shared", "-o", filepath.Join(dir, name))...)
 }

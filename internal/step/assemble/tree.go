@@ -3,12 +3,10 @@ package assemble
 import (
 	"context"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/audit"
 	"dagger/kiln/internal/backend"
+	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/manifest"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/proc"
@@ -39,7 +37,7 @@ func (t *Tree) Name() string { return "tree" }
 // Needs implements plan.Step.
 func (t *Tree) Needs() plan.Needs {
 	needs := plan.Needs{
-		Inputs: inputs(t.Sources, t.Parts), Outputs: []string{plan.Tree},
+		Inputs: inputs(t.Sources, t.partsOf(t.halves()...)), Outputs: []string{plan.Tree},
 		Locks: ConsumerLocks(t.Toolchain), Compilers: true, Note: true,
 	}
 	if t.usesGivenSDK() {
@@ -94,60 +92,11 @@ func (t *Tree) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 	if err != nil {
 		return err
 	}
-	unused, err := cmakebuild.Unused(env, t.Request.CMakeArgs, t.Parts)
+	unused, err := cmakebuild.Unused(env, t.Request.CMakeArgs, t.partsOf(t.halves()...))
 	if err != nil {
 		return err
 	}
 	return env.WriteNote(t.Name(), summary+workspace.UnusedLine(unused))
-}
-
-func (t *Tree) join(ctx context.Context, w workspace.Workspace, c *audit.Consumer, log *proc.Log) ([]tree.Part, error) {
-	var dirs []string
-	for _, engine := range t.Parts {
-		dirs = append(dirs, w.Env.Path(plan.Part(engine)))
-	}
-	out := w.Env.Path(plan.Tree)
-	parts, err := tree.Assemble(out, dirs)
-	if err != nil {
-		return nil, err
-	}
-	if err := t.finishArchives(ctx, w, parts, log); err != nil {
-		return nil, err
-	}
-	if t.SingleLibrary != "" {
-		if err := t.linkSingleLibrary(ctx, w, parts, c); err != nil {
-			return nil, err
-		}
-	}
-	for _, bundle := range t.bundles(ctx, w.Tools) {
-		if err := bundle.AddTo(out); err != nil {
-			return nil, err
-		}
-	}
-	for _, part := range parts {
-		var names []string
-		for _, library := range part.Libraries {
-			names = append(names, library.Name)
-		}
-		log.Printf("%s %s: %s", part.Title, part.Version, strings.Join(slices.Concat(names, part.Programs), ", "))
-	}
-	return parts, nil
-}
-
-// finishArchives makes the static libraries safe to link with other compilers and other libraries.
-func (t *Tree) finishArchives(ctx context.Context, w workspace.Workspace, parts []tree.Part, log *proc.Log) error {
-	out := w.Env.Path(plan.Tree)
-	if t.Request.Revision > 0 {
-		if err := tree.KeepMachineCode(ctx, out, parts, w.Tools.Binutil); err != nil {
-			return err
-		}
-	}
-	if t.HidesSymbols {
-		if err := tree.HideSymbols(out, parts); err != nil {
-			return err
-		}
-	}
-	return tree.RenameClashes(ctx, out, parts, t.Target.Platform().OS.Format, w.Tools.Binutil, log)
 }
 
 func (t *Tree) describe(ctx context.Context, w workspace.Workspace, abi tree.ABI) (output, error) {
@@ -156,6 +105,10 @@ func (t *Tree) describe(ctx context.Context, w workspace.Workspace, abi tree.ABI
 	switch {
 	case t.Target.UsesSDK():
 		o.manifest.Minimum = &manifest.Minimum{MacOS: t.Target.MacOSVersion}
+	case t.Target.Libc == spec.Musl:
+		o.manifest.Minimum = &manifest.Minimum{Musl: t.Target.Platform().OS.FixedMinimum}
+	case t.Target.Platform().OS.Format == binary.PE:
+		o.manifest.Minimum = &manifest.Minimum{Windows: t.Target.Platform().OS.FixedMinimum}
 	case t.Toolchain.Pinned():
 		o.manifest.Minimum = &manifest.Minimum{Glibc: images.Glibc, GLIBCXX: images.GLIBCXX}
 	}

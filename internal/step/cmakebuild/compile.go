@@ -30,6 +30,8 @@ type Compile struct {
 	Toolchain toolchain.Spec `json:"toolchain"`
 	Settings  spec.Settings  `json:"settings"`
 	CMakeArgs []string       `json:"cmakeArgs,omitempty"`
+	// Half is set if the step builds one half of a universal tree. It is the half's processor.
+	Half string `json:"half,omitempty"`
 	// Parallel says that other engines build at the same time.
 	Parallel bool `json:"parallel,omitempty"`
 	// ReadsMaxName says that ggml is built for an engine that needs its own GGML_MAX_NAME.
@@ -37,20 +39,23 @@ type Compile struct {
 }
 
 // Name implements plan.Step.
-func (c *Compile) Name() string { return c.Engine }
+func (c *Compile) Name() string { return PartName(c.Engine, c.Half) }
+
+// ggmlPart is the directory of the ggml that an engine is built on.
+func (c *Compile) ggmlPart() string { return plan.Part(PartName(engine.GGMLName, c.Half)) }
 
 // Needs implements plan.Step.
 func (c *Compile) Needs() plan.Needs {
 	needs := plan.Needs{
 		Inputs:    []string{plan.Source(c.Engine)},
-		Outputs:   []string{plan.Part(c.Engine)},
+		Outputs:   []string{plan.Part(c.Name())},
 		Locks:     c.Toolchain.Locks(),
 		Compilers: true,
 		Uncached:  c.Settings.DependsOnBuilderCPU(c.CMakeArgs),
 		Note:      true,
 	}
 	if onGGML := registry.Engines.CMake(c.Engine).OnGGML; onGGML != nil {
-		needs.Inputs = append(needs.Inputs, plan.Origin(c.Engine), plan.Part(engine.GGMLName))
+		needs.Inputs = append(needs.Inputs, plan.Origin(c.Engine), c.ggmlPart())
 		if onGGML.ReadsGGMLSource {
 			needs.Inputs = append(needs.Inputs, plan.GGMLSource)
 		}
@@ -88,7 +93,7 @@ type compilation struct {
 
 func (c *Compile) locate(ctx context.Context, env plan.Env) (*compilation, error) {
 	recipe := registry.Engines.CMake(c.Engine)
-	w, err := workspace.Locate(ctx, env, c.Toolchain, c.Engine, recipe.MemoryPerJob)
+	w, err := workspace.Locate(ctx, env, c.Toolchain, c.Name(), recipe.MemoryPerJob)
 	w.Parallel = c.Parallel
 	// Depend mode keys an object by its whole command line, and an engine can pass its commit to every file.
 	w.Depend = recipe.IsGGML() && !slices.ContainsFunc(c.CMakeArgs, launcher.NamesOutsidePath)
@@ -251,7 +256,7 @@ func (b *compilation) remarks(project *cmake.Project) string {
 	return lines.String()
 }
 
-func (b *compilation) part() string { return b.Env.Path(plan.Part(b.Engine)) }
+func (b *compilation) part() string { return b.Env.Path(plan.Part(b.Name())) }
 
 // install adds upstream's own install to the part, which so far has only the libraries and kiln's packages.
 func (b *compilation) install(ctx context.Context, build cmake.Build, log *proc.Log) error {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"dagger/kiln/internal/backend"
+	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/cmake"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/launcher"
@@ -21,10 +22,10 @@ func (b *compilation) source() string {
 	if b.recipe.Sparse != nil {
 		return b.Env.Path(plan.Source(b.Engine), b.recipe.Dir)
 	}
-	return b.Env.Path(plan.Source(b.Engine))
+	return b.Env.Path(plan.Source(b.Name()))
 }
 
-func (b *compilation) ggmlTree() string { return tree.PartTree(b.Env.Path(plan.Part(engine.GGMLName))) }
+func (b *compilation) ggmlTree() string { return tree.PartTree(b.Env.Path(b.ggmlPart())) }
 
 func (b *compilation) cmake() cmake.Build {
 	return cmake.Build{
@@ -76,9 +77,9 @@ func (b *compilation) debugPrefixMaps() []string {
 	inWork := func(dir string) string { return path.Join(plan.WorkFromBuild, dir) + "/" }
 	ggml := engine.GGMLName + "/"
 	if b.recipe.IsGGML() {
-		return []string{inWork(plan.GGMLSource) + "=" + ggml}
+		return []string{inWork(plan.Source(b.Name())) + "=" + ggml}
 	}
-	return []string{inWork(plan.Source(b.Engine)) + "=", inWork(tree.PartTree(plan.Part(engine.GGMLName))) + "=" + ggml}
+	return []string{inWork(plan.Source(b.Name())) + "=", inWork(tree.PartTree(b.ggmlPart())) + "=" + ggml}
 }
 
 // hidesSymbols reports whether symbols are hidden by default. Most shared libraries keep upstream's visibility, because
@@ -88,6 +89,10 @@ func (b *compilation) hidesSymbols() bool {
 		return false
 	}
 	if b.recipe.OnGGML != nil && b.recipe.OnGGML.PrivateCXX != "" {
+		return true
+	}
+	// MinGW's linker exports every visible symbol. The projects mark their interfaces, as they must for MSVC.
+	if b.Settings.Platform().OS.Format == binary.PE {
 		return true
 	}
 	return !b.Settings.Shared && b.recipe.Install == nil
@@ -118,6 +123,9 @@ func (b *compilation) toolchainOptions() []string {
 		// Without BLAS_INCLUDE_DIRS, ggml would ask the system's pkg-config.
 		options = append(options, cmake.List("BLAS_INCLUDE_DIRS", headers...))
 	}
+	if b.Settings.Platform().OS.StaticPrograms && !b.Settings.Shared {
+		options = append(options, "-DKILN_STATIC_PROGRAMS=ON")
+	}
 	if b.Tools.Sysroot != "" {
 		options = append(options, "-DKILN_SPLIT_GLIBC=ON")
 	}
@@ -134,11 +142,17 @@ func (b *compilation) recipeOptions() []string {
 	if b.recipe.OnGGML == nil {
 		return options
 	}
-	var renames []string
+	var renames, cLibraries []string
 	for _, library := range b.recipe.Libraries(b.Settings) {
+		if library.HasCInterface() {
+			cLibraries = append(cLibraries, library.Name)
+		}
 		if library.Target != "" {
 			renames = append(renames, library.Target+"="+library.Name)
 		}
+	}
+	if b.Settings.Shared && b.Settings.Platform().OS.OwnCXXLibrary {
+		options = append(options, cmake.List("KILN_C_LIBRARIES", cLibraries...))
 	}
 	return append(options,
 		cmake.List("KILN_RENAME", renames...),

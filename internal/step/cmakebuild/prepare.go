@@ -18,6 +18,12 @@ import (
 
 // prepare reads what the earlier steps found, and makes the private source ready to configure.
 func (b *compilation) prepare(ctx context.Context) error {
+	if b.Half != "" {
+		// Each half edits the source in its own way.
+		if err := files.CopyAll(b.source(), os.DirFS(b.Env.Path(plan.Source(b.Engine)))); err != nil {
+			return err
+		}
+	}
 	var err error
 	switch {
 	case b.recipe.IsGGML():
@@ -54,7 +60,7 @@ func (b *compilation) prepareOnGGML() error {
 	if err != nil {
 		return err
 	}
-	b.ggml, err = tree.ReadPart(b.Env.Path(plan.Part(engine.GGMLName)))
+	b.ggml, err = tree.ReadPart(b.Env.Path(b.ggmlPart()))
 	if err != nil {
 		return err
 	}

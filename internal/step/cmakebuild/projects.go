@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/proc"
 )
@@ -19,9 +18,9 @@ type Projects []*Compile
 // is never cached.
 func (p Projects) needs(inputs ...string) plan.Needs {
 	for _, project := range p {
-		inputs = append(inputs, project.Needs().Inputs...)
+		isGGML := func(dir string) bool { return dir == project.ggmlPart() }
+		inputs = append(inputs, slices.DeleteFunc(project.Needs().Inputs, isGGML)...)
 	}
-	inputs = slices.DeleteFunc(inputs, func(dir string) bool { return dir == plan.Part(engine.GGMLName) })
 	slices.Sort(inputs)
 	return plan.Needs{
 		Inputs: slices.Compact(inputs), Outputs: []string{plan.Tree},
@@ -73,12 +72,16 @@ func (p Projects) configured(ctx context.Context, env plan.Env, use func([]*comp
 	}()
 	configure := func(ctx context.Context, _ int, b *compilation, log *proc.Log) error { return b.configure(ctx, log) }
 	const suffix = " configure"
-	ggml, engines := all[0], all[1:]
-	if err := each(ctx, all[:1], suffix, configure); err != nil {
+	// A universal build has a ggml for each half.
+	ggmls := slices.DeleteFunc(slices.Clone(all), func(b *compilation) bool { return !b.recipe.IsGGML() })
+	engines := slices.DeleteFunc(slices.Clone(all), func(b *compilation) bool { return b.recipe.IsGGML() })
+	if err := each(ctx, ggmls, suffix, configure); err != nil {
 		return err
 	}
-	if err := ggml.selection.StagePlaceholder(ggml.build.Source, ggml.part(), ggml.abi()); err != nil {
-		return err
+	for _, ggml := range ggmls {
+		if err := ggml.selection.StagePlaceholder(ggml.build.Source, ggml.part(), ggml.abi()); err != nil {
+			return err
+		}
 	}
 	if err := each(ctx, engines, suffix, configure); err != nil {
 		return err

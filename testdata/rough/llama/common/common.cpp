@@ -1,10 +1,15 @@
 #include "common.h"
 
-#include <pwd.h>
-#include <sys/ioctl.h>
-#include <sys/resource.h>
-#include <termios.h>
-#include <unistd.h>
+#ifdef _WIN32
+#    define WIN32_LEAN_AND_MEAN
+#    include <windows.h>
+#else
+#    include <pwd.h>
+#    include <sys/ioctl.h>
+#    include <sys/resource.h>
+#    include <termios.h>
+#    include <unistd.h>
+#endif
 
 #include <chrono>
 #include <condition_variable>
@@ -26,6 +31,9 @@ static std::filesystem::path executable() {
     char     path[PATH_MAX];
     uint32_t size = sizeof path;
     return _NSGetExecutablePath(path, &size) == 0 ? path : "";
+#elif defined(_WIN32)
+    wchar_t path[MAX_PATH];
+    return GetModuleFileNameW(nullptr, path, MAX_PATH) ? path : L"";
 #else
     return std::filesystem::read_symlink("/proc/self/exe");
 #endif
@@ -46,15 +54,24 @@ nlohmann::ordered_json common_system_info() {
     std::condition_variable ready;
     // The log has such a worker.
     std::thread worker([&] {
-        winsize               window = {};
-        termios               terminal;
+#ifdef _WIN32
+        DWORD mode;
+#else
+        winsize window = {};
+        termios terminal;
+#endif
         const std::lock_guard lock(mutex);
         info = {
-            { "program", executable().filename().string() },
+            { "program", executable().stem().string() },
             { "cores", cores() },
+#ifdef _WIN32
+            { "priority", GetPriorityClass(GetCurrentProcess()) },
+            { "terminal", GetConsoleMode(GetStdHandle(STD_INPUT_HANDLE), &mode) != 0 },
+#else
             { "priority", getpriority(PRIO_PROCESS, 0) },
             { "has_user", getpwuid(getuid()) != nullptr },
             { "terminal", tcgetattr(STDIN_FILENO, &terminal) == 0 && ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 },
+#endif
         };
         ready.notify_one();
     });
@@ -68,8 +85,12 @@ nlohmann::ordered_json common_system_info() {
 
 int common_run(std::string command) {
 #ifdef LLAMA_SUBPROCESS
-    char         shell[] = "/bin/sh", option[] = "-c";
-    char * const argv[]  = { shell, option, command.data(), nullptr };
+#    ifdef _WIN32
+    char shell[] = "cmd.exe", option[] = "/c";
+#    else
+    char shell[] = "/bin/sh", option[] = "-c";
+#    endif
+    char * const argv[] = { shell, option, command.data(), nullptr };
     return subprocess_run(argv, nullptr);
 #else
     return -1;

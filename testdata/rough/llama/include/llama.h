@@ -2,10 +2,12 @@
 #include "ggml-backend.h"
 #include "ggml.h"
 
-#ifdef LLAMA_SHARED
-#    define LLAMA_API __attribute__((visibility("default")))
-#else
+#if !defined(LLAMA_SHARED)
 #    define LLAMA_API
+#elif defined(_WIN32) && !defined(__MINGW32__)
+#    define LLAMA_API __declspec(dllimport)
+#else
+#    define LLAMA_API __attribute__((visibility("default")))
 #endif
 
 #ifdef __cplusplus

@@ -1,9 +1,15 @@
 #include "llama.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
+#ifdef _WIN32
+#    define WIN32_LEAN_AND_MEAN
+#    include <io.h>
+#    include <windows.h>
+#else
+#    include <sys/mman.h>
+#    include <sys/resource.h>
+#    include <unistd.h>
+#endif
 
 #include <codecvt>
 #include <filesystem>
@@ -25,6 +31,20 @@ int llama_count_words_in_file(const char * path) {
     return std::async(std::launch::async, [path] {
         const size_t size = std::filesystem::file_size(path);
         const int    fd   = open(path, O_RDONLY);
+#ifdef _WIN32
+        HANDLE mapping = CreateFileMappingA(HANDLE(_get_osfhandle(fd)), nullptr, PAGE_READONLY, 0, 0, nullptr);
+        void * data    = MapViewOfFile(mapping, FILE_MAP_READ, 0, 0, 0);
+        CloseHandle(mapping);
+        close(fd);
+        if (data == nullptr) {
+            throw std::system_error(GetLastError(), std::system_category(), path);
+        }
+        // This function is declared only for Windows 8 and later.
+        WIN32_MEMORY_RANGE_ENTRY range = { data, size };
+        PrefetchVirtualMemory(GetCurrentProcess(), 1, &range, 0);
+        const std::string text(static_cast<const char *>(data), size);
+        UnmapViewOfFile(data);
+#else
         void *       data = mmap(nullptr, size, PROT_READ, MAP_SHARED, fd, 0);
         close(fd);
         if (data == MAP_FAILED) {
@@ -37,6 +57,7 @@ int llama_count_words_in_file(const char * path) {
         }
         const std::string text(static_cast<const char *>(data), size);
         munmap(data, size);
+#endif
         return llama_count_words(text.c_str());
     }).get();
 }

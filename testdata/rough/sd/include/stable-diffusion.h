@@ -1,7 +1,15 @@
 #pragma once
 #include <stdint.h>
 
-#define SD_API __attribute__((visibility("default")))
+#if !defined(_WIN32)
+#    define SD_API __attribute__((visibility("default")))
+#elif !defined(SD_BUILD_SHARED_LIB)
+#    define SD_API
+#elif defined(SD_BUILD_DLL)
+#    define SD_API __declspec(dllexport)
+#else
+#    define SD_API __declspec(dllimport)
+#endif
 
 #ifdef __cplusplus
 extern "C" {

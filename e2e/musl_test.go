@@ -1,0 +1,73 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/testkit"
+)
+
+// runInEmptyRoot runs a program in a root directory that has no other file.
+func runInEmptyRoot(t *testing.T, exe string) string {
+	t.Helper()
+	root := t.TempDir()
+	require.NoError(t, files.Copy(filepath.Join(root, "program"), os.DirFS(filepath.Dir(exe)), filepath.Base(exe)))
+	process := cmd("/program").in("/").exec(t)
+	process.Env = []string{}
+	process.SysProcAttr = &syscall.SysProcAttr{
+		Chroot: root, Cloneflags: syscall.CLONE_NEWUSER,
+		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+	}
+	out, err := process.CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	return string(out)
+}
+
+// muslConsumer uses the distribution's GCC for musl, which has no C++ library.
+func muslConsumer(tree string) consumer { return consumer{tree: tree, cc: "/usr/bin/musl-gcc"} }
+
+func TestHeavyMuslProgramsOnRealGGMLRunInAnEmptyRoot(t *testing.T) {
+	t.Parallel()
+	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--libc", "MUSL", unoptimized,
+		"--programs", "test-quantize-fns,simple-ctx").build(t)
+	checkTree(t, tree)
+	m := readManifest(t, tree)
+	assert.Equal(t, &manifest.Minimum{Musl: "1.2.5"}, m.Minimum)
+	assert.False(t, m.Request.OpenMP)
+	assert.Contains(t, runInEmptyRoot(t, filepath.Join(tree, "bin", "test-quantize-fns")), "Testing q4_0")
+	assert.Contains(t, runInEmptyRoot(t, filepath.Join(tree, "bin", "simple-ctx")), simpleCtxProduct)
+	muslConsumer(tree).expect(t, "1 4 9", filepath.Join(repo, "examples", "bindings", "cmake", "main.c"), "ggml")
+	assert.Contains(t, kiln("verify", tree, "--run").run(t), "musl 1.2.5")
+}
+
+// The programs run on the distribution's musl. llama-cli catches an exception from libllama.so.
+func TestHeavyMuslSharedStackRunsOnTheSystemsMusl(t *testing.T) {
+	t.Parallel()
+	tree := roughStack(t, "linux/amd64", unoptimized, "--libc", "musl", "--shared")
+	checkRoughPrograms(t, consumer{tree: tree})
+	muslConsumer(tree).expect(t, "square 9, 1 back ends", testdata("consumers", "llama.c"), "llama")
+	own := consumer{
+		tree: tree, cc: "x86_64-unknown-linux-musl-clang", cxx: "x86_64-unknown-linux-musl-clang++",
+		wrapper: kiln("toolchain", "--libc", "musl", "--"),
+	}
+	exe := own.viaCMake(t, testdata("consumers", "rough-stack.cpp"), roughLibraries...)
+	assert.Contains(t, consumer{tree: tree}.run(t, exe), roughAnswer)
+}
+
+func TestHeavyMuslProgramForArm64RunsUnderQEMU(t *testing.T) {
+	t.Parallel()
+	source := smallLlama(t)
+	appendTo(t, source, "src/llama.cpp", testkit.Read(t, testdata("consumers", "newer-libstdc++.cpp")))
+	tree, _ := kiln("build-llama", "--source", source, "--platform", "linux/arm64", "--libc", "musl",
+		"--programs", "llama-cli").build(t)
+	checkTree(t, tree)
+	out := cmd("qemu-aarch64", "-cpu", dotprodArm, filepath.Join(tree, "bin", "llama-cli")).run(t)
+	assert.Contains(t, out, "20, 1 back ends")
+}

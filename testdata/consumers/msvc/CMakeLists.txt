@@ -1,0 +1,10 @@
+# A project for MSVC. Microsoft's C library is not available to the tests, so the program has its own entry point.
+cmake_minimum_required(VERSION 3.19)
+project(consumer C)
+
+find_package(llama REQUIRED)
+add_executable(consumer main.c)
+target_include_directories(consumer PRIVATE .)
+target_compile_options(consumer PRIVATE /GS-)
+target_link_options(consumer PRIVATE /nodefaultlib /entry:start /manifest:no)
+target_link_libraries(consumer PRIVATE llama)

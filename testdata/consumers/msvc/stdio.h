@@ -1,0 +1,2 @@
+// All that ggml.h needs from the C library.
+typedef struct _iobuf FILE;
