@@ -41,9 +41,12 @@ func (k *Kiln) BuildGgml(
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
 	// +optional
 	blasVendor string,
-	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64. Default: the builder's platform, which under Dagger is linux/amd64
+	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64. Default: the builder's platform, which under Dagger is linux/amd64
 	// +optional
 	platform string,
+	// The C library on Linux: glibc, or musl for Alpine and for programs that load no library. Default: glibc
+	// +optional
+	libc string,
 	// The oldest macOS that the output runs on. Default: 13.3
 	// +optional
 	macosVersion string,
@@ -59,7 +62,7 @@ func (k *Kiln) BuildGgml(
 	// CUDA tuning: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N.
 	// +optional
 	cudaOptions []string,
-	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
+	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. darwin/universal takes one level for each half, as in avx2,dotprod. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
 	// +optional
 	cpu string,
 	// Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.
@@ -116,6 +119,7 @@ func (k *Kiln) BuildGgml(
 		"backends":       backends,
 		"blas-vendor":    blasVendor,
 		"platform":       platform,
+		"libc":           libc,
 		"macos-version":  macosVersion,
 		"macos-sdk":      macosSdk,
 		"gpu-archs":      gpuArchs,
@@ -172,9 +176,12 @@ func (k *Kiln) BuildLlama(
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
 	// +optional
 	blasVendor string,
-	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64. Default: the builder's platform, which under Dagger is linux/amd64
+	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64. Default: the builder's platform, which under Dagger is linux/amd64
 	// +optional
 	platform string,
+	// The C library on Linux: glibc, or musl for Alpine and for programs that load no library. Default: glibc
+	// +optional
+	libc string,
 	// The oldest macOS that the output runs on. Default: 13.3
 	// +optional
 	macosVersion string,
@@ -190,7 +197,7 @@ func (k *Kiln) BuildLlama(
 	// CUDA tuning: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N.
 	// +optional
 	cudaOptions []string,
-	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
+	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. darwin/universal takes one level for each half, as in avx2,dotprod. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
 	// +optional
 	cpu string,
 	// Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.
@@ -259,6 +266,7 @@ func (k *Kiln) BuildLlama(
 		"backends":       backends,
 		"blas-vendor":    blasVendor,
 		"platform":       platform,
+		"libc":           libc,
 		"macos-version":  macosVersion,
 		"macos-sdk":      macosSdk,
 		"gpu-archs":      gpuArchs,
@@ -319,9 +327,12 @@ func (k *Kiln) BuildWhisper(
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
 	// +optional
 	blasVendor string,
-	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64. Default: the builder's platform, which under Dagger is linux/amd64
+	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64. Default: the builder's platform, which under Dagger is linux/amd64
 	// +optional
 	platform string,
+	// The C library on Linux: glibc, or musl for Alpine and for programs that load no library. Default: glibc
+	// +optional
+	libc string,
 	// The oldest macOS that the output runs on. Default: 13.3
 	// +optional
 	macosVersion string,
@@ -337,7 +348,7 @@ func (k *Kiln) BuildWhisper(
 	// CUDA tuning: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N.
 	// +optional
 	cudaOptions []string,
-	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
+	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. darwin/universal takes one level for each half, as in avx2,dotprod. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
 	// +optional
 	cpu string,
 	// Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.
@@ -394,6 +405,7 @@ func (k *Kiln) BuildWhisper(
 		"backends":       backends,
 		"blas-vendor":    blasVendor,
 		"platform":       platform,
+		"libc":           libc,
 		"macos-version":  macosVersion,
 		"macos-sdk":      macosSdk,
 		"gpu-archs":      gpuArchs,
@@ -450,9 +462,12 @@ func (k *Kiln) BuildStableDiffusion(
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
 	// +optional
 	blasVendor string,
-	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64. Default: the builder's platform, which under Dagger is linux/amd64
+	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64. Default: the builder's platform, which under Dagger is linux/amd64
 	// +optional
 	platform string,
+	// The C library on Linux: glibc, or musl for Alpine and for programs that load no library. Default: glibc
+	// +optional
+	libc string,
 	// The oldest macOS that the output runs on. Default: 13.3
 	// +optional
 	macosVersion string,
@@ -468,7 +483,7 @@ func (k *Kiln) BuildStableDiffusion(
 	// CUDA tuning: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N.
 	// +optional
 	cudaOptions []string,
-	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
+	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. darwin/universal takes one level for each half, as in avx2,dotprod. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
 	// +optional
 	cpu string,
 	// Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.
@@ -534,6 +549,7 @@ func (k *Kiln) BuildStableDiffusion(
 		"backends":       backends,
 		"blas-vendor":    blasVendor,
 		"platform":       platform,
+		"libc":           libc,
 		"macos-version":  macosVersion,
 		"macos-sdk":      macosSdk,
 		"gpu-archs":      gpuArchs,
@@ -932,9 +948,12 @@ func (k *Kiln) BuildStack(
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
 	// +optional
 	blasVendor string,
-	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64. Default: the builder's platform, which under Dagger is linux/amd64
+	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64. Default: the builder's platform, which under Dagger is linux/amd64
 	// +optional
 	platform string,
+	// The C library on Linux: glibc, or musl for Alpine and for programs that load no library. Default: glibc
+	// +optional
+	libc string,
 	// The oldest macOS that the output runs on. Default: 13.3
 	// +optional
 	macosVersion string,
@@ -950,7 +969,7 @@ func (k *Kiln) BuildStack(
 	// CUDA tuning: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N.
 	// +optional
 	cudaOptions []string,
-	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
+	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. darwin/universal takes one level for each half, as in avx2,dotprod. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
 	// +optional
 	cpu string,
 	// Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.
@@ -1035,6 +1054,7 @@ func (k *Kiln) BuildStack(
 		"backends":       backends,
 		"blas-vendor":    blasVendor,
 		"platform":       platform,
+		"libc":           libc,
 		"macos-version":  macosVersion,
 		"macos-sdk":      macosSdk,
 		"gpu-archs":      gpuArchs,
@@ -1086,9 +1106,12 @@ func (k *Kiln) Toolchain(
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
 	// +optional
 	blasVendor string,
-	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64. Default: the builder's platform, which under Dagger is linux/amd64
+	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64. Default: the builder's platform, which under Dagger is linux/amd64
 	// +optional
 	platform string,
+	// The C library on Linux: glibc, or musl for Alpine and for programs that load no library. Default: glibc
+	// +optional
+	libc string,
 	// The oldest macOS that the output runs on. Default: 13.3
 	// +optional
 	macosVersion string,
@@ -1104,6 +1127,7 @@ func (k *Kiln) Toolchain(
 		"backends":      backends,
 		"blas-vendor":   blasVendor,
 		"platform":      platform,
+		"libc":          libc,
 		"macos-version": macosVersion,
 		"macos-sdk":     macosSdk,
 	})
