@@ -23,6 +23,8 @@ mingw() {
   done
   # The default is Windows 8.1, which cpp-httplib refuses.
   sed -i 's/^#define _WIN32_WINNT .*/#define _WIN32_WINNT 0x0A00/' "$sysroot/include/_mingw.h"
+  # clang's header for 3DNow! has only a warning, which would repeat for each file.
+  sed -i '/#include <mm3dnow.h>/d' "$sysroot/include/intrin.h"
   # -lpthread must not make a program need a DLL.
   rm -f "$sysroot"/lib/lib*pthread.dll.a
   ln -s llvm-windres "$prefix/bin/$triple-windres"
@@ -42,25 +44,35 @@ mingw() {
 END
 }
 
+# Prints the path of a file that zig linked into the program. zig's cache has other files of the same name.
+linked() {
+  grep -e '-o main ' links | tr ' ' '\n' | grep -m 1 "/$1\$"
+}
+
 # zig compiles its copy of musl when it links a program, and leaves the results in its cache.
 musl() {
   case $arch in x86_64) kernel=x86 ;; *) kernel=$arch ;; esac
   for headers in any-linux-any "$kernel-linux-any" generic-musl "$arch-linux-musl"; do
     cp -R "$zig/libc/include/$headers/." "$sysroot/include"
   done
+  # On Linux, clang looks for libc++'s headers only under usr.
+  mkdir "$sysroot/usr"
+  ln -s ../include "$sysroot/usr/include"
   echo 'int main(void) { return 0; }' >main.c
-  export ZIG_LIB_DIR="$zig" ZIG_GLOBAL_CACHE_DIR="$PWD/zig" ZIG_LOCAL_CACHE_DIR="$PWD/zig"
+  export ZIG_LIB_DIR="$zig" ZIG_GLOBAL_CACHE_DIR="$PWD/zig" ZIG_LOCAL_CACHE_DIR="$PWD/zig" ZIG_VERBOSE_LINK=1
   for kind in -static -dynamic; do
-    "$prefix"/bin/*-zig cc -target "$arch-linux-musl" -O2 -s -fPIE -pie "$kind" main.c -o main
+    "$prefix"/bin/*-zig cc -target "$arch-linux-musl" -O2 -s -fPIE -pie "$kind" main.c -o main 2>>links ||
+      { cat links >&2 && exit 1; }
   done
-  cp zig/o/*/rcrt1.o zig/o/*/Scrt1.o zig/o/*/libc.so "$sysroot/lib"
+  cp "$(linked rcrt1.o)" "$(linked Scrt1.o)" "$(linked libc.so)" "$sysroot/lib"
   cp "$sysroot/lib/Scrt1.o" "$sysroot/lib/crt1.o"
 
   # zig has replaced some of musl's functions, such as memcpy, with its own. Its library also repeats functions that
   # musl still has, and those copies must not win.
-  llvm-nm --extern-only --defined-only --just-symbol-name zig/o/*/libc.a | grep -v -e : -e '^$' >musl-symbols
-  llvm-objcopy --localize-symbols=musl-symbols "$(find zig -name libcompiler_rt.a | head -n 1)" replaced.a
-  llvm-ar qcsLD "$sysroot/lib/libc.a" zig/o/*/libc.a "$(find zig -name libzigc.a | head -n 1)" replaced.a
+  llvm-nm --extern-only --defined-only --just-symbol-name --quiet "$(linked libc.a)" |
+    grep -v -e : -e '^$' >musl-symbols
+  llvm-objcopy --localize-symbols=musl-symbols "$(linked libcompiler_rt.a)" replaced.a
+  llvm-ar qcsLD "$sysroot/lib/libc.a" "$(linked libc.a)" "$(linked libzigc.a)" replaced.a
 
   # clang and projects name these files, whose content is in libc.
   for name in crti crtn; do
@@ -97,8 +109,8 @@ cp -R "$zig/libcxx/include/." "$zig/libcxxabi/include/." "$cxx"
 # zig's headers leave the configuration to the command line. Any of these headers can be the first that a file includes.
 cp config_site.h "$cxx/__config_site"
 for header in __config __configuration/abi.h __configuration/compiler.h __configuration/language.h \
-  __configuration/platform.h; do
-  { echo '#include <__config_site>' && cat "$zig/libcxx/include/$header"; } >"$cxx/$header"
+  __configuration/platform.h __cxxabi_config.h; do
+  sed -i '1i #include <__config_site>' "$cxx/$header"
 done
 licence libc++ "$zig/libcxx/LICENSE.TXT"
 

@@ -25,9 +25,11 @@ int llama_server() {
         response.set_content(std::to_string(mtmd_helper_measure(request.body.data(), request.body.size())), "text/plain");
     });
 
+#ifndef _WIN32
     struct sigaction stop = {};
     stop.sa_handler       = [](int) { server.stop(); };
     sigaction(SIGTERM, &stop, nullptr);
+#endif
     std::printf("listening on http://127.0.0.1:%d\n", server.bind_to_any_port("127.0.0.1"));
     std::fflush(stdout);
     return !server.listen_after_bind();
