@@ -11,7 +11,6 @@ import (
 
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/testkit"
 )
 
 // runInEmptyRoot runs a program in a root directory that has no other file.
@@ -47,27 +46,8 @@ func TestHeavyMuslProgramsOnRealGGMLRunInAnEmptyRoot(t *testing.T) {
 	assert.Contains(t, kiln("verify", tree, "--run").run(t), "musl 1.2.5")
 }
 
-// The programs run on the distribution's musl. llama-cli catches an exception from libllama.so.
-func TestHeavyMuslSharedStackRunsOnTheSystemsMusl(t *testing.T) {
+func TestHeavyMuslSharedLibrariesRunOnTheSystemsMusl(t *testing.T) {
 	t.Parallel()
-	tree := roughStack(t, "linux/amd64", unoptimized, "--libc", "musl", "--shared")
-	checkRoughPrograms(t, consumer{tree: tree})
-	muslConsumer(tree).expect(t, "square 9, 1 back ends", testdata("consumers", "llama.c"), "llama")
-	own := consumer{
-		tree: tree, cc: "x86_64-unknown-linux-musl-clang", cxx: "x86_64-unknown-linux-musl-clang++",
-		wrapper: kiln("toolchain", "--libc", "musl", "--"),
-	}
-	exe := own.viaCMake(t, testdata("consumers", "rough-stack.cpp"), roughLibraries...)
-	assert.Contains(t, consumer{tree: tree}.run(t, exe), roughAnswer)
-}
-
-func TestHeavyMuslProgramForArm64RunsUnderQEMU(t *testing.T) {
-	t.Parallel()
-	source := smallLlama(t)
-	appendTo(t, source, "src/llama.cpp", testkit.Read(t, testdata("consumers", "newer-libstdc++.cpp")))
-	tree, _ := kiln("build-llama", "--source", source, "--platform", "linux/arm64", "--libc", "musl",
-		"--programs", "llama-cli").build(t)
-	checkTree(t, tree)
-	out := cmd("qemu-aarch64", "-cpu", dotprodArm, filepath.Join(tree, "bin", "llama-cli")).run(t)
-	assert.Contains(t, out, "20, 1 back ends")
+	tree, _ := kiln("build-llama", "--source", smallLlama(t), "--libc", "musl", "--shared").build(t)
+	muslConsumer(tree).expect(t, "square 9", testdata("consumers", "llama.c"), "llama")
 }

@@ -3,10 +3,15 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/testkit"
 )
 
 func TestWindowsStackRunsWhenOptimized(t *testing.T) {
@@ -46,4 +51,54 @@ func TestDesktopBuildsOfRealGGMLAreIdentical(t *testing.T) {
 		build := []string{"build-ggml", "--shared", "--programs", "simple-ctx", unoptimized}
 		b.checkIdentical(t, realGGML(t, "1.1.1"), append(build, flags...)...)
 	}
+}
+
+// The programs run on the distribution's musl. llama-cli catches an exception from libllama.so.
+func TestMuslSharedStackRunsOnTheSystemsMusl(t *testing.T) {
+	tree := roughStack(t, "linux/amd64", unoptimized, "--libc", "musl", "--shared")
+	checkRoughPrograms(t, consumer{tree: tree})
+	muslConsumer(tree).expect(t, "square 9, 1 back ends", testdata("consumers", "llama.c"), "llama")
+	own := consumer{
+		tree: tree, cc: "x86_64-unknown-linux-musl-clang", cxx: "x86_64-unknown-linux-musl-clang++",
+		wrapper: kiln("toolchain", "--libc", "musl", "--"),
+	}
+	exe := own.viaCMake(t, testdata("consumers", "rough-stack.cpp"), roughLibraries...)
+	assert.Contains(t, consumer{tree: tree}.run(t, exe), roughAnswer)
+}
+
+func TestMuslProgramForArm64RunsUnderQEMU(t *testing.T) {
+	source := smallLlama(t)
+	appendTo(t, source, "src/llama.cpp", testkit.Read(t, testdata("consumers", "newer-libstdc++.cpp")))
+	tree, _ := kiln("build-llama", "--source", source, "--platform", "linux/arm64", "--libc", "musl",
+		"--programs", "llama-cli").build(t)
+	checkTree(t, tree)
+	out := cmd("qemu-aarch64", "-cpu", dotprodArm, filepath.Join(tree, "bin", "llama-cli")).run(t)
+	assert.Contains(t, out, "20, 1 back ends")
+}
+
+func TestUniversalSharedTreeOnRealGGML(t *testing.T) {
+	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--platform", "darwin/universal", "--shared",
+		"--programs", "simple-ctx", unoptimized).build(t)
+	checkTree(t, tree)
+	thin := t.TempDir()
+	for _, name := range []string{"bin/simple-ctx", "lib/libggml-cpu.dylib"} {
+		assert.Equal(t, bothProcessors, processors(t, filepath.Join(tree, name)), name)
+		half := filepath.Join(thin, filepath.Base(name))
+		macToolchain("darwin/universal").withArgs("lipo", "-thin", "arm64", filepath.Join(tree, name), "-output", half).run(t)
+		assert.Equal(t, "13.3", readMachO(t, half).minimum, "and its signature is still valid")
+	}
+	info, err := os.Stat(filepath.Join(tree, "bin", "simple-ctx"))
+	require.NoError(t, err)
+	assert.NotZero(t, info.Mode()&0o100)
+	assert.Contains(t, kiln("verify", tree, "--run").run(t), "linked and not run")
+}
+
+func TestWindowsBuildsAreIdenticalOnTwoInstalls(t *testing.T) {
+	source := smallLlama(t)
+	appendTo(t, source, "src/llama.cpp", testkit.Read(t, testdata("consumers", "newer-libstdc++.cpp")))
+	build := kiln("build-llama", "--source", source, "--programs", "llama-cli", "--single-library", "all")
+	tree, _ := build.withArgs(forWindows...).build(t)
+	cacheEnv, _ := newCache(t, "with-a-longer-name-")
+	log := kiln("reproduce", filepath.Join(tree, manifest.Path), "--source", source).with(cacheEnv).run(t)
+	assert.Contains(t, log, "identical")
 }

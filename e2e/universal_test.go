@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"debug/macho"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -67,24 +66,6 @@ func TestHeavyUniversalStackHasBothHalvesAndIsReproduced(t *testing.T) {
 	assert.Equal(t, bothProcessors, processors(t, exe))
 	again := kiln("reproduce", filepath.Join(tree, manifest.Path)).withArgs(flags[1:]...).run(t)
 	assert.Contains(t, again, "identical")
-}
-
-func TestHeavyUniversalSharedTreeOnRealGGML(t *testing.T) {
-	t.Parallel()
-	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--platform", "darwin/universal", "--shared",
-		"--programs", "simple-ctx", unoptimized).build(t)
-	checkTree(t, tree)
-	thin := t.TempDir()
-	for _, name := range []string{"bin/simple-ctx", "lib/libggml-cpu.dylib"} {
-		assert.Equal(t, bothProcessors, processors(t, filepath.Join(tree, name)), name)
-		half := filepath.Join(thin, filepath.Base(name))
-		macToolchain("darwin/universal").withArgs("lipo", "-thin", "arm64", filepath.Join(tree, name), "-output", half).run(t)
-		assert.Equal(t, "13.3", readMachO(t, half).minimum, "and its signature is still valid")
-	}
-	info, err := os.Stat(filepath.Join(tree, "bin", "simple-ctx"))
-	require.NoError(t, err)
-	assert.NotZero(t, info.Mode()&0o100)
-	assert.Contains(t, kiln("verify", tree, "--run").run(t), "linked and not run")
 }
 
 func TestHeavyAuditChecksEachHalf(t *testing.T) {

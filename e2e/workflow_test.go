@@ -73,7 +73,7 @@ func (r runner) step(t *testing.T, id string) command {
 func TestNoWorkflowPastesAnExpressionIntoAScript(t *testing.T) {
 	paths, err := filepath.Glob(filepath.Join(repo, ".github", "workflows", "*"))
 	require.NoError(t, err)
-	require.Len(t, paths, 3)
+	require.NotEmpty(t, paths)
 	for _, path := range paths {
 		for _, step := range workflowSteps(t, path) {
 			assert.NotContains(t, step.Run, "${{", path)

@@ -18,9 +18,11 @@ licence() {
 mingw() {
   cp -R "$prefix/x86_64-w64-mingw32/sysroot/usr/include/." "$sysroot/include"
   cp -R "$prefix/x86_64-w64-mingw32/sysroot/usr/lib/." "$sysroot/lib"
-  for name in libgcc.a libgcc_eh.a; do
-    llvm-objcopy --strip-debug "$prefix"/lib/gcc/x86_64-w64-mingw32/*/"$name" "$sysroot/lib/$name"
-  done
+  # lld would export the symbols of libgcc_eh.a from every DLL, but never those of libgcc.a.
+  llvm-ar qcsLD libgcc.a "$prefix"/lib/gcc/x86_64-w64-mingw32/*/libgcc.a \
+    "$prefix"/lib/gcc/x86_64-w64-mingw32/*/libgcc_eh.a
+  llvm-objcopy --strip-debug libgcc.a "$sysroot/lib/libgcc.a"
+  llvm-ar qcsD "$sysroot/lib/libgcc_eh.a"
   # The default is Windows 8.1, which cpp-httplib refuses.
   sed -i 's/^#define _WIN32_WINNT .*/#define _WIN32_WINNT 0x0A00/' "$sysroot/include/_mingw.h"
   # clang's header for 3DNow! has only a warning, which would repeat for each file.
