@@ -69,6 +69,7 @@ func TestHeavyUniversalStackHasBothHalvesAndIsReproduced(t *testing.T) {
 }
 
 func TestHeavyAuditChecksEachHalf(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	source := overlay(t, "ggml-small")
 	appendTo(t, source, "src/ggml.c", `void too_new(void) {

@@ -136,6 +136,7 @@ func TestHeavyWindowsBuildIsReproduced(t *testing.T) {
 }
 
 func TestHeavyAuditReadsPEAndCOFF(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	source := smallLlama(t)
 	appendTo(t, source, "src/llama.cpp", `extern "C" { const char * llama_where = WHERE; }
@@ -160,6 +161,7 @@ func TestHeavyAuditReadsPEAndCOFF(t *testing.T) {
 }
 
 func TestHeavyAuditRefusesADLLThatExportsTheRuntime(t *testing.T) {
+	needsToolchain(t)
 	t.Parallel()
 	source := overlay(t, "ggml-small")
 	appendTo(t, source, "src/ggml-backend-reg.cpp", `#include <vector>
