@@ -72,6 +72,7 @@ func configureWithMSVC(tree, build string) command {
 	return windowsToolchain().withArgs("cmake", "-S", testdata("consumers", "msvc"), "-B", build, "-G", "Ninja",
 		"-DCMAKE_SYSTEM_NAME=Windows", "-DCMAKE_C_COMPILER=clang-cl", "-DCMAKE_LINKER=lld-link",
 		"-DCMAKE_RC_COMPILER=llvm-rc", "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_C_STANDARD_LIBRARIES=",
+		"-DCMAKE_C_FLAGS=--no-default-config", // conda-forge's configuration is for Linux
 		"-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY", "-DCMAKE_PREFIX_PATH="+tree)
 }
 
