@@ -82,6 +82,18 @@ func toSDK[SDK sdk.Loadable[SDK], Generated interface {
 	return sdk.Ref[SDK](client, sdk.ID(id)), err //nolint:unconvert // as above
 }
 
+func directoriesToSDK(ctx context.Context, client *sdk.Client, dirs []*dagger.Directory) ([]*sdk.Directory, error) {
+	var converted []*sdk.Directory
+	for _, dir := range dirs {
+		one, err := toSDK[*sdk.Directory](ctx, client, dir)
+		if err != nil {
+			return nil, err
+		}
+		converted = append(converted, one)
+	}
+	return converted, nil
+}
+
 // arguments is like pipelines.Arguments, with the generated types.
 type arguments map[string]any
 
@@ -94,6 +106,8 @@ func (a arguments) convert(ctx context.Context, client *sdk.Client) (pipelines.A
 			converted[name], err = toSDK[*sdk.Directory](ctx, client, value)
 		case *dagger.File:
 			converted[name], err = toSDK[*sdk.File](ctx, client, value)
+		case []*dagger.Directory:
+			converted[name], err = directoriesToSDK(ctx, client, value)
 		default:
 			converted[name] = value
 		}

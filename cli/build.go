@@ -130,6 +130,7 @@ func (b *build) printKey(ofVariables spec.Problems) error {
 	b.flags.Estimate = false
 	for _, given := range b.flags.Sources {
 		given.Dir = ""
+		given.Patches = nil
 	}
 	r, problems := registry.Resolve(b.command, b.flags, spec.Unchecked(thisMachine.Platform), nil)
 	if err := problems.Err(); err != nil {

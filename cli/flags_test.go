@@ -27,7 +27,8 @@ var (
 	noFlag    = []string{"ctx", "tree", "manifest", "base", "gitCredentials", "ccacheCredentials"}
 	flagTypes = map[string]string{
 		"[]string": "stringSlice", "*dagger.Directory": "string", "*dagger.File": "string",
-		"string": "string", "bool": "bool", "int": "int",
+		"[]*dagger.Directory": "stringSlice",
+		"string":              "string", "bool": "bool", "int": "int",
 	}
 )
 

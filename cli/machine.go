@@ -59,7 +59,8 @@ func newEnv(r spec.Resolved, settings ccache.Settings, problems *spec.Problems) 
 
 // checkPrograms reports the programs that the build needs and this machine lacks.
 func checkPrograms(ctx context.Context, r spec.Resolved, env plan.Env, problems *spec.Problems) {
-	if slices.ContainsFunc(r.Checkouts, func(checkout spec.Checkout) bool { return checkout.Repo != "" }) {
+	needsGit := func(c spec.Checkout) bool { return c.Repo != "" || len(r.Source(c.Engine).Patches) > 0 }
+	if slices.ContainsFunc(r.Checkouts, needsGit) {
 		_, err := proc.Find("git")
 		problems.Add("sources", err)
 	}

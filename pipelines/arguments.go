@@ -13,7 +13,7 @@ import (
 )
 
 // Arguments has a function's arguments by their options' names. A value is a bool, an int, a string, a []string, a
-// *dagger.Directory or a *dagger.File.
+// *dagger.Directory, a []*dagger.Directory or a *dagger.File.
 type Arguments map[string]any
 
 // inputs has the user's directories and files. Dagger has no paths, so a build names each input by the input's option.
@@ -42,6 +42,13 @@ func (p Pipeline) decode(command spec.Command, arguments Arguments) (spec.Build,
 				given[option.Name] = p.Client.Directory().WithFile(plan.GivenFile, value)
 				option.Assign(&b, option.Name)
 			}
+		case []*dagger.Directory:
+			var names []string
+			for i, dir := range value {
+				names = append(names, spec.ListItem(option.Name, i))
+				given[names[i]] = dir
+			}
+			option.Assign(&b, names)
 		default:
 			option.Assign(&b, value)
 		}

@@ -35,6 +35,8 @@ type Promises struct {
 	// CPUKernel lists the instruction sets that the packed binaries must use.
 	CPUKernel []string
 
+	// LibSuffix is as in spec.Settings.
+	LibSuffix string
 	// SystemLibraries match the libraries that the output may expect on the machine.
 	SystemLibraries []*regexp.Regexp
 	// OwnLibraries has the prefixes of the libraries that must never come from the machine.

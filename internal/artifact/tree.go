@@ -43,6 +43,7 @@ func (t Tree) Promises() Promises {
 		SystemLibraries: []*regexp.Regexp{t.Platform().OS.SystemLibraries},
 		OwnLibraries:    t.OwnLibraries,
 		Consumer:        t.Consumer,
+		LibSuffix:       t.LibSuffix,
 	}
 	if t.OpenMP {
 		promises.SystemLibraries = append(promises.SystemLibraries, gnuOpenMP)

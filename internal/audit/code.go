@@ -30,6 +30,10 @@ func checkArchitecture(_ context.Context, s *subject, r *Result) error {
 
 var cpuBackend = regexp.MustCompile(`^(lib/lib|bin/)ggml-cpu[.-]`)
 
+func (s *subject) isCPUBackend(file binary.File) bool {
+	return cpuBackend.MatchString(s.withoutSuffix(file.Name))
+}
+
 func checkCPU(_ context.Context, s *subject, r *Result) error {
 	if len(s.promises.CPUKernel) > 0 {
 		s.mustUse(r, "the kernel", s.packed, s.promises.CPUKernel...)
@@ -51,7 +55,7 @@ func checkCPU(_ context.Context, s *subject, r *Result) error {
 	}
 	var backendFiles []binary.File
 	for _, file := range s.loose {
-		if cpuBackend.MatchString(file.Name) {
+		if s.isCPUBackend(file) {
 			backendFiles = append(backendFiles, file)
 		}
 		if !s.mustRunOnEveryCPU(file) {
@@ -71,14 +75,14 @@ func checkCPU(_ context.Context, s *subject, r *Result) error {
 
 // mustRunOnEveryCPU reports whether all of a file's code must run on the oldest CPU that was promised.
 func (s *subject) mustRunOnEveryCPU(file binary.File) bool {
-	isBackend := cpuBackend.MatchString(file.Name)
+	isBackend := s.isCPUBackend(file)
 	// Code that runs CPUID chooses its instructions at run time, as do libwebp and what Intel's compiler links in.
 	if slices.Contains(file.Extensions, binary.CPUID) && (!isBackend || s.promises.Has(backend.SYCL)) {
 		return false
 	}
 	// With --cpu all, only the baseline variant is checked.
 	if isBackend && s.promises.Plugins() {
-		return strings.HasSuffix(file.Name, s.promises.Platform().BaselinePlugin)
+		return strings.HasSuffix(s.withoutSuffix(file.Name), s.promises.Platform().BaselinePlugin)
 	}
 	return true
 }

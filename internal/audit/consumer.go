@@ -146,7 +146,7 @@ func (s *subject) writeConsumer(project string) error {
 // firstFunction returns the linker's name for the first function of a library's C interface.
 func (s *subject) firstFunction(library artifact.Library) string {
 	for _, file := range s.loose {
-		if !strings.HasPrefix(asLibrary(file.Name), "lib/lib"+library.Name+".") {
+		if !strings.HasPrefix(s.plainName(file.Name), "lib/lib"+library.Name+".") {
 			continue
 		}
 		for _, symbol := range slices.Sorted(maps.Keys(file.Defines)) {

@@ -50,7 +50,7 @@ func (s *subject) checkSlices(r *Result) {
 			r.failIf(wrongPlatform(file, s.promises.PlatformName))
 		}
 		// Each variant of the CPU backend is for one processor, and ggml skips those that it cannot load.
-		if s.promises.Plugins() && cpuBackend.MatchString(file.Name) {
+		if s.promises.Plugins() && s.isCPUBackend(file) {
 			continue
 		}
 		for _, half := range wanted {

@@ -95,9 +95,20 @@ func (s *subject) mayComeFromSystem(library string) bool {
 
 var linkedGGML = regexp.MustCompile(`^lib/libggml(-base)?\.`)
 
+// withoutSuffix returns the path that a shared library would have without --lib-suffix.
+func (s *subject) withoutSuffix(name string) string {
+	if s.promises.LibSuffix == "" || path.Ext(name) == ".a" {
+		return name
+	}
+	return strings.Replace(name, "-"+s.promises.LibSuffix+".", ".", 1)
+}
+
+// plainName returns the path that a library would have without --lib-suffix, and if it were no DLL.
+func (s *subject) plainName(name string) string { return asLibrary(s.withoutSuffix(name)) }
+
 // isPlugin reports whether a file is a backend that ggml loads as it runs.
 func (s *subject) isPlugin(name string) bool {
-	name = asLibrary(name)
+	name = s.plainName(name)
 	return s.promises.Plugins() && strings.HasPrefix(name, "lib/libggml") && !linkedGGML.MatchString(name)
 }
 
@@ -106,7 +117,7 @@ func checkGGML(_ context.Context, s *subject, r *Result) error {
 	definedIn := map[string][]string{}
 	isGGMLSymbol := map[string]bool{}
 	for _, file := range s.loose {
-		isGGML := strings.HasPrefix(asLibrary(file.Name), "lib/libggml")
+		isGGML := strings.HasPrefix(s.plainName(file.Name), "lib/libggml")
 		// Plugins share their symbols by design, and a program repeats the symbols of its static libraries.
 		if s.isPlugin(file.Name) || s.isSingleLibrary(file.Name) || !strings.HasPrefix(asLibrary(file.Name), "lib/") {
 			continue

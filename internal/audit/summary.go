@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"dagger/kiln/internal/binary"
 )
 
@@ -57,6 +59,9 @@ func (s *subject) built() string {
 	var sources []string
 	for _, source := range s.manifest.Sources {
 		version := cmp.Or(source.Ref, source.Commit, "from a directory")
+		if len(source.Patches) > 0 {
+			version += " with " + english.Plural(len(source.Patches), "patch", "patches")
+		}
 		sources = append(sources, strings.TrimSpace(source.Name+" "+version))
 	}
 	from := cmp.Or(strings.Join(sources, ", "), "published packages")

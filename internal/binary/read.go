@@ -18,6 +18,14 @@ import (
 // has the binary's name and headers, but no code.
 const DSYMContents = ".dSYM/Contents/Resources/DWARF/"
 
+// DebugDir is the directory of a tree that has separate debug information. Its files have headers, but no code.
+const DebugDir = "lib/debug"
+
+// IsDebugInfo reports whether a file of a tree is separate debug information.
+func IsDebugInfo(name string) bool {
+	return strings.Contains(name, DSYMContents) || strings.HasPrefix(name, DebugDir+"/")
+}
+
 // ReadAll calls Read for each file under a directory. whole selects the files to read completely, and may be nil.
 // ReadAll continues after an unreadable file, and the returned error names every unreadable file.
 func ReadAll(ctx context.Context, dir string, whole func(name string) bool) ([]File, error) {
@@ -57,7 +65,7 @@ func ReadSlices(ctx context.Context, dir, name string, whole bool) ([]File, erro
 
 func (r *reader) readPath(ctx context.Context, dir string) ([]File, error) {
 	name := r.name
-	if strings.Contains(name, DSYMContents) {
+	if IsDebugInfo(name) {
 		return nil, nil
 	}
 	in, err := os.Open(filepath.Join(dir, name))

@@ -22,11 +22,22 @@ if(NOT APPLE AND NOT WIN32)
 
   # Hide the symbols of vendored libraries. If a shared library exported them, a program's copy of a vendored library
   # would override the engine's copy.
+  set(kiln_local "")
   if(KILN_VENDORED)
     list(JOIN KILN_VENDORED "*; " kiln_patterns)
-    file(WRITE "${CMAKE_BINARY_DIR}/kiln-vendored.map" "{ local: ${kiln_patterns}*; };\n")
+    set(kiln_local "local: ${kiln_patterns}*; ")
+  endif()
+  set(kiln_version "{ ")
+  if(KILN_LIB_SUFFIX)
+    # A reference to a versioned symbol does not bind to another tree's version. The loader would still merge GCC's
+    # unique symbols by name alone.
+    string(REPLACE - . kiln_version "KILN${KILN_LIB_SUFFIX} { global: *; ")
+    add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>")
+  endif()
+  if(KILN_VENDORED OR KILN_LIB_SUFFIX)
+    file(WRITE "${CMAKE_BINARY_DIR}/kiln-symbols.map" "${kiln_version}${kiln_local}};\n")
     add_link_options(
-      "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>:LINKER:--version-script=${CMAKE_BINARY_DIR}/kiln-vendored.map>")
+      "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>:LINKER:--version-script=${CMAKE_BINARY_DIR}/kiln-symbols.map>")
   endif()
 endif()
 
@@ -41,17 +52,25 @@ foreach(kiln_language C CXX)
   endif()
 endforeach()
 
+set(kiln_has_debug_info "$<CONFIG:Debug,RelWithDebInfo>")
+if(KILN_DEBUG_INFO)
+  set(kiln_has_debug_info 1)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-g>")
+  if(NOT APPLE)
+    add_link_options(LINKER:--build-id)
+  endif()
+endif()
+
 foreach(kiln_map IN LISTS KILN_DEBUG_PREFIX_MAPS)
-  add_compile_options(
-    "$<$<AND:$<CONFIG:Debug,RelWithDebInfo>,$<COMPILE_LANGUAGE:C,CXX>>:-fdebug-prefix-map=${kiln_map}>")
+  add_compile_options("$<$<AND:${kiln_has_debug_info},$<COMPILE_LANGUAGE:C,CXX>>:-fdebug-prefix-map=${kiln_map}>")
 endforeach()
 
 if(APPLE AND KILN_DEBUG_PREFIX_MAPS)
   # LLDB looks for a relative path only in the compilation directory.
-  add_compile_options("$<$<AND:$<CONFIG:Debug,RelWithDebInfo>,$<COMPILE_LANGUAGE:C,CXX>>:-fdebug-compilation-dir=.>")
+  add_compile_options("$<$<AND:${kiln_has_debug_info},$<COMPILE_LANGUAGE:C,CXX>>:-fdebug-compilation-dir=.>")
   # A Mach-O binary names its object files, in which the debug information stays.
   get_filename_component(kiln_work "${CMAKE_BINARY_DIR}/../.." ABSOLUTE)
-  add_link_options("$<$<CONFIG:Debug,RelWithDebInfo>:LINKER:-oso_prefix,${kiln_work}/>")
+  add_link_options("$<${kiln_has_debug_info}:LINKER:-oso_prefix,${kiln_work}/>")
 endif()
 
 if(KILN_SANITIZE)
@@ -100,6 +119,14 @@ function(kiln_name_for_windows target type)
   endif()
 endfunction()
 
+function(kiln_add_suffix target)
+  get_target_property(name ${target} OUTPUT_NAME)
+  if(NOT name)
+    set(name ${target})
+  endif()
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}${KILN_LIB_SUFFIX})
+endfunction()
+
 function(kiln_record_public_headers target directory)
   get_property(headers TARGET ${target} PROPERTY PUBLIC_HEADER)
   list(TRANSFORM headers PREPEND "${directory}/" REGEX "^[^/]")
@@ -114,6 +141,9 @@ function(kiln_probe_libraries directory)
     get_target_property(type ${target} TYPE)
     if(WIN32)
       kiln_name_for_windows(${target} ${type})
+    endif()
+    if(KILN_LIB_SUFFIX AND type MATCHES "^(SHARED|MODULE)_LIBRARY$")
+      kiln_add_suffix(${target})
     endif()
     if(type MATCHES "^(STATIC|SHARED)_LIBRARY$")
       add_executable(kiln-probe-${target} EXCLUDE_FROM_ALL "${CMAKE_BINARY_DIR}/kiln-probe.cpp")

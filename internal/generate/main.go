@@ -77,6 +77,8 @@ func goType(option spec.Option) string {
 		return "*dagger.Directory"
 	case *spec.File:
 		return "*dagger.File"
+	case *spec.Paths:
+		return "[]*dagger.Directory"
 	case *spec.Words:
 		// Dagger would split a list at its commas.
 		return "string"

@@ -103,6 +103,14 @@ type Source struct {
 	SHA256 string `json:"sha256,omitempty"`
 	// WebUI is the hash of the directory of --web-ui, which was added to the source.
 	WebUI string `json:"webUI,omitempty"`
+	// Patches were applied in this order. Commit and SHA256 describe the source without them.
+	Patches []Patch `json:"patches,omitempty"`
+}
+
+// Patch is one of the user's patches.
+type Patch struct {
+	Name   string `json:"name"`
+	SHA256 string `json:"sha256"`
 }
 
 // Minimum is the oldest system that a tree links and runs on.

@@ -38,6 +38,9 @@ func Disclose(r spec.Resolved) Disclosure {
 			d.addUntrusted("fetch and build %s of %s (%s), with the submodules that it names",
 				checkout.Commit, checkout.Repo, checkout.Ref)
 		}
+		for _, patch := range checkout.Patches {
+			d.add("apply your patch %s, if its hash is %s", patch.Name, patch.SHA256)
+		}
 	}
 	d.add("use the toolchain %s", strings.Join(append([]string{r.Tools.Name}, r.Tools.Addons...), ", "))
 	for _, lock := range r.Tools.Recorded {

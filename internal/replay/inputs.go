@@ -3,6 +3,7 @@ package replay
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/engine/stack"
@@ -33,6 +34,9 @@ func restoreInputs(m manifest.Manifest, given spec.Build, b *spec.Build, problem
 	}
 	missing := neededInputs(m)
 	for _, input := range Command.Inputs(&given) {
+		if input.IsItem {
+			continue
+		}
 		name := inputName(input, m)
 		if missing[name] == "" {
 			problems.Addf(name, "the original took no such directory or file from its user: drop it")
@@ -45,6 +49,33 @@ func restoreInputs(m manifest.Manifest, given spec.Build, b *spec.Build, problem
 	for _, flag := range slices.Sorted(maps.Values(missing)) {
 		problems.Addf("--"+flag, "the original was built from the user's own copy, which a manifest does not hold: "+
 			"give it again")
+	}
+}
+
+// restorePatches takes patches from the user for exactly the sources that had patches.
+func restorePatches(m manifest.Manifest, given spec.Build, b *spec.Build, problems *spec.Problems) {
+	unused := map[string]spec.Paths{}
+	for name, source := range given.Sources {
+		if len(source.Patches) > 0 {
+			unused[inputName(spec.Input{Name: name}, m)] = source.Patches
+		}
+	}
+	for _, recorded := range m.Sources {
+		engine := registry.Engines.Titled(recorded.Name)
+		if engine == nil || len(recorded.Patches) == 0 {
+			continue
+		}
+		name := engine.Upstream().Name
+		if unused[name] == nil {
+			flag := "--" + strings.TrimSuffix(sourceFlag(m, name), spec.OnlySource) + "patch"
+			problems.Addf(flag, "the original has patches, such as %.120q, and a manifest holds only their hashes: "+
+				"give them again", recorded.Patches[0].Name)
+		}
+		b.Source(name).Patches = unused[name]
+		delete(unused, name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(unused)) {
+		problems.Addf(spec.PatchInput(name), "the original has no such patches: drop them")
 	}
 }
 

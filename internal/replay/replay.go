@@ -39,6 +39,7 @@ func Resolve(m manifest.Manifest, given spec.Build, host spec.Host) (engine.Comm
 		problems.Addf("--mpi", "give it exactly if the original was built with it")
 	}
 	restoreInputs(m, given, &b, &problems)
+	restorePatches(m, given, &b, &problems)
 	if len(problems) > 0 {
 		return command, spec.Resolved{}, problems
 	}
@@ -61,6 +62,7 @@ func pinSources(m manifest.Manifest, r *spec.Resolved, problems *spec.Problems) 
 		checkout.Commit = m.Sources[j].Commit
 		checkout.WebUI = m.Sources[j].WebUI
 		checkout.Tags = m.Sources[j].Tags
+		checkout.Patches = m.Sources[j].Patches
 		checkout.SHA256 = m.Sources[j].SHA256
 	}
 	if r.Wheel != "" && len(m.Sources) == 1 {

@@ -102,6 +102,10 @@ func ofSource(
 	if origin.Commit != "" {
 		c.Pedigree = &cdx.Pedigree{Commits: &[]cdx.Commit{{UID: origin.Commit}}}
 	}
+	if origin.Patches != nil {
+		c.Pedigree = cmp.Or(c.Pedigree, &cdx.Pedigree{})
+		c.Pedigree.Patches = ofPatches(origin.Patches)
+	}
 	var submodules []cdx.Component
 	for _, submodule := range origin.Submodules {
 		submodules = append(submodules, ofSource(submodule, licences[submodule.Name], projects, licences))
@@ -110,6 +114,16 @@ func ofSource(
 		c.Components = &submodules
 	}
 	return c
+}
+
+// ofPatches describes each patch in the text of its diff, because CycloneDX has no field for a patch's name or hash.
+func ofPatches(patches []manifest.Patch) *[]cdx.Patch {
+	var described []cdx.Patch
+	for _, p := range patches {
+		text := &cdx.AttachedText{ContentType: "text/plain", Content: "SHA256 (" + p.Name + ") = " + p.SHA256}
+		described = append(described, cdx.Patch{Type: cdx.PatchTypeUnofficial, Diff: &cdx.Diff{Text: text}})
+	}
+	return &described
 }
 
 // ofToolchain lists each package once. A package with a file among names is required. The other packages only built the

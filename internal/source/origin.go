@@ -4,6 +4,8 @@ package source
 import (
 	"regexp"
 	"strings"
+
+	"dagger/kiln/internal/manifest"
 )
 
 // Origin identifies the exact source that a build used.
@@ -20,6 +22,8 @@ type Origin struct {
 	SHA256 string `json:"sha256,omitempty"`
 	// WebUI is such a hash of the user's web UI, if one was added to the source.
 	WebUI string `json:"webUI,omitempty"`
+	// Patches were applied in this order, after the source was hashed.
+	Patches []manifest.Patch `json:"patches,omitempty"`
 }
 
 // ShortCommit returns the first digits of the commit hash. For a directory it returns "unknown", which is also what

@@ -75,6 +75,8 @@ type Source struct {
 	Dir  Directory `json:"dir,omitempty"`
 	Repo string    `json:"repo,omitempty"`
 	Ref  string    `json:"ref,omitempty"`
+	// Patches are applied to the build's copy of either.
+	Patches Paths `json:"patches,omitempty"`
 }
 
 // Source returns the engine's entry in Sources, which it adds if there is none.
@@ -105,6 +107,10 @@ type Settings struct {
 	Sanitize  []string `json:"sanitize,omitempty"`
 	// Visibility is empty, or DefaultVisibility.
 	Visibility string `json:"visibility,omitempty"`
+	// DebugInfo is empty, or asks for SplitsDebugInfo.
+	DebugInfo string `json:"debugInfo,omitempty"`
+	// LibSuffix ends the names of the shared libraries, after a dash.
+	LibSuffix string `json:"libSuffix,omitempty"`
 
 	Wheels Wheels `json:"wheels,omitzero"`
 

@@ -19,7 +19,7 @@ type Option struct {
 	// Help is one or more sentences. Default says in words what an empty value means.
 	Help, Default string
 	// Field returns a pointer to the option's field. The field's type is the option's type: bool, int, string,
-	// []string, Words, Directory or File.
+	// []string, Words, Directory, File or Paths.
 	Field func(*Build) any
 	// AnyCase says that the value is one of kiln's own names, whose letter case does not matter.
 	AnyCase bool
@@ -42,7 +42,7 @@ type Option struct {
 	Parameter string
 	// Ignore lists what Dagger does not upload of a Directory.
 	Ignore []string
-	// Input is the name under which the steps see a Directory or a File, if that is not Name.
+	// Input is the name under which the steps see a Directory, a File or Paths, if that is not Name.
 	Input string
 }
 
@@ -112,6 +112,8 @@ func (c Command) AddFlags(flags *pflag.FlagSet, b *Build) {
 			flags.StringVarP((*string)(field), name, short, "", usage)
 		case *File:
 			flags.StringVarP((*string)(field), name, short, "", usage)
+		case *Paths:
+			flags.StringSliceVarP((*[]string)(field), name, short, nil, usage)
 		default:
 			panic(fmt.Sprintf("option %s has the unsupported type %T", name, field))
 		}
@@ -126,12 +128,20 @@ const (
 	WheelInput      = "wheel"
 )
 
+// PatchInput is the name of the input that has an engine's patches.
+func PatchInput(engine string) string { return engine + "-patch" }
+
+// ListItem is the name of the input for one of some Paths.
+func ListItem(list string, i int) string { return fmt.Sprint(list, "-", i) }
+
 // Input is one of the user's directories or files.
 type Input struct {
-	// Name is an engine's name, or one of the constants above.
+	// Name is an engine's name, one of the constants above, or a ListItem.
 	Name   string
 	Path   string
 	IsFile bool
+	// IsItem says that the input is one of some Paths.
+	IsItem bool
 }
 
 // Inputs lists the directories and files that the build gives to the command's options.
@@ -143,6 +153,10 @@ func (c Command) Inputs(b *Build) []Input {
 			inputs = append(inputs, Input{Name: option.InputName(), Path: string(*field)})
 		case *File:
 			inputs = append(inputs, Input{Name: option.InputName(), Path: string(*field), IsFile: true})
+		case *Paths:
+			for i, path := range *field {
+				inputs = append(inputs, Input{Name: ListItem(option.InputName(), i), Path: path, IsItem: true})
+			}
 		}
 	}
 	return slices.DeleteFunc(inputs, func(input Input) bool { return input.Path == "" })

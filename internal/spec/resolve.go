@@ -12,6 +12,7 @@ import (
 	"dagger/kiln/internal/jobs"
 	"dagger/kiln/internal/launcher"
 	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/patch"
 	"dagger/kiln/internal/platform"
 	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/toolchain"
@@ -51,11 +52,12 @@ type Checkout struct {
 	Repo, Ref     string
 	// Chosen is the commit that --commits gives for Ref.
 	Chosen string
-	// Commit or SHA256 pins the source when a manifest is reproduced.
+	// Commit or SHA256 pins the source when a manifest is reproduced. A project's lock sets Commit and Tags too.
 	Commit, SHA256 string
-	// Tags and WebUI are as in that manifest's source.
-	Tags  []string
-	WebUI string
+	// Tags, WebUI and Patches are as in that manifest's source.
+	Tags    []string
+	WebUI   string
+	Patches []manifest.Patch
 }
 
 // Host describes the machine that kiln runs on to a Resolver.
@@ -180,6 +182,9 @@ func (r *Resolver) ResolveSource(u Upstream, recognize func(has func(name string
 	given := r.Source(u.Engine)
 	prefix := "--" + u.Prefix
 	checkout := Checkout{Engine: u.Engine, Title: u.Title}
+	for _, path := range given.Patches {
+		r.checkPatchPath(prefix+"patch", path)
+	}
 	if given.Dir != "" {
 		if given.Repo != "" || given.Ref != "" {
 			r.Problems.Addf(prefix+"source", "a directory is built as it is, so it cannot go with %[1]srepo or "+
@@ -198,6 +203,16 @@ func (r *Resolver) ResolveSource(u Upstream, recognize func(has func(name string
 	checkout.Ref, err = source.ParseRef(cmp.Or(given.Ref, u.Ref))
 	r.Problems.Add(prefix+"ref", err)
 	r.Checkouts = append(r.Checkouts, checkout)
+}
+
+func (r *Resolver) checkPatchPath(flag, path string) {
+	switch {
+	case path != "" && r.Host.Contains(Directory(path), "."):
+	case !r.Host.IsFile(File(path)):
+		r.Problems.Addf(flag, "there is no file or directory %q: check its path", path)
+	case !patch.HasExtension(path):
+		r.Problems.Addf(flag, "%s is not named like a patch: end its name in .patch or .diff", path)
+	}
 }
 
 // checkQuoting reports a quote that is not closed.

@@ -14,6 +14,12 @@ const (
 	DefaultVisibility = "default"
 )
 
+// The values of --debug-info.
+const (
+	noDebugInfo    = "none"
+	splitDebugInfo = "split"
+)
+
 var (
 	buildTypes = []string{"Release", "RelWithDebInfo", "Debug", "MinSizeRel"}
 	sanitizers = []string{"address", "thread", "undefined"}
@@ -25,6 +31,39 @@ func (r *Resolver) ResolveCode() {
 	r.resolveSanitizers()
 	r.resolveVisibility()
 	r.resolveSingleLibrary()
+	r.resolveDebugInfo()
+	r.resolveLibSuffix()
+}
+
+// SplitsDebugInfo reports whether the tree has debug information, apart from its programs and shared libraries.
+func (s Settings) SplitsDebugInfo() bool { return s.DebugInfo == splitDebugInfo }
+
+func (r *Resolver) resolveDebugInfo() {
+	if r.DebugInfo == "" || !r.Problems.CheckOneOf("--debug-info", r.DebugInfo, []string{noDebugInfo, splitDebugInfo}) {
+		return
+	}
+	switch {
+	case r.DebugInfo == noDebugInfo && (r.BuildType == "Debug" || r.BuildType == "RelWithDebInfo"):
+		r.Problems.Addf("--debug-info", "--build-type %s has debug information: drop one of the two", r.BuildType)
+	case r.DebugInfo == noDebugInfo:
+		r.DebugInfo = ""
+	case !r.Shared && len(r.Programs) == 0 && r.SingleLibrary == "":
+		r.Notify("static libraries keep their debug information, because only a linked file has a build ID")
+	}
+}
+
+var libSuffix = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
+
+func (r *Resolver) resolveLibSuffix() {
+	switch {
+	case r.LibSuffix == "":
+	case !libSuffix.MatchString(r.LibSuffix):
+		r.Problems.Addf("--lib-suffix", "%.80q is no suffix: give up to 64 letters, digits, - and _, "+
+			"without the first dash, such as acme", r.LibSuffix)
+	case !r.Shared:
+		r.Problems.Addf("--lib-suffix", "this is for shared libraries: add --shared, or drop it; "+
+			"--single-library names its library itself")
+	}
 }
 
 func (r *Resolver) resolveVisibility() {

@@ -88,6 +88,17 @@ func SourceOptions(u Upstream) []Option {
 			Field:      func(b *Build) any { return &b.Source(u.Engine).Ref },
 			Unrecorded: true,
 		},
+		patchOption(u, "Patches for "+u.Title+" from git diff or git format-patch, to apply in order: "+
+			"directories of .patch and .diff files, or on the command line such files."),
+	}
+}
+
+func patchOption(u Upstream, help string) Option {
+	return Option{
+		Name:  u.Prefix + "patch",
+		Help:  help,
+		Field: func(b *Build) any { return &b.Source(u.Engine).Patches },
+		Input: PatchInput(u.Engine), Unrecorded: true,
 	}
 }
 
@@ -212,6 +223,21 @@ var CodeOptions = []Option{
 		Help: "Also link lib<NAME>, one shared library that exports only the C API of the engines and ggml. " +
 			"Implies --visibility default.",
 		Field: func(b *Build) any { return &b.SingleLibrary },
+	},
+	{
+		Name: "debug-info",
+		Help: "The value split compiles with debug information, and moves it from the programs and shared libraries " +
+			"to " + platform.DebugDir + ", where debuggers find it by build ID.",
+		Default: noDebugInfo + ", unless --build-type has debug information",
+		Field:   func(b *Build) any { return &b.DebugInfo },
+		AnyCase: true,
+	},
+	{
+		Name: "lib-suffix",
+		Help: "Name the shared libraries like libllama-NAME.so, and version their symbols, " +
+			"so that they can share a machine and a process with another tree's.",
+		Field:   func(b *Build) any { return &b.LibSuffix },
+		AnyCase: true,
 	},
 	{
 		Name:       "keep-work",
@@ -500,9 +526,12 @@ func ReproduceOptions(stacked []Upstream) []Option {
 		OutputOptions[0].withHelp("A directory in which to keep the rebuild.", ""),
 		force,
 		again(Upstream{Engine: OnlySource}, "The source directory, if the original was built from a directory."),
+		patchOption(Upstream{Engine: OnlySource}, "The patches, if the original was built with --patch."),
 	}
 	for _, u := range stacked {
-		options = append(options, again(u, "The source directory of "+u.Title+", if the original stack had one."))
+		options = append(options,
+			again(u, "The source directory of "+u.Title+", if the original stack had one."),
+			patchOption(u, "The patches for "+u.Title+", if the original stack had any."))
 	}
 	return append(options,
 		macOSSDK.withHelp("Apple's SDK, if the original was built with --macos-sdk.", ""),

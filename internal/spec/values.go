@@ -14,6 +14,9 @@ type Directory string
 // File is like Directory, for one file.
 type File string
 
+// Paths lists some of the user's files and directories. Under Dagger, each is the name of a directory.
+type Paths []string
+
 // Words is a list of arguments as one string with a shell's quoting.
 type Words string
 

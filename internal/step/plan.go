@@ -59,6 +59,7 @@ func (p planner) sourceSteps() plan.Graph {
 			ProvidesGGML: p.usesGGML() && i == 0,
 			SHA256:       source.SHA256,
 			WebUI:        p.webUIFor(source),
+			Patches:      p.patchesFor(source),
 		})
 		if i > 0 {
 			checks = append(checks, &checkout.Versions{
@@ -69,6 +70,14 @@ func (p planner) sourceSteps() plan.Graph {
 		}
 	}
 	return slices.Concat(pins, copies, checks)
+}
+
+func (p planner) patchesFor(source spec.Checkout) *checkout.Patches {
+	given := p.Sources[source.Engine]
+	if given == nil || len(given.Patches) == 0 {
+		return nil
+	}
+	return &checkout.Patches{Inputs: len(given.Patches), Recorded: source.Patches}
 }
 
 func (p planner) webUIFor(source spec.Checkout) *checkout.WebUI {
@@ -113,7 +122,7 @@ func (p planner) treeSteps() plan.Graph {
 	return append(graph, &assemble.Tree{
 		Request: p.command.Record(p.Build), Target: p.Target, Toolchain: p.Tools,
 		Sources: p.sourceNames(), Parts: parts,
-		HidesSymbols: p.HidesSymbols(), SingleLibrary: p.SingleLibrary,
+		HidesSymbols: p.HidesSymbols(), SingleLibrary: p.SingleLibrary, SplitsDebugInfo: p.SplitsDebugInfo(),
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/cache"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/proc"
@@ -139,13 +140,19 @@ func (t Tools) Binutil(ctx context.Context, name string, args ...string) (string
 	return t.output(ctx, append([]string{t.binutils + name}, args...)...)
 }
 
-// Dsymutil runs the program that collects a Mach-O binary's debug information.
-func (t Tools) Dsymutil(ctx context.Context, args ...string) error {
+// WriteDSYM collects a Mach-O binary's debug information in a bundle beside the binary. The binary names its object
+// files relative to the directory objects.
+func (t Tools) WriteDSYM(ctx context.Context, path, objects string) error {
 	program := "dsymutil"
 	if t.Lock != nil {
 		program = t.bin(program)
 	}
-	_, err := t.output(ctx, append([]string{program}, args...)...)
+	// dsymutil's own bundle would also have a file with the binary's absolute path.
+	dwarf := filepath.Join(path+binary.DSYMContents, filepath.Base(path))
+	if err := os.MkdirAll(filepath.Dir(dwarf), 0o755); err != nil {
+		return err
+	}
+	_, err := t.output(ctx, program, "--flat", "--oso-prepend-path", objects, "-o", dwarf, path)
 	return err
 }
 

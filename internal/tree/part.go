@@ -51,6 +51,8 @@ type Library struct {
 	Links   []string `json:"links,omitempty"`
 	System  []string `json:"system,omitempty"`
 	Defines []string `json:"defines,omitempty"`
+	// FileNames has what follows -l for Name and for each of Links. That differs from the name with --lib-suffix.
+	FileNames []string `json:"fileNames"`
 	// CXXLibrary is set for a static library. It is the entry of System that a C++ compiler adds by itself.
 	CXXLibrary string `json:"cxxLibrary,omitempty"`
 	// OwnCXXLibrary says that CXXLibrary is in the tree, and so no compiler adds it.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +18,8 @@ type Selection struct {
 	recipe   *engine.CMake
 	platform *platform.Platform
 	project  *cmake.Project
+	// suffix ends the file names of the shared libraries.
+	suffix string
 	// ggml is the part that the project was built on. It is empty for an engine that is not built on ggml.
 	ggml Part
 	// promised pairs the recipe's libraries with their targets. libraries also has the libraries that those link.
@@ -35,6 +36,9 @@ type promise struct {
 // Select finds the recipe's libraries and the programs in a project, with the project's libraries that they need.
 func Select(r *engine.CMake, settings spec.Settings, project *cmake.Project, ggml Part) (*Selection, error) {
 	s := &Selection{recipe: r, platform: settings.Platform(), project: project, ggml: ggml}
+	if settings.LibSuffix != "" {
+		s.suffix = "-" + settings.LibSuffix
+	}
 	for _, library := range r.Libraries(settings) {
 		target := cmp.Or(project.Target(library.Name), project.Target(library.Target))
 		if target == nil && library.Optional {
@@ -45,7 +49,7 @@ func Select(r *engine.CMake, settings spec.Settings, project *cmake.Project, ggm
 			return nil, fmt.Errorf("%s made no library %s; it has %s. "+
 				"Use a version that has it, such as %s, and check --cmake-args", r.Title, library.Name, made, r.Ref)
 		}
-		linked := linkNames(slices.Concat(target.Own.Links, target.Usage.Links))
+		linked := s.linkNames(slices.Concat(target.Own.Links, target.Usage.Links))
 		isLinked := func(name string) bool { return slices.Contains(linked, name) }
 		need := library.Needs
 		if need.AnyOf != nil && !slices.ContainsFunc(need.AnyOf, isLinked) {
@@ -106,7 +110,7 @@ func (s *Selection) add(target *cmake.Target) {
 		return
 	}
 	s.libraries = append(s.libraries, target)
-	for _, name := range linkNames(target.Usage.Links) {
+	for _, name := range s.linkNames(target.Usage.Links) {
 		s.add(s.library(name))
 	}
 	s.addLoadedBy(target)
@@ -114,7 +118,7 @@ func (s *Selection) add(target *cmake.Target) {
 
 // addLoadedBy adds the shared libraries that target links. The static libraries are already inside the target.
 func (s *Selection) addLoadedBy(target *cmake.Target) {
-	for _, name := range linkNames(target.Own.Links) {
+	for _, name := range s.linkNames(target.Own.Links) {
 		if library := s.library(name); library != nil && library.Type == cmake.SharedLibrary {
 			s.add(library)
 		}
@@ -124,7 +128,7 @@ func (s *Selection) addLoadedBy(target *cmake.Target) {
 // library returns the project's library that -l<name> would link, or nil.
 func (s *Selection) library(name string) *cmake.Target {
 	for _, target := range s.project.Targets {
-		if target.Type != cmake.Executable && linkName(target.File) == name {
+		if target.Type != cmake.Executable && s.linkName(target.File) == name {
 			return target
 		}
 	}
@@ -143,7 +147,7 @@ func (s *Selection) names(types ...string) []string {
 
 func (s *Selection) describe(target *cmake.Target) Library {
 	library := Library{
-		Name: linkName(target.File), File: filepath.Base(target.Linked()),
+		Name: s.linkName(target.File), File: filepath.Base(target.Linked()),
 		Shared: target.Type == cmake.SharedLibrary, Defines: target.Usage.Defines,
 	}
 	if target.ImportLibrary != "" {
@@ -155,12 +159,12 @@ func (s *Selection) describe(target *cmake.Target) Library {
 	}
 	// A program must link a sanitizer's runtime itself, even if only a shared library uses the runtime.
 	library.LinkFlags = keepLast(slices.Concat(library.LinkFlags, target.Own.Sanitizers, target.Usage.Sanitizers))
-	for _, name := range linkNames(target.Usage.Links) {
+	for _, name := range s.linkNames(target.Usage.Links) {
 		own := s.library(name)
 		if own != nil && own.Type == cmake.SharedLibrary {
 			// The linker resolves every symbol of a shared library, and a machine without a driver has no libcuda.so.1.
 			// A consumer must therefore name the CUDA libraries, to link the stub.
-			cuda := slices.DeleteFunc(linkNames(own.Own.Links), func(name string) bool { return !isCUDA(name) })
+			cuda := slices.DeleteFunc(s.linkNames(own.Own.Links), func(name string) bool { return !isCUDA(name) })
 			library.System = append(library.System, cuda...)
 		}
 		isGGML := slices.ContainsFunc(s.ggml.Libraries, func(l Library) bool { return l.Name == name })
@@ -178,6 +182,9 @@ func (s *Selection) describe(target *cmake.Target) Library {
 		library.System = append(library.System, library.CXXLibrary, "m")
 	}
 	library.System = keepLast(library.System)
+	for _, name := range append([]string{library.Name}, library.Links...) {
+		library.FileNames = append(library.FileNames, s.fileName(name))
+	}
 	if library.DLL != "" {
 		// A DLL's users need none of the system's libraries for it, and MSVC would not know their names.
 		library.System = nil
@@ -185,41 +192,11 @@ func (s *Selection) describe(target *cmake.Target) Library {
 	return library
 }
 
-var libraryFile = regexp.MustCompile(
-	`^lib(.+?)(?:\.(?:a|so|tbd|dll\.a)(?:\.\d+)*|(?:\.\d+)*\.dylib)$|^(.+)\.(?:dll|lib)$`)
-
-// linkName reduces a library's path, or an -l option, to the name after -l.
-func linkName(item string) string {
-	if match := libraryFile.FindStringSubmatch(filepath.Base(item)); match != nil {
-		return cmp.Or(match[1], match[2])
+// fileName returns what follows -l for one of the tree's libraries.
+func (s *Selection) fileName(name string) string {
+	if own := s.library(name); own != nil {
+		return linkName(own.File)
 	}
-	return strings.TrimPrefix(filepath.Base(item), "-l")
-}
-
-func linkNames(items []string) []string {
-	var names []string
-	for _, item := range items {
-		if filepath.Ext(item) != ".o" && filepath.Ext(item) != ".obj" {
-			names = append(names, linkName(item))
-		}
-	}
-	// CMake adds cudadevrt and culibos to every link with CUDA code, and not every toolkit has them. cudadevrt is for
-	// kernels that launch kernels, and culibos is for the static cuBLAS.
-	staticBLAS := slices.Contains(names, "cublas_static")
-	names = slices.DeleteFunc(names, func(name string) bool {
-		// ROCm's packages add clang's own helpers, which GCC 12 has in libgcc.
-		return name == "cudadevrt" || name == "culibos" && !staticBLAS || strings.HasPrefix(name, "clang_rt.")
-	})
-	return keepLast(names)
-}
-
-// keepLast drops repeats. A static library must come after all its users, so its last mention counts.
-func keepLast(names []string) []string {
-	var kept []string
-	for i, name := range names {
-		if !slices.Contains(names[i+1:], name) {
-			kept = append(kept, name)
-		}
-	}
-	return kept
+	i := slices.IndexFunc(s.ggml.Libraries, func(l Library) bool { return l.Name == name })
+	return s.ggml.Libraries[i].FileNames[0]
 }

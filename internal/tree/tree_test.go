@@ -38,7 +38,7 @@ func TestQuotedTextComesBackFromPkgConfigAndCMake(t *testing.T) {
 }
 
 func TestLinkNamesKeepOrderAndLastMention(t *testing.T) {
-	assert.Equal(t, []string{"llama", "ggml-cpu", "ggml-base", "stdc++", "cuda"}, linkNames([]string{
+	assert.Equal(t, []string{"llama", "ggml-cpu", "ggml-base", "stdc++", "cuda"}, new(Selection).linkNames([]string{
 		"/b/libllama.a", "/b/libggml-base.so.1.1.1", "/b/libggml-cpu.a", "-lggml-base", "/b/info.cpp.o",
 		"-lstdc++", "-lcudadevrt", "/t/stubs/libcuda.so",
 	}))

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/files"
@@ -95,5 +96,26 @@ func adjustPluginSearch(dir string, s spec.Settings) error {
 	if s.Revision > 0 {
 		text = endOfDefaultSearch.ReplaceAll(text, fmt.Appendf(nil, "search_paths.resize(%d); $0", keptDirs))
 	}
+	if s.LibSuffix != "" {
+		text, err = addPluginSuffix(text, s)
+		if err != nil {
+			return err
+		}
+	}
 	return files.Replace(path, text)
+}
+
+// addPluginSuffix makes the loader look for the renamed plugins, and for no others in the same directory.
+func addPluginSuffix(loader []byte, s spec.Settings) ([]byte, error) {
+	suffix := `fs::path("-` + s.LibSuffix + `").native()`
+	const baseName, isVariant = "+ backend_filename_extension().native()", "&& ext == file_extension"
+	for _, code := range []string{baseName, isVariant} {
+		if s.Plugins() && !bytes.Contains(loader, []byte(code)) {
+			return nil, errors.New("this version of ggml looks for its plugins in a way that kiln cannot rename: " +
+				"drop --lib-suffix, or use one CPU level instead of --cpu all")
+		}
+	}
+	hasSuffix := " && filename.native().find(" + suffix + " + ext.native()) != fs::path::string_type::npos"
+	edits := strings.NewReplacer(baseName, "+ "+suffix+" "+baseName, isVariant, isVariant+hasSuffix)
+	return []byte(edits.Replace(string(loader))), nil
 }

@@ -182,7 +182,7 @@ func (r resolver) resolveWithoutKernel() {
 	case cudaProfile:
 		r.Checkouts = nil
 		given := r.Source(name)
-		if given.Dir != "" || given.Repo != "" || w.Version == "" {
+		if given.Dir != "" || given.Repo != "" || len(given.Patches) > 0 || w.Version == "" {
 			r.Problems.Addf("--profile", "cuda downloads a published release: "+
 				"name one with --version, or add --from-source to build this source")
 		}

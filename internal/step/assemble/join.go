@@ -55,6 +55,11 @@ func (t *Tree) join(ctx context.Context, w workspace.Workspace, c *audit.Consume
 			return nil, err
 		}
 	}
+	if t.SplitsDebugInfo {
+		if err := tree.SplitDebugInfo(ctx, out, w.Tools.Binutil); err != nil {
+			return nil, err
+		}
+	}
 	for _, bundle := range t.bundles(ctx, w.Tools) {
 		if err := bundle.AddTo(out); err != nil {
 			return nil, err

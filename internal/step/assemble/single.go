@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"dagger/kiln/internal/audit"
+	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/step/workspace"
@@ -56,5 +57,16 @@ func (t *Tree) linkSingleLibrary(
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	return c.Link(ctx, out, libraries, append(args, "-shared", "-o", filepath.Join(dir, name))...)
+	path := filepath.Join(dir, name)
+	args = append(args, "-shared", "-o", path)
+	switch {
+	case !t.SplitsDebugInfo:
+		return c.Link(ctx, out, libraries, args...)
+	case system.Format != binary.MachO:
+		return c.Link(ctx, out, libraries, append(args, "-Wl,--build-id")...)
+	}
+	if err := c.Link(ctx, out, libraries, append(args, "-Wl,-oso_prefix,"+w.Env.Work+"/")...); err != nil {
+		return err
+	}
+	return w.Tools.WriteDSYM(ctx, path, w.Env.Work)
 }

@@ -26,9 +26,10 @@ type Tree struct {
 	// Sources and Parts name engines. If there is a ggml, it is the first part.
 	Sources []string `json:"sources"`
 	Parts   []string `json:"parts"`
-	// HidesSymbols and SingleLibrary are as in spec.Build.
-	HidesSymbols  bool   `json:"hidesSymbols,omitempty"`
-	SingleLibrary string `json:"singleLibrary,omitempty"`
+	// These three are as in spec.Build.
+	SplitsDebugInfo bool   `json:"splitsDebugInfo,omitempty"`
+	HidesSymbols    bool   `json:"hidesSymbols,omitempty"`
+	SingleLibrary   string `json:"singleLibrary,omitempty"`
 }
 
 // Name implements plan.Step.

@@ -29,6 +29,8 @@ type Copy struct {
 	SHA256 string `json:"sha256,omitempty"`
 	// WebUI is set if the user's web UI is added to the source.
 	WebUI *WebUI `json:"webUI,omitempty"`
+	// Patches is set if the user's patches are applied to the copy.
+	Patches *Patches `json:"patches,omitempty"`
 }
 
 // Name implements plan.Step.
@@ -40,7 +42,7 @@ func (c *Copy) Needs() plan.Needs {
 		Inputs:       []string{plan.Given(c.Engine)},
 		Outputs:      []string{plan.Origin(c.Engine)},
 		Early:        true,
-		Git:          c.FromRepo,
+		Git:          c.FromRepo || c.Patches != nil,
 		Repositories: c.FromRepo,
 	}
 	if c.FromRepo {
@@ -48,6 +50,9 @@ func (c *Copy) Needs() plan.Needs {
 	}
 	if c.WebUI != nil {
 		needs.Inputs = append(needs.Inputs, plan.Given(spec.WebUIInput))
+	}
+	if c.Patches != nil {
+		needs.Inputs = append(needs.Inputs, c.Patches.inputs(c.Engine)...)
 	}
 	if c.IsBuilt {
 		needs.Outputs = append(needs.Outputs, plan.Source(c.Engine))
@@ -73,12 +78,17 @@ func (c *Copy) dir(env plan.Env) string {
 
 // Commands implements plan.Step.
 func (c *Copy) Commands(_ context.Context, dry *plan.DryRun) (plan.Script, error) {
+	patches := ""
+	if c.Patches != nil {
+		patches = "; apply the patches"
+	}
 	if !c.FromRepo {
-		return plan.Script{Comment: "copy the directory to " + c.dir(dry.Env)}, nil
+		return plan.Script{Comment: "copy the directory to " + c.dir(dry.Env) + patches}, nil
 	}
 	git, origin := newGit(dry.Env, c.Engine, nil), dry.Origins[c.Engine]
 	return plan.Script{
-		Comment: "fetch the commit unless it is cached, and check it out; likewise each submodule that the build reads",
+		Comment: "fetch the commit unless it is cached, and check it out; likewise each submodule that the build reads" +
+			patches,
 		Commands: []proc.Command{
 			gitCommand(git.FetchArgs(origin.Repo, origin.Commit)),
 			gitCommand(git.CheckoutArgs(origin.Repo, origin.Commit, c.dir(dry.Env))),
@@ -94,6 +104,12 @@ func (c *Copy) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 	}
 	if err := CheckHash("directory", origin.SHA256, c.SHA256); err != nil {
 		return err
+	}
+	if c.Patches != nil {
+		origin.Patches, err = c.applyPatches(ctx, env, log)
+		if err != nil {
+			return err
+		}
 	}
 	if c.WebUI != nil {
 		origin.WebUI, err = c.WebUI.addTo(c.dir(env), env)

@@ -59,7 +59,7 @@ func ReadSources(env plan.Env, engines []string) ([]manifest.Source, map[string]
 func record(origin source.Origin) manifest.Source {
 	recorded := manifest.Source{
 		Name: origin.Name, Repo: origin.Repo, Ref: origin.Ref, Commit: origin.Commit, Tags: origin.Tags,
-		SHA256: origin.SHA256, WebUI: origin.WebUI,
+		SHA256: origin.SHA256, WebUI: origin.WebUI, Patches: origin.Patches,
 	}
 	for _, submodule := range origin.Submodules {
 		recorded.Submodules = append(recorded.Submodules, record(submodule))

@@ -59,6 +59,12 @@ func (b *compilation) commonOptions() []string {
 		// By default a generator waits for every library that its target links, and so for those libraries' compiles.
 		options = append(options, "-DCMAKE_ADD_CUSTOM_COMMAND_DEPENDS_EXPLICIT_ONLY=ON")
 	}
+	if b.Settings.SplitsDebugInfo() {
+		options = append(options, "-DKILN_DEBUG_INFO=ON")
+	}
+	if b.Settings.LibSuffix != "" {
+		options = append(options, "-DKILN_LIB_SUFFIX=-"+b.Settings.LibSuffix)
+	}
 	if len(b.Settings.Sanitize) > 0 {
 		options = append(options, "-DKILN_SANITIZE="+strings.Join(b.Settings.Sanitize, ","))
 	}

@@ -2,7 +2,6 @@ package cmakebuild
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"regexp"
 
@@ -17,7 +16,8 @@ var hasDebugInfo = regexp.MustCompile(`(?i)^(Debug|RelWithDebInfo)$`)
 // debug information in the object files, which are about to be removed.
 func (b *compilation) collectDebugInfo(ctx context.Context, project *cmake.Project) error {
 	isMachO := b.Settings.Platform().OS.Format == binary.MachO
-	if !isMachO || b.Settings.Revision == 0 || !hasDebugInfo.MatchString(project.Value("CMAKE_BUILD_TYPE")) {
+	isWanted := b.Settings.SplitsDebugInfo() || hasDebugInfo.MatchString(project.Value("CMAKE_BUILD_TYPE"))
+	if !isMachO || b.Settings.Revision == 0 || !isWanted {
 		return nil
 	}
 	out := tree.PartTree(b.part())
@@ -29,13 +29,7 @@ func (b *compilation) collectDebugInfo(ctx context.Context, project *cmake.Proje
 		if file.Archive {
 			continue
 		}
-		path := filepath.Join(out, file.Name)
-		// dsymutil's own bundle would also have a file with the binary's absolute path.
-		dwarf := filepath.Join(path+binary.DSYMContents, filepath.Base(path))
-		if err := os.MkdirAll(filepath.Dir(dwarf), 0o755); err != nil {
-			return err
-		}
-		if err := b.Tools.Dsymutil(ctx, "--flat", "--oso-prepend-path", b.Env.Work, "-o", dwarf, path); err != nil {
+		if err := b.Tools.WriteDSYM(ctx, filepath.Join(out, file.Name), b.Env.Work); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,107 @@
+package checkout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/patch"
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/spec"
+)
+
+// Patches describes the user's patches for one source.
+type Patches struct {
+	// Inputs counts the directories and files that the user gave.
+	Inputs int `json:"inputs"`
+	// Recorded, if set, lists the patches that those must be.
+	Recorded []manifest.Patch `json:"recorded,omitempty"`
+}
+
+func (p *Patches) inputs(engine string) []string {
+	var dirs []string
+	for i := range p.Inputs {
+		dirs = append(dirs, plan.Given(spec.ListItem(spec.PatchInput(engine), i)))
+	}
+	return dirs
+}
+
+func (p *Patches) load(env plan.Env, engine string) ([]patch.Patch, error) {
+	var all []patch.Patch
+	for _, input := range p.inputs(engine) {
+		path := env.Path(input)
+		// The command line links to the user's file, whose name is the patch's name.
+		if target, err := os.Readlink(path); err == nil {
+			path = filepath.Clean(target)
+		}
+		patches, err := patch.Load(path)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, patches...)
+	}
+	return all, nil
+}
+
+// applyPatches patches the copy, and returns the patches for the manifest.
+func (c *Copy) applyPatches(ctx context.Context, env plan.Env, log *proc.Log) ([]manifest.Patch, error) {
+	patches, err := c.Patches.load(env, c.Engine)
+	if err != nil {
+		return nil, err
+	}
+	var records []manifest.Patch
+	for _, p := range patches {
+		records = append(records, manifest.Patch{Name: p.Name, SHA256: p.SHA256()})
+	}
+	if err := c.Patches.checkRecorded(records); err != nil {
+		return nil, err
+	}
+	for _, p := range patches {
+		if err := c.checkPatchedFiles(ctx, p, env); err != nil {
+			return nil, err
+		}
+		if err := p.Apply(ctx, c.dir(env)); err != nil {
+			return nil, err
+		}
+		log.Printf("applied %s", p.Name)
+	}
+	return records, nil
+}
+
+func (p *Patches) checkRecorded(given []manifest.Patch) error {
+	if p.Recorded == nil || slices.Equal(p.Recorded, given) {
+		return nil
+	}
+	message := "these are not the original's patches: give these files, in this order"
+	for _, recorded := range p.Recorded {
+		message += fmt.Sprintf("\n%.120q with the hash %.64q", recorded.Name, recorded.SHA256)
+	}
+	return errors.New(message)
+}
+
+// checkPatchedFiles refuses a change to a ggml that is not built.
+func (c *Copy) checkPatchedFiles(ctx context.Context, p patch.Patch, env plan.Env) error {
+	names, err := p.Files(ctx, c.dir(env))
+	if err != nil {
+		return err
+	}
+	recipe := registry.Engines.CMake(c.Engine)
+	if c.ProvidesGGML || recipe == nil || recipe.OnGGML == nil {
+		return nil
+	}
+	for _, name := range names {
+		if strings.HasPrefix(name, "ggml/") {
+			provider := registry.Engines.OnGGML()[0].Title
+			return fmt.Errorf("the patch %s changes %s, but a stack's ggml comes from %s: "+
+				"move that change to a patch for %[3]s", p.Name, name, provider)
+		}
+	}
+	return nil
+}
