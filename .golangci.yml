@@ -35,7 +35,7 @@ linters:
         below-steps:
           files:
             - "**/internal/**/*.go"
-            - "!**/internal/{step,replay,generate,testkit}/**"
+            - "!**/internal/{step,replay,project,generate,testkit}/**"
             - "!$test"
           list-mode: lax
           allow: [dagger/kiln/internal/engine$]
@@ -48,14 +48,14 @@ linters:
           files:
             - "**/internal/**/*.go"
             - "**/images/**/*.go"
-            - "!**/internal/{step,replay,generate,testkit,engine,tree}/**"
+            - "!**/internal/{step,replay,generate,testkit,engine,tree,project}/**"
           deny:
             - {pkg: dagger/kiln/internal/engine, desc: this package must know no engine}
         below-spec:
           files:
             - "**/internal/**/*.go"
             - "**/images/**/*.go"
-            - "!**/internal/{step,replay,generate,testkit,engine,tree,artifact,audit}/**"
+            - "!**/internal/{step,replay,generate,testkit,engine,tree,artifact,audit,project,pack}/**"
           deny:
             - {pkg: dagger/kiln/internal/spec, desc: take what is needed as an argument}
             - {pkg: dagger/kiln/internal/artifact, desc: only the engines and the audit use artifacts}

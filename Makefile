@@ -53,10 +53,11 @@ lint: $(GENERATED)
 	"$(LINTERS)/bin/golangci-lint" run
 	"$(LINTERS)/bin/shellcheck" .ci/run images/*.sh scripts/*.sh internal/toolchain/extras/*/*.sh
 	"$(LINTERS)/bin/shellcheck" --shell=bash internal/engine/sglang/sglang.env
-	"$(LINTERS)/bin/actionlint" -shellcheck "$(LINTERS)/bin/shellcheck" -config-file .github/actionlint.yaml .github/workflows/*.yml
+	"$(LINTERS)/bin/actionlint" -shellcheck "$(LINTERS)/bin/shellcheck" -config-file .github/actionlint.yaml \
+	  .github/workflows/*.yml examples/binding/.github/workflows/*.yml
 	gofmt -d examples
 
-# Writes the Dagger functions from the option table. A test fails while the committed file is stale.
+# Writes the Dagger functions and kiln.schema.json from the option table. A test fails while either is stale.
 generate:
 	go run ./internal/generate
 

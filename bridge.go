@@ -69,6 +69,20 @@ func call[Generated dagger.Loadable[Generated], Result interface {
 	})
 }
 
+// onDirectory is call for a function from one directory to another.
+func onDirectory(
+	ctx context.Context, k *Kiln, given *dagger.Directory,
+	do func(pipelines.Pipeline, *sdk.Directory) (*sdk.Directory, error),
+) (*dagger.Directory, error) {
+	return call[*dagger.Directory](ctx, k, func(p pipelines.Pipeline) (*sdk.Directory, error) {
+		dir, err := toSDK[*sdk.Directory](ctx, p.Client, given)
+		if err != nil {
+			return nil, err
+		}
+		return do(p, dir)
+	})
+}
+
 // toSDK returns an object as an SDK type. It returns nil for nil.
 func toSDK[SDK sdk.Loadable[SDK], Generated interface {
 	comparable
@@ -118,7 +132,7 @@ func (a arguments) convert(ctx context.Context, client *sdk.Client) (pipelines.A
 	return converted, nil
 }
 
-// The generated functions call these three methods.
+// The generated functions call these methods.
 
 func (k *Kiln) build(ctx context.Context, command string, given arguments) (*dagger.Directory, error) {
 	return call[*dagger.Directory](ctx, k, func(p pipelines.Pipeline) (*sdk.Directory, error) {
@@ -127,6 +141,14 @@ func (k *Kiln) build(ctx context.Context, command string, given arguments) (*dag
 			return nil, err
 		}
 		return p.Build(ctx, command, converted)
+	})
+}
+
+func (k *Kiln) buildProject(ctx context.Context, project *dagger.Directory, targets []string, given arguments) (
+	*dagger.Directory, error,
+) {
+	return onDirectory(ctx, k, project, func(p pipelines.Pipeline, dir *sdk.Directory) (*sdk.Directory, error) {
+		return p.BuildProject(ctx, dir, targets, pipelines.Arguments(given))
 	})
 }
 

@@ -23,6 +23,9 @@ func (k *Kiln) BuildGgml(
 	// A tag, a branch, a full commit or pull/N/head. Default: bb877c0c51f38c52ee2d5e41d58e3d0c20f3fed4
 	// +optional
 	ref string,
+	// Patches for ggml from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
+	// +optional
+	patch []*dagger.Directory,
 	// Build for NVIDIA GPUs with CUDA. The builder needs no GPU and no driver.
 	// +optional
 	cuda bool,
@@ -83,6 +86,12 @@ func (k *Kiln) BuildGgml(
 	// Also link lib<NAME>, one shared library that exports only the C API of the engines and ggml. Implies --visibility default.
 	// +optional
 	singleLibrary string,
+	// The value split compiles with debug information, and moves it from the programs and shared libraries to lib/debug, where debuggers find it by build ID. Default: none, unless --build-type has debug information
+	// +optional
+	debugInfo string,
+	// Name the shared libraries like libllama-NAME.so, and version their symbols, so that they can share a machine and a process with another tree's.
+	// +optional
+	libSuffix string,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
 	// +optional
 	cmakeArgs string,
@@ -112,6 +121,7 @@ func (k *Kiln) BuildGgml(
 		"source":         source,
 		"repo":           repo,
 		"ref":            ref,
+		"patch":          patch,
 		"cuda":           cuda,
 		"cuda-version":   cudaVersion,
 		"rocm":           rocm,
@@ -132,6 +142,8 @@ func (k *Kiln) BuildGgml(
 		"sanitize":       sanitize,
 		"visibility":     visibility,
 		"single-library": singleLibrary,
+		"debug-info":     debugInfo,
+		"lib-suffix":     libSuffix,
 		"cmake-args":     cmakeArgs,
 		"waive":          waive,
 		"jobs":           jobs,
@@ -158,6 +170,9 @@ func (k *Kiln) BuildLlama(
 	// A tag, a branch, a full commit or pull/N/head. Default: b9318
 	// +optional
 	ref string,
+	// Patches for llama.cpp from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
+	// +optional
+	patch []*dagger.Directory,
 	// Build for NVIDIA GPUs with CUDA. The builder needs no GPU and no driver.
 	// +optional
 	cuda bool,
@@ -218,6 +233,12 @@ func (k *Kiln) BuildLlama(
 	// Also link lib<NAME>, one shared library that exports only the C API of the engines and ggml. Implies --visibility default.
 	// +optional
 	singleLibrary string,
+	// The value split compiles with debug information, and moves it from the programs and shared libraries to lib/debug, where debuggers find it by build ID. Default: none, unless --build-type has debug information
+	// +optional
+	debugInfo string,
+	// Name the shared libraries like libllama-NAME.so, and version their symbols, so that they can share a machine and a process with another tree's.
+	// +optional
+	libSuffix string,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
 	// +optional
 	cmakeArgs string,
@@ -259,6 +280,7 @@ func (k *Kiln) BuildLlama(
 		"source":         source,
 		"repo":           repo,
 		"ref":            ref,
+		"patch":          patch,
 		"cuda":           cuda,
 		"cuda-version":   cudaVersion,
 		"rocm":           rocm,
@@ -279,6 +301,8 @@ func (k *Kiln) BuildLlama(
 		"sanitize":       sanitize,
 		"visibility":     visibility,
 		"single-library": singleLibrary,
+		"debug-info":     debugInfo,
+		"lib-suffix":     libSuffix,
 		"cmake-args":     cmakeArgs,
 		"waive":          waive,
 		"jobs":           jobs,
@@ -309,6 +333,9 @@ func (k *Kiln) BuildWhisper(
 	// A tag, a branch, a full commit or pull/N/head. Default: v1.8.4
 	// +optional
 	ref string,
+	// Patches for whisper.cpp from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
+	// +optional
+	patch []*dagger.Directory,
 	// Build for NVIDIA GPUs with CUDA. The builder needs no GPU and no driver.
 	// +optional
 	cuda bool,
@@ -369,6 +396,12 @@ func (k *Kiln) BuildWhisper(
 	// Also link lib<NAME>, one shared library that exports only the C API of the engines and ggml. Implies --visibility default.
 	// +optional
 	singleLibrary string,
+	// The value split compiles with debug information, and moves it from the programs and shared libraries to lib/debug, where debuggers find it by build ID. Default: none, unless --build-type has debug information
+	// +optional
+	debugInfo string,
+	// Name the shared libraries like libllama-NAME.so, and version their symbols, so that they can share a machine and a process with another tree's.
+	// +optional
+	libSuffix string,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
 	// +optional
 	cmakeArgs string,
@@ -398,6 +431,7 @@ func (k *Kiln) BuildWhisper(
 		"source":         source,
 		"repo":           repo,
 		"ref":            ref,
+		"patch":          patch,
 		"cuda":           cuda,
 		"cuda-version":   cudaVersion,
 		"rocm":           rocm,
@@ -418,6 +452,8 @@ func (k *Kiln) BuildWhisper(
 		"sanitize":       sanitize,
 		"visibility":     visibility,
 		"single-library": singleLibrary,
+		"debug-info":     debugInfo,
+		"lib-suffix":     libSuffix,
 		"cmake-args":     cmakeArgs,
 		"waive":          waive,
 		"jobs":           jobs,
@@ -444,6 +480,9 @@ func (k *Kiln) BuildStableDiffusion(
 	// A tag, a branch, a full commit or pull/N/head. Default: master-650-1ceb5bd
 	// +optional
 	ref string,
+	// Patches for stable-diffusion.cpp from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
+	// +optional
+	patch []*dagger.Directory,
 	// Build for NVIDIA GPUs with CUDA. The builder needs no GPU and no driver.
 	// +optional
 	cuda bool,
@@ -504,6 +543,12 @@ func (k *Kiln) BuildStableDiffusion(
 	// Also link lib<NAME>, one shared library that exports only the C API of the engines and ggml. Implies --visibility default.
 	// +optional
 	singleLibrary string,
+	// The value split compiles with debug information, and moves it from the programs and shared libraries to lib/debug, where debuggers find it by build ID. Default: none, unless --build-type has debug information
+	// +optional
+	debugInfo string,
+	// Name the shared libraries like libllama-NAME.so, and version their symbols, so that they can share a machine and a process with another tree's.
+	// +optional
+	libSuffix string,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
 	// +optional
 	cmakeArgs string,
@@ -542,6 +587,7 @@ func (k *Kiln) BuildStableDiffusion(
 		"source":         source,
 		"repo":           repo,
 		"ref":            ref,
+		"patch":          patch,
 		"cuda":           cuda,
 		"cuda-version":   cudaVersion,
 		"rocm":           rocm,
@@ -562,6 +608,8 @@ func (k *Kiln) BuildStableDiffusion(
 		"sanitize":       sanitize,
 		"visibility":     visibility,
 		"single-library": singleLibrary,
+		"debug-info":     debugInfo,
+		"lib-suffix":     libSuffix,
 		"cmake-args":     cmakeArgs,
 		"waive":          waive,
 		"jobs":           jobs,
@@ -591,6 +639,9 @@ func (k *Kiln) BuildRocshmem(
 	// A tag, a branch, a full commit or pull/N/head. Default: therock-7.14.1
 	// +optional
 	ref string,
+	// Patches for rocSHMEM from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
+	// +optional
+	patch []*dagger.Directory,
 	// AMD GPU architectures. Default: gfx950
 	// +optional
 	gpuArchs []string,
@@ -617,6 +668,7 @@ func (k *Kiln) BuildRocshmem(
 		"source":     source,
 		"repo":       repo,
 		"ref":        ref,
+		"patch":      patch,
 		"gpu-archs":  gpuArchs,
 		"rocm-path":  rocmPath,
 		"mpi":        mpi,
@@ -642,6 +694,9 @@ func (k *Kiln) BuildSglang(
 	// A tag, a branch, a full commit or pull/N/head. Default: v0.5.21
 	// +optional
 	ref string,
+	// Patches for SGLang from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
+	// +optional
+	patch []*dagger.Directory,
 	// The version of the Python package. The version's tag is the default ref. Default: the ref's version, if the ref is a release tag
 	// +optional
 	version string,
@@ -704,6 +759,7 @@ func (k *Kiln) BuildSglang(
 		"source":          source,
 		"repo":            repo,
 		"ref":             ref,
+		"patch":           patch,
 		"version":         version,
 		"python":          python,
 		"profile":         profile,
@@ -741,6 +797,9 @@ func (k *Kiln) BuildPytorch(
 	// A tag, a branch, a full commit or pull/N/head. Default: v2.14.1
 	// +optional
 	ref string,
+	// Patches for PyTorch from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
+	// +optional
+	patch []*dagger.Directory,
 	// The Python versions to build for, in parallel: 3.10, 3.11, 3.12, 3.13, 3.13t, 3.14, 3.14t, or all. Default: 3.12
 	// +optional
 	python []string,
@@ -791,6 +850,7 @@ func (k *Kiln) BuildPytorch(
 		"source":          source,
 		"repo":            repo,
 		"ref":             ref,
+		"patch":           patch,
 		"python":          python,
 		"package-name":    packageName,
 		"version":         version,
@@ -824,6 +884,9 @@ func (k *Kiln) BuildLibtorch(
 	// A tag, a branch, a full commit or pull/N/head. Default: v2.14.1
 	// +optional
 	ref string,
+	// Patches for PyTorch from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
+	// +optional
+	patch []*dagger.Directory,
 	// A PyTorch wheel to take libtorch, its version and its commit from, instead of building a wheel.
 	// +optional
 	wheel *dagger.File,
@@ -874,6 +937,7 @@ func (k *Kiln) BuildLibtorch(
 		"source":          source,
 		"repo":            repo,
 		"ref":             ref,
+		"patch":           patch,
 		"wheel":           wheel,
 		"python":          python,
 		"version":         version,
@@ -910,6 +974,9 @@ func (k *Kiln) BuildStack(
 	// A tag, a branch, a full commit or pull/N/head. Default: b9318
 	// +optional
 	llamaRef string,
+	// Patches for llama.cpp from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
+	// +optional
+	llamaPatch []*dagger.Directory,
 	// A directory with the source of whisper.cpp, instead of a repository. kiln only reads it.
 	// +optional
 	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*","**/*.pth","**/*.ckpt","models/*.pt","**/.venv","venv","**/__pycache__","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
@@ -920,6 +987,9 @@ func (k *Kiln) BuildStack(
 	// A tag, a branch, a full commit or pull/N/head. Default: v1.8.4
 	// +optional
 	whisperRef string,
+	// Patches for whisper.cpp from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
+	// +optional
+	whisperPatch []*dagger.Directory,
 	// A directory with the source of stable-diffusion.cpp, instead of a repository. kiln only reads it.
 	// +optional
 	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*","**/*.pth","**/*.ckpt","models/*.pt","**/.venv","venv","**/__pycache__","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
@@ -930,6 +1000,9 @@ func (k *Kiln) BuildStack(
 	// A tag, a branch, a full commit or pull/N/head. Default: master-650-1ceb5bd
 	// +optional
 	sdRef string,
+	// Patches for stable-diffusion.cpp from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
+	// +optional
+	sdPatch []*dagger.Directory,
 	// Build for NVIDIA GPUs with CUDA. The builder needs no GPU and no driver.
 	// +optional
 	cuda bool,
@@ -990,6 +1063,12 @@ func (k *Kiln) BuildStack(
 	// Also link lib<NAME>, one shared library that exports only the C API of the engines and ggml. Implies --visibility default.
 	// +optional
 	singleLibrary string,
+	// The value split compiles with debug information, and moves it from the programs and shared libraries to lib/debug, where debuggers find it by build ID. Default: none, unless --build-type has debug information
+	// +optional
+	debugInfo string,
+	// Name the shared libraries like libllama-NAME.so, and version their symbols, so that they can share a machine and a process with another tree's.
+	// +optional
+	libSuffix string,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
 	// +optional
 	cmakeArgs string,
@@ -1041,12 +1120,15 @@ func (k *Kiln) BuildStack(
 		"llama-source":   llamaSource,
 		"llama-repo":     llamaRepo,
 		"llama-ref":      llamaRef,
+		"llama-patch":    llamaPatch,
 		"whisper-source": whisperSource,
 		"whisper-repo":   whisperRepo,
 		"whisper-ref":    whisperRef,
+		"whisper-patch":  whisperPatch,
 		"sd-source":      sdSource,
 		"sd-repo":        sdRepo,
 		"sd-ref":         sdRef,
+		"sd-patch":       sdPatch,
 		"cuda":           cuda,
 		"cuda-version":   cudaVersion,
 		"rocm":           rocm,
@@ -1067,6 +1149,8 @@ func (k *Kiln) BuildStack(
 		"sanitize":       sanitize,
 		"visibility":     visibility,
 		"single-library": singleLibrary,
+		"debug-info":     debugInfo,
+		"lib-suffix":     libSuffix,
 		"cmake-args":     cmakeArgs,
 		"waive":          waive,
 		"jobs":           jobs,
@@ -1082,6 +1166,50 @@ func (k *Kiln) BuildStack(
 		"shard":          shard,
 		"estimate":       estimate,
 		"commits":        commits,
+	})
+}
+
+// Build the targets of a project file, on the commits of its lock
+//
+// +cache="session"
+func (k *Kiln) Build(
+	ctx context.Context,
+	// The directory with the project file and everything that the file names.
+	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","**/*.pth","**/*.ckpt","**/.venv","**/__pycache__","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
+	project *dagger.Directory,
+	// The targets to build. Default: all
+	// +optional
+	targets []string,
+	// The path of the project file, which under Dagger starts at --project. Default: kiln.toml
+	// +optional
+	file string,
+	// Fail if the lock is missing or out of date, instead of writing the lock.
+	// +optional
+	locked bool,
+	// How many compilers run at once. Default: as many as fit the cores and the free memory
+	// +optional
+	jobs int,
+	// After the summary, show the time of each step and the slowest files.
+	// +optional
+	timings bool,
+	// Compile only share I of N, such as 3/8, and write a cache export instead of the tree. Once all N exports are loaded into the cache, the build compiles nothing.
+	// +optional
+	shard string,
+	// Compile nothing, and write kiln-estimate.json instead of the tree: the refs' commits, and the time for the files that are not cached.
+	// +optional
+	estimate bool,
+	// The commits to take for the refs, as ENGINE=COMMIT, so that all shards build the same source. The output still names the refs.
+	// +optional
+	commits []string,
+) (*dagger.Directory, error) {
+	return k.buildProject(ctx, project, targets, arguments{
+		"file":     file,
+		"locked":   locked,
+		"jobs":     jobs,
+		"timings":  timings,
+		"shard":    shard,
+		"estimate": estimate,
+		"commits":  commits,
 	})
 }
 
@@ -1150,18 +1278,30 @@ func (k *Kiln) Reproduce(
 	// +optional
 	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*"]
 	source *dagger.Directory,
+	// The patches, if the original was built with --patch.
+	// +optional
+	patch []*dagger.Directory,
 	// The source directory of llama.cpp, if the original stack had one.
 	// +optional
 	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*"]
 	llamaSource *dagger.Directory,
+	// The patches for llama.cpp, if the original stack had any.
+	// +optional
+	llamaPatch []*dagger.Directory,
 	// The source directory of whisper.cpp, if the original stack had one.
 	// +optional
 	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*"]
 	whisperSource *dagger.Directory,
+	// The patches for whisper.cpp, if the original stack had any.
+	// +optional
+	whisperPatch []*dagger.Directory,
 	// The source directory of stable-diffusion.cpp, if the original stack had one.
 	// +optional
 	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*"]
 	sdSource *dagger.Directory,
+	// The patches for stable-diffusion.cpp, if the original stack had any.
+	// +optional
+	sdPatch []*dagger.Directory,
 	// Apple's SDK, if the original was built with --macos-sdk.
 	// +optional
 	macosSdk *dagger.Directory,
@@ -1188,9 +1328,13 @@ func (k *Kiln) Reproduce(
 		"yes":            yes,
 		"no-cache":       noCache,
 		"source":         source,
+		"patch":          patch,
 		"llama-source":   llamaSource,
+		"llama-patch":    llamaPatch,
 		"whisper-source": whisperSource,
+		"whisper-patch":  whisperPatch,
 		"sd-source":      sdSource,
+		"sd-patch":       sdPatch,
 		"macos-sdk":      macosSdk,
 		"web-ui":         webUI,
 		"wheel":          wheel,

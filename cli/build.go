@@ -13,6 +13,7 @@ import (
 	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step"
@@ -27,6 +28,8 @@ type build struct {
 	dryRun, fromEnv, printsKey bool
 }
 
+const dryRunHelp = "Print the commands of the build, and change nothing."
+
 // keyFlag is hidden. It makes a build command print its cache key.
 const keyFlag = "print-cache-key"
 
@@ -38,7 +41,7 @@ func buildCommand(command engine.Command) *cobra.Command {
 	command.AddFlags(flags, &b.flags)
 	flags.BoolVar(&b.fromEnv, "from-env", false,
 		"Read the variables of the scripts that kiln replaces, and print the flags that they stand for.")
-	flags.BoolVar(&b.dryRun, "dry-run", false, "Print the commands of the build, and change nothing.")
+	flags.BoolVar(&b.dryRun, "dry-run", false, dryRunHelp)
 	addCcacheFlags(flags, &b.ccache)
 	flags.BoolVar(&b.printsKey, keyFlag, false, "")
 	flags.Lookup(keyFlag).Hidden = true
@@ -59,37 +62,44 @@ func (b *build) run(cmd *cobra.Command, args []string) error {
 		problems.Addf(arg, "this command takes only flags: "+
 			"put commas between a list's items, and quotes around --cmake-args")
 	}
-	b.command.CheckTurnedOff(cmd.Flags(), &r, &problems)
-
-	// This machine's problems are reported together with the problems of the flags.
-	run := runner{command: b.command, build: r, output: outputOf(b.flags)}
-	switch {
-	case run.output.Path != "" && r.IsPartial():
-		problems.Add("-o", checkPartialOutput(run.output.Path))
-	case run.output.Path != "":
-		problems.Add("-o", checkOutput(run.output))
-	case !b.dryRun:
-		problems.Addf("-o", "name the directory to write, as in -o out")
-	}
-	run.env = newEnv(r, b.ccache, &problems)
-	run.env.KeepWork = r.KeepWork
-	if !b.dryRun {
-		checkPrograms(cmd.Context(), r, run.env, &problems)
-	}
+	b.command.CheckTurnedOff(spec.TurnedOff(cmd.Flags()), &r, &problems)
+	run := runner{command: b.command, build: r, output: outputOf(b.flags), dryRun: b.dryRun}
+	run.check(cmd.Context(), b.ccache, &problems)
 	if err := problems.Err(); err != nil {
 		return err
 	}
+	return run.run(cmd.Context())
+}
 
-	for _, notice := range r.Notices {
-		fmt.Fprintln(os.Stderr, "note:", notice)
-	}
+// check adds this machine's problems to the problems of the flags, and sets r.env.
+func (r *runner) check(ctx context.Context, settings ccache.Settings, problems *spec.Problems) {
 	switch {
-	case b.dryRun:
-		return run.printCommands(cmd.Context())
-	case r.IsPartial():
-		return run.buildPartial(cmd.Context())
+	case r.output.Path != "" && r.build.IsPartial():
+		problems.Add("-o", checkPartialOutput(r.output.Path))
+	case r.output.Path != "":
+		problems.Add("-o", checkOutput(r.output))
+	case !r.dryRun:
+		problems.Addf("-o", noOutput)
 	}
-	return run.buildUnlessUpToDate(cmd.Context())
+	r.env = newEnv(r.build, settings, problems)
+	r.env.KeepWork = r.build.KeepWork
+	if !r.dryRun {
+		checkPrograms(ctx, r.build, r.env, problems)
+	}
+}
+
+const noOutput = "name the directory to write, as in -o out"
+
+// run runs a build that has no problems.
+func (r *runner) run(ctx context.Context) error {
+	plan.PrintNotices(r.build.Notices...)
+	switch {
+	case r.dryRun:
+		return r.printCommands(ctx)
+	case r.build.IsPartial():
+		return r.buildPartial(ctx)
+	}
+	return r.buildUnlessUpToDate(ctx)
 }
 
 func (r *runner) printCommands(ctx context.Context) error {

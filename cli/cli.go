@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/project"
 	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/version"
@@ -37,7 +38,7 @@ func Main() {
 	if strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()) {
 		fmt.Fprintln(os.Stderr, "the disk is full: free some space, as `cache prune` does, and run the command again")
 	}
-	if errors.As(err, new(spec.Problems)) || errors.As(err, new(misuse)) {
+	if errors.As(err, new(spec.Problems)) || errors.As(err, new(misuse)) || errors.As(err, new(project.Errors)) {
 		os.Exit(2)
 	}
 	os.Exit(1)
@@ -84,6 +85,8 @@ as user:password or a token.`,
 	}
 	group("Libraries and programs:", trees...)
 	group("Wheels and zips:", wheels...)
+	group("Projects:", initCommand(), projectBuildCommand(), updateCommand(), targetsCommand())
+	group("Releases:", packageCommand(), diffCommand())
 	group("Around a build:", verifyCommand(), reproduceCommand(), toolchainCommand(), cacheCommand(), versionCommand())
 	root.AddCommand(stepCommand(), installCommand(), envCommand(), launchCommand(), guardCommand())
 	return root

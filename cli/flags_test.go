@@ -24,7 +24,9 @@ type parameter struct{ Type, Default, Help string }
 var (
 	commandLineOnly = []string{"output", "force", "keep-work", "toolchain", "from-env", "dry-run"}
 	// The command line takes these as arguments or from the environment, or has no use for them.
-	noFlag    = []string{"ctx", "tree", "manifest", "base", "gitCredentials", "ccacheCredentials"}
+	noFlag = []string{
+		"ctx", "tree", "manifest", "base", "gitCredentials", "ccacheCredentials", "project", "targets", "before", "after",
+	}
 	flagTypes = map[string]string{
 		"[]string": "stringSlice", "*dagger.Directory": "string", "*dagger.File": "string",
 		"[]*dagger.Directory": "stringSlice",
@@ -66,14 +68,15 @@ func daggerFunctions(t *testing.T) map[string]map[string]parameter {
 			used := identifiers(function.Body)
 			for _, field := range function.Type.Params.List {
 				assert.Contains(t, used, field.Names[0].Name, "%s drops a parameter", name)
-				if slices.Contains(noFlag, field.Names[0].Name) {
+				if slices.Contains(noFlag, field.Names[0].Name) || name == "update" && field.Names[0].Name == "engines" {
 					continue
 				}
 				// `dagger call` has a --json of its own.
 				flag := strings.Replace(kebab(field.Names[0].Name), "as-json", "json", 1)
 				parameters[flag] = readParameter(t, name, types.ExprString(field.Type), comments[field][0].Text())
 			}
-			functions[name] = parameters
+			// Go's keyword cannot name a function.
+			functions[strings.Replace(name, "pack", "package", 1)] = parameters
 		}
 	}
 	return functions

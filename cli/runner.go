@@ -26,12 +26,15 @@ type runner struct {
 	build   spec.Resolved
 	env     plan.Env
 	output  outdir.Dir
+	dryRun  bool
 	sources userSources
 	start   time.Time
 	// toolchains is set by withSources.
 	toolchains *prefetch
 	// timings is the report for --timings, which finish sets.
 	timings string
+	// wasUpToDate says that buildUnlessUpToDate built nothing.
+	wasUpToDate bool
 }
 
 // buildUnlessUpToDate writes the output, unless the output is already what the build would give.
@@ -43,6 +46,7 @@ func (r *runner) buildUnlessUpToDate(ctx context.Context) error {
 		}
 		if !r.env.KeepWork && receipt.covers(r.output.Path) {
 			r.toolchains.stop()
+			r.wasUpToDate = true
 			fmt.Fprintf(os.Stderr, "%s is up to date\n", r.output.Path)
 			return nil
 		}

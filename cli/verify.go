@@ -7,15 +7,18 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"dagger/kiln/internal/audit"
 	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/pack"
 	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/replay"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step/assemble"
+	"dagger/kiln/internal/wheel"
 )
 
 type verify struct {
@@ -26,10 +29,11 @@ type verify struct {
 func verifyCommand() *cobra.Command {
 	var v verify
 	cmd := &cobra.Command{
-		Use: "verify DIR", Args: cobra.ExactArgs(1), RunE: v.run,
+		Use: "verify DIR|PACKAGE", Args: cobra.ExactArgs(1), RunE: v.run,
 		Short: "Audit an output against its manifest, without running anything in it",
 		Example: `  kiln verify out
-  kiln verify out --run --toolchain system`,
+  kiln verify out --run --toolchain system
+  kiln verify dist/acme-1.2.0-windows.zip`,
 	}
 	cmd.Flags().BoolVar(&v.json, "json", false, "Print the report as JSON.")
 	cmd.Flags().BoolVar(&v.runs, "run", false, "Also link a program to the output, and run the program. "+
@@ -57,22 +61,45 @@ func (v *verify) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (v *verify) audit(ctx context.Context, dir string) (report audit.Report, err error) {
-	dir, err = filepath.Abs(dir)
-	if err != nil {
-		return report, err
-	}
+func (v *verify) audit(ctx context.Context, given string) (report audit.Report, err error) {
 	// The scratch directory is not in the cache, because a machine that only checks a download need not have a cache.
 	scratch, err := os.MkdirTemp("", "kiln-verify-")
 	if err != nil {
 		return report, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	dir, err := pack.Open(ctx, given, filepath.Join(scratch, "package"))
+	if err != nil {
+		return report, err
+	}
+	if err := checkWheelTag(ctx, given, dir); err != nil {
+		return report, err
+	}
 	if v.runs {
 		return v.auditWithConsumer(ctx, dir, scratch)
 	}
 	const whyNot = "it runs the output's code, so it needs --run"
 	return assemble.Audit(ctx, dir, audit.Options{Scratch: scratch, NoConsumer: whyNot})
+}
+
+// checkWheelTag checks that a wheel's name promises what its tree in dir has proved. Any other path passes.
+func checkWheelTag(ctx context.Context, given, dir string) error {
+	if filepath.Ext(given) != ".whl" {
+		return nil
+	}
+	name, err := wheel.ParseName(filepath.Base(given))
+	if err != nil {
+		return err
+	}
+	tree, err := readTree(dir)
+	if err != nil {
+		return err
+	}
+	tag, _, err := tree.PlatformTag(ctx)
+	if err == nil && !slices.Equal(name.Platforms, []string{tag}) {
+		return fmt.Errorf("the wheel is named for %q, but its libraries are for %s: do not rename it", name.Platforms, tag)
+	}
+	return err
 }
 
 func (v *verify) auditWithConsumer(ctx context.Context, dir, scratch string) (audit.Report, error) {

@@ -78,6 +78,9 @@ func (i *inspector) host(ctx context.Context) spec.Host {
 	}
 }
 
+const noLocalRepository = "a container cannot reach a repository on your disk: " +
+	"give its URL, or pass the directory as the source"
+
 // check adds to a build's own problems the problems that only Dagger has.
 func (p Pipeline) check(r spec.Resolved, problems spec.Problems, inspected *inspector) error {
 	if inspected.err != nil {
@@ -85,8 +88,7 @@ func (p Pipeline) check(r spec.Resolved, problems spec.Problems, inspected *insp
 	}
 	for _, checkout := range r.Checkouts {
 		if source.IsLocal(checkout.Repo) {
-			problems.Addf(checkout.Title, "a container cannot reach a repository on your disk: "+
-				"give its URL, or pass the directory as the source")
+			problems.Addf(checkout.Title, noLocalRepository)
 		}
 	}
 	problems.AddLines(p.checkCcache())

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -53,9 +52,7 @@ func (p Pipeline) run(ctx context.Context, command engine.Command, r spec.Resolv
 	*dagger.Directory, error,
 ) {
 	start := time.Now()
-	for _, notice := range slices.Concat(r.Notices, emulationNotices(p.enginePlatform)) {
-		fmt.Fprintln(os.Stderr, "note:", notice)
-	}
+	plan.PrintNotices(slices.Concat(r.Notices, emulationNotices(p.enginePlatform))...)
 	p, err := p.withBaseFor(ctx, r)
 	if err != nil {
 		return nil, err

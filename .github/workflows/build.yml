@@ -8,7 +8,11 @@ on:
       targets:
         description: 'One build per line, such as "cuda: build-llama --cuda". Paths are relative to the calling repository.'
         type: string
-        required: true
+        default: ''
+      project:
+        description: The path of a project file, such as kiln.toml, whose targets to build instead. Its lock must be up to date.
+        type: string
+        default: ''
       shards:
         description: 'One target per line, such as "cuda: 16". A long build of that target is spread over that many runners.'
         type: string
@@ -33,6 +37,10 @@ on:
         description: The time limit for a build. After a timeout, the compiled objects are saved for the next run.
         type: number
         default: 330
+    outputs:
+      targets:
+        description: The names of the targets, one per line.
+        value: ${{ jobs.plan.outputs.names }}
     secrets:
       ccache-credentials:
         description: Credentials for --ccache-remote.
@@ -52,11 +60,42 @@ jobs:
     outputs:
       whole: ${{ steps.split.outputs.whole }}
       sharded: ${{ steps.split.outputs.sharded }}
+      names: ${{ steps.names.outputs.names }}
     steps:
+      - if: inputs.project != ''
+        uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+
+      - if: inputs.project != ''
+        uses: dagger/dagger-for-github@v8.4.1
+        with:
+          version: v0.21.11
+
+      - name: Read the project file
+        id: project
+        if: inputs.project != ''
+        env:
+          MODULE: github.com/${{ job.workflow_repository }}@${{ job.workflow_sha }}
+          ENGINE: ${{ inputs.engine }}
+          PROJECT: ${{ inputs.project }}
+          TARGETS: ${{ inputs.targets }}
+        run: |
+          if [[ -n $TARGETS ]]; then
+            echo 'give either project or targets, and not both' >&2
+            exit 1
+          fi
+          if [[ -n $ENGINE ]]; then
+            engine=${ENGINE//'{name}'/plan}
+            export _EXPERIMENTAL_DAGGER_RUNNER_HOST=${engine//'{shard}'/1}
+          fi
+          lines=$(dagger --progress=plain -m "$MODULE" call targets --project . --file "$PROJECT")
+          printf 'targets<<=end\n%s\n=end\n' "$lines" >>"$GITHUB_OUTPUT"
+
       - name: Read the targets
         id: plan
         env:
-          TARGETS: ${{ inputs.targets }}
+          TARGETS: ${{ steps.project.outputs.targets || inputs.targets }}
         run: |
           targets=$(jq -cn '
             [env.TARGETS | splits("\r?\n") | select(test("^\\s*(#|$)") | not)
@@ -64,6 +103,12 @@ jobs:
                 // error("targets: write \"\(.)\" as NAME: build-ENGINE FLAGS, with letters, digits, dots and dashes in the name")]
             | if length > 0 and length == (map(.name) | unique | length) then . else error("targets: give one or more, each with a name of its own") end')
           echo "targets=$targets" >>"$GITHUB_OUTPUT"
+
+      - name: List the names
+        id: names
+        env:
+          TARGETS: ${{ steps.plan.outputs.targets }}
+        run: jq -rn '"names<<=end", (env.TARGETS | fromjson | .[].name), "=end"' >>"$GITHUB_OUTPUT"
 
       - name: Read the shards
         id: split
@@ -98,6 +143,7 @@ jobs:
     env: &target
       NAME: ${{ matrix.name }}
       BUILD: ${{ matrix.build }}
+      PROJECT: ${{ inputs.project }}
       SHARDS: ${{ matrix.shards }}
       # These two are set only for a sharded target.
       COMMITS: ${{ matrix.commits }}
@@ -146,7 +192,11 @@ jobs:
           rm -rf "$work"
           mkdir -p "$work/bin" "$work/objects" "$work/shards"
           xargs -r printf '%s\0' <<<"$OPTIONS" >"$work/options"
-          xargs -r printf '%s\0' <<<"$BUILD" >"$work/build"
+          if [[ -n $PROJECT ]]; then
+            printf '%s\0' build --project . --file "$PROJECT" --targets "$NAME" --locked >"$work/build"
+          else
+            xargs -r printf '%s\0' <<<"$BUILD" >"$work/build"
+          fi
           mapfile -d '' options <"$work/options"
           if [[ $READ_ONLY == true ]]; then
             options+=(--ccache-read-only)
@@ -169,7 +219,11 @@ jobs:
             call=(env "_EXPERIMENTAL_DAGGER_RUNNER_HOST=${engine//'{shard}'/${SHARD:-1}}" "${call[@]}")
           fi
           printf '#!/usr/bin/env bash\nexec %s "$@"\n' "${call[*]@Q}" >"$work/bin/kiln-call"
-          printf '#!/usr/bin/env bash\nexec kiln-call %s %s "$@"\n' "${logins[*]@Q}" "${build[*]@Q}" >"$work/bin/kiln-build"
+          printf '#!/usr/bin/env bash\nset -e\nkiln-call %s %s "$@"\n' "${logins[*]@Q}" "${build[*]@Q}" >"$work/bin/kiln-build"
+          if [[ -n $PROJECT ]]; then
+            # A project's target is written to a directory of its name.
+            printf 'cd %q\nmv out all\nmv all/%q out\nrmdir all\n' "$work" "$NAME" >>"$work/bin/kiln-build"
+          fi
           chmod +x "$work"/bin/*
           echo "$work/bin" >>"$GITHUB_PATH"
 
@@ -264,6 +318,9 @@ jobs:
             printf '### %s\n\n' "$NAME"
             {
               printf '%s\n\n' "$BUILD"
+              if [[ -n $PROJECT ]]; then
+                printf 'To repeat this job: kiln build %s --file %q --locked -o out\n\n' "$NAME" "$PROJECT"
+              fi
               if [[ -f $work/out/share/kiln/manifest.json ]]; then
                 kiln-call verify --tree "$work/out"
               else

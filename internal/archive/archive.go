@@ -4,6 +4,7 @@ package archive
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -19,6 +20,8 @@ type Entry struct {
 	// Name is the member's path, both in the archive and in the file system that the content is read from.
 	// A name that ends in a slash adds a directory, which need not exist in the file system.
 	Name string
+	// From, if set, replaces Name as the path in the file system.
+	From string
 	// Content, if not nil, is stored in place of a file from the file system.
 	Content []byte
 	// Mode, if not zero, replaces the file's permissions.
@@ -103,6 +106,7 @@ func open(fsys fs.FS, entry Entry, keepLink bool) (member, error) {
 		content := io.NopCloser(bytes.NewReader(entry.Content))
 		return member{mode: 0o644, size: int64(len(entry.Content)), content: content}, nil
 	}
+	entry.Name = cmp.Or(entry.From, entry.Name)
 	if keepLink {
 		info, err := fs.Lstat(fsys, entry.Name)
 		if err != nil {

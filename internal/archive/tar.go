@@ -2,6 +2,7 @@ package archive
 
 import (
 	"archive/tar"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -24,6 +25,28 @@ func WriteTar(path string, fsys fs.FS) error {
 // WriteTarEntries writes the given entries of fsys to a tar file, in the given order.
 func WriteTarEntries(path string, fsys fs.FS, entries []Entry) error {
 	return write(path, newTarEncoder, fsys, entries)
+}
+
+// WriteTarGzip is like WriteTarEntries, but compresses the file.
+func WriteTarGzip(path string, fsys fs.FS, entries []Entry) error {
+	return write(path, newGzipEncoder, fsys, entries)
+}
+
+type gzipEncoder struct {
+	encoder
+	compressed *gzip.Writer
+}
+
+func newGzipEncoder(out io.Writer) encoder {
+	compressed := gzip.NewWriter(out)
+	return gzipEncoder{newTarEncoder(compressed), compressed}
+}
+
+func (e gzipEncoder) Close() error {
+	if err := e.encoder.Close(); err != nil {
+		return err
+	}
+	return e.compressed.Close()
 }
 
 type tarEncoder struct{ *tar.Writer }

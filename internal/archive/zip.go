@@ -9,9 +9,9 @@ import (
 	"dagger/kiln/internal/files"
 )
 
-// zipTime is the time of every zip entry. It is one day after the earliest date that zip can store, so that it is
+// FixedTime is the time of every zip entry. It is one day after the earliest date that zip can store, so that it is
 // valid in every time zone.
-var zipTime = time.Date(1980, 1, 2, 0, 0, 0, 0, time.UTC)
+var FixedTime = time.Date(1980, 1, 2, 0, 0, 0, 0, time.UTC)
 
 // WriteZip writes the named files of fsys to a zip file, in the given order. A name that ends in a slash adds a
 // directory. Symbolic links are followed, because Python's installers cannot create links from a wheel.
@@ -23,14 +23,32 @@ func WriteZip(path string, fsys fs.FS, names []string) error {
 	return write(path, newZipEncoder, fsys, entriesNamed(names))
 }
 
-type zipEncoder struct{ *zip.Writer }
+// WriteZipWithLinks writes the given entries to a zip file, and stores symbolic links as unzip expects them.
+func WriteZipWithLinks(path string, fsys fs.FS, entries []Entry) error {
+	withLinks := func(out io.Writer) encoder { return zipEncoder{Writer: zip.NewWriter(out), links: true} }
+	return write(path, withLinks, fsys, entries)
+}
 
-func newZipEncoder(out io.Writer) encoder { return zipEncoder{zip.NewWriter(out)} }
+type zipEncoder struct {
+	*zip.Writer
+	links bool
+}
 
-func (zipEncoder) storesLinks() bool { return false }
+func newZipEncoder(out io.Writer) encoder { return zipEncoder{Writer: zip.NewWriter(out)} }
+
+func (e zipEncoder) storesLinks() bool { return e.links }
 
 func (e zipEncoder) begin(m member) (io.Writer, error) {
-	header := &zip.FileHeader{Name: m.name, Method: zip.Deflate, Modified: zipTime}
-	header.SetMode(m.mode)
-	return e.CreateHeader(header)
+	header := &zip.FileHeader{Name: m.name, Method: zip.Deflate, Modified: FixedTime}
+	if m.link == "" {
+		header.SetMode(m.mode)
+		return e.CreateHeader(header)
+	}
+	header.SetMode(fs.ModeSymlink | 0o777)
+	out, err := e.CreateHeader(header)
+	if err != nil {
+		return nil, err
+	}
+	_, err = io.WriteString(out, m.link)
+	return out, err
 }

@@ -83,6 +83,8 @@ type Options struct {
 	// Consumer is nil unless a program may be linked to the output and run. NoConsumer then says why not.
 	Consumer   *Consumer
 	NoConsumer string
+	// IsSubset says that the output is a package without the files that only a build needs.
+	IsSubset bool
 }
 
 // subject is an output, with everything that has been read of it.
@@ -152,6 +154,9 @@ func (s *subject) run(ctx context.Context, c check) (Result, error) {
 	}
 	return result, nil
 }
+
+// lacksGGML reports whether ggml's own libraries have been left out of the output.
+func (s *subject) lacksGGML() bool { return s.IsSubset && !s.promises.Shared }
 
 // isCompiledHere tells an engine's own loose binaries from the binaries that are bundled with them.
 func (s *subject) isCompiledHere(name string) bool {

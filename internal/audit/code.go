@@ -67,7 +67,7 @@ func checkCPU(_ context.Context, s *subject, r *Result) error {
 			}
 		}
 	}
-	if required.Signature != "" {
+	if required.Signature != "" && !s.lacksGGML() {
 		s.mustUse(r, "ggml's CPU backend", backendFiles, required.Signature)
 	}
 	return nil
@@ -110,6 +110,9 @@ func (s *subject) mustUse(r *Result, what string, files []binary.File, extension
 func checkGPU(_ context.Context, s *subject, r *Result) error {
 	if len(s.promises.GPUArchs) == 0 {
 		return r.skip("no GPU architecture was asked for")
+	}
+	if s.lacksGGML() {
+		return r.skip("the package has no static libraries")
 	}
 	var cuda []string
 	for _, arch := range s.promises.CUDAArchs() {

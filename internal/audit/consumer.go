@@ -44,6 +44,9 @@ func checkConsumer(ctx context.Context, s *subject, r *Result) error {
 	if s.promises.Consumer == nil {
 		return r.skip("this is no tree of ggml")
 	}
+	if s.IsSubset {
+		return r.skip("the package has only what programs need at run time")
+	}
 	if s.Consumer == nil {
 		return r.skip(s.NoConsumer)
 	}

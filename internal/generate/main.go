@@ -1,4 +1,5 @@
-// Command generate writes the Dagger functions that come from the option table. Run it in the top directory.
+// Command generate writes the Dagger functions and the project file's schema, which come from the option table. Run it
+// in the top directory.
 package main
 
 import (
@@ -14,7 +15,9 @@ import (
 	"text/template"
 
 	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/project"
 	"dagger/kiln/internal/replay"
+	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
 )
 
@@ -33,6 +36,13 @@ func main() {
 	if err := os.WriteFile(fileName, code, 0o644); err != nil {
 		log.Fatal(err)
 	}
+	schema, err := project.Schema()
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := os.WriteFile(project.SchemaFile, schema, 0o644); err != nil {
+		log.Fatal(err)
+	}
 }
 
 func generate() ([]byte, error) {
@@ -43,11 +53,20 @@ func generate() ([]byte, error) {
 		return nil, err
 	}
 	var code bytes.Buffer
-	data := map[string]any{"Builds": registry.Builds, "Toolchain": registry.Toolchain, "Reproduce": replay.Command}
+	data := map[string]any{
+		"Builds": registry.Builds, "Toolchain": registry.Toolchain, "Reproduce": replay.Command,
+		"Project": project.Command, "IgnoredAnywhere": ignoredAnywhere(),
+	}
 	if err := functions.Execute(&code, data); err != nil {
 		return nil, err
 	}
 	return format.Source(code.Bytes())
+}
+
+// ignoredAnywhere leaves out the patterns for the top of a source, which a project's directory is not.
+func ignoredAnywhere() []string {
+	isForTop := func(pattern string) bool { return !strings.HasPrefix(pattern, "**/") }
+	return slices.DeleteFunc(slices.Clone(source.Ignored), isForTop)
 }
 
 func options(all []spec.Option) []spec.Option {

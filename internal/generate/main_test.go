@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/project"
 	"dagger/kiln/internal/testkit"
 )
 
@@ -16,6 +17,9 @@ func TestTheCommittedFunctionsAreUpToDate(t *testing.T) {
 	code, err := generate()
 	require.NoError(t, err)
 	assert.Equal(t, string(code), testkit.Read(t, "..", "..", fileName), "run `make generate`")
+	schema, err := project.Schema()
+	require.NoError(t, err)
+	assert.Equal(t, string(schema), testkit.Read(t, "..", "..", project.SchemaFile), "run `make generate`")
 }
 
 func TestDaggerCanTakeEveryOptionsName(t *testing.T) {

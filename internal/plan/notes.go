@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -28,4 +29,13 @@ func (g Graph) Noters() Graph {
 func Summary(notes []string, took time.Duration) string {
 	last := len(notes) - 1
 	return fmt.Sprintf("\n%s%stime     %.1f s\n", notes[last], strings.Join(notes[:last], ""), took.Seconds())
+}
+
+// PrintNotices shows each notice that is not empty to the user.
+func PrintNotices(notices ...string) {
+	for _, notice := range notices {
+		if notice != "" {
+			fmt.Fprintln(os.Stderr, "note:", notice)
+		}
+	}
 }

@@ -59,6 +59,9 @@ type Build struct {
 	Timings  bool   `json:"timings,omitempty"`
 	Yes      bool   `json:"yes,omitempty"`
 	NoCache  bool   `json:"noCache,omitempty"`
+	// ProjectFile and RequiresLock are for the command that builds a project's targets.
+	ProjectFile  string `json:"projectFile,omitempty"`
+	RequiresLock bool   `json:"requiresLock,omitempty"`
 }
 
 // The values of --toolchain.

@@ -8,11 +8,22 @@ import (
 	"dagger/kiln/internal/backend"
 )
 
-// CheckTurnedOff looks for a switch that the user set to false although another flag turns the switch on. Only the
-// command line can tell such a switch from a switch that was not given.
-func (c Command) CheckTurnedOff(flags *pflag.FlagSet, r *Resolved, problems *Problems) {
+// TurnedOff names the flags that the user set to false.
+func TurnedOff(flags *pflag.FlagSet) []string {
+	var names []string
+	flags.Visit(func(flag *pflag.Flag) {
+		if flag.Value.String() == "false" {
+			names = append(names, flag.Name)
+		}
+	})
+	return names
+}
+
+// CheckTurnedOff looks for a switch that the user set to false although another flag turns the switch on. Dagger's
+// arguments cannot tell such a switch from a switch that was not given.
+func (c Command) CheckTurnedOff(turnedOff []string, r *Resolved, problems *Problems) {
 	for _, option := range c.Options {
-		if !flags.Changed(option.Name) || flags.Lookup(option.Name).Value.String() != "false" {
+		if !slices.Contains(turnedOff, option.Name) {
 			continue
 		}
 		isBackend := backend.Find(option.Name) != nil

@@ -239,12 +239,7 @@ var CodeOptions = []Option{
 		Field:   func(b *Build) any { return &b.LibSuffix },
 		AnyCase: true,
 	},
-	{
-		Name:       "keep-work",
-		Help:       "Keep the build directories, with a compile_commands.json that names your own source files.",
-		Field:      func(b *Build) any { return &b.KeepWork },
-		Unrecorded: true, CommandLineOnly: true,
-	},
+	keepWork,
 }
 
 // CommonOptions are options of every build command.
@@ -263,12 +258,7 @@ var CommonOptions = []Option{
 		AnyCase: true,
 	},
 	jobCount,
-	{
-		Name:       "timings",
-		Help:       "After the summary, show the time of each step and the slowest files.",
-		Field:      func(b *Build) any { return &b.Timings },
-		Unrecorded: true,
-	},
+	timings,
 }
 
 // ShardOptions spread one build over several machines.
@@ -501,6 +491,31 @@ var ToolchainChoice = []Option{{
 	Unrecorded: true, CommandLineOnly: true,
 }}
 
+// RunOptions describe one run, and not its output. A project file cannot set them.
+var RunOptions = slices.Concat([]Option{force, jobCount, timings, keepWork}, ShardOptions)
+
+// DefaultProjectFile is the usual name of a project file.
+const DefaultProjectFile = "kiln.toml"
+
+// ProjectFileOption names the project file.
+var ProjectFileOption = Option{
+	Name: "file", Short: "f",
+	Help:    "The path of the project file, which under Dagger starts at --project.",
+	Default: DefaultProjectFile,
+	Field:   func(b *Build) any { return &b.ProjectFile },
+}
+
+// ProjectOptions are the options of the command that builds a project's targets.
+var ProjectOptions = slices.Concat([]Option{
+	OutputOptions[0].withHelp("The directory in which each target gets a directory of its name.", ""),
+	ProjectFileOption,
+	{
+		Name:  "locked",
+		Help:  "Fail if the lock is missing or out of date, instead of writing the lock.",
+		Field: func(b *Build) any { return &b.RequiresLock },
+	},
+}, RunOptions)
+
 // OnlySource takes the place of an engine's name in reproduce's --source, which is for whichever engine was built.
 const OnlySource = "source"
 
@@ -551,6 +566,18 @@ var (
 		Help:       "Replace an earlier output even if its files have been edited.",
 		Field:      func(b *Build) any { return &b.Force },
 		Unrecorded: true, CommandLineOnly: true,
+	}
+	keepWork = Option{
+		Name:       "keep-work",
+		Help:       "Keep the build directories, with a compile_commands.json that names your own source files.",
+		Field:      func(b *Build) any { return &b.KeepWork },
+		Unrecorded: true, CommandLineOnly: true,
+	}
+	timings = Option{
+		Name:       "timings",
+		Help:       "After the summary, show the time of each step and the slowest files.",
+		Field:      func(b *Build) any { return &b.Timings },
+		Unrecorded: true,
 	}
 	jobCount = Option{
 		Name: "jobs", Short: "j",

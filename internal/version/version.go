@@ -5,3 +5,9 @@ package version
 // must write the same manifest. Increase it for each release. The first release recorded no version, and counts as
 // 0.1.0.
 const Number = "0.2.0"
+
+// UnknownRepository stands for kiln's repository in a binary that was not built for a release.
+const UnknownRepository = "OWNER/kiln"
+
+// Repository is kiln's repository on GitHub. scripts/release-binaries.sh sets it.
+var Repository = UnknownRepository

@@ -61,5 +61,9 @@ func Audit(ctx context.Context, dir string, options audit.Options) (audit.Report
 	if err != nil {
 		return audit.Report{}, err
 	}
+	m, options.IsSubset, err = manifest.Narrow(ctx, dir, m)
+	if err != nil {
+		return audit.Report{}, err
+	}
 	return audit.Run(ctx, dir, m, artifact.Promises(), options)
 }

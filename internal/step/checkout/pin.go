@@ -19,7 +19,7 @@ type Pin struct {
 	Engine string `json:"engine"`
 	Repo   string `json:"repo"`
 	Ref    string `json:"ref"`
-	// Commit, if set, is what the ref pointed to in the build that is being reproduced, and Tags has its tags then.
+	// Commit, if set, is what the ref pointed to according to a manifest or a lock, and Tags has its tags then.
 	Commit string   `json:"commit,omitempty"`
 	Tags   []string `json:"tags,omitempty"`
 	// Chosen, if set, is the commit that the user gave for the ref. Its tags are still looked up.
@@ -53,20 +53,26 @@ func (p *Pin) Needs() plan.Needs {
 
 // Run implements plan.Step.
 func (p *Pin) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
+	origin, err := p.LookUp(ctx, env, log)
+	if err != nil {
+		return err
+	}
+	return files.WriteJSON(env.Path(plan.Pin(p.Engine), originFile), origin)
+}
+
+// LookUp returns the commit and its tags. It needs no work directory.
+func (p *Pin) LookUp(ctx context.Context, env plan.Env, log *proc.Log) (source.Origin, error) {
 	git := newGit(env, p.Engine, log)
 	commit, err := git.Resolve(ctx, p.Repo, p.target())
 	if err != nil {
-		return err
+		return source.Origin{}, err
 	}
 	log.Printf("%s of %s is %s", p.Ref, p.Repo, commit)
 	origin := source.Origin{Name: title(p.Engine), Repo: p.Repo, Ref: p.Ref, Commit: commit, Tags: p.Tags}
 	if pattern := p.versionTags(); pattern != nil {
 		origin.Tags, err = git.Tags(ctx, p.Repo, commit, pattern)
-		if err != nil {
-			return err
-		}
 	}
-	return files.WriteJSON(env.Path(plan.Pin(p.Engine), originFile), origin)
+	return origin, err
 }
 
 // Commands implements plan.Step.

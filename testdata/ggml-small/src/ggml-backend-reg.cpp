@@ -7,7 +7,7 @@ int ggml_cuda_start();
 extern "C" int ggml_metal_start();
 #endif
 
-size_t ggml_backend_reg_count(void) {
+size_t ggml_backend_reg_count() {
 #ifdef GGML_USE_CUDA
     ggml_cuda_start();
     return 2;

@@ -1,0 +1,164 @@
+# A reusable workflow that packs the outputs of build.yml, attests them, and attaches them to a release. See
+# docs/releases.md. It is not part of build.yml, because GitHub rejects a caller that grants fewer permissions than these.
+name: kiln publish
+
+on:
+  workflow_call:
+    inputs:
+      packages:
+        description: 'One package per line: the name of a target that this run has built, or "NAME: FLAGS" with flags of kiln package.'
+        type: string
+        required: true
+      tag:
+        description: The tag of the release, which is created if there is none. Without a leading v, it is also the default version.
+        type: string
+        default: ${{ github.ref_name }}
+      attest:
+        description: Attest the provenance and the SBOM of each package. Not every plan of GitHub's has attestations.
+        type: boolean
+        default: true
+      options:
+        description: Flags that come before the function name, such as --base.
+        type: string
+        default: ''
+      runs-on:
+        description: The runner label.
+        type: string
+        default: ubuntu-24.04
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  plan:
+    runs-on: ${{ inputs.runs-on }}
+    outputs:
+      packages: ${{ steps.packages.outputs.packages }}
+    steps:
+      - name: Read the packages
+        id: packages
+        env:
+          PACKAGES: ${{ inputs.packages }}
+        run: |
+          packages=$(jq -cn '
+            [env.PACKAGES | splits("\r?\n") | select(test("^\\s*(#|$)") | not)
+              | capture("^\\s*(?<target>[A-Za-z0-9][A-Za-z0-9._-]*)\\s*(:\\s*(?<flags>.*))?$")
+                // error("packages: write \"\(.)\" as NAME, or as NAME: FLAGS")
+              | .flags //= ""]
+            | if length > 0 then . else error("packages: give one or more") end')
+          echo "packages=$packages" >>"$GITHUB_OUTPUT"
+
+  pack:
+    name: ${{ matrix.target }} ${{ matrix.flags }}
+    needs: plan
+    runs-on: ${{ inputs.runs-on }}
+    permissions:
+      contents: read
+      id-token: write
+      attestations: write
+    strategy:
+      matrix:
+        include: ${{ fromJSON(needs.plan.outputs.packages) }}
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          name: ${{ matrix.target }}
+          path: ${{ runner.temp }}/kiln-built
+
+      - uses: dagger/dagger-for-github@v8.4.1
+        with:
+          version: v0.21.11
+
+      - name: Pack
+        id: package
+        env:
+          MODULE: github.com/${{ job.workflow_repository }}@${{ job.workflow_sha }}
+          OPTIONS: ${{ inputs.options }}
+          TARGET: ${{ matrix.target }}
+          FLAGS: ${{ matrix.flags }}
+          TAG: ${{ inputs.tag }}
+        run: |
+          work=$RUNNER_TEMP/kiln
+          rm -rf "$work"
+          mkdir -p "$work/tree" "$work/packages" "$work/sboms"
+          cd "$work"
+          tar -xf "$RUNNER_TEMP/kiln-built/$TARGET.tar" -C tree
+          xargs -r printf '%s\0' <<<"$OPTIONS" >options
+          xargs -r printf '%s\0' <<<"$FLAGS" >flags
+          mapfile -d '' options <options
+          mapfile -d '' flags <flags
+          # Of two values for a flag, the last counts. PyPI would refuse a wheel with a label.
+          defaults=(--name "${GITHUB_REPOSITORY#*/}" --version "${TAG#v}")
+          if [[ ! ${FLAGS,,} =~ --format[=\ ]+.?wheel ]]; then
+            defaults+=(--label "$TARGET")
+          fi
+          if jq -e .request.wheels tree/share/kiln/manifest.json >/dev/null; then
+            # These outputs are packages already.
+            find tree -maxdepth 1 -type f \( -name '*.whl' -o -name '*.zip' \) -exec cp -t packages {} +
+          else
+            dagger --progress=plain -m "$MODULE" call "${options[@]}" pack --tree tree "${defaults[@]}" "${flags[@]}" -o packages
+            rm packages/SHA256SUMS
+          fi
+          cp tree/share/kiln/sbom.cdx.json "sboms/$TARGET.sbom.cdx.json"
+
+      - if: inputs.attest
+        uses: actions/attest-build-provenance@v3
+        with:
+          subject-path: ${{ runner.temp }}/kiln/packages/*
+
+      - if: inputs.attest
+        uses: actions/attest-sbom@v3
+        with:
+          subject-path: ${{ runner.temp }}/kiln/packages/*
+          sbom-path: ${{ runner.temp }}/kiln/tree/share/kiln/sbom.cdx.json
+
+      - uses: actions/upload-artifact@v7
+        with:
+          name: package@${{ strategy.job-index }}
+          path: |
+            ${{ runner.temp }}/kiln/packages
+            ${{ runner.temp }}/kiln/sboms
+          compression-level: 0
+          retention-days: 1
+          overwrite: true
+          if-no-files-found: error
+
+  attach:
+    needs: pack
+    runs-on: ${{ inputs.runs-on }}
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: package@*
+          path: ${{ runner.temp }}/kiln-packages
+
+      - name: Attach the packages to the release
+        id: attach
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+          TAG: ${{ inputs.tag }}
+        run: |
+          release=$(mktemp -d "$RUNNER_TEMP/kiln-release-XXXXXX")
+          while IFS= read -r -d '' file; do
+            copy=$release/${file##*/}
+            if [[ -e $copy ]] && ! cmp -s "$file" "$copy"; then
+              echo "two packages are named ${file##*/}: give one of them its own --name or --label" >&2
+              exit 1
+            fi
+            cp "$file" "$copy"
+          done < <(find "$RUNNER_TEMP/kiln-packages" -type f -print0)
+          cd "$release"
+          sums=$(sha256sum -- *)
+          echo "$sums" >SHA256SUMS
+          if gh release view -- "$TAG" >/dev/null 2>&1; then
+            gh release upload --clobber -- "$TAG" ./*
+          else
+            gh release create --verify-tag --generate-notes -- "$TAG" ./*
+          fi

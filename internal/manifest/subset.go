@@ -1,0 +1,77 @@
+package manifest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// SubsetPath is the place of a Subset in a package that has only some of a tree's files.
+const SubsetPath = "share/kiln/subset.json"
+
+// SubsetFormat is the version of a Subset's layout.
+const SubsetFormat = 1
+
+// Subset says how a package differs from its tree. The package keeps the tree's whole manifest, so that the manifest
+// still has every hash, and can still be reproduced.
+type Subset struct {
+	Format int `json:"format"`
+	// LeftOut lists paths of the manifest.
+	LeftOut []string `json:"leftOut"`
+	// Copies maps each symbolic link that became a file to the file that it was a link to.
+	Copies map[string]string `json:"copies,omitempty"`
+}
+
+// Narrow returns the manifest with the files that dir should have, and whether dir is a subset of its tree.
+func Narrow(ctx context.Context, dir string, m Manifest) (Manifest, bool, error) {
+	subset, err := readSubset(filepath.Join(dir, SubsetPath))
+	if errors.Is(err, fs.ErrNotExist) {
+		return m, false, nil
+	}
+	if err != nil {
+		return m, false, fmt.Errorf("%s: %w", SubsetPath, err)
+	}
+	byPath, isLeftOut := map[string]File{}, map[string]bool{}
+	for _, file := range m.Files {
+		byPath[file.Path] = file
+	}
+	for _, name := range subset.LeftOut {
+		// The archive of debug information may have been unpacked over the package.
+		_, err := fs.Lstat(os.DirFS(dir), name)
+		isLeftOut[name] = err != nil
+	}
+	itself, err := describe(ctx, filepath.Join(dir, SubsetPath))
+	itself.Path = SubsetPath
+	kept := []File{itself}
+	for _, file := range m.Files {
+		if original, isCopy := byPath[subset.Copies[file.Path]]; isCopy {
+			original.Path = file.Path
+			file = original
+		}
+		if !isLeftOut[file.Path] {
+			kept = append(kept, file)
+		}
+	}
+	m.Files = kept
+	return m, true, err
+}
+
+func readSubset(path string) (subset Subset, err error) {
+	in, err := os.Open(path)
+	if err != nil {
+		return subset, err
+	}
+	defer in.Close()
+	if err := json.NewDecoder(io.LimitReader(in, MaxSize)).Decode(&subset); err != nil {
+		return subset, fmt.Errorf("it is cut off or damaged (%w): get the package again", err)
+	}
+	if subset.Format != SubsetFormat {
+		return subset, fmt.Errorf("it has format %d, and this kiln reads %d: upgrade kiln", subset.Format, SubsetFormat)
+	}
+	return subset, nil
+}

@@ -1,0 +1,56 @@
+package project
+
+import (
+	"bytes"
+	"cmp"
+	"embed"
+	"fmt"
+	"regexp"
+	"strings"
+	"text/template"
+
+	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/version"
+)
+
+//go:embed templates
+var templateFiles embed.FS
+
+// Workflows use braces for their own expressions.
+var templates = template.Must(template.New("").Delims("<%", "%>").ParseFS(templateFiles, "templates/*"))
+
+// WorkflowFile is where a new project gets its workflow.
+const WorkflowFile = ".github/workflows/kiln.yml"
+
+var repositoryName = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
+
+// Init returns the files of a new project, by their paths. build is a value of the key of that name, and repository is
+// kiln's own repository on GitHub. Both have defaults.
+func Init(build, repository string) (map[string][]byte, error) {
+	build = strings.TrimPrefix(strings.ToLower(cmp.Or(build, "llama")), commandPrefix)
+	repository = cmp.Or(repository, version.Repository)
+	command, err := registry.Build(commandPrefix + build)
+	if err != nil {
+		return nil, Errors{fmt.Sprintf("--build: unknown value %.64q: choose from %s",
+			build, strings.Join(buildNames(), ", "))}
+	}
+	if !repositoryName.MatchString(repository) {
+		return nil, Errors{fmt.Sprintf("--kiln-repo: %.120q is no repository's name: write it as OWNER/kiln", repository)}
+	}
+	target := Target{Command: command}
+	_, isOnGGML := findOption(command.Options, "shared")
+	data := map[string]any{
+		"Build": build, "Sources": target.unchecked().Checkouts, "IsOnGGML": isOnGGML,
+		"Repository": repository, "Tag": "v" + version.Number, "Schema": SchemaFile,
+	}
+	written := map[string][]byte{}
+	for path, name := range map[string]string{spec.DefaultProjectFile: "kiln.toml.tmpl", WorkflowFile: "kiln.yml.tmpl"} {
+		var text bytes.Buffer
+		if err := templates.ExecuteTemplate(&text, name, data); err != nil {
+			return nil, err
+		}
+		written[path] = text.Bytes()
+	}
+	return written, nil
+}

@@ -1,0 +1,237 @@
+// Package project reads a project file, whose targets are builds, and the lock that pins the targets' sources.
+package project
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/spec"
+)
+
+// Command builds a project's targets.
+var Command = spec.Command{
+	Name:    "build",
+	Summary: "Build the targets of a project file, on the commits of its lock",
+	Example: `  kiln build -o out
+  kiln build cuda windows --locked -o out`,
+	Options: spec.ProjectOptions,
+}
+
+// Project is the content of a project file.
+type Project struct {
+	// Path is the file's path.
+	Path string
+	// Targets are in the file's order.
+	Targets []Target
+	// Notices are shown to the user.
+	Notices []string
+}
+
+// Path returns the project file that a build of Command names.
+func Path(flags spec.Build) string { return cmp.Or(flags.ProjectFile, spec.DefaultProjectFile) }
+
+// LockPath returns the path of a project file's lock: kiln.lock for kiln.toml.
+func LockPath(path string) string { return strings.TrimSuffix(path, ".toml") + ".lock" }
+
+// The tables of a project file.
+const (
+	sourcesKey  = "sources"
+	defaultsKey = "defaults"
+	targetsKey  = "targets"
+)
+
+// reader turns the tables into targets.
+type reader struct {
+	dir                        string
+	sources, defaults, targets []node
+	// usedSources names the engines whose tables some target has read.
+	usedSources []string
+}
+
+// Read reads the project file at path from in. The error is Errors.
+func Read(path string, in io.Reader) (*Project, error) {
+	top, err := readDocument(path, in)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{dir: filepath.Dir(path)}
+	r.readTables(top)
+	p := &Project{Path: path}
+	for _, table := range r.targets {
+		checkName(table, p.Targets)
+		p.Targets = append(p.Targets, r.readTarget(table))
+	}
+	if len(top.doc.errors) > 0 {
+		return nil, top.doc.errors
+	}
+	if len(p.Targets) == 0 {
+		return nil, Errors{path + `: it has no target: add a table such as [targets.linux], with build = "llama"`}
+	}
+	for _, table := range r.sources {
+		if !slices.Contains(r.usedSources, table.key()) {
+			p.Notices = append(p.Notices, fmt.Sprintf("%s:%d: no target takes its source from [sources.%s]",
+				path, table.position().Line, table.key()))
+		}
+	}
+	return p, nil
+}
+
+func (r *reader) readTables(top node) {
+	for _, table := range top.children() {
+		if _, isOption := findOption(allOptions(), table.key()); isOption || table.key() == buildKey {
+			table.failf("%s is outside any table: move it below [defaults] or [targets.NAME]", table.key())
+			continue
+		}
+		switch {
+		case !table.isKnown("table", []string{sourcesKey, defaultsKey, targetsKey}):
+		case table.key() == sourcesKey:
+			r.readSources(table)
+		case table.key() == defaultsKey:
+			r.defaults = knownEntries(table, allOptions())
+			r.checkTypes(r.defaults, allOptions())
+		default:
+			r.targets = table.children()
+		}
+	}
+}
+
+func (r *reader) readSources(sources node) {
+	for _, table := range sources.children() {
+		if !table.isKnown("engine", engineNames()) {
+			continue
+		}
+		options := sourceOptions(table.key())
+		for _, entry := range table.children() {
+			entry.isKnown("key", keysOf(options))
+		}
+		r.checkTypes(table.children(), options)
+		r.sources = append(r.sources, table)
+	}
+}
+
+// checkTypes checks values that no target may happen to read.
+func (r *reader) checkTypes(entries []node, options []spec.Option) {
+	for _, entry := range entries {
+		if option, isOption := findOption(options, entry.key()); isOption {
+			entry.assign(option, &spec.Build{}, r.dir)
+		}
+	}
+}
+
+// knownEntries returns the entries that set buildKey or one of the options, and reports the other entries.
+func knownEntries(table node, options []spec.Option) []node {
+	var known []node
+	keys := append(keysOf(options), buildKey)
+	for _, entry := range table.children() {
+		_, isOfAnotherCommand := findOption(allOptions(), entry.key())
+		switch {
+		case isRunOption(entry.key()):
+			entry.failf("%s is for one run: drop it, and pass --%[1]s to `kiln build`", entry.key())
+		case isOfAnotherCommand && !slices.Contains(keys, entry.key()):
+			entry.failf("this target's build has no option %s: drop it; the nearest key is %q",
+				entry.key(), nearest(entry.key(), keys))
+		case entry.isKnown("key", keys):
+			known = append(known, entry)
+		}
+	}
+	return known
+}
+
+// targetName is also what the reusable workflow accepts.
+var targetName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+
+func checkName(table node, earlier []Target) {
+	name := table.key()
+	if !targetName.MatchString(name) || strings.HasSuffix(name, ".lock") {
+		table.failf("%.120q cannot name a target's directory: use letters, digits, dots and dashes", name)
+	}
+	for _, other := range earlier {
+		if strings.EqualFold(other.Name, name) {
+			table.failf("%s and %s would be one directory on macOS and Windows: rename one", other.Name, name)
+		}
+	}
+}
+
+func (r *reader) readTarget(table node) Target {
+	t := Target{Name: table.key()}
+	entries := slices.Concat(table.children(), r.defaults)
+	i := slices.IndexFunc(entries, func(entry node) bool { return entry.key() == buildKey })
+	if i < 0 {
+		knownEntries(table, allOptions())
+		table.failf("the target %.64q does not say what to build: add %s = \"NAME\", with one of %s",
+			t.Name, buildKey, strings.Join(buildNames(), ", "))
+		return t
+	}
+	name := strings.TrimPrefix(strings.ToLower(entries[i].text(entries[i].value)), commandPrefix)
+	var err error
+	t.Command, err = registry.Build(commandPrefix + name)
+	if err != nil {
+		entries[i].failf("unknown build %.64q: did you mean %q?", name, nearest(name, buildNames()))
+		return t
+	}
+	options := optionsOf(t.Command)
+	given := map[string]bool{}
+	for _, entry := range slices.Concat(r.defaults, knownEntries(table, options)) {
+		if option, isOption := findOption(options, entry.key()); isOption {
+			t.set(entry, option, r.dir)
+			given[option.Name] = true
+		}
+	}
+	for _, source := range r.sources {
+		r.addSource(&t, source, given)
+	}
+	return t
+}
+
+// addSource gives a target those values of an engine's table that the target has not been given already.
+func (r *reader) addSource(t *Target, table node, given map[string]bool) {
+	prefix, isRead := t.sourcePrefix(table.key())
+	if !isRead {
+		return
+	}
+	r.usedSources = append(r.usedSources, table.key())
+	// A directory replaces a repository, and the reverse.
+	isReplaced := map[string]bool{
+		"source": given[prefix+"repo"] || given[prefix+"ref"],
+		"repo":   given[prefix+"source"],
+		"ref":    given[prefix+"source"],
+	}
+	for _, entry := range table.children() {
+		option, isOption := findOption(t.Command.Options, prefix+entry.key())
+		if isOption && !given[option.Name] && !isReplaced[entry.key()] {
+			t.set(entry, option, r.dir)
+		}
+	}
+}
+
+// Select returns the named targets, or all targets if there are no names.
+func (p *Project) Select(names []string) ([]Target, error) {
+	if len(names) == 0 {
+		return p.Targets, nil
+	}
+	var known []string
+	for _, target := range p.Targets {
+		known = append(known, target.Name)
+	}
+	var selected []Target
+	var problems Errors
+	for _, name := range spec.Items(names...) {
+		i := slices.Index(known, name)
+		if i < 0 {
+			problems = append(problems,
+				fmt.Sprintf("%s has no target %.64q: did you mean %q?", p.Path, name, nearest(name, known)))
+			continue
+		}
+		selected = append(selected, p.Targets[i])
+	}
+	if problems != nil {
+		return nil, problems
+	}
+	return selected, nil
+}

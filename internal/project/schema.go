@@ -1,0 +1,73 @@
+package project
+
+import (
+	"encoding/json"
+	"strings"
+
+	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/spec"
+)
+
+// SchemaFile is the schema's name in kiln's repository.
+const SchemaFile = "kiln.schema.json"
+
+type object = map[string]any
+
+// Schema returns the JSON schema of a project file.
+func Schema() ([]byte, error) {
+	sources := object{}
+	for _, name := range engineNames() {
+		sources[name] = table(properties(sourceOptions(name)))
+	}
+	anyTarget := properties(allOptions())
+	anyTarget[buildKey] = object{"description": "What to build: a command's name after build-.", "enum": buildNames()}
+	var byBuild []any
+	for _, command := range registry.Builds {
+		name := object{"const": strings.TrimPrefix(command.Name, commandPrefix)}
+		byBuild = append(byBuild, object{
+			"if":   object{"properties": object{buildKey: name}, "required": []string{buildKey}},
+			"then": object{"propertyNames": object{"enum": append(keysOf(optionsOf(command)), buildKey)}},
+		})
+	}
+	settings := object{"$ref": "#/definitions/settings"}
+	schema := table(object{
+		sourcesKey:  table(sources),
+		defaultsKey: settings,
+		targetsKey: object{
+			"type": "object", "minProperties": 1, "propertyNames": object{"pattern": targetName.String()},
+			"additionalProperties": object{"allOf": append([]any{settings}, byBuild...)},
+		},
+	})
+	schema["$schema"] = "http://json-schema.org/draft-07/schema#"
+	schema["title"] = spec.DefaultProjectFile
+	schema["required"] = []string{targetsKey}
+	schema["definitions"] = object{"settings": table(anyTarget)}
+	text, err := json.MarshalIndent(schema, "", "  ")
+	return append(text, '\n'), err
+}
+
+func table(properties object) object {
+	return object{"type": "object", "properties": properties, "additionalProperties": false}
+}
+
+// properties describes what node.assign accepts.
+func properties(options []spec.Option) object {
+	text := []string{"string", "integer"}
+	described := object{}
+	for _, option := range options {
+		property := object{"description": option.Usage()}
+		switch option.Field(&spec.Build{}).(type) {
+		case *bool:
+			property["type"] = "boolean"
+		case *int:
+			property["type"] = "integer"
+		case *[]string, *spec.Paths, *spec.Words:
+			property["type"] = append([]string{"array"}, text...)
+			property["items"] = object{"type": text}
+		default:
+			property["type"] = text
+		}
+		described[keyOf(option)] = property
+	}
+	return described
+}

@@ -1,0 +1,120 @@
+package project
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/platform"
+	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/spec"
+)
+
+// Target is one build of a project.
+type Target struct {
+	Name    string
+	Command engine.Command
+	// Build has paths that start where the project file's own path starts.
+	Build spec.Build
+
+	turnedOff []string
+	// relativeRepos maps each repository beside the project, as a resolver spells it, to its path in the file.
+	relativeRepos map[string]string
+}
+
+func (t *Target) set(entry node, option spec.Option, dir string) {
+	entry.assign(option, &t.Build, dir)
+	t.turnedOff = slices.DeleteFunc(t.turnedOff, func(name string) bool { return name == option.Name })
+	if entry.value == false {
+		t.turnedOff = append(t.turnedOff, option.Name)
+	}
+	given, isText := entry.value.(string)
+	if !isText || !strings.HasSuffix(option.Name, "repo") || given == "" || filepath.IsAbs(given) {
+		return
+	}
+	if repo, _, _ := source.ParseRepo(given); filepath.IsAbs(repo) {
+		repo, _ = filepath.Abs(inDir(dir, given)) // ParseRepo has already found the working directory
+		option.Assign(&t.Build, repo)
+		if t.relativeRepos == nil {
+			t.relativeRepos = map[string]string{}
+		}
+		t.relativeRepos[repo] = given
+	}
+}
+
+// sourcePrefix returns what starts the names of the target's options for an engine's source, and whether the target
+// reads that source.
+func (t *Target) sourcePrefix(engineName string) (string, bool) {
+	i := slices.IndexFunc(t.Command.Options, func(option spec.Option) bool { return option.Input == engineName })
+	if i < 0 || t.Build.Wheel != "" {
+		return "", false
+	}
+	prefix := strings.TrimSuffix(t.Command.Options[i].Name, "source")
+	isEngine := func(checkout spec.Checkout) bool { return checkout.Engine == engineName }
+	return prefix, prefix == "" || slices.ContainsFunc(t.unchecked().Checkouts, isEngine)
+}
+
+// unchecked resolves the target in the same way on every machine. The target's problems show when it is built.
+func (t *Target) unchecked() spec.Resolved {
+	r, _ := registry.Resolve(t.Command, t.Build, spec.Unchecked(platform.Default.Name), nil)
+	return r
+}
+
+// Resolve checks the target. run is a build of Command, from which the target takes the options of this run.
+func (t *Target) Resolve(run spec.Build, host spec.Host) (spec.Resolved, spec.Problems) {
+	b := t.Build
+	var unsupported spec.Problems
+	for _, option := range spec.RunOptions {
+		isSupported := slices.ContainsFunc(t.Command.Options, func(own spec.Option) bool { return own.Name == option.Name })
+		if isSupported {
+			option.Copy(&b, &run)
+		} else if option.IsSet(&run) {
+			unsupported.Addf(option.Flag(), "%s has no such option: drop it, or leave this target out", t.Command.Name)
+		}
+	}
+	r, problems := registry.Resolve(t.Command, b, host, nil)
+	t.Command.CheckTurnedOff(t.turnedOff, &r, &problems)
+	return r, append(problems, unsupported...)
+}
+
+// String returns the target as a line of the reusable workflow: its name, and its command with the flags.
+func (t *Target) String() string {
+	words := []string{t.Command.Name}
+	for _, option := range t.Command.Options {
+		if !option.IsSet(&t.Build) {
+			continue
+		}
+		words = append(words, option.Flag())
+		switch value := option.Field(&t.Build).(type) {
+		case *int:
+			words = append(words, fmt.Sprint(*value))
+		case *string:
+			words = append(words, source.MaskLogins(*value))
+		case *[]string:
+			words = append(words, strings.Join(*value, ","))
+		case *spec.Paths:
+			words = append(words, strings.Join(*value, ","))
+		case *spec.Words:
+			words = append(words, string(spec.JoinWords(value.List())))
+		case *spec.Directory:
+			words = append(words, string(*value))
+		case *spec.File:
+			words = append(words, string(*value))
+		}
+	}
+	return t.Name + ": " + shellquote.Join(words...)
+}
+
+// List returns a line for each target.
+func (p *Project) List() string {
+	var lines strings.Builder
+	for _, target := range p.Targets {
+		lines.WriteString(target.String() + "\n")
+	}
+	return lines.String()
+}
