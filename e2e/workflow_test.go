@@ -39,7 +39,7 @@ func workflowSteps(t *testing.T, path string) (steps []workflowStep) {
 	return steps
 }
 
-// runner runs the reusable workflow's scripts with the variables that GitHub would set.
+// runner runs the reusable workflows' scripts with the variables that GitHub would set.
 type runner struct {
 	temp, workspace string
 	env             []string
@@ -56,7 +56,9 @@ func newRunner(t *testing.T, workspace string, env ...string) runner {
 
 func (r runner) step(t *testing.T, id string) command {
 	t.Helper()
-	for _, step := range workflowSteps(t, filepath.Join(repo, ".github", "workflows", "build.yml")) {
+	dir := filepath.Join(repo, ".github", "workflows")
+	building, publishing := filepath.Join(dir, "build.yml"), filepath.Join(dir, "publish.yml")
+	for _, step := range append(workflowSteps(t, building), workflowSteps(t, publishing)...) {
 		if step.ID == id {
 			_, err := exec.LookPath("jq")
 			if err != nil && strings.Contains(step.Run, "jq ") {
@@ -84,7 +86,7 @@ func TestNoWorkflowPastesAnExpressionIntoAScript(t *testing.T) {
 // Without a version, the action installs the newest Dagger.
 func TestWorkflowsInstallOneExactVersionOfDagger(t *testing.T) {
 	var versions []string
-	for _, name := range []string{"build.yml", "test.yml"} {
+	for _, name := range []string{"build.yml", "publish.yml", "test.yml"} {
 		for _, step := range workflowSteps(t, filepath.Join(repo, ".github", "workflows", name)) {
 			if strings.HasPrefix(step.Uses, "dagger/dagger-for-github@") {
 				assert.Regexp(t, `@v\d+\.\d+\.\d+$`, step.Uses)

@@ -4,4 +4,4 @@
 #ifdef __cplusplus
 extern "C"
 #endif
-size_t ggml_backend_reg_count(void);
+GGML_API size_t ggml_backend_reg_count(void);

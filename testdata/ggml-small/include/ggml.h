@@ -4,6 +4,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef GGML_SHARED
+#    define GGML_API __attribute__((visibility("default")))
+#else
+#    define GGML_API
+#endif
+
 #ifndef GGML_MAX_NAME
 #   define GGML_MAX_NAME        64
 #endif
@@ -31,14 +37,14 @@ struct ggml_tensor {
     char                 name[GGML_MAX_NAME];
 };
 
-struct ggml_context * ggml_init(struct ggml_init_params params);
-void ggml_free(struct ggml_context * ctx);
-struct ggml_tensor * ggml_new_tensor_1d(struct ggml_context * ctx, enum ggml_type type, int64_t ne0);
-struct ggml_tensor * ggml_mul(struct ggml_context * ctx, struct ggml_tensor * a, struct ggml_tensor * b);
-struct ggml_cgraph * ggml_new_graph(struct ggml_context * ctx);
-void ggml_build_forward_expand(struct ggml_cgraph * graph, struct ggml_tensor * tensor);
-struct ggml_tensor * ggml_set_name(struct ggml_tensor * tensor, const char * name);
-const char * ggml_get_name(const struct ggml_tensor * tensor);
+GGML_API struct ggml_context * ggml_init(struct ggml_init_params params);
+GGML_API void ggml_free(struct ggml_context * ctx);
+GGML_API struct ggml_tensor * ggml_new_tensor_1d(struct ggml_context * ctx, enum ggml_type type, int64_t ne0);
+GGML_API struct ggml_tensor * ggml_mul(struct ggml_context * ctx, struct ggml_tensor * a, struct ggml_tensor * b);
+GGML_API struct ggml_cgraph * ggml_new_graph(struct ggml_context * ctx);
+GGML_API void ggml_build_forward_expand(struct ggml_cgraph * graph, struct ggml_tensor * tensor);
+GGML_API struct ggml_tensor * ggml_set_name(struct ggml_tensor * tensor, const char * name);
+GGML_API const char * ggml_get_name(const struct ggml_tensor * tensor);
 
 #ifdef __cplusplus
 }
