@@ -35,7 +35,7 @@ func TestHeavyGDBFindsSplitDebugInformationByBuildID(t *testing.T) {
 		tree, _ := kiln("build-llama", "--source", source, "--debug-info", "split").withArgs(flags...).build(t)
 		checkTree(t, tree)
 		path := filepath.Join(tree, binary)
-		const line = "ggml_build_forward_expand(graph, out);"
+		const line = "float llama_square(float x) {"
 		assert.Contains(t, listSource(t, source, filepath.Join(tree, "lib", "debug"), path, "llama_square"), line, binary)
 		assert.NotContains(t, listSource(t, source, t.TempDir(), path, "llama_square"), line, binary)
 	}

@@ -132,7 +132,7 @@ func (s *subject) checkKernels(r *Result, gpu *backend.Backend, wanted []string)
 	var found binary.Set
 	kernels := s.promises.Kernels[gpu]
 	for _, file := range s.binaries() {
-		if kernels == nil || !kernels.MatchString(path.Base(file.Name)) {
+		if kernels == nil || !kernels.MatchString(path.Base(s.withoutSuffix(file.Name))) {
 			continue
 		}
 		for _, arch := range file.GPUCode {

@@ -65,9 +65,12 @@ foreach(kiln_map IN LISTS KILN_DEBUG_PREFIX_MAPS)
   add_compile_options("$<$<AND:${kiln_has_debug_info},$<COMPILE_LANGUAGE:C,CXX>>:-fdebug-prefix-map=${kiln_map}>")
 endforeach()
 
-if(APPLE AND KILN_DEBUG_PREFIX_MAPS)
-  # LLDB looks for a relative path only in the compilation directory.
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang AND KILN_DEBUG_PREFIX_MAPS)
+  # With clang's debug information, debuggers look for a relative path only in the compilation directory.
   add_compile_options("$<$<AND:${kiln_has_debug_info},$<COMPILE_LANGUAGE:C,CXX>>:-fdebug-compilation-dir=.>")
+endif()
+
+if(APPLE AND KILN_DEBUG_PREFIX_MAPS)
   # A Mach-O binary names its object files, in which the debug information stays.
   get_filename_component(kiln_work "${CMAKE_BINARY_DIR}/../.." ABSOLUTE)
   add_link_options("$<${kiln_has_debug_info}:LINKER:-oso_prefix,${kiln_work}/>")
