@@ -25,7 +25,8 @@ var (
 	commandLineOnly = []string{"output", "force", "keep-work", "toolchain", "from-env", "dry-run"}
 	// The command line takes these as arguments or from the environment, or has no use for them.
 	noFlag = []string{
-		"ctx", "tree", "manifest", "base", "gitCredentials", "ccacheCredentials", "project", "targets", "before", "after",
+		"ctx", "tree", "manifest", "base", "gitCredentials", "ccacheCredentials",
+		"project", "targets", "before", "after",
 	}
 	flagTypes = map[string]string{
 		"[]string": "stringSlice", "*dagger.Directory": "string", "*dagger.File": "string",
@@ -68,7 +69,8 @@ func daggerFunctions(t *testing.T) map[string]map[string]parameter {
 			used := identifiers(function.Body)
 			for _, field := range function.Type.Params.List {
 				assert.Contains(t, used, field.Names[0].Name, "%s drops a parameter", name)
-				if slices.Contains(noFlag, field.Names[0].Name) || name == "update" && field.Names[0].Name == "engines" {
+				isArgument := name == "update" && field.Names[0].Name == "engines"
+				if isArgument || slices.Contains(noFlag, field.Names[0].Name) {
 					continue
 				}
 				// `dagger call` has a --json of its own.

@@ -31,7 +31,7 @@ func initCommand() *cobra.Command {
 			return err
 		}
 		if *repository == "" && version.Repository == version.UnknownRepository {
-			plan.PrintNotices("replace " + version.UnknownRepository + " in those files with kiln's repository on GitHub")
+			plan.PrintNotices("replace " + version.UnknownRepository + " in those files with kiln's repository")
 		}
 		fmt.Fprintln(os.Stderr, "next     choose the ref and the targets, run `kiln build -o out`, and commit the lock")
 		return nil

@@ -33,7 +33,8 @@ func readProject(flags spec.Build) (*project.Project, error) {
 func targetsCommand() *cobra.Command {
 	var flags spec.Build
 	cmd := &cobra.Command{
-		Use: "targets", Short: "List the targets of a project file, each with its command and flags", Args: cobra.NoArgs,
+		Use: "targets", Short: "List the targets of a project file, each with its command and flags",
+		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			p, err := readProject(flags)
 			if err == nil {

@@ -28,7 +28,8 @@ type update struct {
 func updateCommand() *cobra.Command {
 	var u update
 	cmd := &cobra.Command{
-		Use: "update [ENGINE...]", Short: "Move a project's lock to the commits that its refs point to now", RunE: u.run,
+		Use: "update [ENGINE...]", Short: "Move a project's lock to the commits that its refs point to now",
+		RunE: u.run,
 		Example: `  kiln update
   kiln update whisper`,
 	}
@@ -89,7 +90,8 @@ func readLock(p *project.Project) (*project.Lock, error) {
 func updateLock(ctx context.Context, p *project.Project, old *project.Lock, moves func(project.Ref) bool) (
 	*project.Lock, error,
 ) {
-	lock, changes, err := p.Update(old, moves, func(need project.Need) (source.Origin, error) { return lookUp(ctx, need) })
+	origin := func(need project.Need) (source.Origin, error) { return lookUp(ctx, need) }
+	lock, changes, err := p.Update(old, moves, origin)
 	if err != nil {
 		return nil, err
 	}

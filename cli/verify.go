@@ -97,7 +97,8 @@ func checkWheelTag(ctx context.Context, given, dir string) error {
 	}
 	tag, _, err := tree.PlatformTag(ctx)
 	if err == nil && !slices.Equal(name.Platforms, []string{tag}) {
-		return fmt.Errorf("the wheel is named for %q, but its libraries are for %s: do not rename it", name.Platforms, tag)
+		return fmt.Errorf("the wheel is named for %q, but its libraries are for %s: do not rename it",
+			name.Platforms, tag)
 	}
 	return err
 }

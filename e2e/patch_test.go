@@ -49,7 +49,8 @@ func TestHeavyPatchesChangeAnEngineAndItsGGML(t *testing.T) {
 	assert.Contains(t, again.withArgs(patches[:2]...).fail(t), "these are not the original's patches")
 	assert.Contains(t, again.withArgs(patches...).run(t), "identical")
 	assert.Contains(t, kiln("build-llama", "--source", source, "-o", t.TempDir()).
-		withArgs(patches...).withArgs(patches[2:]...).fail(t), "ggml.diff does not apply, because upstream or an earlier")
+		withArgs(patches...).withArgs(patches[2:]...).fail(t),
+		"ggml.diff does not apply, because upstream or an earlier")
 }
 
 func TestHeavyEachEngineOfAStackTakesItsOwnPatches(t *testing.T) {

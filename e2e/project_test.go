@@ -45,7 +45,8 @@ func (b binding) path(name ...string) string { return filepath.Join(b.dir, filep
 // checkWheel packs the Linux target as a wheel, installs the wheel with pip, and runs the binding.
 func (b binding) checkWheel(t *testing.T) venv {
 	t.Helper()
-	b.kiln("package", "out/linux", "--format", "wheel", "--name", "acme-libs", "--version", "v1.2.0", "-o", "dist").run(t)
+	b.kiln("package", "out/linux", "--format", "wheel", "--name", "acme-libs",
+		"--version", "v1.2.0", "-o", "dist").run(t)
 	wheels := glob(t, b.path("dist"), "acme_libs-1.2.0-py3-none-manylinux_2_*_x86_64.whl")
 	require.Len(t, wheels, 1)
 	python := newVenv(t, installLocked(t, "python3.12"))
@@ -97,10 +98,12 @@ sizes\n(  ~ .* bytes\)\n)+unchanged: options; toolchain; minimum versions; libra
 
 func checkRelease(t *testing.T, b binding) {
 	t.Helper()
-	pack := b.kiln("package", "out/linux", "out/cuda", "out/macos", "out/windows", "--name", "acme", "--version", "1.2.0")
+	pack := b.kiln("package", "out/linux", "out/cuda", "out/macos", "out/windows",
+		"--name", "acme", "--version", "1.2.0")
 	pack.withArgs("-o", "dist").run(t)
 	assert.Equal(t, []string{
-		"SHA256SUMS", "acme-1.2.0-darwin-arm64-dotprod-shared.tar.gz", "acme-1.2.0-linux-amd64-avx2-cuda12-shared.tar.gz",
+		"SHA256SUMS", "acme-1.2.0-darwin-arm64-dotprod-shared.tar.gz",
+		"acme-1.2.0-linux-amd64-avx2-cuda12-shared.tar.gz",
 		"acme-1.2.0-linux-amd64-avx2-shared.tar.gz", "acme-1.2.0-windows-amd64-avx2-shared.zip",
 	}, testkit.List(t, b.path("dist")))
 	pack.withArgs("-o", "again").under("env", "TZ=Asia/Tokyo").run(t)
@@ -136,7 +139,8 @@ func TestHeavyAFailedTargetDoesNotStopTheOthers(t *testing.T) {
 	require.NoError(t, os.CopyFS(filepath.Join(dir, "ggml"), os.DirFS(smallGGML())))
 	log := kiln("build", "-f", "project/kiln.toml", "-o", "out").in(dir).fail(t)
 	assert.Regexp(t, `\nrefused .* refused\nbroken .* failed in step ggml\ngood .* built\n`, log)
-	assert.Regexp(t, `(?s)^kiln: 2 of 3 targets failed\nrefused: .*"avx3".*\nbroken: step ggml failed`, finalError(t, log))
+	assert.Regexp(t, `(?s)^kiln: 2 of 3 targets failed\nrefused: .*"avx3".*\nbroken: step ggml failed`,
+		finalError(t, log))
 	assert.FileExists(t, filepath.Join(dir, "out", "good", manifest.Path))
 	assert.Equal(t, "mine", testkit.Read(t, dir, "out", "notes", "mine.txt"))
 }

@@ -18,7 +18,8 @@ import (
 // listSource returns what gdb lists of a function. debugDir is where gdb looks for separate debug information.
 func listSource(t *testing.T, source, debugDir, binary, function string) string {
 	t.Helper()
-	out, _ := cmd("gdb", "-nx", "-batch", "-iex", "set debug-file-directory "+debugDir, "-ex", "list "+function, binary).
+	out, _ := cmd("gdb", "-nx", "-batch", "-iex", "set debug-file-directory "+debugDir,
+		"-ex", "list "+function, binary).
 		in(source).exec(t).CombinedOutput() // gdb fails if it finds no symbols
 	return string(out)
 }
@@ -36,7 +37,8 @@ func TestHeavyGDBFindsSplitDebugInformationByBuildID(t *testing.T) {
 		checkTree(t, tree)
 		path := filepath.Join(tree, binary)
 		const line = "float llama_square(float x) {"
-		assert.Contains(t, listSource(t, source, filepath.Join(tree, "lib", "debug"), path, "llama_square"), line, binary)
+		assert.Contains(t, listSource(t, source, filepath.Join(tree, "lib", "debug"), path, "llama_square"),
+			line, binary)
 		assert.NotContains(t, listSource(t, source, t.TempDir(), path, "llama_square"), line, binary)
 	}
 }
@@ -142,7 +144,8 @@ func TestHeavyReleasedBinaryNeedsNoCloneAndNoGo(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	release := func(tag string) command {
-		return cmd(filepath.Join(repo, "scripts", "release-binaries.sh"), tag, "acme/kiln", "dist", "linux/amd64").in(dir)
+		return cmd(filepath.Join(repo, "scripts", "release-binaries.sh"),
+			tag, "acme/kiln", "dist", "linux/amd64").in(dir)
 	}
 	assert.Contains(t, release("v0.0.1").fail(t), "change version.Number")
 	release("v" + version.Number).run(t)
@@ -154,7 +157,8 @@ func TestHeavyReleasedBinaryNeedsNoCloneAndNoGo(t *testing.T) {
 		return c
 	}
 	released("init").run(t)
-	assert.Contains(t, testkit.Read(t, dir, ".github", "workflows", "kiln.yml"), "acme/kiln/.github/workflows/build.yml@v")
+	assert.Contains(t, testkit.Read(t, dir, ".github", "workflows", "kiln.yml"),
+		"acme/kiln/.github/workflows/build.yml@v")
 	kiln("build-ggml", "--source", smallGGML()).build(t) // installs the toolchain, since PATH may now lack micromamba
 	tree, _ := released("build-ggml", "--source", smallGGML()).build(t)
 	checkTree(t, tree)

@@ -84,7 +84,8 @@ func TestUniversalSharedTreeOnRealGGML(t *testing.T) {
 	for _, name := range []string{"bin/simple-ctx", "lib/libggml-cpu.dylib"} {
 		assert.Equal(t, bothProcessors, processors(t, filepath.Join(tree, name)), name)
 		half := filepath.Join(thin, filepath.Base(name))
-		macToolchain("darwin/universal").withArgs("lipo", "-thin", "arm64", filepath.Join(tree, name), "-output", half).run(t)
+		macToolchain("darwin/universal").
+			withArgs("lipo", "-thin", "arm64", filepath.Join(tree, name), "-output", half).run(t)
 		assert.Equal(t, "13.3", readMachO(t, half).minimum, "and its signature is still valid")
 	}
 	info, err := os.Stat(filepath.Join(tree, "bin", "simple-ctx"))

@@ -100,9 +100,11 @@ func TestHeavyWindowsDLLsRunUnderWineAndLinkWithMSVCAndMinGW(t *testing.T) {
 	for _, dll := range dlls {
 		names = append(names, strings.TrimSuffix(filepath.Base(dll), ".dll"))
 	}
-	assert.ElementsMatch(t, []string{"ggml", "ggml-base", "ggml-cpu", "llama", "mtmd", "stable-diffusion", "whisper"}, names)
+	assert.ElementsMatch(t,
+		[]string{"ggml", "ggml-base", "ggml-cpu", "llama", "mtmd", "stable-diffusion", "whisper"}, names)
 	assert.FileExists(t, filepath.Join(tree, "lib", "libllama-common.a"))
-	exports := windowsToolchain().withArgs("llvm-readobj", "--coff-exports", filepath.Join(tree, "bin", "llama.dll")).run(t)
+	exports := windowsToolchain().
+		withArgs("llvm-readobj", "--coff-exports", filepath.Join(tree, "bin", "llama.dll")).run(t)
 	assert.Equal(t, 5, countMatches(`Name: llama_`, exports))
 	assert.Equal(t, 5, countMatches(`Name: `, exports))
 

@@ -42,7 +42,7 @@ func TestHeavyWorkflowsTakeAProjectFromItsFileToARelease(t *testing.T) {
 	planning := job()
 	assert.Contains(t, planning.step(t, "project").with("TARGETS=a: build-ggml").fail(t), "not both")
 	planning.step(t, "project").run(t)
-	lines := strings.TrimSuffix(strings.TrimPrefix(testkit.Read(t, planning.temp, "OUTPUT"), "targets<<=end\n"), "=end\n")
+	lines := strings.Split(testkit.Read(t, planning.temp, "OUTPUT"), "=end\n")[1]
 	planning.step(t, "plan").with("TARGETS=" + lines).run(t)
 	planning.step(t, "names").with("TARGETS=" + planning.output(t, "targets")).run(t)
 	assert.Contains(t, testkit.Read(t, planning.temp, "OUTPUT"), "names<<=end\nlinux\ncuda\nmacos\nwindows\n=end\n")
@@ -56,7 +56,8 @@ func TestHeavyWorkflowsTakeAProjectFromItsFileToARelease(t *testing.T) {
 	building.step(t, "build").run(t)
 	assert.FileExists(t, filepath.Join(building.temp, "kiln", "out", manifest.Path))
 	building.step(t, "summary").run(t)
-	assert.Contains(t, testkit.Read(t, building.temp, "STEP_SUMMARY"), "kiln build linux --file kiln.toml --locked -o out")
+	assert.Contains(t, testkit.Read(t, building.temp, "STEP_SUMMARY"),
+		"kiln build linux --file kiln.toml --locked -o out")
 	building.step(t, "pack").run(t)
 
 	attaching := job("TAG=v1.2.0")

@@ -19,7 +19,8 @@ func (s *subject) runOnHalves(ctx context.Context, c check, r *Result) error {
 	for _, target := range halves {
 		half := *s
 		half.promises.Target = s.promises.Half(target)
-		half.loose = slices.DeleteFunc(slices.Clone(s.loose), func(f binary.File) bool { return f.Platform != target.Name })
+		isOtherHalf := func(file binary.File) bool { return file.Platform != target.Name }
+		half.loose = slices.DeleteFunc(slices.Clone(s.loose), isOtherHalf)
 		result := Result{Status: Passed}
 		if err := c.run(ctx, &half, &result); err != nil {
 			return err

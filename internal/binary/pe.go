@@ -79,7 +79,8 @@ func (r *reader) describePE(m image, size int64) error {
 			continue
 		}
 		length := int64(min(section.Size, section.VirtualSize))
-		if err := f.readCode(cpu.decoderFor(section.Name), io.NewSectionReader(section, 0, length), length); err != nil {
+		code := io.NewSectionReader(section, 0, length)
+		if err := f.readCode(cpu.decoderFor(section.Name), code, length); err != nil {
 			return err
 		}
 	}

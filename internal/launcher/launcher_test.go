@@ -79,7 +79,8 @@ func TestRunRewritesTheCompilerCommand(t *testing.T) {
 			pinnedNVCC: true,
 			command:    "CUDA nvcc -c ROOT/a.cu -o a.o",
 			want: "[-Xcompiler=" + prefixMap + "] nvcc -c ROOT/a.cu -o a.o --objdir-as-tempdir --frandom-seed=a.o " +
-				"-Xcudafe=--orig_src_path_name=../a.cu -Xcicc=--orig_src_path_name=../a.cu -Xcicc=--Xopt,-vect-fill-gaps=0",
+				"-Xcudafe=--orig_src_path_name=../a.cu -Xcicc=--orig_src_path_name=../a.cu " +
+				"-Xcicc=--Xopt,-vect-fill-gaps=0",
 		},
 		"the user's choice for nvcc's vectorizer is kept": {
 			pinnedNVCC: true,

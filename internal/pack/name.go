@@ -11,8 +11,8 @@ import (
 
 // archiveName returns a name such as llama.cpp-b9000-linux-amd64-avx2-cuda12-shared.
 func (t Tree) archiveName(o Options) string {
-	parts := []string{cmp.Or(o.Name, t.defaultName()), cmp.Or(o.Version, t.defaultVersion()), cmp.Or(o.Label, t.label())}
-	return strings.Join(parts, "-")
+	name, version := cmp.Or(o.Name, t.defaultName()), cmp.Or(o.Version, t.defaultVersion())
+	return name + "-" + version + "-" + cmp.Or(o.Label, t.label())
 }
 
 var unsafeInName = regexp.MustCompile(`[^\w.+-]+`)

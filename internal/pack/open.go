@@ -36,7 +36,8 @@ func Open(ctx context.Context, given, dir string) (string, error) {
 	case strings.HasSuffix(name, ".zip"), strings.HasSuffix(name, ".whl"):
 		err = u.unzip(ctx, given)
 	default:
-		return "", fmt.Errorf("%s is a file, but no .tar.gz, .zip or .whl: give an output or a package of kiln's", given)
+		return "", fmt.Errorf("%s is a file, but no .tar.gz, .zip or .whl: give an output or a package of kiln's",
+			given)
 	}
 	if err == nil {
 		err = u.makeLinks()

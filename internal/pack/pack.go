@@ -65,7 +65,8 @@ type Tree struct {
 // Write writes the tree's packages into the empty directory out. It returns notices for the user.
 func (t Tree) Write(ctx context.Context, out string, o Options) ([]string, error) {
 	if t.Promises.Packed {
-		return nil, fmt.Errorf("the files of %s are packages already: publish them as they are", t.Manifest.Request.Command)
+		return nil, fmt.Errorf("the files of %s are packages already: publish them as they are",
+			t.Manifest.Request.Command)
 	}
 	if files.Exists(os.DirFS(t.Dir), manifest.SubsetPath) {
 		return nil, errors.New("this is an unpacked package with only some of its files: give the whole tree")

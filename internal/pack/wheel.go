@@ -47,7 +47,8 @@ func (t Tree) writeWheel(ctx context.Context, out string, o Options) ([]string, 
 	}
 	defer done()
 	module := wheel.Normalize(name.Project)
-	w := &wheel.Wheel{Name: name, Dir: filepath.Join(scratch, "wheel"), Info: module + "-" + name.Version + ".dist-info"}
+	info := module + "-" + name.Version + ".dist-info"
+	w := &wheel.Wheel{Name: name, Dir: filepath.Join(scratch, "wheel"), Info: info}
 	names, err := t.copyForWheel(ctx, w.Path(module, wheelTree), o.RuntimeOnly)
 	if err != nil {
 		return nil, err
@@ -82,7 +83,8 @@ func (t Tree) wheelName(o Options) (wheel.Name, error) {
 	}
 	if o.Label != "" {
 		release, _, _ := strings.Cut(name.Version, "+")
-		name.Version = release + "+" + strings.Trim(localSeparators.ReplaceAllString(strings.ToLower(o.Label), "."), ".")
+		local := localSeparators.ReplaceAllString(strings.ToLower(o.Label), ".")
+		name.Version = release + "+" + strings.Trim(local, ".")
 	}
 	return name, nil
 }

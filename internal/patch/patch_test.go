@@ -35,14 +35,16 @@ func TestAPatchSavedOnWindowsIsTheSamePatch(t *testing.T) {
 		saved := strings.ReplaceAll(text, "\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "end"))
 		utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(saved)
 		require.NoError(t, err)
-		p, err := Read("a", strings.NewReader(rapid.SampledFrom([]string{saved, "\ufeff" + saved, utf16}).Draw(t, "file")))
+		file := rapid.SampledFrom([]string{saved, "\ufeff" + saved, utf16}).Draw(t, "file")
+		p, err := Read("a", strings.NewReader(file))
 		require.NoError(t, err)
 		assert.Equal(t, text, p.Text)
 	})
 }
 
 func TestAPatchKeepsItsFilesOwnLineEndsAndBytes(t *testing.T) {
-	before, after := map[string]string{"a b.bat": "a\r\nb\r\n"}, map[string]string{"a b.bat": "a\r\n\xe4\r\n", "new": "\x00"}
+	before := map[string]string{"a b.bat": "a\r\nb\r\n"}
+	after := map[string]string{"a b.bat": "a\r\n\xe4\r\n", "new": "\x00"}
 	// A repository around the source must not take the patch's paths for its own.
 	outer := t.TempDir()
 	testkit.Commit(t, outer)

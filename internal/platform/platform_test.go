@@ -65,7 +65,8 @@ func TestEveryBackendIsCompleteAndHasAPlatform(t *testing.T) {
 }
 
 func TestNoOtherPackageTestsAPlatformsName(t *testing.T) {
-	comparison := regexp.MustCompile(`(==|!=|case)\s+(platform\.(Default|Linux|Darwin|Musl|Windows)\w*|"(linux|darwin|windows)/)`)
+	comparison := regexp.MustCompile(
+		`(==|!=|case)\s+(platform\.(Default|Linux|Darwin|Musl|Windows)\w*|"(linux|darwin|windows)/)`)
 	require.NoError(t, fs.WalkDir(os.DirFS("../.."), ".", func(name string, _ fs.DirEntry, err error) error {
 		isSource := path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go")
 		if isSource && path.Dir(name) != "internal/platform" {

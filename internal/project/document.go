@@ -70,7 +70,7 @@ func readDocument(name string, in io.Reader) (node, error) {
 			line, _ := syntax.Position()
 			name += fmt.Sprint(":", line)
 		}
-		return node{}, Errors{fmt.Sprintf("%s: this is not valid TOML: %s", name, strings.TrimPrefix(err.Error(), "toml: "))}
+		return node{}, Errors{name + ": this is not valid TOML: " + strings.TrimPrefix(err.Error(), "toml: ")}
 	}
 	doc := &document{name: name, positions: map[string]unstable.Position{}}
 	var parser unstable.Parser

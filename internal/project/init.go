@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"embed"
 	"fmt"
+	"path"
 	"regexp"
 	"strings"
 	"text/template"
@@ -36,7 +37,8 @@ func Init(build, repository string) (map[string][]byte, error) {
 			build, strings.Join(buildNames(), ", "))}
 	}
 	if !repositoryName.MatchString(repository) {
-		return nil, Errors{fmt.Sprintf("--kiln-repo: %.120q is no repository's name: write it as OWNER/kiln", repository)}
+		return nil, Errors{fmt.Sprintf("--kiln-repo: %.120q is no repository's name: write it as OWNER/kiln",
+			repository)}
 	}
 	target := Target{Command: command}
 	_, isOnGGML := findOption(command.Options, "shared")
@@ -45,12 +47,12 @@ func Init(build, repository string) (map[string][]byte, error) {
 		"Repository": repository, "Tag": "v" + version.Number, "Schema": SchemaFile,
 	}
 	written := map[string][]byte{}
-	for path, name := range map[string]string{spec.DefaultProjectFile: "kiln.toml.tmpl", WorkflowFile: "kiln.yml.tmpl"} {
+	for _, name := range []string{spec.DefaultProjectFile, WorkflowFile} {
 		var text bytes.Buffer
-		if err := templates.ExecuteTemplate(&text, name, data); err != nil {
+		if err := templates.ExecuteTemplate(&text, path.Base(name)+".tmpl", data); err != nil {
 			return nil, err
 		}
-		written[path] = text.Bytes()
+		written[name] = text.Bytes()
 	}
 	return written, nil
 }

@@ -68,7 +68,8 @@ func readLock(in io.Reader) (*Lock, error) {
 		return nil, fmt.Errorf("it is damaged, as by a merge conflict (%w): %s", err, remedy)
 	}
 	if head.Format > LockFormat {
-		return nil, fmt.Errorf("it has format %d, and this kiln reads up to %d: %w", head.Format, LockFormat, ErrLaterLock)
+		return nil, fmt.Errorf("it has format %d, and this kiln reads up to %d: %w",
+			head.Format, LockFormat, ErrLaterLock)
 	}
 	lock := &Lock{}
 	if err := toml.Unmarshal(text, lock); err != nil || lock.Format < 1 {
@@ -84,7 +85,7 @@ func readLock(in io.Reader) (*Lock, error) {
 
 // Encode returns the lock as the content of a file.
 func (l *Lock) Encode() ([]byte, error) {
-	text := bytes.NewBufferString("# Written by kiln. Commit this file, and run `kiln update` to move to new commits.\n")
+	text := bytes.NewBufferString("# Written by kiln. Commit this file. `kiln update` moves it to new commits.\n")
 	err := toml.NewEncoder(text).Encode(l)
 	return text.Bytes(), err
 }

@@ -70,8 +70,7 @@ func (t *Target) Resolve(run spec.Build, host spec.Host) (spec.Resolved, spec.Pr
 	b := t.Build
 	var unsupported spec.Problems
 	for _, option := range spec.RunOptions {
-		isSupported := slices.ContainsFunc(t.Command.Options, func(own spec.Option) bool { return own.Name == option.Name })
-		if isSupported {
+		if _, isSupported := findOption(t.Command.Options, option.Name); isSupported {
 			option.Copy(&b, &run)
 		} else if option.IsSet(&run) {
 			unsupported.Addf(option.Flag(), "%s has no such option: drop it, or leave this target out", t.Command.Name)

@@ -79,7 +79,8 @@ func (s Spec) Locate(ctx context.Context, dir cache.Dir) (Tools, error) {
 	if s.MacOSVersion != "" {
 		t.env = append(t.env, "MACOSX_DEPLOYMENT_TARGET="+s.MacOSVersion)
 		t.Options = append(t.Options,
-			"-DCMAKE_OSX_ARCHITECTURES="+strings.Join(s.macOSArchs(), ";"), "-DCMAKE_OSX_DEPLOYMENT_TARGET="+s.MacOSVersion)
+			"-DCMAKE_OSX_ARCHITECTURES="+strings.Join(s.macOSArchs(), ";"),
+			"-DCMAKE_OSX_DEPLOYMENT_TARGET="+s.MacOSVersion)
 	}
 	if s.ROCm {
 		problems = append(problems, t.useROCm(ctx, s))

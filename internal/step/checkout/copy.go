@@ -87,8 +87,8 @@ func (c *Copy) Commands(_ context.Context, dry *plan.DryRun) (plan.Script, error
 	}
 	git, origin := newGit(dry.Env, c.Engine, nil), dry.Origins[c.Engine]
 	return plan.Script{
-		Comment: "fetch the commit unless it is cached, and check it out; likewise each submodule that the build reads" +
-			patches,
+		Comment: "fetch the commit unless it is cached, and check it out; " +
+			"likewise each submodule that the build reads" + patches,
 		Commands: []proc.Command{
 			gitCommand(git.FetchArgs(origin.Repo, origin.Commit)),
 			gitCommand(git.CheckoutArgs(origin.Repo, origin.Commit, c.dir(dry.Env))),
