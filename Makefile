@@ -3,21 +3,22 @@ export KILN_DEV_DIR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kiln-dev
 
 LINTERS := $(KILN_DEV_DIR)/linters-2
 CLIENT := $(KILN_DEV_DIR)/llama.cpp-9222
+MINGW := $(KILN_DEV_DIR)/mingw-ucrt
 HEAVY_TOOLS := gdb lld mold wine wine64 gcc-mingw-w64-x86-64-win32 musl-tools
 GENERATED := dagger.gen.go internal/dagger/dagger.gen.go
 
-.PHONY: test test-heavy test-all test-dagger test-inputs test-client golden bench lint generate lock ggml
+.PHONY: test test-heavy test-all test-dagger test-inputs test-client test-mingw golden bench lint generate lock ggml
 
 # More tests at once than a runner has cores, since installs and CMake keep only one busy.
 test: test-inputs
 	go test -count=1 -parallel=4 -timeout=1h -skip=^TestHeavy $(TESTFLAGS) ./...
 
 # The longer builds that CI also runs.
-test-heavy: test-inputs
+test-heavy: test-inputs test-mingw
 	scripts/test-tools.sh --bindings $(HEAVY_TOOLS)
 	go test -count=1 -parallel=4 -timeout=1h -run=^TestHeavy $(TESTFLAGS) ./e2e
 
-test-all: test-inputs test-client
+test-all: test-inputs test-client test-mingw
 	scripts/test-tools.sh --bindings $(HEAVY_TOOLS) libvulkan-dev mesa-vulkan-drivers ocl-icd-opencl-dev bubblewrap mmdebstrap
 	scripts/rocm-root.sh "$(KILN_DEV_DIR)/rocm-root"
 	go test -count=1 -timeout=8h -tags=slow $(TESTFLAGS) ./...
@@ -44,6 +45,11 @@ test-inputs: $(GENERATED)
 test-client:
 	test -x "$(CLIENT)/bin/llama-bench" || \
 	  micromamba create -y -q -p "$(CLIENT)" --override-channels -c conda-forge 'llama.cpp=9222=cpu*'
+
+# A GCC for Windows that uses the UCRT, to link static trees. Debian's uses msvcrt.dll.
+test-mingw:
+	test -x "$(MINGW)/bin/x86_64-w64-mingw32-gcc" || \
+	  micromamba create -y -q -p "$(MINGW)" --override-channels -c conda-forge gcc_impl_win-64=15
 
 lint: $(GENERATED)
 	test -x "$(LINTERS)/bin/shellcheck" || \

@@ -84,6 +84,7 @@ func TestHeavyWindowsStaticStackRunsUnderWine(t *testing.T) {
 
 	// A C compiler adds no C++ library, so this link needs the tree's own.
 	c := windowsConsumer(t, tree)
+	c.wrapper, c.cc = command{}, filepath.Join(devDir, "mingw-ucrt", "bin", "x86_64-w64-mingw32-gcc")
 	c.expect(t, "square 9, 1 back ends", testdata("consumers", "llama.c"), "llama")
 	exe := filepath.Join(t.TempDir(), "single.exe")
 	cmd("x86_64-w64-mingw32-gcc", testdata("consumers", "llama.c"), "-I", filepath.Join(tree, "include"),

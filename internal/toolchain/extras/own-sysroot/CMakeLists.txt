@@ -9,6 +9,10 @@ add_compile_options(-O2 -w -ffunction-sections -fdata-sections -funwind-tables -
   "$<$<COMPILE_LANGUAGE:CXX>:-std=c++23;-fvisibility-inlines-hidden;-fvisibility-global-new-delete=force-hidden>"
   "-ffile-prefix-map=${SOURCES}/=")
 add_compile_definitions(NDEBUG)
+if(WIN32)
+  # GNU ld does not find a weak definition, such as operator new, in a COFF archive.
+  add_compile_definitions(_LIBCPP_WEAK=)
+endif()
 
 set(cxx ${SOURCES}/libcxx)
 file(GLOB sources ${cxx}/src/*.cpp ${cxx}/src/filesystem/*.cpp ${cxx}/src/ryu/*.cpp)

@@ -62,8 +62,9 @@ musl() {
   ln -s ../include "$sysroot/usr/include"
   echo 'int main(void) { return 0; }' >main.c
   export ZIG_LIB_DIR="$zig" ZIG_GLOBAL_CACHE_DIR="$PWD/zig" ZIG_LOCAL_CACHE_DIR="$PWD/zig" ZIG_VERBOSE_LINK=1
+  compiler=$(echo "$prefix"/bin/*-zig)
   for kind in -static -dynamic; do
-    "$prefix"/bin/*-zig cc -target "$arch-linux-musl" -O2 -s -fPIE -pie "$kind" main.c -o main 2>>links ||
+    "$compiler" cc -target "$arch-linux-musl" -O2 -s -fPIE -pie "$kind" main.c -o main 2>>links ||
       { cat links >&2 && exit 1; }
   done
   cp "$(linked rcrt1.o)" "$(linked Scrt1.o)" "$(linked libc.so)" "$sysroot/lib"
