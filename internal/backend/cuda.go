@@ -25,6 +25,12 @@ const (
 // CUDARuntimes lists the values of --cuda-runtime.
 var CUDARuntimes = []string{RuntimeSystem, RuntimeBundle, RuntimePip}
 
+// PipRequirements names NVIDIA's wheels with the libraries that ggml loads, by the version of the locked toolkit.
+var PipRequirements = map[string][]string{
+	"12": {"nvidia-cuda-runtime-cu12", "nvidia-cublas-cu12"},
+	"13": {"nvidia-cuda-runtime==13.*", "nvidia-cublas==13.*"},
+}
+
 // PipRunPath lists where NVIDIA's wheels have CUDA's libraries, as seen from a binary in a tree that is a directory of
 // site-packages, or a directory in such a directory.
 func PipRunPath() []string {

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"text/template"
 
+	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/ctxio"
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/manifest"
@@ -171,6 +172,12 @@ func (t Tree) writeModule(dir string, names []string) error {
 func (t Tree) writeMetadata(w *wheel.Wheel) error {
 	metadata := fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\nSummary: The libraries of %s for %s\n"+
 		"Requires-Python: >=3.8\n", w.Project, w.Version, t.defaultName(), t.label())
+	if t.Promises.CUDARuntime == backend.RuntimePip {
+		_, cudaVersion, _ := strings.Cut(t.Manifest.Toolchain.Name, backend.CUDA.Name)
+		for _, requirement := range backend.PipRequirements[cudaVersion] {
+			metadata += "Requires-Dist: " + requirement + "\n"
+		}
+	}
 	if err := files.Write(w.Path(w.Info, "METADATA"), []byte(metadata)); err != nil {
 		return err
 	}
