@@ -1,5 +1,5 @@
 paths:
-  .github/workflows/build.yml:
+  .github/workflows/{build,publish}.yml:
     ignore:
       # GitHub's job context has these, and actionlint 1.7.12 does not know them.
       - property "workflow_(repository|sha)" is not defined
