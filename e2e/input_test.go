@@ -49,7 +49,7 @@ func TestRemediesNameOnlyTheCommandsOwnFlags(t *testing.T) {
 	}
 }
 
-func TestEveryCMakeArgumentCountsAndAnUnusedOneIsNamed(t *testing.T) {
+func TestHeavyEveryCMakeArgumentCountsAndAnUnusedOneIsNamed(t *testing.T) {
 	t.Parallel()
 	args := []string{"-DWHISPER_X=1", "-DGGML_CUDA_FAA=OFF", "-DGGML_CUDA_FA=OFF"}
 	tree, log := kiln("build-llama", "--source", llamaOnRealGGML(t),
