@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/manifest"
 )
 
 // runInEmptyRoot runs a program in a root directory that has no other file.
@@ -32,22 +31,15 @@ func runInEmptyRoot(t *testing.T, exe string) string {
 // muslConsumer uses the distribution's GCC for musl, which has no C++ library.
 func muslConsumer(tree string) consumer { return consumer{tree: tree, cc: "/usr/bin/musl-gcc"} }
 
-func TestHeavyMuslProgramsOnRealGGMLRunInAnEmptyRoot(t *testing.T) {
-	t.Parallel()
-	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--libc", "MUSL", unoptimized,
-		"--programs", "test-quantize-fns,simple-ctx").build(t)
-	checkTree(t, tree)
-	m := readManifest(t, tree)
-	assert.Equal(t, &manifest.Minimum{Musl: "1.2.5"}, m.Minimum)
-	assert.False(t, m.Request.OpenMP)
-	assert.Contains(t, runInEmptyRoot(t, filepath.Join(tree, "bin", "test-quantize-fns")), "Testing q4_0")
-	assert.Contains(t, runInEmptyRoot(t, filepath.Join(tree, "bin", "simple-ctx")), simpleCtxProduct)
-	muslConsumer(tree).expect(t, "1 4 9", filepath.Join(repo, "examples", "bindings", "cmake", "main.c"), "ggml")
-	assert.Contains(t, kiln("verify", tree, "--run").run(t), "musl 1.2.5")
-}
-
 func TestHeavyMuslSharedLibrariesRunOnTheSystemsMusl(t *testing.T) {
 	t.Parallel()
 	tree, _ := kiln("build-llama", "--source", smallLlama(t), "--libc", "musl", "--shared").build(t)
+	muslConsumer(tree).expect(t, "square 9", testdata("consumers", "llama.c"), "llama")
+}
+
+func TestHeavyMuslProgramRunsInAnEmptyRoot(t *testing.T) {
+	t.Parallel()
+	tree, _ := kiln("build-llama", "--source", smallLlama(t), "--libc", "musl", "--programs", "llama-cli").build(t)
+	assert.Contains(t, runInEmptyRoot(t, filepath.Join(tree, "bin", "llama-cli")), "1 back ends")
 	muslConsumer(tree).expect(t, "square 9", testdata("consumers", "llama.c"), "llama")
 }

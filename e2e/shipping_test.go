@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/internal/testkit"
-	"dagger/kiln/internal/version"
 )
 
 // listSource returns what gdb lists of a function. debugDir is where gdb looks for separate debug information.
@@ -137,29 +136,4 @@ func TestHeavyAWheelsTagPromisesNoMoreThanTheTreeKeeps(t *testing.T) {
 	renamed := filepath.Join(t.TempDir(), "ggml_libs-1-py3-none-manylinux_2_17_x86_64.whl")
 	require.NoError(t, os.Rename(glob(t, single.output(), "*.whl")[0], renamed))
 	assert.Contains(t, kiln("verify", renamed).fail(t), "but its libraries are for manylinux_2_28_x86_64")
-}
-
-func TestHeavyReleasedBinaryNeedsNoCloneAndNoGo(t *testing.T) {
-	needsToolchain(t)
-	t.Parallel()
-	dir := t.TempDir()
-	release := func(tag string) command {
-		return cmd(filepath.Join(repo, "scripts", "release-binaries.sh"),
-			tag, "acme/kiln", "dist", "linux/amd64").in(dir)
-	}
-	assert.Contains(t, release("v0.0.1").fail(t), "change version.Number")
-	release("v" + version.Number).run(t)
-	cmd("sha256sum", "--check", "SHA256SUMS").in(filepath.Join(dir, "dist")).run(t)
-	cmd("tar", "-xf", "dist/kiln-linux-amd64.tar.gz").in(dir).run(t)
-	released := func(args ...string) command {
-		c := kiln(args...).in(dir).with("PATH=/usr/bin:/bin")
-		c.args[0] = filepath.Join(dir, "kiln")
-		return c
-	}
-	released("init").run(t)
-	assert.Contains(t, testkit.Read(t, dir, ".github", "workflows", "kiln.yml"),
-		"acme/kiln/.github/workflows/build.yml@v")
-	kiln("build-ggml", "--source", smallGGML()).build(t) // installs the toolchain, since PATH may now lack micromamba
-	tree, _ := released("build-ggml", "--source", smallGGML()).build(t)
-	checkTree(t, tree)
 }

@@ -5,12 +5,15 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/platform"
 	"dagger/kiln/internal/testkit"
 )
 
@@ -102,4 +105,40 @@ func TestWindowsBuildsAreIdenticalOnTwoInstalls(t *testing.T) {
 	cacheEnv, _ := newCache(t, "with-a-longer-name-")
 	log := kiln("reproduce", filepath.Join(tree, manifest.Path), "--source", source).with(cacheEnv).run(t)
 	assert.Contains(t, log, "identical")
+}
+
+func TestMuslProgramsOnRealGGMLRunInAnEmptyRoot(t *testing.T) {
+	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--libc", "MUSL", unoptimized,
+		"--programs", "test-quantize-fns,simple-ctx").build(t)
+	checkTree(t, tree)
+	m := readManifest(t, tree)
+	assert.Equal(t, &manifest.Minimum{Musl: "1.2.5"}, m.Minimum)
+	assert.False(t, m.Request.OpenMP)
+	assert.Contains(t, runInEmptyRoot(t, filepath.Join(tree, "bin", "test-quantize-fns")), "Testing q4_0")
+	assert.Contains(t, runInEmptyRoot(t, filepath.Join(tree, "bin", "simple-ctx")), simpleCtxProduct)
+	muslConsumer(tree).expect(t, "1 4 9", filepath.Join(repo, "examples", "bindings", "cmake", "main.c"), "ggml")
+	assert.Contains(t, kiln("verify", tree, "--run").run(t), "musl 1.2.5")
+}
+
+func TestWindowsHasEveryCPULevel(t *testing.T) {
+	for _, level := range platform.WindowsAMD64.CPULevels {
+		tree, _ := kiln("build-ggml", "--source", smallGGML(), "--cpu", level.Name).withArgs(forWindows...).build(t)
+		found, err := binary.Read(t.Context(), tree, "lib/libggml-cpu.a", true)
+		require.NoError(t, err)
+		assert.Equal(t, level.Signature != "", slices.Contains(found[0].Extensions, level.Signature), level.Name)
+	}
+}
+
+func TestShardsCoverBothHalves(t *testing.T) {
+	needsToolchain(t)
+	source := smallLlama(t)
+	// No earlier run has these objects in the shared cache.
+	unique := "--cmake-args=-DCMAKE_C_FLAGS=-DRUN=" + filepath.Base(filepath.Dir(t.TempDir()))
+	build := kiln("build-llama", "--source", source, "--platform", "darwin/universal", unique)
+	for _, shard := range []string{"1/2", "2/2"} {
+		build.withArgs("--shard", shard).build(t)
+	}
+	_, log := build.build(t)
+	assertAllHits(t, log)
+	assert.Contains(t, log, "llama-arm64: ")
 }

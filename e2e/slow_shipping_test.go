@@ -7,6 +7,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"dagger/kiln/internal/testkit"
+	"dagger/kiln/internal/version"
 )
 
 func TestBindingRunsOnRealGGML(t *testing.T) {
@@ -25,4 +28,28 @@ func TestSuffixedPluginsLoadBesideAnotherTreesPlugins(t *testing.T) {
 	assert.Contains(t, out, "CPU computes 256")
 	assert.Contains(t, out, "loaded RPC backend from "+filepath.Join(lib, "libggml-rpc-acme.so"))
 	assert.NotContains(t, out, "-other.so")
+}
+
+func TestReleasedBinaryNeedsNoCloneAndNoGo(t *testing.T) {
+	needsToolchain(t)
+	dir := t.TempDir()
+	release := func(tag string) command {
+		return cmd(filepath.Join(repo, "scripts", "release-binaries.sh"),
+			tag, "acme/kiln", "dist", "linux/amd64").in(dir)
+	}
+	assert.Contains(t, release("v0.0.1").fail(t), "change version.Number")
+	release("v" + version.Number).run(t)
+	cmd("sha256sum", "--check", "SHA256SUMS").in(filepath.Join(dir, "dist")).run(t)
+	cmd("tar", "-xf", "dist/kiln-linux-amd64.tar.gz").in(dir).run(t)
+	released := func(args ...string) command {
+		c := kiln(args...).in(dir).with("PATH=/usr/bin:/bin")
+		c.args[0] = filepath.Join(dir, "kiln")
+		return c
+	}
+	released("init").run(t)
+	assert.Contains(t, testkit.Read(t, dir, ".github", "workflows", "kiln.yml"),
+		"acme/kiln/.github/workflows/build.yml@v")
+	kiln("build-ggml", "--source", smallGGML()).build(t) // installs the toolchain, since PATH may now lack micromamba
+	tree, _ := released("build-ggml", "--source", smallGGML()).build(t)
+	checkTree(t, tree)
 }

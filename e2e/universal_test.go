@@ -83,18 +83,3 @@ func TestHeavyAuditChecksEachHalf(t *testing.T) {
 	assert.Contains(t, log, "darwin/amd64: lib/libggml-base.a has AVX-512 instructions")
 	assert.Contains(t, log, "darwin/arm64: lib/libggml-base.a has I8MM instructions")
 }
-
-func TestHeavyShardsCoverBothHalves(t *testing.T) {
-	t.Parallel()
-	needsToolchain(t)
-	source := smallLlama(t)
-	// No earlier run has these objects in the shared cache.
-	unique := "--cmake-args=-DCMAKE_C_FLAGS=-DRUN=" + filepath.Base(filepath.Dir(t.TempDir()))
-	build := kiln("build-llama", "--source", source, "--platform", "darwin/universal", unique)
-	for _, shard := range []string{"1/2", "2/2"} {
-		build.withArgs("--shard", shard).build(t)
-	}
-	_, log := build.build(t)
-	assertAllHits(t, log)
-	assert.Contains(t, log, "llama-arm64: ")
-}

@@ -15,7 +15,6 @@ import (
 
 	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/platform"
 	"dagger/kiln/internal/testkit"
 )
 
@@ -120,16 +119,6 @@ func TestHeavyWindowsDLLsRunUnderWineAndLinkWithMSVCAndMinGW(t *testing.T) {
 	require.ErrorAs(t, cmd(mingw.emulator...).withArgs(filepath.Join(build, "consumer.exe")).exec(t).Run(), &exit)
 	assert.Equal(t, 42, exit.ExitCode())
 	assert.Contains(t, kiln("verify", tree, "--run").run(t), "linked and not run")
-}
-
-func TestHeavyWindowsHasEveryCPULevel(t *testing.T) {
-	t.Parallel()
-	for _, level := range platform.WindowsAMD64.CPULevels {
-		tree, _ := kiln("build-ggml", "--source", smallGGML(), "--cpu", level.Name).withArgs(forWindows...).build(t)
-		found, err := binary.Read(t.Context(), tree, "lib/libggml-cpu.a", true)
-		require.NoError(t, err)
-		assert.Equal(t, level.Signature != "", slices.Contains(found[0].Extensions, level.Signature), level.Name)
-	}
 }
 
 func TestHeavyWindowsBuildIsReproduced(t *testing.T) {
