@@ -35,7 +35,8 @@ func (r *runner) buildPartial(ctx context.Context) error {
 			return err
 		}
 		for _, entry := range entries {
-			if err := replaceFile(r.output.Path, result, entry.Name()); err != nil {
+			write := func(prepared string) error { return files.Copy(prepared, os.DirFS(result), entry.Name()) }
+			if err := replaceFile(filepath.Join(r.output.Path, entry.Name()), write); err != nil {
 				return err
 			}
 		}
@@ -44,15 +45,16 @@ func (r *runner) buildPartial(ctx context.Context) error {
 	})
 }
 
-// replaceFile copies a file from one directory to another, atomically.
-func replaceFile(to, from, name string) error {
-	scratch, done, err := files.Scratch(filepath.Join(to, name))
+// replaceFile replaces a file atomically. write must create the new file at the path that it is given.
+func replaceFile(path string, write func(prepared string) error) error {
+	scratch, done, err := files.Scratch(path)
 	if err != nil {
 		return err
 	}
 	defer done()
-	if err := files.Copy(filepath.Join(scratch, name), os.DirFS(from), name); err != nil {
+	prepared := filepath.Join(scratch, filepath.Base(path))
+	if err := write(prepared); err != nil {
 		return err
 	}
-	return os.Rename(filepath.Join(scratch, name), filepath.Join(to, name))
+	return os.Rename(prepared, path)
 }

@@ -51,9 +51,7 @@ func (r *reproduce) run(cmd *cobra.Command, args []string) error {
 	if err := problems.Err(); err != nil {
 		return errors.New(audit.Printable(err.Error()))
 	}
-	if note := original.VersionNote(); note != "" {
-		fmt.Fprintln(os.Stderr, "note:", audit.Printable(note))
-	}
+	plan.PrintNotices(audit.Printable(original.VersionNote()))
 	// The user must agree before kiln looks at the toolchain, which can already run a compiler that the manifest names.
 	if err := r.confirm(ctx, replay.Disclose(resolved)); err != nil {
 		return err

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -100,7 +99,8 @@ func updateLock(ctx context.Context, p *project.Project, old *project.Lock, move
 		return nil, err
 	}
 	path := project.LockPath(p.Path)
-	if err := writeAtomically(path, text); err != nil {
+	write := func(prepared string) error { return files.Write(prepared, text) }
+	if err := replaceFile(path, write); err != nil {
 		return nil, err
 	}
 	if changes == nil {
@@ -126,17 +126,4 @@ func lookUp(ctx context.Context, need project.Need) (source.Origin, error) {
 	pin := checkout.Pin{Engine: need.Engine, Repo: need.Checkout.Repo, Ref: need.Checkout.Ref}
 	origin, err := pin.LookUp(ctx, env, proc.NewLog(os.Stderr, pin.Name()))
 	return origin, errors.Join(err, release())
-}
-
-func writeAtomically(path string, data []byte) error {
-	scratch, done, err := files.Scratch(path)
-	if err != nil {
-		return err
-	}
-	defer done()
-	written := filepath.Join(scratch, filepath.Base(path))
-	if err := files.Write(written, data); err != nil {
-		return err
-	}
-	return os.Rename(written, path)
 }

@@ -73,6 +73,3 @@ const ownCXXLibrary = "kiln-c++"
 // RuntimeDir holds the libraries that a tree bundles for its programs. It is separate from lib/, so that a consumer's
 // link does not pick up the bundled libraries.
 const RuntimeDir = "lib/runtime"
-
-// DebugDir holds the debug information that was split from a tree's binaries.
-const DebugDir = binary.DebugDir

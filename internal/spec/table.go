@@ -6,6 +6,7 @@ import (
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/backend"
+	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/manifest"
 	"dagger/kiln/internal/platform"
 	"dagger/kiln/internal/source"
@@ -227,7 +228,7 @@ var CodeOptions = []Option{
 	{
 		Name: "debug-info",
 		Help: "The value split compiles with debug information, and moves it from the programs and shared libraries " +
-			"to " + platform.DebugDir + ", where debuggers find it by build ID.",
+			"to " + binary.DebugDir + ", where debuggers find it by build ID.",
 		Default: noDebugInfo + ", unless --build-type has debug information",
 		Field:   func(b *Build) any { return &b.DebugInfo },
 		AnyCase: true,
