@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Unpacks the upstream archive of a Debian source package into FOLDER, unless FOLDER exists.
+# Unpacks an archive of a Debian source package, or a binary package, into FOLDER, unless FOLDER exists.
 # Usage: debian-source.sh PATH_IN_POOL SHA256 FOLDER
 set -euo pipefail
 
@@ -17,5 +17,8 @@ trap 'rm -rf "$temp"' EXIT
 /usr/lib/apt/apt-helper -o APT::Sandbox::User=root -o Acquire::Retries=4 download-file \
   "$mirror/pool/main/$archive" "$temp/archive" "SHA256:$sha256" >&2
 mkdir "$temp/source"
-tar -xf "$temp/archive" -C "$temp/source" --strip-components=1 --no-same-owner
+case $archive in
+  *.deb) dpkg-deb --extract "$temp/archive" "$temp/source" ;;
+  *) tar -xf "$temp/archive" -C "$temp/source" --strip-components=1 --no-same-owner ;;
+esac
 mv -T "$temp/source" "$folder"
