@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [slow, bench]
+  build-tags: [slow, bench, pytorch]
 linters:
   default: standard
   enable: [depguard, errorlint, gocritic, lll, misspell, nilerr, revive, testifylint, unconvert, unparam, usetesting]

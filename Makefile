@@ -7,7 +7,8 @@ MINGW := $(KILN_DEV_DIR)/mingw-ucrt
 HEAVY_TOOLS := gdb lld mold wine wine64 gcc-mingw-w64-x86-64-win32 musl-tools
 GENERATED := dagger.gen.go internal/dagger/dagger.gen.go
 
-.PHONY: test test-heavy test-all test-dagger test-inputs test-client test-mingw golden bench lint generate lock ggml
+.PHONY: test test-heavy test-all test-dagger test-pytorch test-pytorch-macos test-inputs test-client test-mingw
+.PHONY: golden bench lint generate lock ggml
 
 # More tests at once than a runner has cores, since installs and CMake keep only one busy.
 test: test-inputs
@@ -27,6 +28,15 @@ test-all: test-inputs test-client test-mingw
 test-dagger: test-inputs
 	dagger core version
 	go test -count=1 -timeout=2h -run=Dagger $(TESTFLAGS) ./e2e
+
+# Real PyTorch, from Debian's source. Each takes hours on a small machine, and goes on from the cache when run again.
+test-pytorch: $(GENERATED)
+	scripts/test-tools.sh
+	go test -v -count=1 -timeout=0 -tags=pytorch -run=^TestRealPyTorchForLinux $(TESTFLAGS) ./e2e
+
+test-pytorch-macos: $(GENERATED)
+	scripts/test-tools.sh
+	go test -v -count=1 -timeout=0 -tags=pytorch -run=^TestRealPyTorchForMacOS $(TESTFLAGS) ./e2e
 
 # Rewrites testdata/golden. TESTFLAGS=-short leaves out the files that need a build.
 golden: test-inputs
@@ -54,7 +64,7 @@ test-mingw:
 lint: $(GENERATED)
 	test -x "$(LINTERS)/bin/shellcheck" || \
 	  micromamba create -y -q -p "$(LINTERS)" --override-channels -c conda-forge golangci-lint=2.12.2 shellcheck=0.11.0 actionlint=1.7.12
-	go vet -tags=slow,bench ./...
+	go vet -tags=slow,bench,pytorch ./...
 	GOOS=darwin GOARCH=arm64 go vet ./cmd/kiln
 	"$(LINTERS)/bin/golangci-lint" run
 	"$(LINTERS)/bin/shellcheck" .ci/run images/*.sh scripts/*.sh internal/toolchain/extras/*/*.sh

@@ -192,3 +192,22 @@ func TestDaggerBuildsWheelsAsTheCommandLineDoes(t *testing.T) {
 		assert.Contains(t, log, "--torch-index-url: it is not the URL")
 	})
 }
+
+func TestShardsOfPyTorchForTwoPythonsOrForMacOS(t *testing.T) {
+	t.Parallel()
+	source := pytorchSource(t, "scikit-build")
+	m := newMachine(t)
+	build := kiln("build-pytorch", "--source", source, "--python", "3.12,3.14t").with(m.cacheEnv)
+	_, wholeLog := build.build(t)
+	exports, logs := m.runShards(t, build, 2)
+	assert.InDelta(t, compiled(wholeLog), compiled(logs), torchGenerators, "a file of both Pythons is compiled once")
+	kiln("cache", "load", "--from", exports).with(m.empty(t)).run(t)
+	_, log := build.build(t)
+	assertAllHits(t, log)
+
+	cross := kiln("build-libtorch", "--source", source, "--python", "3.14t", "--platform", "darwin/arm64")
+	exports, _ = m.runShards(t, cross, 2)
+	kiln("cache", "load", "--from", exports).with(m.empty(t)).run(t)
+	_, log = cross.with(m.cacheEnv).build(t)
+	assertAllHits(t, log)
+}

@@ -27,7 +27,7 @@ func (r runner) output(t *testing.T, name string) (value string) {
 func TestWorkflowReadsItsShards(t *testing.T) {
 	t.Parallel()
 	r := newRunner(t, t.TempDir())
-	r.step(t, "plan").with("TARGETS=cpu: build-ggml\ncuda: build-llama --cuda\ntorch: build-pytorch").run(t)
+	r.step(t, "plan").with("TARGETS=cpu: build-ggml\ncuda: build-llama --cuda\nsglang: build-sglang").run(t)
 	split := func(shards string) command {
 		return r.step(t, "split").with("TARGETS="+r.output(t, "targets"), "SHARDS="+shards)
 	}
@@ -36,18 +36,21 @@ func TestWorkflowReadsItsShards(t *testing.T) {
 	split("# a comment\r\n cuda: 16 \r\ncpu:1\r\n").run(t)
 	assert.JSONEq(t, `[{"name": "cuda", "build": "build-llama --cuda", "shards": 16}]`, r.output(t, "sharded"))
 	assert.JSONEq(t, `[
-		{"name": "cpu", "build": "build-ggml", "shards": 1}, {"name": "torch", "build": "build-pytorch", "shards": 1}
+		{"name": "cpu", "build": "build-ggml", "shards": 1}, {"name": "sglang", "build": "build-sglang", "shards": 1}
 	]`, r.output(t, "whole"))
 	for shards, want := range map[string]string{
 		"16":                  "as NAME: COUNT",
 		"cuda: 0":             "as NAME: COUNT",
 		"CUDA: 4":             "CUDA is not the name of a target",
-		"torch: 4":            "torch is not the name of a target that builds ggml",
+		"sglang: 4":           "sglang is not the name of a target that builds ggml",
 		"cuda: 4\ncuda: 8":    "only once",
 		"cuda: 200\ncpu: 100": "at most 256",
 	} {
 		assert.Contains(t, split(shards).fail(t), want)
 	}
+	r.step(t, "plan").with("TARGETS=torch: build-pytorch").run(t)
+	split("torch: 4").run(t)
+	assert.JSONEq(t, `[{"name": "torch", "build": "build-pytorch", "shards": 4}]`, r.output(t, "sharded"))
 }
 
 func TestWorkflowSpreadsOnlyLongBuildsAndJoinsEveryTarget(t *testing.T) {

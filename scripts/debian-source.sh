@@ -19,6 +19,11 @@ trap 'rm -rf "$temp"' EXIT
 mkdir "$temp/source"
 case $archive in
   *.deb) dpkg-deb --extract "$temp/archive" "$temp/source" ;;
-  *) tar -xf "$temp/archive" -C "$temp/source" --strip-components=1 --no-same-owner ;;
+  *) tar -xf "$temp/archive" -C "$temp/source" --no-same-owner ;;
 esac
-mv -T "$temp/source" "$folder"
+# Most source archives, but not all, have everything in one directory.
+top=("$temp/source"/*)
+if [[ $archive == *.deb ]] || ((${#top[@]} > 1)); then
+  top=("$temp/source")
+fi
+mv -T "${top[0]}" "$folder"

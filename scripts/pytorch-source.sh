@@ -66,6 +66,7 @@ pybind11 p/pybind11/pybind11_2.13.6.orig.tar.gz e08cb87f4773da97fa7b5f035de8763a
 sleef s/sleef/sleef_3.6.1.orig.tar.gz 441dcf98c0f22e5d5e553d007f3b93e89eb58e4c66e340da8af5e7f67d1dc24c
 tensorpipe t/tensorpipe/tensorpipe_0.0~git20220513.bb1473a.orig.tar.xz 6ed60255dd58b3debc16751f4e8a6b342298135aa736af0d5ff16bd483710899
 tensorpipe/third_party/libuv libu/libuv1/libuv1_1.44.2.orig.tar.gz d79b4b06ef04be85fb890bf39d55942cc64c2e15fd14eaa32dae5dce94485484
+XNNPACK x/xnnpack/xnnpack_0.0~git20241108.4ea82e5.orig.tar.xz 90bde2caef0f880f627bab0dc805a86c4b8070cd98e3243db3046ab3f3be1a99
 END
 
 # libnop is only headers, so its binary package has all of it.
@@ -78,6 +79,9 @@ note "third_party/tensorpipe/third_party/libnop: the headers of libnop-dev 0.0~g
 edit torch/csrc/jit/serialization/mobile_bytecode_generated.h \
   's/(VERSION_MINOR ==) 3/\1 5/; s/(VERSION_REVISION ==) 3/\1 26/' "it accepts Debian's FlatBuffers 23.5.26"
 edit setup.py '/^ +check_submodules\(\)$/d' "it no longer looks for FBGEMM and CUTLASS, which Debian lacks"
+edit setup.py 's/sympy==1\.13\.1/sympy==1.13.3/' "the wheel requires Debian's SymPy 1.13.3, and not 1.13.1"
+edit cmake/ProtoBufPatch.cmake 's/"PROTOBUF_CONSTEXPR"/"NOTHING_TO_REMOVE"/' \
+  "generated code stays constexpr, which Debian's protobuf 3.21 needs and upstream's 3.13 does not"
 edit third_party/kineto/libkineto/CMakeLists.txt '/^find_package\(fmt REQUIRED\)$/d' \
   "it takes PyTorch's fmt again, where Debian makes it take the system's"
 

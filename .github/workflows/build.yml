@@ -122,8 +122,8 @@ jobs:
               | capture("^\\s*(?<key>[^\\s:]+):\\s*(?<value>[1-9][0-9]{0,8})\\s*$") // error("shards: write \"\(.)\" as NAME: COUNT")
               | .value |= tonumber
               | .key as $name
-              | if any($targets[]; .name == $name and (.build | test("^build-(ggml|llama|whisper|stable-diffusion|stack)(\\s|$)"))) then .
-                else error("shards: \($name) is not the name of a target that builds ggml, an engine on ggml or the stack") end]
+              | if any($targets[]; .name == $name and (.build | test("^build-(ggml|llama|whisper|stable-diffusion|stack|pytorch|libtorch)(\\s|$)"))) then .
+                else error("shards: \($name) is not the name of a target that builds ggml, an engine on ggml, the stack or PyTorch") end]
             | if length > (map(.key) | unique | length) then error("shards: name each target only once")
               elif (map(.value) | add // 0) > 256 then error("shards: GitHub runs at most 256 jobs in a matrix, so give at most 256 in total")
               else from_entries end

@@ -4,6 +4,7 @@ package cmake
 import (
 	"context"
 	_ "embed"
+	"io"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -118,7 +119,13 @@ func Run(ctx context.Context, command proc.Command, log *proc.Log) error {
 	return err
 }
 
-func run(ctx context.Context, command proc.Command, log *proc.Log) (string, error) {
+// RunQuietly is Run without a log.
+func RunQuietly(ctx context.Context, command proc.Command) error {
+	_, err := run(ctx, command, io.Discard)
+	return err
+}
+
+func run(ctx context.Context, command proc.Command, log io.Writer) (string, error) {
 	output, err := command.Stream(ctx, log)
 	if err == nil || ctx.Err() != nil {
 		return output, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +17,20 @@ func (b Build) CommandLines(ctx context.Context, targets []string) ([]string, er
 	args := append([]string{b.Ninja, "-C", b.Dir, "-t", "commands"}, targets...)
 	listing, err := proc.Command{Env: b.Env, Args: args}.Output(ctx)
 	return strings.Split(listing, "\n"), err
+}
+
+var objectDir = regexp.MustCompile(`(?:^|/)CMakeFiles/([^/]+)\.dir/`)
+
+// GeneratorsOf returns the Ninja targets that generate whatever must exist before the objects are compiled.
+func GeneratorsOf(objects []string) []string {
+	var targets []string
+	for _, object := range objects {
+		if match := objectDir.FindStringSubmatch(object); match != nil {
+			targets = append(targets, "cmake_object_order_depends_target_"+match[1])
+		}
+	}
+	slices.Sort(targets)
+	return slices.Compact(targets)
 }
 
 // CompileInOrder is Compile, but starts the objects in their order, before any other command that is ready.

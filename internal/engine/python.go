@@ -4,6 +4,7 @@ import (
 	"io/fs"
 
 	"dagger/kiln/images"
+	"dagger/kiln/internal/jobs"
 	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/toolchain"
@@ -21,6 +22,11 @@ type Python struct {
 	// a cross build, given the directory whose bin/ has those programs.
 	HostTools    []HostTool
 	CrossOptions func(hostTools string) []string
+
+	// CanShard says that the engine has one package, and that its commands take spec.ShardOptions.
+	CanShard bool
+	// Costs lists the files whose time or memory their size does not suggest.
+	Costs []jobs.Cost
 
 	// Locks, if set, lists the locks that AddFiles takes files from.
 	Locks func(spec.Settings) []images.Toolchain

@@ -35,8 +35,10 @@ func Jobs(commandLines []string, source, build string) []jobs.Job {
 
 func describeSource(path, source, build string) (name string, size int64) {
 	name, isInSource := files.Within(source, path)
+	// A wheel's build directory is inside its source.
+	_, isGenerated := files.Within(build, path)
 	info, err := os.Stat(path)
-	if !isInSource || err != nil {
+	if !isInSource || isGenerated || err != nil {
 		// A generated file can hold this machine's paths, so its size could differ between shards.
 		return relative(build, path), 0
 	}

@@ -266,14 +266,14 @@ var CommonOptions = []Option{
 var ShardOptions = []Option{
 	{
 		Name: "shard",
-		Help: "Compile only share I of N, such as 3/8, and write a cache export instead of the tree. " +
+		Help: "Compile only share I of N, such as 3/8, and write a cache export instead of the output. " +
 			"Once all N exports are loaded into the cache, the build compiles nothing.",
 		Field:      func(b *Build) any { return &b.Shard },
 		Unrecorded: true,
 	},
 	{
 		Name: "estimate",
-		Help: "Compile nothing, and write " + EstimateFile + " instead of the tree: " +
+		Help: "Write " + EstimateFile + " instead of building the output: " +
 			"the refs' commits, and the time for the files that are not cached.",
 		Field:      func(b *Build) any { return &b.Estimate },
 		Unrecorded: true,

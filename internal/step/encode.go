@@ -9,13 +9,14 @@ import (
 	"dagger/kiln/internal/step/assemble"
 	"dagger/kiln/internal/step/checkout"
 	"dagger/kiln/internal/step/cmakebuild"
+	"dagger/kiln/internal/step/partial"
 	"dagger/kiln/internal/step/pybuild"
 )
 
 // kinds has a value of each kind of step.
 var kinds = []plan.Step{
 	&checkout.Pin{}, &checkout.Copy{}, &checkout.Versions{},
-	&cmakebuild.Compile{}, &cmakebuild.Shard{}, &cmakebuild.Estimate{},
+	&cmakebuild.Compile{}, &partial.Shard{}, &partial.Estimate{},
 	&pybuild.HostTools{}, &pybuild.Build{}, &pybuild.Download{},
 	&assemble.Tree{}, &assemble.Wheels{},
 }

@@ -12,6 +12,7 @@ import (
 	"dagger/kiln/internal/step/assemble"
 	"dagger/kiln/internal/step/checkout"
 	"dagger/kiln/internal/step/cmakebuild"
+	"dagger/kiln/internal/step/partial"
 	"dagger/kiln/internal/step/pybuild"
 )
 
@@ -109,11 +110,8 @@ func (p planner) treeSteps() plan.Graph {
 		}
 		projects = append(projects, project.Halves()...)
 	}
-	switch {
-	case p.Shard != "":
-		return plan.Graph{&cmakebuild.Shard{Projects: projects, Shard: p.OwnShard}}
-	case p.Estimate:
-		return plan.Graph{&cmakebuild.Estimate{Projects: projects, Sources: p.sourceNames()}}
+	if p.IsPartial() {
+		return plan.Graph{p.partialStep(partial.Builds{Trees: projects})}
 	}
 	var graph plan.Graph
 	for _, project := range projects {
@@ -124,6 +122,13 @@ func (p planner) treeSteps() plan.Graph {
 		Sources: p.sourceNames(), Parts: parts,
 		HidesSymbols: p.HidesSymbols(), SingleLibrary: p.SingleLibrary, SplitsDebugInfo: p.SplitsDebugInfo(),
 	})
+}
+
+func (p planner) partialStep(builds partial.Builds) plan.Step {
+	if p.Estimate {
+		return &partial.Estimate{Builds: builds, Sources: p.sourceNames()}
+	}
+	return &partial.Shard{Builds: builds, Shard: p.OwnShard}
 }
 
 func (p planner) anyEngine(has func(*engine.OnGGML) bool) bool {
@@ -171,17 +176,23 @@ func (p planner) cmakeArgsFor(name string) []string {
 
 func (p planner) wheelSteps() plan.Graph {
 	recipe := registry.Engines.Python(p.command.Engine)
-	var graph plan.Graph
-	var parts []string
+	var builds pybuild.Builds
 	if len(p.Checkouts) > 0 {
-		for i, python := range p.Wheels.Pythons {
-			build := p.buildFor(python)
-			if i == 0 && build.IsCross() {
-				graph = append(graph, &pybuild.HostTools{Engine: recipe.Name, Recorded: p.Tools.Recorded})
-			}
-			graph = append(graph, build)
-			parts = append(parts, build.Name())
+		for _, python := range p.Wheels.Pythons {
+			builds = append(builds, p.buildFor(python))
 		}
+	}
+	var graph plan.Graph
+	if len(builds) > 0 && builds[0].IsCross() {
+		graph = append(graph, &pybuild.HostTools{Engine: recipe.Name, Recorded: p.Tools.Recorded})
+	}
+	if p.IsPartial() {
+		return append(graph, p.partialStep(partial.Builds{Wheels: builds}))
+	}
+	var parts []string
+	for _, build := range builds {
+		graph = append(graph, build)
+		parts = append(parts, build.Name())
 	}
 	if recipe.Published != nil && recipe.Published(p.Wheels) != nil {
 		download := &pybuild.Download{

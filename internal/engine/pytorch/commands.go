@@ -18,7 +18,8 @@ func commands(self engine.Engine, all engine.Catalog) []engine.Command {
 	project := self.Upstream()
 	options := func(own []spec.Option) []spec.Option {
 		return engine.BuildOptions(
-			spec.SourceOptions(project.Source("")), own, spec.TorchOptions, spec.CompilerOptions, spec.CommonOptions)
+			spec.SourceOptions(project.Source("")), own, spec.TorchOptions, spec.CompilerOptions, spec.CommonOptions,
+			spec.ShardOptions)
 	}
 	resolveBuild := func(r *spec.Resolver) { resolve(r, project, all) }
 	return []engine.Command{

@@ -35,6 +35,7 @@ var Engine = &engine.Python{
 	Packages:     packages,
 	HostTools:    hostTools,
 	CrossOptions: crossOptions,
+	CanShard:     true,
 }
 
 var (

@@ -31,6 +31,8 @@ func resolve(r *spec.Resolver, project *engine.Project, all engine.Catalog) {
 	chooseTools(r, pair)
 	r.ResolveCMakeArgs()
 	r.ResolveCompilerFlags()
+	r.ResolveShard()
+	r.ResolveCommits(func(name string) string { return name })
 }
 
 var packageName = regexp.MustCompile(`^[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?$`)
@@ -112,7 +114,8 @@ func resolveGivenWheel(r *spec.Resolver, project *engine.Project) {
 		r.PlatformName = ""
 	}
 	forCompiling := slices.Concat(
-		spec.SourceOptions(project.Source("")), spec.LibtorchOptions, spec.TorchOptions, spec.CompilerOptions)
+		spec.SourceOptions(project.Source("")), spec.LibtorchOptions, spec.TorchOptions, spec.CompilerOptions,
+		spec.ShardOptions)
 	isGiven := func(option spec.Option) bool { return option.Name != spec.WheelInput && option.IsSet(&r.Build) }
 	if r.CMakeArgs != "" || slices.ContainsFunc(forCompiling, isGiven) {
 		r.Problems.Addf("--wheel", "nothing is compiled, and the version, commit and platform come from the wheel: "+

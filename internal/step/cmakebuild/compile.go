@@ -222,7 +222,7 @@ func (b *compilation) buildPart(ctx context.Context, log *proc.Log) error {
 	schedule := b.Schedule(ctx, b.build, b.jobs)
 	if schedule.Duration() >= workspace.LongBuild {
 		advice := workspace.Advice{GPUArchs: len(b.Settings.GPUArchs), CanShard: b.recipe.Install == nil}
-		advice.Give(log, describeWork(schedule.Misses(), len(schedule.Jobs), schedule.Duration()))
+		advice.Give(log, workspace.DescribeWork(schedule.Misses(), len(schedule.Jobs), schedule.Duration()))
 	}
 	if err := b.Workspace.Compile(ctx, b.build, b.targets(), schedule, log); err != nil {
 		return err

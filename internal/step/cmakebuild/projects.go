@@ -5,27 +5,21 @@ import (
 	"errors"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/step/workspace"
 )
 
 // Projects has ggml and then the engines on it, for a step that needs all their compiles and none of their libraries.
 type Projects []*Compile
 
-// needs returns what the projects need besides each other, with more inputs. The step's result depends on ccache, so it
-// is never cached.
-func (p Projects) needs(inputs ...string) plan.Needs {
+// Needs returns the inputs that the projects need besides each other, and the locks.
+func (p Projects) Needs() (inputs, locks []string) {
 	for _, project := range p {
 		isGGML := func(dir string) bool { return dir == project.ggmlPart() }
 		inputs = append(inputs, slices.DeleteFunc(project.Needs().Inputs, isGGML)...)
 	}
-	slices.Sort(inputs)
-	return plan.Needs{
-		Inputs: slices.Compact(inputs), Outputs: []string{plan.Tree},
-		Locks: p[0].Needs().Locks, Compilers: true, Uncached: true, Note: true,
-	}
+	return inputs, p[0].Needs().Locks
 }
 
 func (p Projects) locate(ctx context.Context, env plan.Env) ([]*compilation, error) {
@@ -42,8 +36,8 @@ func (p Projects) locate(ctx context.Context, env plan.Env) ([]*compilation, err
 	return located, nil
 }
 
-// configureCommands is configured for a dry run.
-func (p Projects) configureCommands(ctx context.Context, dry *plan.DryRun) ([]proc.Command, error) {
+// ConfigureCommands is Configured for a dry run.
+func (p Projects) ConfigureCommands(ctx context.Context, dry *plan.DryRun) ([]proc.Command, error) {
 	located, err := p.locate(ctx, dry.Env)
 	if err != nil {
 		return nil, err
@@ -59,8 +53,8 @@ func (p Projects) configureCommands(ctx context.Context, dry *plan.DryRun) ([]pr
 	return commands, nil
 }
 
-// configured configures the engines on a placeholder for ggml, and calls use before it removes the build directories.
-func (p Projects) configured(ctx context.Context, env plan.Env, use func([]*compilation) error) (err error) {
+// Configured configures the engines on a placeholder for ggml, and calls use before it removes the build directories.
+func (p Projects) Configured(ctx context.Context, env plan.Env, use func([]*workspace.Project) error) (err error) {
 	all, err := p.locate(ctx, env)
 	if err != nil {
 		return err
@@ -70,12 +64,10 @@ func (p Projects) configured(ctx context.Context, env plan.Env, use func([]*comp
 			err = errors.Join(err, b.Close(nil))
 		}
 	}()
-	configure := func(ctx context.Context, _ int, b *compilation, log *proc.Log) error { return b.configure(ctx, log) }
-	const suffix = " configure"
 	// A universal build has a ggml for each half.
 	ggmls := slices.DeleteFunc(slices.Clone(all), func(b *compilation) bool { return !b.recipe.IsGGML() })
 	engines := slices.DeleteFunc(slices.Clone(all), func(b *compilation) bool { return b.recipe.IsGGML() })
-	if err := each(ctx, ggmls, suffix, configure); err != nil {
+	if err := configureAll(ctx, ggmls); err != nil {
 		return err
 	}
 	for _, ggml := range ggmls {
@@ -83,22 +75,25 @@ func (p Projects) configured(ctx context.Context, env plan.Env, use func([]*comp
 			return err
 		}
 	}
-	if err := each(ctx, engines, suffix, configure); err != nil {
+	if err := configureAll(ctx, engines); err != nil {
 		return err
 	}
-	return use(all)
+	return use(describe(all))
 }
 
-// each does some work for all projects at once. A project's label in the log is its name and the suffix.
-func each(
-	ctx context.Context, all []*compilation, suffix string,
-	work func(ctx context.Context, index int, b *compilation, log *proc.Log) error,
-) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for i, b := range all {
-		group.Go(func() error {
-			return b.Env.Do(b.Name()+suffix, func(log *proc.Log) error { return b.Explain(work(ctx, i, b, log)) })
+func configureAll(ctx context.Context, all []*compilation) error {
+	return workspace.Each(ctx, describe(all), " configure", func(ctx context.Context, i int, log *proc.Log) error {
+		return all[i].configure(ctx, log)
+	})
+}
+
+func describe(all []*compilation) []*workspace.Project {
+	var projects []*workspace.Project
+	for _, b := range all {
+		projects = append(projects, &workspace.Project{
+			Workspace: b.Workspace, Name: b.Name(), Build: b.build, Compiles: b.jobs,
+			Start: b.start, GPULanguage: b.gpuLanguage(),
 		})
 	}
-	return group.Wait()
+	return projects
 }

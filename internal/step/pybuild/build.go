@@ -155,14 +155,20 @@ func (b *Build) Commands(ctx context.Context, dry *plan.DryRun) (plan.Script, er
 	if err != nil {
 		return script, err
 	}
-	p, wheels := engine.Package{Dir: plan.UnknownPackage}, located.in("wheels")
-	script.Commands = workspace.InstallCommands(append(located.Tools.Missing(), located.installed...))
-	script.Commands = append(script.Commands, located.buildCommand(p, wheels))
+	script.Commands = located.dryRunCommands()
 	if b.Toolchain.Name != toolchain.None {
-		built := filepath.Join(wheels, plan.UnknownPackage+".whl")
-		script.Commands = append(script.Commands, located.repairer(p).Command(built, located.out()))
+		built := located.in("wheels", plan.UnknownPackage+".whl")
+		script.Commands = append(script.Commands, located.repairer(unknownPackage).Command(built, located.out()))
 	}
 	return script, nil
+}
+
+var unknownPackage = engine.Package{Dir: plan.UnknownPackage}
+
+// dryRunCommands returns the commands that install the tools and run the build backend.
+func (b *builder) dryRunCommands() []proc.Command {
+	commands := workspace.InstallCommands(append(b.Tools.Missing(), b.installed...))
+	return append(commands, b.buildCommand(unknownPackage, b.in("wheels")))
 }
 
 // Run implements plan.Step.

@@ -26,40 +26,57 @@ import (
 	"dagger/kiln/internal/wheel"
 )
 
-func (b *builder) buildAll(ctx context.Context, log *proc.Log) error {
+// gpuLanguage is the summary's name for a wheel's GPU sources.
+const gpuLanguage = "GPU"
+
+// staged describes the builder's private copy of the source.
+type staged struct {
+	packages   []engine.Package
+	cmakeTexts []string
+	// start is when the tools were installed.
+	start time.Time
+}
+
+// stage installs the tools and copies the source.
+func (b *builder) stage(ctx context.Context, log *proc.Log) (staged, error) {
 	origin, err := checkout.ReadOrigin(b.Env, b.Engine)
 	if err != nil {
-		return err
+		return staged{}, err
 	}
 	source := os.DirFS(b.Env.Path(plan.Source(b.Engine)))
 	packages, err := b.recipe().Packages(source, b.Settings, origin)
 	if err != nil {
-		return err
+		return staged{}, err
 	}
 	if err := b.prepare(ctx, packages, log); err != nil {
-		return err
+		return staged{}, err
 	}
 	start := time.Now()
 	// The build backends write into the source, which the other Pythons' steps read too.
 	if err := files.CopyAll(b.in("src"), source); err != nil {
-		return err
+		return staged{}, err
 	}
 	cmakeTexts, err := readCMakeFiles(b.in("src"))
 	if err != nil {
-		return err
+		return staged{}, err
 	}
-	if err := b.setKeys(ctx, cmakeTexts); err != nil {
+	return staged{packages, cmakeTexts, start}, b.setKeys(ctx, cmakeTexts)
+}
+
+func (b *builder) buildAll(ctx context.Context, log *proc.Log) error {
+	source, err := b.stage(ctx, log)
+	if err != nil {
 		return err
 	}
 	var requirements []string
-	for _, p := range packages {
+	for _, p := range source.packages {
 		built, err := b.build(ctx, p, log)
 		if err != nil {
 			return err
 		}
 		requirements = append(requirements, python.Requirement(built.Project, p.Extra, built.Version))
 	}
-	note := b.Report(log, start, "GPU") + workspace.UnusedLine(unmentioned(b.CMakeArgs, cmakeTexts))
+	note := b.Report(log, source.start, gpuLanguage) + workspace.UnusedLine(unmentioned(b.CMakeArgs, source.cmakeTexts))
 	if err := b.Env.WriteNote(b.Name(), note); err != nil {
 		return err
 	}
@@ -190,7 +207,8 @@ func (b *builder) runBackend(ctx context.Context, p engine.Package, dir string, 
 	if p.Pure {
 		return cmake.Run(ctx, b.buildCommand(p, dir), log)
 	}
-	return b.RunBackend(ctx, b.buildCommand(p, dir), workspace.Advice{GPUArchs: len(b.Settings.GPUArchs)}, log)
+	advice := workspace.Advice{GPUArchs: len(b.Settings.GPUArchs), CanShard: b.recipe().CanShard}
+	return b.RunBackend(ctx, b.buildCommand(p, dir), advice, log)
 }
 
 func (b *builder) buildCommand(p engine.Package, dir string) proc.Command {

@@ -1,9 +1,11 @@
 package workspace
 
 import (
+	"fmt"
 	"time"
 
 	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/progress"
 )
 
 // LongBuild is the time from which kiln says how to shorten a build.
@@ -25,4 +27,13 @@ func (a Advice) Give(log *proc.Log, work string) {
 		log.Printf("  spread the build over several machines with --shard I/N")
 	}
 	log.Printf("  take another machine's objects with `cache load` or --ccache-remote")
+}
+
+// DescribeWork says how many files are left to compile, and how long they take.
+func DescribeWork(misses, files int, took time.Duration) string {
+	if misses == 0 {
+		return fmt.Sprintf("all %d files are cached", files)
+	}
+	return fmt.Sprintf("%d of %d files are not cached, which takes roughly %s on this machine",
+		misses, files, progress.Roughly(took))
 }

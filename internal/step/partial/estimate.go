@@ -1,23 +1,23 @@
-package cmakebuild
+package partial
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/progress"
 	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step/checkout"
+	"dagger/kiln/internal/step/workspace"
 )
 
 // Estimate writes what a build would compile, so that CI can decide whether to shard the build.
 type Estimate struct {
-	Projects Projects `json:"projects"`
+	Builds Builds `json:"builds"`
 	// Sources names engines.
 	Sources []string `json:"sources"`
 }
@@ -41,12 +41,12 @@ func (e *Estimate) Needs() plan.Needs {
 	for _, engine := range e.Sources {
 		origins = append(origins, plan.Origin(engine))
 	}
-	return e.Projects.needs(origins...)
+	return e.Builds.needs(origins...)
 }
 
 // Commands implements plan.Step.
 func (e *Estimate) Commands(ctx context.Context, dry *plan.DryRun) (plan.Script, error) {
-	commands, err := e.Projects.configureCommands(ctx, dry)
+	commands, err := e.Builds.get().ConfigureCommands(ctx, dry)
 	return plan.Script{Comment: "configure, and ask ccache which objects it has", Commands: commands}, err
 }
 
@@ -56,12 +56,15 @@ func (e *Estimate) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 	if err != nil {
 		return err
 	}
-	return e.Projects.configured(ctx, env, func(all []*compilation) error {
+	return e.Builds.get().Configured(ctx, env, func(all []*workspace.Project) error {
+		if err := generate(ctx, all); err != nil {
+			return err
+		}
 		log.Phase("asking ccache", "")
 		result := estimate{Commits: commits}
 		var took time.Duration
-		for _, b := range all {
-			schedule := b.Probe(ctx, b.build, b.jobs)
+		for _, p := range all {
+			schedule := p.Probe(ctx, p.Build, p.Compiles)
 			result.Files += len(schedule.Jobs)
 			result.Misses += schedule.Misses()
 			took += schedule.Duration()
@@ -73,11 +76,18 @@ func (e *Estimate) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 		if err := files.WriteJSON(env.Path(plan.Tree, spec.EstimateFile), result); err != nil {
 			return err
 		}
-		note := "estimate " + describeWork(result.Misses, result.Files, took) + "\n"
+		note := "estimate " + workspace.DescribeWork(result.Misses, result.Files, took) + "\n"
 		if commits != "" {
 			note += "commits  " + commits + "\n"
 		}
 		return env.WriteNote(e.Name(), note)
+	})
+}
+
+func generate(ctx context.Context, all []*workspace.Project) error {
+	all = slices.DeleteFunc(slices.Clone(all), func(p *workspace.Project) bool { return len(p.Generators) == 0 })
+	return workspace.Each(ctx, all, " generate", func(ctx context.Context, i int, log *proc.Log) error {
+		return all[i].Build.Compile(ctx, all[i].Generators, all[i].Jobs, log)
 	})
 }
 
@@ -94,12 +104,4 @@ func (e *Estimate) commits(env plan.Env) (string, error) {
 		}
 	}
 	return strings.Join(items, ","), nil
-}
-
-func describeWork(misses, files int, took time.Duration) string {
-	if misses == 0 {
-		return fmt.Sprintf("all %d files are cached", files)
-	}
-	return fmt.Sprintf("%d of %d files are not cached, which takes roughly %s on this machine",
-		misses, files, progress.Roughly(took))
 }

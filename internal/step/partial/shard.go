@@ -1,4 +1,4 @@
-package cmakebuild
+package partial
 
 import (
 	"context"
@@ -10,24 +10,25 @@ import (
 	"dagger/kiln/internal/jobs"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/step/workspace"
 )
 
 // Shard compiles one share of a build's files, and writes the objects as a cache export. All projects are in one step,
 // so that their files are balanced together.
 type Shard struct {
-	Projects Projects   `json:"projects"`
-	Shard    jobs.Shard `json:"shard"`
+	Builds Builds     `json:"builds"`
+	Shard  jobs.Shard `json:"shard"`
 }
 
 // Name implements plan.Step.
 func (s *Shard) Name() string { return "shard" }
 
 // Needs implements plan.Step.
-func (s *Shard) Needs() plan.Needs { return s.Projects.needs() }
+func (s *Shard) Needs() plan.Needs { return s.Builds.needs() }
 
 // Commands implements plan.Step.
 func (s *Shard) Commands(ctx context.Context, dry *plan.DryRun) (plan.Script, error) {
-	commands, err := s.Projects.configureCommands(ctx, dry)
+	commands, err := s.Builds.get().ConfigureCommands(ctx, dry)
 	comment := fmt.Sprintf("configure, have Ninja compile share %s of the files, and export the objects", s.Shard)
 	return plan.Script{Comment: comment, Commands: commands}, err
 }
@@ -35,15 +36,15 @@ func (s *Shard) Commands(ctx context.Context, dry *plan.DryRun) (plan.Script, er
 // Run implements plan.Step.
 func (s *Shard) Run(ctx context.Context, env plan.Env, _ *proc.Log) error {
 	start := time.Now()
-	return s.Projects.configured(ctx, env, func(all []*compilation) error {
+	return s.Builds.get().Configured(ctx, env, func(all []*workspace.Project) error {
 		var lists [][]jobs.Job
-		for _, b := range all {
-			lists = append(lists, b.jobs)
+		for _, p := range all {
+			lists = append(lists, p.Compiles)
 		}
-		shares := s.Shard.Take(lists)
+		shares := s.take(lists)
 		hits := make([]string, len(all))
-		err := each(ctx, all, "", func(ctx context.Context, i int, b *compilation, log *proc.Log) (err error) {
-			hits[i], err = b.compileShare(ctx, shares[i], log)
+		err := workspace.Each(ctx, all, "", func(ctx context.Context, i int, log *proc.Log) (err error) {
+			hits[i], err = compileShare(ctx, all[i], shares[i], log)
 			return err
 		})
 		if err != nil {
@@ -60,8 +61,21 @@ func (s *Shard) Run(ctx context.Context, env plan.Env, _ *proc.Log) error {
 	})
 }
 
+// take returns the shard's share of each list. The wheels of several Pythons have most objects in common, so each
+// list is split by itself, which gives the same file to the same shard.
+func (s *Shard) take(lists [][]jobs.Job) [][]jobs.Job {
+	if len(s.Builds.Wheels) == 0 {
+		return s.Shard.Take(lists)
+	}
+	var shares [][]jobs.Job
+	for _, list := range lists {
+		shares = append(shares, s.Shard.Take([][]jobs.Job{list})...)
+	}
+	return shares
+}
+
 // compileShare returns the summary's line for the hits, or "" for an empty share.
-func (b *compilation) compileShare(ctx context.Context, share []jobs.Job, log *proc.Log) (string, error) {
+func compileShare(ctx context.Context, p *workspace.Project, share []jobs.Job, log *proc.Log) (string, error) {
 	if len(share) == 0 {
 		return "", nil
 	}
@@ -69,10 +83,10 @@ func (b *compilation) compileShare(ctx context.Context, share []jobs.Job, log *p
 	for _, job := range share {
 		objects = append(objects, job.Object)
 	}
-	if err := b.Workspace.Compile(ctx, b.build, objects, b.Schedule(ctx, b.build, share), log); err != nil {
+	if err := p.Compile(ctx, p.Build, objects, p.Schedule(ctx, p.Build, share), log); err != nil {
 		return "", err
 	}
-	return b.Report(log, b.start, b.gpuLanguage()), nil
+	return p.Report(log, p.Start, p.GPULanguage), nil
 }
 
 func count(lists [][]jobs.Job) int {

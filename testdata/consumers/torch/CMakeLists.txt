@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.19)
+project(fit CXX)
+find_package(Torch REQUIRED)
+add_executable(fit fit.cpp)
+target_link_libraries(fit ${TORCH_LIBRARIES})
+target_compile_features(fit PRIVATE cxx_std_17)
