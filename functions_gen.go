@@ -107,10 +107,10 @@ func (k *Kiln) BuildGgml(
 	// ggml's tests and examples to build into bin/, such as test-backend-ops or test-quantize-fns, or all.
 	// +optional
 	programs []string,
-	// Compile only share I of N, such as 3/8, and write a cache export instead of the tree. Once all N exports are loaded into the cache, the build compiles nothing.
+	// Compile only share I of N, such as 3/8, and write a cache export instead of the output. Once all N exports are loaded into the cache, the build compiles nothing.
 	// +optional
 	shard string,
-	// Compile nothing, and write kiln-estimate.json instead of the tree: the refs' commits, and the time for the files that are not cached.
+	// Write kiln-estimate.json instead of building the output: the refs' commits, and the time for the files that are not cached.
 	// +optional
 	estimate bool,
 	// The commits to take for the refs, as ENGINE=COMMIT, so that all shards build the same source. The output still names the refs.
@@ -266,10 +266,10 @@ func (k *Kiln) BuildLlama(
 	// The build number that llama.cpp reports, such as b9000. Default: the commit's tag, or b0
 	// +optional
 	llamaVersion string,
-	// Compile only share I of N, such as 3/8, and write a cache export instead of the tree. Once all N exports are loaded into the cache, the build compiles nothing.
+	// Compile only share I of N, such as 3/8, and write a cache export instead of the output. Once all N exports are loaded into the cache, the build compiles nothing.
 	// +optional
 	shard string,
-	// Compile nothing, and write kiln-estimate.json instead of the tree: the refs' commits, and the time for the files that are not cached.
+	// Write kiln-estimate.json instead of building the output: the refs' commits, and the time for the files that are not cached.
 	// +optional
 	estimate bool,
 	// The commits to take for the refs, as ENGINE=COMMIT, so that all shards build the same source. The output still names the refs.
@@ -417,10 +417,10 @@ func (k *Kiln) BuildWhisper(
 	// Programs to build into bin/, such as llama-cli, llama-server, test-backend-ops, whisper-cli or sd-cli. The value all builds every program except the engines' tests.
 	// +optional
 	programs []string,
-	// Compile only share I of N, such as 3/8, and write a cache export instead of the tree. Once all N exports are loaded into the cache, the build compiles nothing.
+	// Compile only share I of N, such as 3/8, and write a cache export instead of the output. Once all N exports are loaded into the cache, the build compiles nothing.
 	// +optional
 	shard string,
-	// Compile nothing, and write kiln-estimate.json instead of the tree: the refs' commits, and the time for the files that are not cached.
+	// Write kiln-estimate.json instead of building the output: the refs' commits, and the time for the files that are not cached.
 	// +optional
 	estimate bool,
 	// The commits to take for the refs, as ENGINE=COMMIT, so that all shards build the same source. The output still names the refs.
@@ -573,10 +573,10 @@ func (k *Kiln) BuildStableDiffusion(
 	// The version that stable-diffusion.cpp reports, such as master-650-1ceb5bd. Default: the commit's tag, the ref or the commit
 	// +optional
 	sdVersion string,
-	// Compile only share I of N, such as 3/8, and write a cache export instead of the tree. Once all N exports are loaded into the cache, the build compiles nothing.
+	// Compile only share I of N, such as 3/8, and write a cache export instead of the output. Once all N exports are loaded into the cache, the build compiles nothing.
 	// +optional
 	shard string,
-	// Compile nothing, and write kiln-estimate.json instead of the tree: the refs' commits, and the time for the files that are not cached.
+	// Write kiln-estimate.json instead of building the output: the refs' commits, and the time for the files that are not cached.
 	// +optional
 	estimate bool,
 	// The commits to take for the refs, as ENGINE=COMMIT, so that all shards build the same source. The output still names the refs.
@@ -845,6 +845,15 @@ func (k *Kiln) BuildPytorch(
 	// After the summary, show the time of each step and the slowest files.
 	// +optional
 	timings bool,
+	// Compile only share I of N, such as 3/8, and write a cache export instead of the output. Once all N exports are loaded into the cache, the build compiles nothing.
+	// +optional
+	shard string,
+	// Write kiln-estimate.json instead of building the output: the refs' commits, and the time for the files that are not cached.
+	// +optional
+	estimate bool,
+	// The commits to take for the refs, as ENGINE=COMMIT, so that all shards build the same source. The output still names the refs.
+	// +optional
+	commits []string,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-pytorch", arguments{
 		"source":          source,
@@ -866,6 +875,9 @@ func (k *Kiln) BuildPytorch(
 		"waive":           waive,
 		"jobs":            jobs,
 		"timings":         timings,
+		"shard":           shard,
+		"estimate":        estimate,
+		"commits":         commits,
 	})
 }
 
@@ -932,6 +944,15 @@ func (k *Kiln) BuildLibtorch(
 	// After the summary, show the time of each step and the slowest files.
 	// +optional
 	timings bool,
+	// Compile only share I of N, such as 3/8, and write a cache export instead of the output. Once all N exports are loaded into the cache, the build compiles nothing.
+	// +optional
+	shard string,
+	// Write kiln-estimate.json instead of building the output: the refs' commits, and the time for the files that are not cached.
+	// +optional
+	estimate bool,
+	// The commits to take for the refs, as ENGINE=COMMIT, so that all shards build the same source. The output still names the refs.
+	// +optional
+	commits []string,
 ) (*dagger.Directory, error) {
 	return k.build(ctx, "build-libtorch", arguments{
 		"source":          source,
@@ -953,6 +974,9 @@ func (k *Kiln) BuildLibtorch(
 		"waive":           waive,
 		"jobs":            jobs,
 		"timings":         timings,
+		"shard":           shard,
+		"estimate":        estimate,
+		"commits":         commits,
 	})
 }
 
@@ -1105,10 +1129,10 @@ func (k *Kiln) BuildStack(
 	// The version that stable-diffusion.cpp reports, such as master-650-1ceb5bd. Default: the commit's tag, the ref or the commit
 	// +optional
 	sdVersion string,
-	// Compile only share I of N, such as 3/8, and write a cache export instead of the tree. Once all N exports are loaded into the cache, the build compiles nothing.
+	// Compile only share I of N, such as 3/8, and write a cache export instead of the output. Once all N exports are loaded into the cache, the build compiles nothing.
 	// +optional
 	shard string,
-	// Compile nothing, and write kiln-estimate.json instead of the tree: the refs' commits, and the time for the files that are not cached.
+	// Write kiln-estimate.json instead of building the output: the refs' commits, and the time for the files that are not cached.
 	// +optional
 	estimate bool,
 	// The commits to take for the refs, as ENGINE=COMMIT, so that all shards build the same source. The output still names the refs.
@@ -1192,10 +1216,10 @@ func (k *Kiln) Build(
 	// After the summary, show the time of each step and the slowest files.
 	// +optional
 	timings bool,
-	// Compile only share I of N, such as 3/8, and write a cache export instead of the tree. Once all N exports are loaded into the cache, the build compiles nothing.
+	// Compile only share I of N, such as 3/8, and write a cache export instead of the output. Once all N exports are loaded into the cache, the build compiles nothing.
 	// +optional
 	shard string,
-	// Compile nothing, and write kiln-estimate.json instead of the tree: the refs' commits, and the time for the files that are not cached.
+	// Write kiln-estimate.json instead of building the output: the refs' commits, and the time for the files that are not cached.
 	// +optional
 	estimate bool,
 	// The commits to take for the refs, as ENGINE=COMMIT, so that all shards build the same source. The output still names the refs.

@@ -35,6 +35,7 @@ var goldenDryRuns = map[string]string{
 	"rocshmem":       "kiln build-rocshmem --rocm-path $ROOT/rocm",
 	"sglang":         "kiln build-sglang",
 
+	"pytorch-shard":      "kiln build-pytorch --shard 2/3",
 	"stack-shard":        "kiln build-stack --engines llama,whisper --shard 2/3",
 	"ggml-estimate":      "kiln build-ggml --estimate --ref master --commits ggml=" + strings.Repeat("a", 40),
 	"ggml-cpu-all":       "kiln build-ggml --cpu all",

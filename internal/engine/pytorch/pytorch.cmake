@@ -2,7 +2,9 @@
 set(PYTHON_SIX_SOURCE_DIR "${CMAKE_BINARY_DIR}/kiln-six" CACHE PATH "")
 
 # On arm64 XNNPACK would download KleidiAI, and fail without it.
-set(XNNPACK_ENABLE_KLEIDIAI OFF CACHE BOOL "")
+if(NOT DEFINED KLEIDIAI_SOURCE_DIR)
+  set(XNNPACK_ENABLE_KLEIDIAI OFF CACHE BOOL "")
+endif()
 
 # XNNPACK compiles thousands of kernels for its own tests, into a library that PyTorch does not link. The target must
 # stay, because some versions of PyTorch set options on it.

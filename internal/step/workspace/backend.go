@@ -23,10 +23,19 @@ type ninjaPace struct {
 	advice  Advice
 	log     *proc.Log
 	advised bool
-	// The pace is measured from Ninja's first count, since the backend has only configured until then.
-	first, latest int
-	firstSeen     time.Duration
+	// recent has the counts of the last paceWindow, oldest first. It is empty while the backend configures.
+	recent []count
 }
+
+// count is how many commands Ninja had run after some time.
+type count struct {
+	done    int
+	elapsed time.Duration
+}
+
+// paceWindow is how far back the pace is measured. PyTorch starts with thousands of small or cached files, whose pace
+// says nothing about the rest.
+const paceWindow = 5 * time.Minute
 
 func (p *ninjaPace) forecast(_ map[string]bool, elapsed time.Duration) forecast {
 	done, total := p.log.NinjaCounts()
@@ -34,19 +43,23 @@ func (p *ninjaPace) forecast(_ map[string]bool, elapsed time.Duration) forecast 
 		return forecast{counts: "configuring"}
 	}
 	// A lower count is from another run of Ninja.
-	if p.first == 0 || done < p.latest {
-		p.first = done
-		p.firstSeen = elapsed
+	if len(p.recent) > 0 && done < p.recent[len(p.recent)-1].done {
+		p.recent = nil
 	}
-	p.latest = done
+	p.recent = append(p.recent, count{done, elapsed})
+	// One count is kept from before a command that outlasts the window.
+	for len(p.recent) > 1 && elapsed-p.recent[1].elapsed >= paceWindow && p.recent[1].done < done {
+		p.recent = p.recent[1:]
+	}
+	first := p.recent[0]
 	total = max(total, done)
 	result := forecast{fraction: float64(done) / float64(total), counts: fmt.Sprintf("%d of %d commands", done, total)}
 	const enoughToJudge = 30 * time.Second
-	measured := elapsed - p.firstSeen
-	if measured < enoughToJudge || done == p.first {
+	measured := elapsed - first.elapsed
+	if measured < enoughToJudge || done == first.done {
 		return result
 	}
-	left := measured / time.Duration(done-p.first) * time.Duration(total-done)
+	left := measured / time.Duration(done-first.done) * time.Duration(total-done)
 	result.total = elapsed + left
 	if left >= LongBuild && !p.advised {
 		p.advised = true

@@ -34,4 +34,8 @@ func TestBackendsTimeLeftComesFromNinjasPace(t *testing.T) {
 	assert.Contains(t, out.String(), "3540 commands are left, which takes roughly 59 min")
 	assert.Contains(t, out.String(), "--gpu-archs")
 	assert.NotContains(t, out.String(), "--shard")
+
+	left(23*time.Minute, 3001, 3601)
+	assert.Equal(t, 45*time.Minute, left(28*time.Minute, 3061, 3601), "the quick files no longer count")
+	assert.Equal(t, 135*time.Minute, left(38*time.Minute, 3061, 3601), "one command takes ten minutes")
 }
