@@ -21,9 +21,8 @@ import (
 
 const realTorchVersion = "2.6.0"
 
-// realTorchOptions turn off what Debian has no usable source for, and then what would take more hours.
-var realTorchOptions = []string{
-	"-DUSE_FBGEMM=OFF", "-DUSE_MKLDNN=OFF", "-DUSE_NNPACK=OFF", "-DUSE_ITT=OFF",
+// quickerTorch has the options that shorten the build.
+var quickerTorch = []string{
 	// In any other build type, PyTorch adds -O3 to its kernels. These flags leave out -g.
 	"-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_C_FLAGS_DEBUG=-O0", "-DCMAKE_CXX_FLAGS_DEBUG=-O0",
 	// ATen's kernels are then compiled twice, for baseline x86-64 and for AVX2.
@@ -38,8 +37,9 @@ func buildRealTorch(t *testing.T, name string, flags ...string) (source, out str
 	source, out = strings.TrimSpace(string(printed)), filepath.Join(devDir, name)
 	t.Log(testkit.Read(t, source, "DIFFERENCES.txt"))
 
+	options := append(strings.Fields(testkit.Read(t, source, "CMAKE_ARGS.txt")), quickerTorch...)
 	build := kiln("build-pytorch", "--source", source, "--version", realTorchVersion, "--python", "3.11",
-		"--cmake-args", strings.Join(realTorchOptions, " "), "--timings", "-o", out).withArgs(flags...).exec(t)
+		"--cmake-args", strings.Join(options, " "), "--timings", "-o", out).withArgs(flags...).exec(t)
 	var log bytes.Buffer
 	build.Stdout = io.MultiWriter(&log, os.Stderr)
 	build.Stderr = build.Stdout

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Lays out PyTorch 2.6.0 under PARENT from Debian's source packages, and prints the directory. Debian removes
 # PyTorch's submodules, so each comes from Debian's own package of that library. DIFFERENCES.txt in the directory
-# lists how the result differs from upstream's release.
+# lists how the result differs from upstream's release, and CMAKE_ARGS.txt has the options that it must be built with.
 # Usage: pytorch-source.sh PARENT
 set -euo pipefail
 
@@ -30,6 +30,12 @@ edit() {
   fi
   rm "$source/$1.before"
   note "edited $1: $3"
+}
+
+# turn_off OPTION REASON
+turn_off() {
+  echo "-D$1=OFF" >>"$source/CMAKE_ARGS.txt"
+  note "turned off $1: $2"
 }
 
 "$scripts/debian-source.sh" p/pytorch/pytorch_2.6.0+dfsg.orig.tar.xz \
@@ -84,6 +90,11 @@ edit cmake/ProtoBufPatch.cmake 's/"PROTOBUF_CONSTEXPR"/"NOTHING_TO_REMOVE"/' \
   "generated code stays constexpr, which Debian's protobuf 3.21 needs and upstream's 3.13 does not"
 edit third_party/kineto/libkineto/CMakeLists.txt '/^find_package\(fmt REQUIRED\)$/d' \
   "it takes PyTorch's fmt again, where Debian makes it take the system's"
+
+turn_off USE_FBGEMM "Debian has no source for it"
+turn_off USE_MKLDNN "ideep and oneDNN are left out, to shorten the build"
+turn_off USE_NNPACK "Debian has no source for it"
+turn_off USE_ITT "it only labels operators for Intel's profiler, and its library is left out"
 
 mv -T "$source" "$folder"
 echo "$folder"

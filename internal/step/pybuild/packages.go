@@ -16,6 +16,7 @@ import (
 	"dagger/kiln/internal/cmake"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/jobs"
 	"dagger/kiln/internal/manifest"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/proc"
@@ -208,7 +209,16 @@ func (b *builder) runBackend(ctx context.Context, p engine.Package, dir string, 
 		return cmake.Run(ctx, b.buildCommand(p, dir), log)
 	}
 	advice := workspace.Advice{GPUArchs: len(b.Settings.GPUArchs), CanShard: b.recipe().CanShard}
-	return b.RunBackend(ctx, b.buildCommand(p, dir), advice, log)
+	command := b.buildCommand(p, dir)
+	build := cmake.Build{Ninja: b.Tools.Ninja, Source: b.in("src"), Dir: b.kernelDir(), Env: command.Env}
+	if p.OwnBuildDir {
+		build.Dir = b.in("src", p.Dir, "build")
+	}
+	list := func() []jobs.Job {
+		compiles, _ := b.listCompiles(ctx, build) // a backend that builds elsewhere only gets a rougher forecast
+		return compiles
+	}
+	return b.RunBackend(ctx, command, list, advice, log)
 }
 
 func (b *builder) buildCommand(p engine.Package, dir string) proc.Command {

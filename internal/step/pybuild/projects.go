@@ -12,6 +12,7 @@ import (
 
 	"dagger/kiln/internal/cmake"
 	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/jobs"
 	"dagger/kiln/internal/launcher"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/proc"
@@ -91,15 +92,23 @@ func (b *builder) configureProject(ctx context.Context, project *workspace.Proje
 	}
 	project.Start = source.start
 	project.Build = cmake.Build{Ninja: b.Tools.Ninja, Source: b.in("src"), Dir: dir, Env: command.Env}
-	lines, err := project.Build.CommandLines(ctx, []string{"all"})
-	project.Compiles = launcher.Jobs(lines, project.Build.Source, dir)
+	project.Compiles, err = b.listCompiles(ctx, project.Build)
 	var objects []string
-	for i, job := range project.Compiles {
-		project.Compiles[i].Estimate(b.recipe().MemoryPerJob, b.recipe().Costs)
+	for _, job := range project.Compiles {
 		objects = append(objects, job.Object)
 	}
 	project.Generators = cmake.GeneratorsOf(objects)
 	return err
+}
+
+// listCompiles returns the compiles of a configured build, with their estimates.
+func (b *builder) listCompiles(ctx context.Context, build cmake.Build) ([]jobs.Job, error) {
+	lines, err := build.CommandLines(ctx, []string{"all"})
+	compiles := launcher.Jobs(lines, build.Source, build.Dir)
+	for i := range compiles {
+		compiles[i].Estimate(b.recipe().MemoryPerJob, b.recipe().Costs)
+	}
+	return compiles, err
 }
 
 // stoppingCMake is a cmake that does everything but build. It takes the real cmake and a file for the build directory.

@@ -6,60 +6,72 @@ import (
 	"time"
 
 	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/jobs"
 	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/progress"
 )
 
-// RunBackend runs a program that starts Ninja itself, such as a Python build backend. kiln cannot list that build's
-// files in advance, so the advice comes once Ninja's pace shows that the build is long.
-func (w Workspace) RunBackend(ctx context.Context, command proc.Command, advice Advice, log *proc.Log) error {
-	pace := ninjaPace{advice: advice, log: log}
+// RunBackend runs a program that configures and starts Ninja itself, such as a Python build backend. The advice comes
+// once Ninja's pace shows that the build is long. list returns the build's compiles, or nil if it cannot find them.
+func (w Workspace) RunBackend(
+	ctx context.Context, command proc.Command, list func() []jobs.Job, advice Advice, log *proc.Log,
+) error {
+	pace := ninjaPace{list: list, advice: advice, log: log}
 	defer w.startCompiling(log, pace.forecast)()
 	return cmake.Run(ctx, command, log)
 }
 
-// ninjaPace forecasts from the counts in Ninja's status lines.
+// ninjaPace forecasts from the recent pace of a Ninja that kiln did not start.
 type ninjaPace struct {
+	list    func() []jobs.Job
 	advice  Advice
 	log     *proc.Log
 	advised bool
-	// recent has the counts of the last paceWindow, oldest first. It is empty while the backend configures.
-	recent []count
+	// commands is the count in Ninja's last status line.
+	commands int
+	// compiles is what list returned for this run of Ninja.
+	compiles []jobs.Job
+	// recent has the samples of the last paceWindow, oldest first. It is empty while the backend configures.
+	recent []sample
 }
 
-// count is how many commands Ninja had run after some time.
-type count struct {
-	done    int
+// sample is how much work was done after some time.
+type sample struct {
+	work    float64
 	elapsed time.Duration
 }
 
-// paceWindow is how far back the pace is measured. PyTorch starts with thousands of small or cached files, whose pace
-// says nothing about the rest.
+// paceWindow is how far back the pace is measured. A build that goes on from the cache starts with thousands of hits,
+// whose pace says nothing about the rest.
 const paceWindow = 5 * time.Minute
 
-func (p *ninjaPace) forecast(_ map[string]bool, elapsed time.Duration) forecast {
+func (p *ninjaPace) forecast(objects map[string]bool, elapsed time.Duration) forecast {
 	done, total := p.log.NinjaCounts()
 	if done == 0 {
 		return forecast{counts: "configuring"}
 	}
 	// A lower count is from another run of Ninja.
-	if len(p.recent) > 0 && done < p.recent[len(p.recent)-1].done {
-		p.recent = nil
+	if p.commands == 0 || done < p.commands {
+		p.recent, p.compiles = nil, p.list()
 	}
-	p.recent = append(p.recent, count{done, elapsed})
-	// One count is kept from before a command that outlasts the window.
-	for len(p.recent) > 1 && elapsed-p.recent[1].elapsed >= paceWindow && p.recent[1].done < done {
+	p.commands, total = done, max(total, done)
+	work, whole := float64(done), float64(total)
+	if len(p.compiles) > 0 {
+		work, whole = expectedSeconds(p.compiles, objects)
+	}
+	p.recent = append(p.recent, sample{work, elapsed})
+	// One sample is kept from before a command that outlasts the window.
+	for len(p.recent) > 1 && elapsed-p.recent[1].elapsed >= paceWindow && p.recent[1].work < work {
 		p.recent = p.recent[1:]
 	}
 	first := p.recent[0]
-	total = max(total, done)
-	result := forecast{fraction: float64(done) / float64(total), counts: fmt.Sprintf("%d of %d commands", done, total)}
+	result := forecast{fraction: work / whole, counts: fmt.Sprintf("%d of %d commands", done, total)}
 	const enoughToJudge = 30 * time.Second
 	measured := elapsed - first.elapsed
-	if measured < enoughToJudge || done == first.done {
+	if measured < enoughToJudge || work == first.work {
 		return result
 	}
-	left := measured / time.Duration(done-first.done) * time.Duration(total-done)
+	left := time.Duration(float64(measured) * (whole - work) / (work - first.work))
 	result.total = elapsed + left
 	if left >= LongBuild && !p.advised {
 		p.advised = true
@@ -67,4 +79,16 @@ func (p *ninjaPace) forecast(_ map[string]bool, elapsed time.Duration) forecast 
 			total-done, progress.Roughly(left)))
 	}
 	return result
+}
+
+// expectedSeconds returns the expected CPU time of the compiles that are done, and of all. Counts would mislead:
+// the first half of PyTorch's files takes a tenth of its time.
+func expectedSeconds(compiles []jobs.Job, objects map[string]bool) (done, all float64) {
+	for _, job := range compiles {
+		all += job.Time.Seconds()
+		if objects[job.Object] {
+			done += job.Time.Seconds()
+		}
+	}
+	return done, all
 }

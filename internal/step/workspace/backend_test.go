@@ -8,13 +8,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"dagger/kiln/internal/jobs"
 	"dagger/kiln/internal/proc"
 )
 
 func TestBackendsTimeLeftComesFromNinjasPace(t *testing.T) {
 	var out strings.Builder
 	log := proc.NewLog(&out, "pytorch")
-	pace := ninjaPace{advice: Advice{GPUArchs: 3}, log: log}
+	pace := ninjaPace{list: func() []jobs.Job { return nil }, advice: Advice{GPUArchs: 3}, log: log}
 	left := func(elapsed time.Duration, done, total int) time.Duration {
 		fmt.Fprintf(log, "[%d/%d] Building CXX object a.o\n", done, total)
 		return max(0, pace.forecast(nil, elapsed).total-elapsed)
@@ -38,4 +39,18 @@ func TestBackendsTimeLeftComesFromNinjasPace(t *testing.T) {
 	left(23*time.Minute, 3001, 3601)
 	assert.Equal(t, 45*time.Minute, left(28*time.Minute, 3061, 3601), "the quick files no longer count")
 	assert.Equal(t, 135*time.Minute, left(38*time.Minute, 3061, 3601), "one command takes ten minutes")
+}
+
+func TestBackendsTimeLeftCountsSlowFilesForMore(t *testing.T) {
+	compiles := []jobs.Job{
+		{Object: "a.c.o", Time: time.Second}, {Object: "b.c.o", Time: time.Second},
+		{Object: "ops.cpp.o", Time: 38 * time.Second},
+	}
+	log := proc.NewLog(&strings.Builder{}, "pytorch")
+	pace := ninjaPace{list: func() []jobs.Job { return compiles }, log: log}
+	fmt.Fprintln(log, "[1/3] Building C object a.c.o")
+	pace.forecast(map[string]bool{"a.c.o": true}, time.Minute)
+	fmt.Fprintln(log, "[2/3] Building C object b.c.o")
+	assert.Equal(t, forecast{fraction: 0.05, total: 40 * time.Minute, counts: "2 of 3 commands"},
+		pace.forecast(map[string]bool{"a.c.o": true, "b.c.o": true}, 2*time.Minute))
 }
