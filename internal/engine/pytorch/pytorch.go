@@ -36,6 +36,7 @@ var Engine = &engine.Python{
 	HostTools:    hostTools,
 	CrossOptions: crossOptions,
 	CanShard:     true,
+	Costs:        costs,
 }
 
 var (
