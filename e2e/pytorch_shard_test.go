@@ -12,7 +12,7 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
-// torchGenerators is how many files of the fixture are for protoc and for SLEEF's generator. Each shard may compile them.
+// torchGenerators counts the fixture's files for protoc and for SLEEF's generator. Each shard may compile them.
 const torchGenerators = 2
 
 func TestHeavyShardsOfPyTorchGiveEveryHitAndTheSameWheel(t *testing.T) {

@@ -60,7 +60,8 @@ func (builds Builds) Configured(ctx context.Context, env plan.Env, use func([]*w
 			return err
 		}
 		builders = append(builders, b)
-		projects = append(projects, &workspace.Project{Workspace: b.Workspace, Name: b.Name(), GPULanguage: gpuLanguage})
+		project := &workspace.Project{Workspace: b.Workspace, Name: b.Name(), GPULanguage: gpuLanguage}
+		projects = append(projects, project)
 	}
 	err = workspace.Each(ctx, projects, " configure", func(ctx context.Context, i int, log *proc.Log) error {
 		return builders[i].configureProject(ctx, projects[i], log)
