@@ -127,6 +127,7 @@ func TestHeavyPyTorchLinuxWheelsShareTheirObjectsAndImport(t *testing.T) {
 	assert.NotContains(t, log, "build-paths")
 	assert.NotContains(t, log, "CMake Error", "NNPACK tried to download six")
 	assert.NotContains(t, log, "warning: ")
+	assert.NotContains(t, log, "torch/utils/__init__.py", "setuptools names each file three times")
 	// All five C++ files are new to ccache, and four of them are the same for both Pythons.
 	hits := regexp.MustCompile(`hits: .*C\+\+ (\d)/5`).FindAllStringSubmatch(log, -1)
 	require.Len(t, hits, 2)

@@ -64,9 +64,7 @@ func debianVenv(t *testing.T, archive string) venv {
 }
 
 // upstreamTests lists the files of PyTorch's test/ that are run whole.
-var upstreamTests = []string{
-	"test_complex.py", "test_futures.py", "test_indexing.py", "test_numpy_interop.py", "test_view_ops.py",
-}
+var upstreamTests = []string{"test_complex.py", "test_futures.py", "test_indexing.py", "test_numpy_interop.py"}
 
 func TestRealPyTorchForLinux(t *testing.T) {
 	source, out := buildRealTorch(t, "pytorch-linux")

@@ -46,7 +46,10 @@ func (m *Meter) Printf(format string, args ...any) {
 
 var ninjaStatus = regexp.MustCompile(`^\s*\[(\d+)/(\d+)\] `)
 
-// Relay passes on one line of a program's output, unless the meter's own progress says as much.
+// fileListing matches what setuptools says about each file of a wheel, which for PyTorch is 33,000 lines.
+var fileListing = regexp.MustCompile(`^(copying \S.* -> |adding '|creating build/)`)
+
+// Relay passes on one line of a program's output, unless it only shows progress.
 func (m *Meter) Relay(line string) {
 	counts := ninjaStatus.FindStringSubmatch(line)
 	// On a terminal, CMake's reports of what it found would scroll the steps' lines away.
@@ -57,7 +60,7 @@ func (m *Meter) Relay(line string) {
 		defer m.mutex.Unlock()
 		m.done, _ = strconv.Atoi(counts[1])
 		m.total, _ = strconv.Atoi(counts[2])
-	case !isChatter && !strings.HasPrefix(line, "ninja: Entering directory"):
+	case !isChatter && !strings.HasPrefix(line, "ninja: Entering directory") && !fileListing.MatchString(line):
 		m.Printf("%s", line)
 	}
 }
