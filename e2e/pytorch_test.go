@@ -226,6 +226,17 @@ func TestPyTorchThatWouldDropMKLDNNStopsBeforeItCompiles(t *testing.T) {
 }
 
 // The first release of kiln wrote this manifest for this source, so neither the manifest nor the source may change.
+// GCC compares the times of equal headers for #pragma once.
+func TestPyTorchsHeadersHaveTheSameTimeInEveryBuild(t *testing.T) {
+	needsToolchain(t)
+	t.Parallel()
+	source := pytorchSource(t, "scikit-build")
+	appendTo(t, source, "CMakeLists.txt", `file(TIMESTAMP "${CMAKE_SOURCE_DIR}/include/torch/torch.h" time UTC)
+message(FATAL_ERROR "The header is from ${time}")`)
+	log := kiln("build-pytorch", "--source", source, "-o", filepath.Join(t.TempDir(), "out")).fail(t)
+	assert.Contains(t, log, "The header is from 2000-01-01T00:00:00Z")
+}
+
 func TestHeavyAWheelOfTheFirstReleaseIsReproduced(t *testing.T) {
 	needsToolchain(t)
 	t.Parallel()

@@ -57,11 +57,27 @@ func (b *builder) stage(ctx context.Context, log *proc.Log) (staged, error) {
 	if err := files.CopyAll(b.in("src"), source); err != nil {
 		return staged{}, err
 	}
+	if err := levelHeaderTimes(b.in("src")); err != nil {
+		return staged{}, err
+	}
 	cmakeTexts, err := readCMakeFiles(b.in("src"))
 	if err != nil {
 		return staged{}, err
 	}
 	return staged{packages, cmakeTexts, start}, b.setKeys(ctx, cmakeTexts)
+}
+
+// levelHeaderTimes gives all headers one modification time. For #pragma once, GCC takes two equal headers for the same
+// file only if their times are in the same second. PyTorch has such a pair, python_stub.h, so the speed of the copy
+// would decide the preprocessor's output, and with it ccache's key.
+func levelHeaderTimes(source string) error {
+	fixed := time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+	return filepath.WalkDir(source, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || !ccache.IsHeader(path) {
+			return err
+		}
+		return os.Chtimes(path, fixed, fixed)
+	})
 }
 
 func (b *builder) buildAll(ctx context.Context, log *proc.Log) error {
