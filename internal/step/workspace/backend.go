@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/cmake"
 	"dagger/kiln/internal/jobs"
 	"dagger/kiln/internal/proc"
@@ -16,7 +17,8 @@ import (
 func (w Workspace) RunBackend(
 	ctx context.Context, command proc.Command, list func() []jobs.Job, advice Advice, log *proc.Log,
 ) error {
-	pace := ninjaPace{list: list, advice: advice, log: log}
+	hits := func() int { return ccache.CountHits(w.stats()) }
+	pace := ninjaPace{list: list, hits: hits, advice: advice, log: log}
 	defer w.startCompiling(log, pace.forecast)()
 	return cmake.Run(ctx, command, log)
 }
@@ -24,6 +26,7 @@ func (w Workspace) RunBackend(
 // ninjaPace forecasts from the recent pace of a Ninja that kiln did not start.
 type ninjaPace struct {
 	list    func() []jobs.Job
+	hits    func() int
 	advice  Advice
 	log     *proc.Log
 	advised bool
@@ -37,8 +40,9 @@ type ninjaPace struct {
 
 // sample is how much work was done after some time.
 type sample struct {
-	work    float64
-	elapsed time.Duration
+	work           float64
+	commands, hits int
+	elapsed        time.Duration
 }
 
 // paceWindow is how far back the pace is measured. A build that goes on from the cache starts with thousands of hits,
@@ -59,7 +63,8 @@ func (p *ninjaPace) forecast(objects map[string]bool, elapsed time.Duration) for
 	if len(p.compiles) > 0 {
 		work, whole = expectedSeconds(p.compiles, objects)
 	}
-	p.recent = append(p.recent, sample{work, elapsed})
+	now := sample{work, done, p.hits(), elapsed}
+	p.recent = append(p.recent, now)
 	// One sample is kept from before a command that outlasts the window.
 	for len(p.recent) > 1 && elapsed-p.recent[1].elapsed >= paceWindow && p.recent[1].work < work {
 		p.recent = p.recent[1:]
@@ -72,6 +77,10 @@ func (p *ninjaPace) forecast(objects map[string]bool, elapsed time.Duration) for
 		return result
 	}
 	left := time.Duration(float64(measured) * (whole - work) / (work - first.work))
+	if commands := done - first.commands; commands > 0 && now.hits-first.hits > commands/2 {
+		// A hit takes about as long for a slow file as for a quick one.
+		left = measured / time.Duration(commands) * time.Duration(total-done)
+	}
 	result.total = elapsed + left
 	if left >= LongBuild && !p.advised {
 		p.advised = true
@@ -82,7 +91,7 @@ func (p *ninjaPace) forecast(objects map[string]bool, elapsed time.Duration) for
 }
 
 // expectedSeconds returns the expected CPU time of the compiles that are done, and of all. Counts would mislead:
-// the first half of PyTorch's files takes a tenth of its time.
+// the first half of PyTorch's files takes under a tenth of its time.
 func expectedSeconds(compiles []jobs.Job, objects map[string]bool) (done, all float64) {
 	for _, job := range compiles {
 		all += job.Time.Seconds()

@@ -15,7 +15,9 @@ import (
 func TestBackendsTimeLeftComesFromNinjasPace(t *testing.T) {
 	var out strings.Builder
 	log := proc.NewLog(&out, "pytorch")
-	pace := ninjaPace{list: func() []jobs.Job { return nil }, advice: Advice{GPUArchs: 3}, log: log}
+	pace := ninjaPace{
+		list: func() []jobs.Job { return nil }, hits: func() int { return 0 }, advice: Advice{GPUArchs: 3}, log: log,
+	}
 	left := func(elapsed time.Duration, done, total int) time.Duration {
 		fmt.Fprintf(log, "[%d/%d] Building CXX object a.o\n", done, total)
 		return max(0, pace.forecast(nil, elapsed).total-elapsed)
@@ -47,10 +49,15 @@ func TestBackendsTimeLeftCountsSlowFilesForMore(t *testing.T) {
 		{Object: "ops.cpp.o", Time: 38 * time.Second},
 	}
 	log := proc.NewLog(&strings.Builder{}, "pytorch")
-	pace := ninjaPace{list: func() []jobs.Job { return compiles }, log: log}
+	hits := 0
+	pace := ninjaPace{list: func() []jobs.Job { return compiles }, hits: func() int { return hits }, log: log}
 	fmt.Fprintln(log, "[1/3] Building C object a.c.o")
 	pace.forecast(map[string]bool{"a.c.o": true}, time.Minute)
 	fmt.Fprintln(log, "[2/3] Building C object b.c.o")
 	assert.Equal(t, forecast{fraction: 0.05, total: 40 * time.Minute, counts: "2 of 3 commands"},
 		pace.forecast(map[string]bool{"a.c.o": true, "b.c.o": true}, 2*time.Minute))
+
+	hits = 1
+	warm := pace.forecast(map[string]bool{"a.c.o": true, "b.c.o": true}, 2*time.Minute)
+	assert.Equal(t, 3*time.Minute, warm.total, "the slow file is likely a hit too")
 }
