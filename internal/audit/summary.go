@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
@@ -88,11 +89,22 @@ func (s *subject) runsOn() []string {
 	var needs binary.Set
 	for _, file := range s.binaries() {
 		for _, needed := range missingLibraries(file, s.exists, p.Platform().OS.SystemLibraries.MatchString) {
-			needs.Add(needed)
+			if !s.isPackedWith(file, needed) {
+				needs.Add(needed)
+			}
 		}
 	}
 	add("needs", needs...)
 	return facts
+}
+
+// isPackedWith reports whether a file's archive has a library. PyTorch's OpenBLAS has no path to the wheel's OpenMP
+// runtime, and gets the copy that libtorch has loaded.
+func (s *subject) isPackedWith(file binary.File, library string) bool {
+	archive, _, _ := strings.Cut(file.Name, "/")
+	return slices.ContainsFunc(s.packed, func(other binary.File) bool {
+		return strings.HasPrefix(other.Name, archive+"/") && path.Base(other.Name) == library
+	})
 }
 
 // minimumVersions returns the latest of what the output states and what its binaries need.

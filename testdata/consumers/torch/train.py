@@ -42,6 +42,9 @@ def main():
     saved.seek(0)
     reloaded.load_state_dict(torch.load(saved))
     right = sum((reloaded(images).argmax(1) == labels).numpy().sum() for images, labels, _ in loader)
+    with open("/proc/self/maps", encoding="utf-8") as maps:
+        runtimes = {line.split(maxsplit=5)[5].strip() for line in maps if "/libgomp" in line}
+    assert runtimes == {os.path.realpath(os.path.join(torch.__path__[0], "lib", "libgomp.so.1"))}, runtimes
     print(f"{len(workers - {os.getpid()})} workers, {right} of 256 right")
 
 
