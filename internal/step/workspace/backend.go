@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"dagger/kiln/internal/ccache"
 	"dagger/kiln/internal/cmake"
 	"dagger/kiln/internal/jobs"
 	"dagger/kiln/internal/proc"
@@ -17,8 +16,7 @@ import (
 func (w Workspace) RunBackend(
 	ctx context.Context, command proc.Command, list func() []jobs.Job, advice Advice, log *proc.Log,
 ) error {
-	hits := func() int { return ccache.CountHits(w.stats()) }
-	pace := ninjaPace{list: list, hits: hits, advice: advice, log: log}
+	pace := ninjaPace{list: list, advice: advice, log: log}
 	defer w.startCompiling(log, pace.forecast)()
 	return cmake.Run(ctx, command, log)
 }
@@ -26,12 +24,9 @@ func (w Workspace) RunBackend(
 // ninjaPace forecasts from the recent pace of a Ninja that kiln did not start.
 type ninjaPace struct {
 	list    func() []jobs.Job
-	hits    func() int
 	advice  Advice
 	log     *proc.Log
 	advised bool
-	// commands is the count in Ninja's last status line.
-	commands int
 	// compiles is what list returned for this run of Ninja.
 	compiles []jobs.Job
 	// recent has the samples of the last paceWindow, oldest first. It is empty while the backend configures.
@@ -49,22 +44,21 @@ type sample struct {
 // whose pace says nothing about the rest.
 const paceWindow = 5 * time.Minute
 
-func (p *ninjaPace) forecast(objects map[string]bool, elapsed time.Duration) forecast {
+func (p *ninjaPace) forecast(objects map[string]bool, hits int, elapsed time.Duration) forecast {
 	done, total := p.log.NinjaCounts()
 	if done == 0 {
 		return forecast{counts: "configuring"}
 	}
 	// A lower count is from another run of Ninja.
-	if p.commands == 0 || done < p.commands {
+	if len(p.recent) == 0 || done < p.recent[len(p.recent)-1].commands {
 		p.recent, p.compiles = nil, p.list()
 	}
-	p.commands, total = done, max(total, done)
+	total = max(total, done)
 	work, whole := float64(done), float64(total)
 	if len(p.compiles) > 0 {
 		work, whole = expectedSeconds(p.compiles, objects)
 	}
-	now := sample{work, done, p.hits(), elapsed}
-	p.recent = append(p.recent, now)
+	p.recent = append(p.recent, sample{work, done, hits, elapsed})
 	// One sample is kept from before a command that outlasts the window.
 	for len(p.recent) > 1 && elapsed-p.recent[1].elapsed >= paceWindow && p.recent[1].work < work {
 		p.recent = p.recent[1:]
@@ -77,7 +71,7 @@ func (p *ninjaPace) forecast(objects map[string]bool, elapsed time.Duration) for
 		return result
 	}
 	left := time.Duration(float64(measured) * (whole - work) / (work - first.work))
-	if commands := done - first.commands; commands > 0 && now.hits-first.hits > commands/2 {
+	if commands := done - first.commands; commands > 0 && hits-first.hits > commands/2 {
 		// A hit takes about as long for a slow file as for a quick one.
 		left = measured / time.Duration(commands) * time.Duration(total-done)
 	}

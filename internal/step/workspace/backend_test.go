@@ -15,14 +15,12 @@ import (
 func TestBackendsTimeLeftComesFromNinjasPace(t *testing.T) {
 	var out strings.Builder
 	log := proc.NewLog(&out, "pytorch")
-	pace := ninjaPace{
-		list: func() []jobs.Job { return nil }, hits: func() int { return 0 }, advice: Advice{GPUArchs: 3}, log: log,
-	}
+	pace := ninjaPace{list: func() []jobs.Job { return nil }, advice: Advice{GPUArchs: 3}, log: log}
 	left := func(elapsed time.Duration, done, total int) time.Duration {
 		fmt.Fprintf(log, "[%d/%d] Building CXX object a.o\n", done, total)
-		return max(0, pace.forecast(nil, elapsed).total-elapsed)
+		return max(0, pace.forecast(nil, 0, elapsed).total-elapsed)
 	}
-	assert.Equal(t, "configuring", pace.forecast(nil, time.Minute).counts)
+	assert.Equal(t, "configuring", pace.forecast(nil, 0, time.Minute).counts)
 
 	// The ten minutes before Ninja's first line do not count.
 	assert.Zero(t, left(10*time.Minute, 1, 121))
@@ -49,15 +47,13 @@ func TestBackendsTimeLeftCountsSlowFilesForMore(t *testing.T) {
 		{Object: "ops.cpp.o", Time: 38 * time.Second},
 	}
 	log := proc.NewLog(&strings.Builder{}, "pytorch")
-	hits := 0
-	pace := ninjaPace{list: func() []jobs.Job { return compiles }, hits: func() int { return hits }, log: log}
+	pace := ninjaPace{list: func() []jobs.Job { return compiles }, log: log}
 	fmt.Fprintln(log, "[1/3] Building C object a.c.o")
-	pace.forecast(map[string]bool{"a.c.o": true}, time.Minute)
+	pace.forecast(map[string]bool{"a.c.o": true}, 0, time.Minute)
 	fmt.Fprintln(log, "[2/3] Building C object b.c.o")
 	assert.Equal(t, forecast{fraction: 0.05, total: 40 * time.Minute, counts: "2 of 3 commands"},
-		pace.forecast(map[string]bool{"a.c.o": true, "b.c.o": true}, 2*time.Minute))
+		pace.forecast(map[string]bool{"a.c.o": true, "b.c.o": true}, 0, 2*time.Minute))
 
-	hits = 1
-	warm := pace.forecast(map[string]bool{"a.c.o": true, "b.c.o": true}, 2*time.Minute)
+	warm := pace.forecast(map[string]bool{"a.c.o": true, "b.c.o": true}, 1, 2*time.Minute)
 	assert.Equal(t, 3*time.Minute, warm.total, "the slow file is likely a hit too")
 }

@@ -60,7 +60,7 @@ func (w *Workspace) Compile(
 		}
 	}
 	w.Jobs = w.fit(smallest)
-	defer w.startCompiling(log, func(done map[string]bool, elapsed time.Duration) forecast {
+	defer w.startCompiling(log, func(done map[string]bool, _ int, elapsed time.Duration) forecast {
 		fraction, total := schedule.Forecast(done, elapsed)
 		files := len(schedule.Jobs)
 		return forecast{fraction, total, fmt.Sprintf("%d of %d files", min(len(done), files), files)}

@@ -18,8 +18,8 @@ type forecast struct {
 	counts   string
 }
 
-// forecaster is given the objects that were done after elapsed.
-type forecaster func(done map[string]bool, elapsed time.Duration) forecast
+// forecaster is given the objects that were done after elapsed, and how many of them were cache hits.
+type forecaster func(done map[string]bool, hits int, elapsed time.Duration) forecast
 
 // startCompiling starts the step's phase of compiling, and shows its progress until stop is called.
 func (w Workspace) startCompiling(log *proc.Log, predict forecaster) (stop func()) {
@@ -49,14 +49,15 @@ func (w Workspace) watch(log *proc.Log, predict forecaster, stopped <-chan struc
 		for _, compile := range timing.ReadCompiles(w.timingsFile()) {
 			done[compile.Object] = true
 		}
+		hits := ccache.CountHits(w.stats())
 		// While nothing ends, the time left counts down. A new forecast would make it grow.
-		next := predict(done, time.Since(start))
+		next := predict(done, hits, time.Since(start))
 		if next.counts != latest.counts {
 			latest = next
 		}
 		log.Show(progress.Status{
 			Fraction: latest.fraction,
-			Detail:   fmt.Sprintf("%s, %d cached", latest.counts, ccache.CountHits(w.stats())),
+			Detail:   fmt.Sprintf("%s, %d cached", latest.counts, hits),
 			Left:     latest.total - time.Since(start),
 		})
 	}
