@@ -225,7 +225,6 @@ func TestPyTorchThatWouldDropMKLDNNStopsBeforeItCompiles(t *testing.T) {
 	assert.Contains(t, finalError(t, log), "CMake Error", "the configure fails, and no compile")
 }
 
-// The first release of kiln wrote this manifest for this source, so neither the manifest nor the source may change.
 // GCC compares the times of equal headers for #pragma once.
 func TestPyTorchsHeadersHaveTheSameTimeInEveryBuild(t *testing.T) {
 	needsToolchain(t)
@@ -237,6 +236,7 @@ message(FATAL_ERROR "The header is from ${time}")`)
 	assert.Contains(t, log, "The header is from 2000-01-01T00:00:00Z")
 }
 
+// The first release of kiln wrote this manifest for this source, so neither the manifest nor the source may change.
 func TestHeavyAWheelOfTheFirstReleaseIsReproduced(t *testing.T) {
 	needsToolchain(t)
 	t.Parallel()
