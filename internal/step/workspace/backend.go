@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"dagger/kiln/internal/cmake"
@@ -40,8 +41,7 @@ type sample struct {
 	elapsed        time.Duration
 }
 
-// paceWindow is how far back the pace is measured. A build that goes on from the cache starts with thousands of hits,
-// whose pace says nothing about the rest.
+// paceWindow is how far back the pace is measured.
 const paceWindow = 5 * time.Minute
 
 func (p *ninjaPace) forecast(objects map[string]bool, hits int, elapsed time.Duration) forecast {
@@ -63,9 +63,14 @@ func (p *ninjaPace) forecast(objects map[string]bool, hits int, elapsed time.Dur
 	for len(p.recent) > 1 && elapsed-p.recent[1].elapsed >= paceWindow && p.recent[1].work < work {
 		p.recent = p.recent[1:]
 	}
+	const enoughToJudge = 30 * time.Second
+	// A build that goes on from the cache starts with thousands of hits, whose pace says nothing about the rest.
+	lastHit := slices.IndexFunc(p.recent, func(s sample) bool { return s.hits == hits })
+	if elapsed-p.recent[lastHit].elapsed >= enoughToJudge && p.recent[lastHit].work < work {
+		p.recent = p.recent[lastHit:]
+	}
 	first := p.recent[0]
 	result := forecast{fraction: work / whole, counts: fmt.Sprintf("%d of %d commands", done, total)}
-	const enoughToJudge = 30 * time.Second
 	measured := elapsed - first.elapsed
 	if measured < enoughToJudge || work == first.work {
 		return result

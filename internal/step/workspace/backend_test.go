@@ -57,3 +57,15 @@ func TestBackendsTimeLeftCountsSlowFilesForMore(t *testing.T) {
 	warm := pace.forecast(map[string]bool{"a.c.o": true, "b.c.o": true}, 1, 2*time.Minute)
 	assert.Equal(t, 3*time.Minute, warm.total, "the slow file is likely a hit too")
 }
+
+func TestBackendsTimeLeftForgetsTheHitsOfAResumedBuild(t *testing.T) {
+	log := proc.NewLog(&strings.Builder{}, "pytorch")
+	pace := ninjaPace{list: func() []jobs.Job { return nil }, log: log}
+	left := func(elapsed time.Duration, done, hits int) time.Duration {
+		fmt.Fprintf(log, "[%d/2000] Building CXX object a.o\n", done)
+		return pace.forecast(nil, hits, elapsed).total - elapsed
+	}
+	left(0, 1, 1)
+	assert.Equal(t, 999*time.Second/10, left(100*time.Second, 1001, 1001))
+	assert.Equal(t, 989*6*time.Second, left(160*time.Second, 1011, 1001))
+}
