@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/internal/platform"
 	"dagger/kiln/internal/testkit"
@@ -36,15 +35,6 @@ func checkRealGGML(t *testing.T, version string) {
 	symbols := cmd("readelf", "--syms", "--wide", filepath.Join(tree, "lib", "libggml-cpu.a")).run(t)
 	assert.Regexp(t, `FUNC +GLOBAL +HIDDEN +\d+ llamafile_sgemm\n`, symbols,
 		"llama.cpp's kernels, with hidden visibility")
-}
-
-// disassemble builds real ggml for a CPU level, and returns the disassembly of all its libraries.
-func disassemble(t *testing.T, level string, flags ...string) string {
-	t.Helper()
-	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--cpu", level).withArgs(flags...).build(t)
-	archives, err := filepath.Glob(filepath.Join(tree, "lib", "*.a"))
-	require.NoError(t, err)
-	return cmd(append([]string{"objdump", "--disassemble", "--no-show-raw-insn"}, archives...)...).run(t)
 }
 
 func countMatches(pattern, code string) int {

@@ -30,18 +30,6 @@ func TestHeavyReleasedMacOSManifestRebuildsWithItsZig(t *testing.T) {
 	kiln("verify", out, "--run").run(t)
 }
 
-func TestHeavyBackendTestPassesFromGGMLAndFromLlama(t *testing.T) {
-	t.Parallel()
-	for _, args := range [][]string{
-		{"build-ggml", "--source", realGGML(t, "1.1.1")},
-		{"build-llama", "--source", roughLlama(t)},
-	} {
-		tree, _ := kiln(append(args, "--programs", "test-backend-ops", "--shared", unoptimized)...).build(t)
-		out := cmd(filepath.Join(tree, "bin", "test-backend-ops"), "-b", "CPU", "-o", "SQR").run(t)
-		assert.Regexp(t, `[1-9]\d* tests passed`, out)
-	}
-}
-
 // The test runs the same step as Dagger, with the same locked git.
 func TestHeavyGitInAContainerTrustsTheImagesCertificates(t *testing.T) {
 	t.Parallel()

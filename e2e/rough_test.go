@@ -65,11 +65,10 @@ func checkRoughStack(t *testing.T, platform string, shared bool, cmakeArgs strin
 	})
 }
 
-// The slow tests cover the other combinations: each platform both static and shared, and optimized.
-func TestHeavyRoughEnginesBuildForEveryPlatform(t *testing.T) {
+// The slow tests cover the other combinations: Linux arm64, each platform both static and shared, and optimized.
+func TestHeavyRoughEnginesBuildForLinuxAndMacOS(t *testing.T) {
 	t.Parallel()
 	checkRoughStack(t, "linux/amd64", false, unoptimized)
-	checkRoughStack(t, "linux/arm64", true, unoptimized)
 	checkRoughStack(t, "darwin/arm64", false, unoptimized)
 }
 

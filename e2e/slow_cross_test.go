@@ -158,11 +158,11 @@ func TestDaggerTakesAnSDKAsTheCommandLineDoes(t *testing.T) {
 	assert.Contains(t, toolchain.withArgs("with-exec", "--args", link, "stdout").run(t), "Metal.framework")
 }
 
-// An unoptimized build leaves different symbols for the linker to resolve. CI builds each platform with the opposite
-// --shared value.
+// An unoptimized build leaves different symbols for the linker to resolve.
 func TestRoughEnginesThatCILeavesOutBuildWithNoOptimization(t *testing.T) {
 	checkRoughStack(t, "linux/amd64", true, unoptimized)
 	checkRoughStack(t, "linux/arm64", false, unoptimized)
+	checkRoughStack(t, "linux/arm64", true, unoptimized)
 	checkRoughStack(t, "darwin/arm64", true, unoptimized)
 }
 
