@@ -52,7 +52,9 @@ func (s userSources) pairs(base, suffix string) []string {
 
 // inMessages replaces the paths that compilers and CMake print. Most are relative to a build directory.
 func (s userSources) inMessages(work string) *strings.Replacer {
-	return strings.NewReplacer(append(s.pairs(work, "/"), s.pairs(plan.WorkFromBuild, "/")...)...)
+	fromHostTool := "../" + plan.WorkFromBuild
+	return strings.NewReplacer(
+		slices.Concat(s.pairs(work, "/"), s.pairs(plan.WorkFromBuild, "/"), s.pairs(fromHostTool, "/"))...)
 }
 
 // replacingWriter needs whole lines in each call, as a proc.Log writes them.

@@ -16,7 +16,7 @@ const (
 	Timings = "timings"
 )
 
-// WorkFromBuild is the path of the work directory from any build directory. Compilers record paths in this form.
+// WorkFromBuild is the path of the work directory from a step's build directory. Compilers record paths in this form.
 const WorkFromBuild = "../.."
 
 // GivenFile is the name, inside Given, of an input that is one file.
