@@ -824,7 +824,7 @@ func (k *Kiln) BuildPytorch(
 	// The oldest macOS that the output runs on. Default: 11.0
 	// +optional
 	macosVersion string,
-	// Your copy of Apple's MacOSX.sdk, for Accelerate and RPC in a cross build. No file of the SDK is copied to the output.
+	// Your copy of Apple's MacOSX.sdk, for Accelerate in a cross build. No file of the SDK is copied to the output.
 	// +optional
 	macosSdk *dagger.Directory,
 	// More flags for the C compiler, as one string with a shell's quoting.
@@ -923,7 +923,7 @@ func (k *Kiln) BuildLibtorch(
 	// The oldest macOS that the output runs on. Default: 11.0
 	// +optional
 	macosVersion string,
-	// Your copy of Apple's MacOSX.sdk, for Accelerate and RPC in a cross build. No file of the SDK is copied to the output.
+	// Your copy of Apple's MacOSX.sdk, for Accelerate in a cross build. No file of the SDK is copied to the output.
 	// +optional
 	macosSdk *dagger.Directory,
 	// More flags for the C compiler, as one string with a shell's quoting.

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"debug/macho"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -109,6 +110,17 @@ func checkMacOSWheel(t *testing.T, out, stem, python, minimum string) *wheel.Whe
 	return w
 }
 
+// checkTensorPipe checks that a macOS wheel has TensorPipe, which takes the machine's UUID from libSystem.
+func checkTensorPipe(t *testing.T, w *wheel.Wheel) {
+	t.Helper()
+	library, err := macho.Open(w.Path("torch/lib/libtorch_cpu.dylib"))
+	require.NoError(t, err)
+	defer library.Close()
+	imports, err := library.ImportedSymbols()
+	require.NoError(t, err)
+	assert.Contains(t, imports, "_gethostuuid")
+}
+
 func TestHeavyPyTorchLinuxWheelsShareTheirObjectsAndImport(t *testing.T) {
 	t.Parallel()
 	source := pytorchSource(t, "setuptools")
@@ -153,7 +165,12 @@ func TestHeavyPyTorchLinuxWheelsShareTheirObjectsAndImport(t *testing.T) {
 func TestHeavyPyTorchForMacOSFromAForkWithScriptVariables(t *testing.T) {
 	needsToolchain(t)
 	t.Parallel()
-	fork, sleef := pytorchSource(t, "scikit-build"), filepath.Join(t.TempDir(), "sleef")
+	fork := overlay(t, "pytorch/base", "pytorch/scikit-build", "pytorch/tensorpipe")
+	appendTo(t, fork, "CMakeLists.txt", `if(NOT DEFINED ENV{USE_TENSORPIPE} OR "$ENV{USE_TENSORPIPE}")
+  add_subdirectory(third_party/tensorpipe)
+  target_link_libraries(torch_cpu PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,tensorpipe>)
+endif()`)
+	sleef := filepath.Join(t.TempDir(), "sleef")
 	require.NoError(t, os.Rename(filepath.Join(fork, "third_party", "sleef"), sleef))
 	testkit.Commit(t, sleef)
 	testkit.Commit(t, fork)
@@ -170,6 +187,7 @@ func TestHeavyPyTorchForMacOSFromAForkWithScriptVariables(t *testing.T) {
 	assert.Regexp(t, `^--from-env: .*\nnote: .*no MPS`, log)
 	w := checkMacOSWheel(t, out, "torch_nightly-2.9.1.post3", "3.14t", "11.0")
 	assert.Contains(t, testkit.Read(t, w.Path("torch", "version.py")), commit)
+	checkTensorPipe(t, w)
 	assert.Contains(t, build.run(t), "is up to date")
 	assert.Contains(t, build.with("BUILD_PYTHONLESS=1").fail(t), "use build-libtorch")
 
@@ -223,6 +241,15 @@ func TestPyTorchThatWouldDropMKLDNNStopsBeforeItCompiles(t *testing.T) {
 	log := kiln("build-pytorch", "--source", source, "-o", t.TempDir()).fail(t)
 	assert.Regexp(t, `(?s)PyTorch dropped MKLDNN.*-DUSE_MKLDNN=OFF`, finalError(t, log))
 	assert.Contains(t, finalError(t, log), "CMake Error", "the configure fails, and no compile")
+}
+
+func TestErrorInAHostToolNamesTheUsersOwnFile(t *testing.T) {
+	needsToolchain(t)
+	t.Parallel()
+	source := pytorchSource(t, "scikit-build")
+	appendTo(t, source, "third_party/protobuf/protoc.cc", "#error unfinished")
+	log := kiln("build-pytorch", "--source", source, "--platform", "darwin/arm64", "-o", t.TempDir()).fail(t)
+	assert.Regexp(t, `\s`+regexp.QuoteMeta(source)+`/third_party/protobuf/protoc.cc:\d+:\d+: error`, finalError(t, log))
 }
 
 // GCC compares the times of equal headers for #pragma once.

@@ -106,6 +106,7 @@ func TestRealPyTorchForMacOS(t *testing.T) {
 	} {
 		assert.Equal(t, "11.0", readMachO(t, w.Path(name)).minimum, name)
 	}
+	checkTensorPipe(t, w)
 	v := newVenv(t, installLocked(t, "python3.11"))
 	pip := v.install("--no-deps", "--only-binary=:all:", "--target", t.TempDir(), archive)
 	pip.withArgs("--platform", "macosx_11_0_arm64").run(t)

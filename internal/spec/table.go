@@ -462,7 +462,7 @@ var TorchOptions = []Option{
 	},
 	platformOption(toolchain.WheelPlatforms()),
 	macOSVersion.withHelp(macOSVersion.Help, platform.DarwinArm64.OS.SDK.FirstVersion),
-	macOSSDK.withHelp("Your copy of Apple's MacOSX.sdk, for Accelerate and RPC in a cross build. "+
+	macOSSDK.withHelp("Your copy of Apple's MacOSX.sdk, for Accelerate in a cross build. "+
 		"No file of the SDK is copied to the output.", ""),
 }
 

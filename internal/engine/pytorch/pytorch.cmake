@@ -26,3 +26,13 @@ function(kiln_require_mkldnn)
 endfunction()
 
 cmake_language(DEFER DIRECTORY "${CMAKE_HOME_DIRECTORY}" CALL kiln_require_mkldnn)
+
+# Since version 19, clang rejects a use of `template` in libnop, which TensorPipe includes.
+function(kiln_allow_libnop)
+  if(TARGET tensorpipe)
+    target_compile_options(tensorpipe PRIVATE
+      "$<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-unknown-warning-option;-Wno-missing-template-arg-list-after-template-kw>")
+  endif()
+endfunction()
+
+cmake_language(DEFER DIRECTORY "${CMAKE_HOME_DIRECTORY}" CALL kiln_allow_libnop)

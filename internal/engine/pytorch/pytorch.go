@@ -113,7 +113,10 @@ func chooseMathLibraries(p *engine.Package, s spec.Settings) {
 		p.Env = append(p.Env, "BLAS=vecLib", "PYTORCH_BLAS_USE_CBLAS_DOT=ON")
 		p.Bundled = []string{"llvm-openmp"}
 	default:
-		p.Env = append(p.Env, "BLAS=Eigen", "USE_TENSORPIPE=0")
+		p.Env = append(p.Env, "BLAS=Eigen")
+		if s.Wheels.Revision == 0 {
+			p.Env = append(p.Env, "USE_TENSORPIPE=0")
+		}
 		p.Bundled = []string{"llvm-openmp"}
 		p.Prelude += preludeWithoutSDK
 	}

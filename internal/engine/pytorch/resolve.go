@@ -101,7 +101,7 @@ func chooseTools(r *spec.Resolver, pair toolchain.Pair) {
 	r.Notify("this is a cross build, which is experimental and has no MPS: " +
 		"for the GPU, build on a Mac with --toolchain system")
 	if !r.AppleSDK {
-		r.Notify("without --macos-sdk it also has no Accelerate, and so no torch.linalg, and no torch.distributed.rpc")
+		r.Notify("without --macos-sdk it also has no Accelerate, and so no torch.linalg")
 	}
 }
 
