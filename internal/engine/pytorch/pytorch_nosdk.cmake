@@ -1,5 +1,5 @@
 # TensorPipe links IOKit and CoreFoundation, which only Apple's SDK has, just to read the machine's UUID. It has to stay
-# on: without it, PyTorch before 2.9 fails at `import torch`, and torch.distributed lacks its default store.
+# on: without it, `import torch` fails in releases such as 2.6, and torch.distributed lacks its default store.
 function(kiln_replace_iokit)
   if(NOT TARGET tensorpipe)
     return()
