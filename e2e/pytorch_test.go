@@ -201,8 +201,9 @@ endif()`)
 
 func TestHeavyWheelWhoseBinariesContradictItsTagsIsRefused(t *testing.T) {
 	t.Parallel()
-	out, _ := kiln("build-pytorch", "--source", pytorchSource(t, "setuptools"),
+	out, log := kiln("build-pytorch", "--source", pytorchSource(t, "setuptools"), "--cflags=-g", "--cxxflags=-g",
 		"--platform", "darwin/arm64", "--macos-version", "14", "--python", "3.14t").build(t)
+	assert.NotContains(t, log, "build-paths", "the debug map names each object")
 	require.NoError(t, audit.CheckWheel(t.Context(), checkMacOSWheel(t, out, "torch-2.9.0a0", "3.14t", "14.0")))
 	for want, damage := range map[string]func(*wheel.Wheel){
 		"needs version 14.0 of macOS": func(w *wheel.Wheel) { w.Platforms = []string{wheel.MacOSTag("11.0")} },

@@ -228,7 +228,7 @@ func (t Target) HIPArchs() []string {
 //
 //	0  PyTorch without MKLDNN, on the pthreads OpenBLAS; the compiler's own libstdc++; a fixed list of licences
 //	1  upstream's defaults; manylinux_2_28; each bundled library's licence; SGLang's data files;
-//	   a record of pip's torch; TensorPipe for macOS without Apple's SDK
+//	   a record of pip's torch; for macOS, no debug map, and TensorPipe without Apple's SDK
 const WheelsRevision = 1
 
 // Wheels holds the settings of a build of wheels.

@@ -40,10 +40,14 @@ func (b *builder) libraryDirs() []string {
 	return dirs
 }
 
-// linkerFlags come first on each link line for Linux. They are quoted for a shell.
+// linkerFlags come first on each link line. They are quoted for a shell.
 func (b *builder) linkerFlags() string {
 	if b.Settings.UsesSDK() {
-		return ""
+		if b.Settings.Wheels.Revision == 0 {
+			return ""
+		}
+		// For macOS, -g only makes the linker list the paths of the objects, which are gone after the build.
+		return "-Wl,-S"
 	}
 	var flags []string
 	if b.isManylinux() {
