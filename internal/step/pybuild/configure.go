@@ -29,7 +29,7 @@ func (b *builder) kernelDir() string { return b.in("kernel") }
 
 // writeSeed writes the file through which CMake gets its options, because the build backends pass on only some options.
 func (b *builder) writeSeed(ctx context.Context, p engine.Package) error {
-	numpy, err := b.venv.Print(ctx, "numpy", "numpy.get_include()")
+	numpy, err := b.numPyHeaders(ctx)
 	if err != nil {
 		return err
 	}
