@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -107,8 +109,34 @@ func TestRealPyTorchForMacOS(t *testing.T) {
 		assert.Equal(t, "11.0", readMachO(t, w.Path(name)).minimum, name)
 	}
 	checkTensorPipe(t, w)
+	checkOnlyPythonIsLookedUp(t, w)
 	v := newVenv(t, installLocked(t, "python3.11"))
 	pip := v.install("--no-deps", "--only-binary=:all:", "--target", t.TempDir(), archive)
 	pip.withArgs("--platform", "macosx_11_0_arm64").run(t)
 	assert.Contains(t, pip.withArgs("--platform", "macosx_11_0_x86_64").fail(t), "not a supported wheel")
+
+	zips, _ := kiln("build-libtorch", "--wheel", archive).build(t)
+	libtorch, build := unzipLibtorch(t, zips, "macos-arm64", realTorchVersion), t.TempDir()
+	// This is the toolchain's CMake. Debian's is too old to link a library that is named by @rpath, except on a Mac.
+	cmake := macToolchain("darwin/arm64").withArgs("cmake")
+	cmake.withArgs("-GNinja", "-S", testdata("consumers", "torch"), "-B", build,
+		"-DCMAKE_SYSTEM_NAME=Darwin", "-DCMAKE_PREFIX_PATH="+libtorch).run(t)
+	cmake.withArgs("--build", build).run(t)
+	assert.Contains(t, readMachO(t, filepath.Join(build, "fit")).needs, "@rpath/libtorch_cpu.dylib")
+}
+
+// checkOnlyPythonIsLookedUp checks the bindings, in which the linker accepts any undefined symbol. A symbol that Python
+// for macOS lacks would stop the import.
+func checkOnlyPythonIsLookedUp(t *testing.T, w *wheel.Wheel) {
+	t.Helper()
+	nm := cmd(filepath.Join(installLocked(t, "clang"), "bin", "llvm-nm"))
+	python := filepath.Join(installLocked(t, "macos-python3.11"), "bin", "python3.11")
+	exported := strings.Fields(nm.withArgs("--extern-only", "--defined-only", "--just-symbol-name", python).run(t))
+	undefined := nm.withArgs("--format=darwin", "--undefined-only",
+		w.Path("torch/lib/libtorch_python.dylib"), w.Path("functorch/_C.cpython-311-darwin.so")).run(t)
+	lookups := regexp.MustCompile(`(\S+) \(dynamically looked up\)`).FindAllStringSubmatch(undefined, -1)
+	require.NotEmpty(t, lookups)
+	for _, lookup := range lookups {
+		assert.True(t, slices.Contains(exported, lookup[1]), "nothing defines %s", lookup[1])
+	}
 }
