@@ -222,6 +222,16 @@ func TestHeavyWheelWhoseBinariesContradictItsTagsIsRefused(t *testing.T) {
 	}
 }
 
+func TestPyTorchsGeneratorsDoNotNeedTheSystemsLibstdcxx(t *testing.T) {
+	needsToolchain(t)
+	t.Parallel()
+	source, loaded := pytorchSource(t, "setuptools"), filepath.Join(t.TempDir(), "maps")
+	appendTo(t, source, "third_party/protobuf/protoc.cc", fmt.Sprintf(`#include <fstream>
+const bool copied = (std::ofstream(%q) << std::ifstream("/proc/self/maps").rdbuf()).good();`, loaded))
+	kiln("build-pytorch", "--source", source).estimate(t)
+	assert.Regexp(t, `/wheel-gcc-\w+/\S+/libstdc\+\+`, testkit.Read(t, loaded))
+}
+
 func TestPyTorchSourceWithAnEmptySubmoduleIsRefusedAtOnce(t *testing.T) {
 	needsToolchain(t)
 	t.Parallel()

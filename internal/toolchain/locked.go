@@ -40,7 +40,7 @@ func (t *Tools) useLocked(s Spec, dir cache.Dir) {
 		t.Runtime = filepath.Join(t.Prefix, "lib")
 		// Code generators that the build compiles and runs need this GCC's libstdc++, which can be newer than the
 		// system's libstdc++.
-		t.SearchEnv = append(t.SearchEnv, "LD_LIBRARY_PATH="+filepath.Join(t.Prefix, amd64Triple, "lib"))
+		t.SearchEnv = append(t.SearchEnv, "LD_LIBRARY_PATH="+t.generatorLibraries(s))
 	}
 	builder := t.addon(images.BuilderGCC)
 	if builder != "" {
@@ -51,6 +51,15 @@ func (t *Tools) useLocked(s Spec, dir cache.Dir) {
 		t.useNVCC(t.bin("nvcc"))
 		t.env = append(t.env, "CUDA_PATH="+t.Prefix)
 	}
+}
+
+// generatorLibraries returns the directory of the libstdc++ that came with this GCC.
+func (t *Tools) generatorLibraries(s Spec) string {
+	// ROCm's compilers are the system's, and may need a newer libstdc++ than this one.
+	if t.Lock.Name == images.WheelGCC.Name && !s.ROCm {
+		return filepath.Join(t.Prefix, "lib", "gcc", amd64Triple, t.Lock.Package("gcc_impl_linux-64").Version)
+	}
+	return filepath.Join(t.Prefix, amd64Triple, "lib")
 }
 
 func (t *Tools) useGCC(triple string) {
