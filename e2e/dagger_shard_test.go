@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -39,6 +40,25 @@ func TestDaggerJoinsThreeShardsWithEveryHit(t *testing.T) {
 	kiln("cache", "load", "--from", exports).with(m.empty(t)).run(t)
 	_, log = kiln(args...).with(m.cacheEnv).build(t)
 	assertAllHits(t, log)
+}
+
+func TestDaggerJoinsShardsOfPyTorchWithEveryHit(t *testing.T) {
+	daggerCall(t, repo)
+	source := pytorchSource(t, "setuptools")
+	appendTo(t, source, "CMakeLists.txt", "# "+time.Now().String())
+	args := []string{"build-pytorch", "--source", source}
+	exports := t.TempDir()
+	for i := 1; i <= 2; i++ {
+		clearEngineCcache(t)
+		shard := daggerCall(t, repo, args...).withArgs("--shard", fmt.Sprint(i, "/2"))
+		assert.Contains(t, shard.withArgs("-o", filepath.Join(exports, strconv.Itoa(i))).run(t), "built    shard")
+	}
+	clearEngineCcache(t)
+	daggerCall(t, repo, "cache", "load", "--from", exports).run(t)
+	joined, log := daggerCall(t, repo, args...).build(t)
+	assertAllHits(t, log)
+	whole, _ := kiln(args...).build(t)
+	assert.Equal(t, readManifest(t, whole), readManifest(t, joined))
 }
 
 func TestDaggerRunsTheModulesOwnBinary(t *testing.T) {
