@@ -13,6 +13,20 @@ import (
 	"dagger/kiln/internal/testkit"
 )
 
+// loadEngineShards builds each shard on an empty cache, loads all the exports, and returns their directory.
+func loadEngineShards(t *testing.T, count int, args []string) string {
+	t.Helper()
+	exports := t.TempDir()
+	for i := 1; i <= count; i++ {
+		clearEngineCcache(t)
+		shard := daggerCall(t, repo, args...).withArgs("--shard", fmt.Sprint(i, "/", count))
+		assert.Contains(t, shard.withArgs("-o", filepath.Join(exports, strconv.Itoa(i))).run(t), "built    shard")
+	}
+	clearEngineCcache(t)
+	daggerCall(t, repo, "cache", "load", "--from", exports).run(t)
+	return exports
+}
+
 func TestDaggerJoinsThreeShardsWithEveryHit(t *testing.T) {
 	daggerCall(t, repo)
 	source := uniqueLlama(t)
@@ -21,14 +35,7 @@ func TestDaggerJoinsThreeShardsWithEveryHit(t *testing.T) {
 	cold := daggerCall(t, repo, args...).estimate(t)
 	assert.Equal(t, cold.Files, cold.Misses)
 
-	exports := t.TempDir()
-	for i := 1; i <= 3; i++ {
-		clearEngineCcache(t)
-		shard := daggerCall(t, repo, args...).withArgs("--shard", fmt.Sprint(i, "/3"))
-		assert.Contains(t, shard.withArgs("-o", filepath.Join(exports, strconv.Itoa(i))).run(t), "built    shard")
-	}
-	clearEngineCcache(t)
-	daggerCall(t, repo, "cache", "load", "--from", exports).run(t)
+	exports := loadEngineShards(t, 3, args)
 	assert.Zero(t, daggerCall(t, repo, args...).estimate(t).Misses)
 	joined, log := daggerCall(t, repo, args...).withArgs("--timings").build(t)
 	assertAllHits(t, log)
@@ -47,14 +54,7 @@ func TestDaggerJoinsShardsOfPyTorchWithEveryHit(t *testing.T) {
 	source := pytorchSource(t, "setuptools")
 	appendTo(t, source, "CMakeLists.txt", "# "+time.Now().String())
 	args := []string{"build-pytorch", "--source", source}
-	exports := t.TempDir()
-	for i := 1; i <= 2; i++ {
-		clearEngineCcache(t)
-		shard := daggerCall(t, repo, args...).withArgs("--shard", fmt.Sprint(i, "/2"))
-		assert.Contains(t, shard.withArgs("-o", filepath.Join(exports, strconv.Itoa(i))).run(t), "built    shard")
-	}
-	clearEngineCcache(t)
-	daggerCall(t, repo, "cache", "load", "--from", exports).run(t)
+	loadEngineShards(t, 2, args)
 	joined, log := daggerCall(t, repo, args...).build(t)
 	assertAllHits(t, log)
 	whole, _ := kiln(args...).build(t)
