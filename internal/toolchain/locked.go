@@ -24,8 +24,7 @@ func (t *Tools) useLocked(s Spec, dir cache.Dir) {
 	case cross.Triple != "":
 		t.useGCC(cross.Triple)
 		t.Options = []string{"-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_SYSTEM_PROCESSOR=" + cross.Processor}
-		version := t.Lock.Package("gcc_impl_linux-" + cross.Processor).Version
-		t.Runtime = filepath.Join(t.Prefix, "lib", "gcc", cross.Triple, version)
+		t.Runtime = t.gccDir(cross.Triple, cross.Processor)
 	case s.Name == images.Zig.Name:
 		t.useLLVMForMacOS(s)
 		// Zig compiles its runtime on first use. Cache the result next to ccache's objects.
@@ -53,11 +52,16 @@ func (t *Tools) useLocked(s Spec, dir cache.Dir) {
 	}
 }
 
+// gccDir returns GCC's own library directory. processor is as in the names of conda's packages.
+func (t *Tools) gccDir(triple, processor string) string {
+	return filepath.Join(t.Prefix, "lib", "gcc", triple, t.Lock.Package("gcc_impl_linux-"+processor).Version)
+}
+
 // generatorLibraries returns the directory of the libstdc++ that came with this GCC.
 func (t *Tools) generatorLibraries(s Spec) string {
 	// ROCm's compilers are the system's, and may need a newer libstdc++ than this one.
 	if t.Lock.Name == images.WheelGCC.Name && !s.ROCm {
-		return filepath.Join(t.Prefix, "lib", "gcc", amd64Triple, t.Lock.Package("gcc_impl_linux-64").Version)
+		return t.gccDir(amd64Triple, "64")
 	}
 	return filepath.Join(t.Prefix, amd64Triple, "lib")
 }
