@@ -6,7 +6,6 @@ CLIENT := $(KILN_DEV_DIR)/llama.cpp-9222
 SCCACHE := $(KILN_DEV_DIR)/sccache-0.11.0
 MINGW := $(KILN_DEV_DIR)/mingw-ucrt
 HEAVY_TOOLS := gdb lld mold wine wine64 gcc-mingw-w64-x86-64-win32 musl-tools
-GENERATED := dagger.gen.go internal/dagger/dagger.gen.go
 
 .PHONY: test test-heavy test-all test-dagger test-pytorch test-pytorch-macos test-inputs test-client test-mingw
 .PHONY: golden bench bench-cuda bench-shards lint generate lock ggml
@@ -17,49 +16,49 @@ test: test-inputs
 
 # The longer builds that CI also runs.
 test-heavy: test-inputs test-mingw
-	scripts/test-tools.sh --bindings $(HEAVY_TOOLS)
-	go test -count=1 -parallel=4 -timeout=1h -run=^TestHeavy $(TESTFLAGS) ./e2e
+	.ci/scripts/test-tools.sh --bindings $(HEAVY_TOOLS)
+	go test -count=1 -parallel=4 -timeout=1h -run=^TestHeavy $(TESTFLAGS) ./internal/e2e
 
 test-all: test-inputs test-client test-mingw
-	scripts/test-tools.sh --bindings $(HEAVY_TOOLS) libvulkan-dev mesa-vulkan-drivers ocl-icd-opencl-dev bubblewrap mmdebstrap
-	scripts/rocm-root.sh "$(KILN_DEV_DIR)/rocm-root"
+	.ci/scripts/test-tools.sh --bindings $(HEAVY_TOOLS) libvulkan-dev mesa-vulkan-drivers ocl-icd-opencl-dev bubblewrap mmdebstrap
+	.ci/scripts/rocm-root.sh "$(KILN_DEV_DIR)/rocm-root"
 	go test -count=1 -timeout=8h -tags=slow $(TESTFLAGS) ./...
 
 # Fails where there is no engine, on which `make test` skips these.
 test-dagger: test-inputs
 	dagger core version
-	go test -count=1 -timeout=2h -run=Dagger $(TESTFLAGS) ./e2e
+	go test -count=1 -timeout=2h -run=Dagger $(TESTFLAGS) ./internal/e2e
 
 # Real PyTorch, from Debian's source. Each takes hours on a small machine, and goes on from the cache when run again.
-test-pytorch: $(GENERATED)
-	scripts/test-tools.sh
-	go test -v -count=1 -timeout=0 -tags=pytorch -run=^TestRealPyTorchForLinux $(TESTFLAGS) ./e2e
+test-pytorch:
+	.ci/scripts/test-tools.sh
+	go test -v -count=1 -timeout=0 -tags=pytorch -run=^TestRealPyTorchForLinux $(TESTFLAGS) ./internal/e2e
 
-test-pytorch-macos: $(GENERATED)
-	scripts/test-tools.sh
-	go test -v -count=1 -timeout=0 -tags=pytorch -run=^TestRealPyTorchForMacOS $(TESTFLAGS) ./e2e
+test-pytorch-macos:
+	.ci/scripts/test-tools.sh
+	go test -v -count=1 -timeout=0 -tags=pytorch -run=^TestRealPyTorchForMacOS $(TESTFLAGS) ./internal/e2e
 
 # Rewrites testdata/golden. TESTFLAGS=-short leaves out the files that need a build.
 golden: test-inputs
-	go test -count=1 -parallel=4 -timeout=1h -run=Golden $(TESTFLAGS) ./e2e -update
+	go test -count=1 -parallel=4 -timeout=1h -run=Golden $(TESTFLAGS) ./internal/e2e -update
 
 bench: test-inputs test-client
-	cd e2e && go test -count=1 -timeout=4h -tags=bench -run=^TestBench $(TESTFLAGS)
+	cd internal/e2e && go test -count=1 -timeout=4h -tags=bench -run=^TestBench $(TESTFLAGS)
 
 # These two go on after an interruption, as long as kiln's code is the same.
 bench-cuda: test-inputs
 	test -x "$(SCCACHE)/bin/sccache" || \
 	  micromamba create -y -q -p "$(SCCACHE)" --override-channels -c conda-forge sccache=0.11.0
-	cd e2e && go test -count=1 -timeout=0 -tags=bench -run=^TestCUDASample $(TESTFLAGS)
+	cd internal/e2e && go test -count=1 -timeout=0 -tags=bench -run=^TestCUDASample $(TESTFLAGS)
 
 bench-shards: test-inputs
-	cd e2e && go test -count=1 -timeout=0 -tags=bench -run=^TestShardsOfTheWhole $(TESTFLAGS)
+	cd internal/e2e && go test -count=1 -timeout=0 -tags=bench -run=^TestShardsOfTheWhole $(TESTFLAGS)
 
-test-inputs: $(GENERATED)
-	scripts/test-tools.sh
-	scripts/ggml-source.sh 1.1.1 "$(KILN_DEV_DIR)"
-	scripts/ggml-source.sh 0.17.0 "$(KILN_DEV_DIR)"
-	scripts/vendored-sources.sh "$(KILN_DEV_DIR)"
+test-inputs:
+	.ci/scripts/test-tools.sh
+	.ci/scripts/ggml-source.sh 1.1.1 "$(KILN_DEV_DIR)"
+	.ci/scripts/ggml-source.sh 0.17.0 "$(KILN_DEV_DIR)"
+	.ci/scripts/vendored-sources.sh "$(KILN_DEV_DIR)"
 
 # A real llama.cpp, to run models on kiln's ggml.
 test-client:
@@ -71,13 +70,13 @@ test-mingw:
 	test -x "$(MINGW)/bin/x86_64-w64-mingw32-gcc" || \
 	  micromamba create -y -q -p "$(MINGW)" --override-channels -c conda-forge gcc_impl_win-64=15
 
-lint: $(GENERATED)
+lint:
 	test -x "$(LINTERS)/bin/shellcheck" || \
 	  micromamba create -y -q -p "$(LINTERS)" --override-channels -c conda-forge golangci-lint=2.12.2 shellcheck=0.11.0 actionlint=1.7.12
 	go vet -tags=slow,bench,pytorch ./...
 	GOOS=darwin GOARCH=arm64 go vet ./cmd/kiln
 	"$(LINTERS)/bin/golangci-lint" run
-	"$(LINTERS)/bin/shellcheck" .ci/run images/*.sh scripts/*.sh internal/toolchain/extras/*/*.sh
+	"$(LINTERS)/bin/shellcheck" .ci/run images/*.sh .ci/scripts/*.sh internal/target/toolchain/extras/*/*.sh
 	"$(LINTERS)/bin/shellcheck" --shell=bash internal/engine/sglang/sglang.env
 	"$(LINTERS)/bin/actionlint" -shellcheck "$(LINTERS)/bin/shellcheck" -config-file .github/actionlint.yaml \
 	  .github/workflows/*.yml examples/binding/.github/workflows/*.yml
@@ -85,19 +84,11 @@ lint: $(GENERATED)
 
 # Writes the Dagger functions and kiln.schema.json from the option table. A test fails while either is stale.
 generate:
-	go run ./internal/generate
+	go run ./internal/run/generate
 
 lock:
 	go run ./images/relock $(LOCKS)
 
 # Builds real ggml into out/, where upstream cannot be reached. FLAGS=--cuda and the like are passed on.
 ggml:
-	source=$$(scripts/ggml-source.sh 1.1.1 "$(KILN_DEV_DIR)") && go run ./cmd/kiln build-ggml --source "$$source" $(FLAGS) -o out
-
-# Written only when missing or older than the stand-in; `dagger develop` overwrites them with the real ones.
-dagger.gen.go: scripts/stand-ins/main.go.txt
-	cp $< $@
-
-internal/dagger/dagger.gen.go: scripts/stand-ins/dagger.go.txt
-	mkdir -p $(@D)
-	cp $< $@
+	source=$$(.ci/scripts/ggml-source.sh 1.1.1 "$(KILN_DEV_DIR)") && go run ./cmd/kiln build-ggml --source "$$source" $(FLAGS) -o out

@@ -5,7 +5,7 @@ import (
 
 	sdk "dagger.io/dagger"
 
-	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/compile/ccache"
 	"dagger/kiln/internal/dagger"
 	"dagger/kiln/pipelines"
 )

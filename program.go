@@ -8,9 +8,9 @@ import (
 
 	sdk "dagger.io/dagger"
 
-	"dagger/kiln/cli"
-	"dagger/kiln/cli/standalone"
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/cli"
+	"dagger/kiln/internal/cli/standalone"
+	"dagger/kiln/internal/sys/files"
 )
 
 // The engine has already compiled this module, so the module's binary doubles as the program that runs the steps. That

@@ -6,7 +6,7 @@ import (
 	sdk "dagger.io/dagger"
 
 	"dagger/kiln/internal/dagger"
-	"dagger/kiln/internal/pack"
+	"dagger/kiln/internal/output/pack"
 	"dagger/kiln/pipelines"
 )
 

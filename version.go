@@ -1,6 +1,6 @@
 package main
 
-import "dagger/kiln/internal/version"
+import "dagger/kiln/internal/sys/version"
 
 // Print kiln's version
 func (k *Kiln) Version() string { return version.Number }

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // ErrNoSolution means that the channel was reached, but no set of its packages satisfies the Specs.

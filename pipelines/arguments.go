@@ -7,8 +7,8 @@ import (
 
 	"dagger.io/dagger"
 
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
 )
 

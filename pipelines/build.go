@@ -16,11 +16,11 @@ import (
 
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step"
-	"dagger/kiln/internal/timing"
+	"dagger/kiln/internal/sys/timing"
 )
 
 // Build checks the arguments of a build command, runs the build's steps, and returns the output.

@@ -10,9 +10,9 @@ import (
 
 	"dagger.io/dagger"
 
-	"dagger/kiln/internal/cache"
-	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/compile/ccache"
 	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/sys/cache"
 )
 
 // Limits choose the most recently used compiled objects. A zero value sets no limit.

@@ -7,10 +7,10 @@ import (
 
 	"dagger.io/dagger"
 
-	"dagger/kiln/cli/standalone"
 	"dagger/kiln/images"
-	"dagger/kiln/internal/cache"
-	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/cli/standalone"
+	"dagger/kiln/internal/compile/ccache"
+	"dagger/kiln/internal/sys/cache"
 )
 
 const (
@@ -114,7 +114,7 @@ func (p Pipeline) withKiln(c *dagger.Container) *dagger.Container {
 
 func (p Pipeline) compileKiln() *dagger.File {
 	source := p.Module.Filter(dagger.DirectoryFilterOpts{
-		Include: []string{"go.mod", "go.sum", "cli", "cmd", "images", "internal"},
+		Include: []string{"go.mod", "go.sum", "cmd", "images", "internal"},
 		Exclude: []string{"**/*_test.go", "internal/dagger", "internal/telemetry"},
 	})
 	built := p.bootstrap().

@@ -8,9 +8,9 @@ import (
 
 	"dagger.io/dagger"
 
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/project"
-	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"dagger.io/dagger"
 
-	"dagger/kiln/internal/pack"
+	"dagger/kiln/internal/output/pack"
 )
 
 // Pack returns a directory with a tree's packages and their hashes.

@@ -8,10 +8,10 @@ import (
 
 	"dagger.io/dagger"
 
-	"dagger/kiln/internal/audit"
-	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/replay"
-	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/output/audit"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/run/replay"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // Reproduce builds what a manifest records, and fails unless the build gives the same files. arguments are for

@@ -11,8 +11,8 @@ import (
 
 	"dagger.io/dagger"
 
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/target/backend"
 )
 
 const treeDir = "/opt/kiln"

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/timing"
+	"dagger/kiln/internal/sys/timing"
 )
 
 // printSummary prints the steps' notes. The note of a step that Dagger had cached describes the run that built it.

@@ -9,8 +9,8 @@ import (
 
 	"dagger.io/dagger"
 
-	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/replay"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/run/replay"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step/assemble"
 )

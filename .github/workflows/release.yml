@@ -30,7 +30,7 @@ jobs:
           cache: false
 
       - name: Build
-        run: scripts/release-binaries.sh "$GITHUB_REF_NAME" "$GITHUB_REPOSITORY" "$RUNNER_TEMP/dist"
+        run: .ci/scripts/release-binaries.sh "$GITHUB_REF_NAME" "$GITHUB_REPOSITORY" "$RUNNER_TEMP/dist"
 
       - uses: actions/attest-build-provenance@v3
         with:

@@ -32,7 +32,7 @@ jobs:
         env:
           REFS: ${{ (github.event_name == 'schedule' || inputs.newest) && 'newest' || 'pinned' }}
         run: |
-          targets=$(scripts/upstream-targets.sh "$REFS")
+          targets=$(.ci/scripts/upstream-targets.sh "$REFS")
           printf 'targets<<END\n%s\nEND\n' "$targets" >>"$GITHUB_OUTPUT"
 
   build:

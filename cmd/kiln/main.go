@@ -2,6 +2,6 @@
 // The Dagger module runs this same program in containers.
 package main
 
-import "dagger/kiln/cli"
+import "dagger/kiln/internal/cli"
 
 func main() { cli.Main() }

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/sys/files"
 )
 
 func main() {

@@ -4,11 +4,11 @@ import (
 	"io/fs"
 	"regexp"
 
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // GGMLName is the name of the engine that the engines with OnGGML are built on.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/files"
 )
 
 // Check refuses a source that lacks a library or a program. It reads the CMake files as text, which can only show that

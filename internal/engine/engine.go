@@ -9,9 +9,9 @@ import (
 	"regexp"
 	"slices"
 
-	"dagger/kiln/internal/artifact"
+	"dagger/kiln/internal/output/artifact"
+	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/wheel"
 )
 
 // Engine is a project that kiln builds: a *CMake for a tree, or a *Python for wheels.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"dagger/kiln/internal/testkit"
+	"dagger/kiln/internal/e2e/testkit"
 )
 
 func TestDeclaredProgramsFollowsTheTargetVariable(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/sys/files"
 )
 
 // GGMLHeader is the header that sets the layout of ggml_tensor. It has the same path in a source and in a tree.

@@ -4,11 +4,11 @@ import (
 	"io/fs"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/input/source"
+	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/toolchain"
-	"dagger/kiln/internal/wheel"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // Python is an engine that is built as wheels.

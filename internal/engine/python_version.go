@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/wheel"
 )
 
 // PostRelease returns the version of a release's nth build.

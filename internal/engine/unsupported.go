@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/compile/cmake"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/target/backend"
 )
 
 // Unsupported is a CMake option that cannot take effect when it is turned on.

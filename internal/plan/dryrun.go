@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/input/source"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // These words stand for what only the network or the source could tell.

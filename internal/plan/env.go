@@ -9,8 +9,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"dagger/kiln/internal/cache"
-	"dagger/kiln/internal/progress"
+	"dagger/kiln/internal/sys/cache"
+	"dagger/kiln/internal/sys/progress"
 )
 
 // The hidden commands of kiln that Dagger runs in containers.

@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/testkit"
+	"dagger/kiln/internal/e2e/testkit"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // fake is a step that writes the directory of its own name.

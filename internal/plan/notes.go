@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/sys/files"
 )
 
 // A note is a step's lines of the build's summary. A note is not an output, so it is in no step's key.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/archive"
+	"dagger/kiln/internal/sys/archive"
 )
 
 // Packed returns the archive in which a directory travels between containers, or "" if the directory is not packed.

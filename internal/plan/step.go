@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // Step is one unit of a build. A step's JSON and its inputs are its key in Dagger's cache, so they hold everything that

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"os"
 
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/progress"
-	"dagger/kiln/internal/timing"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/sys/progress"
+	"dagger/kiln/internal/sys/timing"
 )
 
 // Do runs a piece of work that has its own label in the log and its own timing, such as a step. An error names the

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/input/source"
 )
 
 // MaxSize is the limit for a project file, and for a lock.

@@ -12,7 +12,7 @@ import (
 
 	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/version"
+	"dagger/kiln/internal/sys/version"
 )
 
 //go:embed templates

@@ -11,9 +11,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/version"
+	"dagger/kiln/internal/sys/version"
 )
 
 // LockFormat is the version of the lock's layout.

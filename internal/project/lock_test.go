@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/e2e/cmdline"
+	"dagger/kiln/internal/e2e/testkit"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/testkit"
-	"dagger/kiln/internal/testkit/cmdline"
 )
 
 func TestALockSurvivesItsFile(t *testing.T) {

@@ -12,10 +12,10 @@ import (
 	"github.com/xeipuuv/gojsonschema"
 	"pgregory.net/rapid"
 
+	"dagger/kiln/internal/e2e/cmdline"
+	"dagger/kiln/internal/e2e/testkit"
 	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/testkit"
-	"dagger/kiln/internal/testkit/cmdline"
 )
 
 func read(t require.TestingT, text string) *Project {

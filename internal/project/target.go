@@ -10,9 +10,9 @@ import (
 
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/registry"
-	"dagger/kiln/internal/platform"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/target/platform"
 )
 
 // Target is one build of a project.

@@ -5,8 +5,8 @@ package spec
 import (
 	"slices"
 
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/platform"
+	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/platform"
 )
 
 // Build is what a user asks for. An empty field means the default. The option table describes each flag's field.

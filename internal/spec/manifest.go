@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // Record returns a resolved build of the command as a manifest holds it.

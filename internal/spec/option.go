@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/output/manifest"
 )
 
 // Option is one row of the option table. The row becomes a flag of the command line, a parameter of the Dagger

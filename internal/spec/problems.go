@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/input/source"
 )
 
 // Problems lists everything that is wrong with a build, one line for each problem.

@@ -8,14 +8,14 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/launcher"
-	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/patch"
-	"dagger/kiln/internal/platform"
-	"dagger/kiln/internal/source"
-	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/compile/launcher"
+	"dagger/kiln/internal/input/patch"
+	"dagger/kiln/internal/input/source"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/platform"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // Resolved is a Build that has been checked, with every default filled in and every value in one spelling.

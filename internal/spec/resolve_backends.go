@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/binary"
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/platform"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/platform"
 )
 
 // CPUOnly is the value of --backends that adds no backend, and so disables the default backends.

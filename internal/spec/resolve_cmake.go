@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/platform"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/platform"
 )
 
 const cmakeArgsFlag = "--cmake-args"

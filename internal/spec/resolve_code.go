@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/compile/cmake"
 )
 
 // The values of --visibility.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/backend"
+	"dagger/kiln/internal/target/backend"
 )
 
 // WithCUDA and WithROCm are the features that the GPU options are for.

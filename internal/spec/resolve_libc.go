@@ -3,9 +3,9 @@ package spec
 import (
 	"slices"
 
-	"dagger/kiln/internal/binary"
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/platform"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/target/platform"
 )
 
 // The values of --libc.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/input/source"
 )
 
 // EstimateFile is the only file of the output of --estimate.

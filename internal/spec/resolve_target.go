@@ -10,10 +10,10 @@ import (
 	"github.com/containerd/platforms"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/binary"
-	"dagger/kiln/internal/platform"
-	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/platform"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // ResolveTarget resolves ToolchainOptions and TargetOptions, and chooses the toolchain.

@@ -3,8 +3,8 @@ package spec
 import (
 	"slices"
 
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/target/backend"
 )
 
 const cudaOptionsFlag = "--cuda-options"

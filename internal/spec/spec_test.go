@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/testkit"
+	"dagger/kiln/internal/e2e/testkit"
+	"dagger/kiln/internal/output/manifest"
 )
 
 func TestItemsSplitsAtEverySeparatorAndDropsRepeats(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"dagger/kiln/internal/backend"
+	"dagger/kiln/internal/target/backend"
 )
 
 // TurnedOff names the flags that the user set to false.

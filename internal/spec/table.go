@@ -5,12 +5,12 @@ import (
 	"strings"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/binary"
-	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/platform"
-	"dagger/kiln/internal/source"
-	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/input/source"
+	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/platform"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // This file is the option table. Its rows are in groups, and each command lists the groups that it takes. After a

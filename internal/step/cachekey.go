@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/ccache"
+	"dagger/kiln/internal/compile/ccache"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/spec"
 )

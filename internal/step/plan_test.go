@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"dagger/kiln/internal/e2e/cmdline"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/step/cmakebuild"
-	"dagger/kiln/internal/testkit/cmdline"
 )
 
 // steps returns a command line's steps by name.

@@ -1,6 +1,6 @@
 package ggml
 
-import "dagger/kiln/internal/jobs"
+import "dagger/kiln/internal/compile/jobs"
 
 // costs has the CPU seconds of ggml 1.1.1's slowest files, with CUDA 13 for sm_90. The patterns also match the names
 // in other versions. Most of these files are a few lines that instantiate templates, so their size says nothing.

@@ -10,15 +10,15 @@ import (
 	"path/filepath"
 	"slices"
 
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/jobs"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/stack"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/platform"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/platform"
 )
 
 //go:embed ggml.cmake

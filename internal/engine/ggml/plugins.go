@@ -10,9 +10,9 @@ import (
 	"regexp"
 	"strings"
 
-	"dagger/kiln/internal/binary"
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/output/binary"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/files"
 )
 
 const pluginLoader = "src/ggml-backend-reg.cpp"

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"text/template"
 
-	"dagger/kiln/internal/binary"
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/output/binary"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/files"
 )
 
 var (

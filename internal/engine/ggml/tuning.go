@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/target/backend"
 )
 
 // kernelDirs has the directory of each backend that compiles the CUDA kernels.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"dagger/kiln/internal/e2e/testkit"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/testkit"
 )
 
 func TestTuningIsRefusedUnlessTheBackendReadsIt(t *testing.T) {

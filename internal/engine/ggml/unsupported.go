@@ -1,9 +1,9 @@
 package ggml
 
 import (
-	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/target/backend"
 )
 
 var unsupported = []engine.Unsupported{

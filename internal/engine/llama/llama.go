@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/jobs"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/stack"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/spec"
 )
 

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/files"
 )
 
 // Later versions of subprocess.h do the same. Before glibc 2.29, only a child with its own working directory fails.

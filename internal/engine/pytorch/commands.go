@@ -3,10 +3,10 @@ package pytorch
 import (
 	"context"
 
-	"dagger/kiln/internal/artifact"
 	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/output/artifact"
+	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/wheel"
 )
 
 const (

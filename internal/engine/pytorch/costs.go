@@ -1,6 +1,6 @@
 package pytorch
 
-import "dagger/kiln/internal/jobs"
+import "dagger/kiln/internal/compile/jobs"
 
 // costs has the CPU seconds of PyTorch 2.6.0's files with GCC 13 at -O0: first the slowest files, and then the mean of
 // each directory. A file's time goes into PyTorch's headers, so its size says little.

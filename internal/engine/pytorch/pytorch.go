@@ -11,11 +11,11 @@ import (
 	"regexp"
 	"strings"
 
+	"dagger/kiln/internal/compile/jobs"
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/input/source"
+	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/wheel"
 )
 
 // Engine is PyTorch.

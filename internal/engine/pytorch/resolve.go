@@ -8,9 +8,9 @@ import (
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 func resolve(r *spec.Resolver, project *engine.Project, all engine.Catalog) {

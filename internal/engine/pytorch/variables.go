@@ -5,8 +5,8 @@ import (
 	"context"
 	"strings"
 
-	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // readVariables reads the variables of PyTorch's own script for wheels and libtorch.

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"dagger/kiln/internal/artifact"
-	"dagger/kiln/internal/audit"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/ggml"
 	"dagger/kiln/internal/engine/llama"
@@ -17,9 +15,11 @@ import (
 	"dagger/kiln/internal/engine/stablediffusion"
 	"dagger/kiln/internal/engine/stack"
 	"dagger/kiln/internal/engine/whisper"
-	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/platform"
+	"dagger/kiln/internal/output/artifact"
+	"dagger/kiln/internal/output/audit"
+	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/target/platform"
 )
 
 // Engines lists every engine. The order of the engines on ggml is their order in a stack.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/internal/engine/registry"
-	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/spec"
 )
 

@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
 
-	"dagger/kiln/internal/backend"
+	"dagger/kiln/internal/e2e/cmdline"
+	"dagger/kiln/internal/e2e/testkit"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/testkit"
-	"dagger/kiln/internal/testkit/cmdline"
+	"dagger/kiln/internal/target/backend"
 )
 
 // checkProblems takes a message for each line of flags.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"dagger/kiln/internal/testkit/cmdline"
+	"dagger/kiln/internal/e2e/cmdline"
 )
 
 func TestProblemsOfCUDAOptions(t *testing.T) {

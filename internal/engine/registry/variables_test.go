@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"dagger/kiln/internal/e2e/cmdline"
+	"dagger/kiln/internal/e2e/testkit"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/testkit"
-	"dagger/kiln/internal/testkit/cmdline"
 )
 
 func assignments(t require.TestingT, line string, env map[string]string) ([]spec.Assignment, error) {

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"dagger/kiln/internal/testkit/cmdline"
+	"dagger/kiln/internal/e2e/cmdline"
 )
 
 func TestPyTorchVersionAndRefStandInForEachOther(t *testing.T) {

@@ -5,10 +5,10 @@ import (
 	"regexp"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/artifact"
-	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/output/artifact"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/target/backend"
 )
 
 func commands(self engine.Engine, all engine.Catalog) []engine.Command {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/compile/cmake"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/target/backend"
 )
 
 var offloadTargets = regexp.MustCompile(`(?m)^#define ROCSHMEM_OFFLOAD_TARGETS "(.*)"`)

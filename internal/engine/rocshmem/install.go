@@ -13,8 +13,8 @@ import (
 	"strings"
 	"text/template"
 
-	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/files"
 )
 
 //go:embed *.tmpl

@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/e2e/testkit"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/testkit"
+	"dagger/kiln/internal/sys/proc"
 )
 
 func output(t *testing.T, args ...string) string {

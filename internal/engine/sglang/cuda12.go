@@ -4,7 +4,7 @@ import (
 	"regexp"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/binary"
+	"dagger/kiln/internal/output/binary"
 )
 
 // The last release that builds for CUDA 12, and the last release whose published packages are for CUDA 12.

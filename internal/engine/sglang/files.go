@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"dagger/kiln/images"
+	"dagger/kiln/internal/compile/python"
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/python"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 //go:embed sglang.env

@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"strings"
 
+	"dagger/kiln/internal/compile/python"
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/python"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/files"
 )
 
 const mainPyproject = "python/pyproject.toml"

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"dagger/kiln/internal/wheel"
+	"dagger/kiln/internal/output/wheel"
 )
 
 var plainPin = regexp.MustCompile(`^\w[\w.-]*==\w[\w.!+]*$`)

@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // resolver resolves one build of SGLang.

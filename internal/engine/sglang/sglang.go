@@ -4,13 +4,13 @@ package sglang
 import (
 	"regexp"
 
-	"dagger/kiln/internal/artifact"
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/binary"
+	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/compile/python"
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/python"
+	"dagger/kiln/internal/output/artifact"
+	"dagger/kiln/internal/output/binary"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/target/backend"
 )
 
 const name = "sglang"

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"dagger/kiln/internal/files"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/files"
 )
 
 // The generations of the source differ by these calls. The submodule's URL does not tell the generations apart, since

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"dagger/kiln/internal/e2e/testkit"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/testkit"
 )
 
 func withCMakeLists(text string) fstest.MapFS {

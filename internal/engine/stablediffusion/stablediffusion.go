@@ -6,13 +6,13 @@ import (
 	"regexp"
 	"slices"
 
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/jobs"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/stack"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/target/backend"
 )
 
 // Engine is stable-diffusion.cpp.

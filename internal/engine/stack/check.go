@@ -3,7 +3,7 @@ package stack
 import (
 	"regexp"
 
-	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/compile/cmake"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/spec"
 )

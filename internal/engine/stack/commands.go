@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/artifact"
 	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/output/artifact"
 	"dagger/kiln/internal/spec"
 )
 

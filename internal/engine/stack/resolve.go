@@ -4,9 +4,9 @@ import (
 	"regexp"
 	"slices"
 
-	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/target/backend"
 )
 
 func (c command) resolve(r *spec.Resolver) {

@@ -5,9 +5,9 @@ import (
 
 	"slices"
 
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/platform"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/platform"
 )
 
 // readVariables skips the variables for engines and backends that are not being built.

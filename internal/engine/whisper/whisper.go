@@ -2,10 +2,10 @@
 package whisper
 
 import (
+	"dagger/kiln/internal/compile/jobs"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/stack"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/spec"
 )
 

@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/audit"
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/jobs"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/output/audit"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/step/workspace"
-	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // ConsumerLocks lists the locks that NewConsumer installs.

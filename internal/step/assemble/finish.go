@@ -7,12 +7,12 @@ import (
 	"errors"
 	"os"
 
-	"dagger/kiln/internal/audit"
 	"dagger/kiln/internal/engine/registry"
-	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/output/audit"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/output/sbom"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/sbom"
-	"dagger/kiln/internal/version"
+	"dagger/kiln/internal/sys/version"
 )
 
 // output is what finish needs to know about an output of any kind.

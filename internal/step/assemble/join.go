@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/audit"
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/output/audit"
+	"dagger/kiln/internal/output/tree"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/step/cmakebuild"
 	"dagger/kiln/internal/step/workspace"
-	"dagger/kiln/internal/toolchain"
-	"dagger/kiln/internal/tree"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // halves names the halves of a universal tree. Any other tree has one half, with an empty name.

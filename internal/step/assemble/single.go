@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"dagger/kiln/internal/audit"
-	"dagger/kiln/internal/binary"
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/output/audit"
+	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/output/tree"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/step/workspace"
-	"dagger/kiln/internal/tree"
+	"dagger/kiln/internal/sys/files"
 )
 
 // linkSingleLibrary links the static libraries into one shared library that exports only their C API.

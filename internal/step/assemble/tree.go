@@ -5,17 +5,17 @@ import (
 	"path/filepath"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/binary"
-	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/output/tree"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step/checkout"
 	"dagger/kiln/internal/step/cmakebuild"
 	"dagger/kiln/internal/step/workspace"
-	"dagger/kiln/internal/toolchain"
-	"dagger/kiln/internal/tree"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // Tree joins the engines' parts into a tree.

@@ -9,20 +9,20 @@ import (
 	"slices"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/audit"
-	"dagger/kiln/internal/ctxio"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/registry"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/output/audit"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/output/tree"
+	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step/checkout"
 	"dagger/kiln/internal/step/pybuild"
-	"dagger/kiln/internal/toolchain"
-	"dagger/kiln/internal/tree"
-	"dagger/kiln/internal/wheel"
+	"dagger/kiln/internal/sys/ctxio"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // Wheels gathers the parts' wheels into the output, or repacks one wheel as an archive.

@@ -9,10 +9,10 @@ import (
 
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/registry"
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/files"
 )
 
 const maxNameFile = "length.json"

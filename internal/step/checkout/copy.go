@@ -9,11 +9,11 @@ import (
 
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/registry"
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // Copy makes the build's private copy of a source, from the engine's Pin or from the user's directory, and checks the

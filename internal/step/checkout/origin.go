@@ -2,11 +2,11 @@ package checkout
 
 import (
 	"dagger/kiln/internal/engine/registry"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/input/source"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/output/sbom"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/sbom"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/sys/files"
 )
 
 const (

@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"dagger/kiln/internal/engine/registry"
-	"dagger/kiln/internal/manifest"
-	"dagger/kiln/internal/patch"
+	"dagger/kiln/internal/input/patch"
+	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // Patches describes the user's patches for one source.

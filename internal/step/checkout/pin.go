@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"dagger/kiln/internal/engine/registry"
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/source"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // Pin resolves a ref to the commit that the ref points to now.

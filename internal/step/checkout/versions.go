@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"dagger/kiln/internal/engine/registry"
-	"dagger/kiln/internal/ggmlapi"
+	"dagger/kiln/internal/input/ggmlapi"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // Versions stops a stack before ggml is compiled, if an engine uses a name that the stack's ggml lacks.

@@ -6,10 +6,10 @@ import (
 	"path"
 	"path/filepath"
 
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/files"
 )
 
 // WebUI says where the user's web UI goes in a source.

@@ -9,19 +9,19 @@ import (
 	"strings"
 	"time"
 
-	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/compile/launcher"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/registry"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/launcher"
+	"dagger/kiln/internal/input/source"
+	"dagger/kiln/internal/output/tree"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step/workspace"
-	"dagger/kiln/internal/toolchain"
-	"dagger/kiln/internal/tree"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // Compile builds an engine, and writes the engine's part.

@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/binary"
-	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/launcher"
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/launcher"
+	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/output/tree"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step/workspace"
-	"dagger/kiln/internal/tree"
+	"dagger/kiln/internal/target/backend"
 )
 
 func (b *compilation) source() string {

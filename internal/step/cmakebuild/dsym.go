@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"dagger/kiln/internal/binary"
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/tree"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/output/tree"
 )
 
 var hasDebugInfo = regexp.MustCompile(`(?i)^(Debug|RelWithDebInfo)$`)

@@ -3,7 +3,7 @@ package cmakebuild
 import (
 	"path"
 
-	"dagger/kiln/internal/platform"
+	"dagger/kiln/internal/target/platform"
 )
 
 // Halves returns a step for each half of a universal build, or else the step itself. One CMake build for both

@@ -7,13 +7,13 @@ import (
 	"path/filepath"
 	"slices"
 
-	"dagger/kiln/internal/backend"
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/input/source"
+	"dagger/kiln/internal/output/tree"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/step/checkout"
-	"dagger/kiln/internal/tree"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/target/backend"
 )
 
 // prepare reads what the earlier steps found, and makes the private source ready to configure.

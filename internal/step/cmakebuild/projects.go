@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/step/workspace"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // Projects has ggml and then the engines on it, for a step that needs all their compiles and none of their libraries.

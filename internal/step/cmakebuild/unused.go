@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/compile/cmake"
 	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/sys/files"
 )
 
 // usedFile is beside a part's tree. It lists the variables of --cmake-args that the part's project read.

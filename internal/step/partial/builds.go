@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/step/cmakebuild"
 	"dagger/kiln/internal/step/pybuild"
 	"dagger/kiln/internal/step/workspace"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // Builds has the steps that would compile in a whole build. Exactly one of the fields is set.

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/source"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step/checkout"
 	"dagger/kiln/internal/step/workspace"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // Estimate writes what a build would compile, so that CI can decide whether to shard the build.

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"dagger/kiln/internal/ccache"
-	"dagger/kiln/internal/jobs"
+	"dagger/kiln/internal/compile/ccache"
+	"dagger/kiln/internal/compile/jobs"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/step/workspace"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // Shard compiles one share of a build's files, and writes the objects as a cache export. All projects are in one step,

@@ -7,15 +7,15 @@ import (
 	"slices"
 
 	"dagger/kiln/images"
+	"dagger/kiln/internal/compile/python"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/output/tree"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/python"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step/workspace"
-	"dagger/kiln/internal/toolchain"
-	"dagger/kiln/internal/tree"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // Build builds a source's packages for one Python, repairs the wheels, and writes them as a part.

@@ -11,12 +11,12 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/backend"
-	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/launcher"
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/launcher"
-	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/backend"
 )
 
 //go:embed wheels.cmake

@@ -9,16 +9,16 @@ import (
 	"strings"
 
 	"dagger/kiln/images"
+	"dagger/kiln/internal/compile/python"
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/output/tree"
+	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/python"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/toolchain"
-	"dagger/kiln/internal/tree"
-	"dagger/kiln/internal/wheel"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // Download gets an engine's published packages and all their dependencies, as wheels.

@@ -9,16 +9,16 @@ import (
 	"strings"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/compile/launcher"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/registry"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/launcher"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/step/workspace"
-	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // hostPrograms is the directory of the work directory whose bin/ has what HostTools builds.

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/toolchain"
-	"dagger/kiln/internal/wheel"
+	"dagger/kiln/internal/output/wheel"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // locks lists every set of conda packages that the build has.

@@ -8,10 +8,10 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // isManylinux reports whether binaries are linked for the C++ runtime of manylinux_2_28, and not for the compiler's

@@ -13,12 +13,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/cache"
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/testkit"
-	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/e2e/testkit"
+	"dagger/kiln/internal/sys/cache"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // No Mac is at hand, so CMake 4 runs its code for Darwin here, with an xcrun that names an SDK outside Xcode.app.

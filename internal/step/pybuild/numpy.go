@@ -4,7 +4,7 @@ import (
 	"context"
 	"os"
 
-	"dagger/kiln/internal/files"
+	"dagger/kiln/internal/sys/files"
 )
 
 // numPyForMacOS pairs each line of _numpyconfig.h that differs between Linux x86-64 and macOS arm64 with the line for

@@ -12,19 +12,19 @@ import (
 	"strings"
 	"time"
 
-	"dagger/kiln/internal/ccache"
-	"dagger/kiln/internal/cmake"
+	"dagger/kiln/internal/compile/ccache"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/compile/python"
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/python"
 	"dagger/kiln/internal/step/checkout"
 	"dagger/kiln/internal/step/workspace"
-	"dagger/kiln/internal/toolchain"
-	"dagger/kiln/internal/wheel"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // gpuLanguage is the summary's name for a wheel's GPU sources.

@@ -5,11 +5,11 @@ import (
 	"os"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/backend"
+	"dagger/kiln/internal/compile/python"
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/python"
-	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // prepare installs everything that the packages are built with, and opens the workspace.

@@ -10,13 +10,13 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/launcher"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/compile/launcher"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
 	"dagger/kiln/internal/step/workspace"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // Builds has one package's build for each Python, for a step that needs their compiles and none of their wheels.

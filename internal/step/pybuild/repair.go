@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/binary"
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/wheel"
+	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/output/wheel"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
 )
 
 func (b *builder) repairer(p engine.Package) wheel.Repair {

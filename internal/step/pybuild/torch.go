@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/python"
+	"dagger/kiln/internal/compile/python"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // torch describes the torch that a package is built against.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/progress"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/sys/progress"
 )
 
 // LongBuild is the time from which kiln says how to shorten a build.

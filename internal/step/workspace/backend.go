@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/progress"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/sys/progress"
 )
 
 // RunBackend runs a program that configures and starts Ninja itself, such as a Python build backend. The advice comes

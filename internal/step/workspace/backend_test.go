@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/sys/proc"
 )
 
 func TestBackendsTimeLeftComesFromNinjasPace(t *testing.T) {

@@ -8,11 +8,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"dagger/kiln/internal/ccache"
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/launcher"
-	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/compile/ccache"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/compile/launcher"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // Schedule plans a configured build's compiles on this machine.

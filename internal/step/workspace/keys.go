@@ -5,12 +5,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"dagger/kiln/internal/ccache"
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/launcher"
+	"dagger/kiln/internal/compile/ccache"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/launcher"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/files"
 )
 
 // This file adds to ccache's keys what ccache would not see by itself.

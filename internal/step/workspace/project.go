@@ -6,9 +6,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/proc"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/sys/proc"
 )
 
 // Project is a build that is configured and not yet compiled.

@@ -9,12 +9,12 @@ import (
 	"syscall"
 	"time"
 
-	"dagger/kiln/internal/ccache"
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/files"
-	"dagger/kiln/internal/launcher"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/timing"
+	"dagger/kiln/internal/compile/ccache"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/launcher"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/sys/timing"
 )
 
 // Report logs the time since start and ccache's hits, and returns the summary's lines for the hits. gpu is the

@@ -5,10 +5,10 @@ import (
 	"sync"
 	"time"
 
-	"dagger/kiln/internal/ccache"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/progress"
-	"dagger/kiln/internal/timing"
+	"dagger/kiln/internal/compile/ccache"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/sys/progress"
+	"dagger/kiln/internal/sys/timing"
 )
 
 // forecast is how far the compiles are, and how long they will have taken in the end.

@@ -8,14 +8,14 @@ import (
 	"path/filepath"
 	"slices"
 
-	"dagger/kiln/internal/ccache"
-	"dagger/kiln/internal/cmake"
-	"dagger/kiln/internal/jobs"
-	"dagger/kiln/internal/launcher"
-	"dagger/kiln/internal/manifest"
+	"dagger/kiln/internal/compile/ccache"
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/compile/launcher"
+	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/proc"
-	"dagger/kiln/internal/toolchain"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // Workspace belongs to one step.

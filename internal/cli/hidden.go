@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"dagger/kiln/internal/compile/ccache"
+	"dagger/kiln/internal/compile/launcher"
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/step"
+	"dagger/kiln/internal/sys/cache"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/toolchain"
+)
+
+// stepCommand is what Dagger runs in each container.
+func stepCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: plan.StepCommand + " FILE", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			encoded, err := os.ReadFile(args[0])
+			if err != nil {
+				return err
+			}
+			s, err := step.Decode(encoded)
+			if err != nil {
+				return err
+			}
+			env, err := containerEnv()
+			if err != nil {
+				return err
+			}
+			if err := trustImageCertificates(); err != nil {
+				return err
+			}
+			return plan.RunPacked(cmd.Context(), s, env)
+		},
+	}
+}
+
+// containerEnv is machineEnv with the settings that Dagger passes in variables.
+func containerEnv() (plan.Env, error) {
+	env, err := machineEnv()
+	if err != nil {
+		return env, err
+	}
+	env.Jobs, err = strconv.Atoi(cmp.Or(os.Getenv(plan.JobsVariable), "0"))
+	if err != nil {
+		return env, err
+	}
+	var settings ccache.Settings
+	if err := json.Unmarshal([]byte(cmp.Or(os.Getenv(plan.CcacheVariable), "{}")), &settings); err != nil {
+		return env, err
+	}
+	env.Ccache, err = ccacheEnv(settings)
+	return env, err
+}
+
+// trustImageCertificates gives git the image's certificates, to which Dagger adds the engine's own.
+// conda-forge's git would use only the bundle that came with it.
+func trustImageCertificates() error {
+	const variable = "GIT_SSL_CAINFO"
+	bundle := cmp.Or(os.Getenv("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt")
+	if os.Getenv(variable) != "" || !files.Exists(os.DirFS(filepath.Dir(bundle)), filepath.Base(bundle)) {
+		return nil
+	}
+	return os.Setenv(variable, bundle)
+}
+
+// installCommand is what Dagger runs for each layer of a toolchain.
+func installCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: plan.InstallCommand + " LOCK", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := cache.Locate()
+			if err != nil {
+				return err
+			}
+			sets, err := toolchain.Find(dir, args...)
+			if err != nil {
+				return err
+			}
+			return toolchain.Install(cmd.Context(), sets, dir, proc.NewLog(os.Stderr, "toolchain"))
+		},
+	}
+}
+
+// envCommand prints a toolchain's variables for Dagger's toolchain function, which cannot look into the container.
+func envCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: plan.EnvCommand + " JSON", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var spec toolchain.Spec
+			if err := json.Unmarshal([]byte(args[0]), &spec); err != nil {
+				return err
+			}
+			variables, err := installToolchain(cmd.Context(), spec)
+			fmt.Println(strings.Join(variables, "\n"))
+			return err
+		},
+	}
+}
+
+// launchCommand is what Ninja runs for each source file.
+func launchCommand() *cobra.Command {
+	return compilerCommand(launcher.Command+" LANGUAGE", launcher.Run)
+}
+
+// prefixCommand is what ccache runs in front of a GPU compiler.
+func prefixCommand() *cobra.Command {
+	return compilerCommand(launcher.PrefixCommand+" STAGE", launcher.RunPrefix)
+}
+
+// compilerCommand takes one word and a compiler's command, and exits with the status that run returns.
+func compilerCommand(use string, run func(context.Context, string, []string) (int, error)) *cobra.Command {
+	return &cobra.Command{
+		Use: use + " COMPILER...", Hidden: true, DisableFlagParsing: true, Args: cobra.MinimumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			status, err := run(cmd.Context(), args[0], args[1:])
+			if err == nil {
+				os.Exit(status)
+			}
+			return err
+		},
+	}
+}
+
+// guardCommand is what stops a build's compilers when kiln is killed.
+func guardCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: proc.GuardCommand + " MARK", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return proc.Watch(os.Stdin, args[0]) },
+	}
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"dagger/kiln/internal/compile/ccache"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/sys/cache"
+	"dagger/kiln/internal/sys/files"
+)
+
+func loadCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "load --from DIR", Aliases: []string{"import"},
+		Short: "Add the compiled objects of an export to the cache",
+	}
+	from := cmd.Flags().String("from", "", "The directory that export or a shard wrote, "+
+		"or a directory of such directories. An empty directory, as on CI's first run, adds nothing.")
+	return withCache(cmd, func(cmd *cobra.Command, dir cache.Dir) error {
+		if *from == "" {
+			return misuse{"--from: name the directory that `kiln cache export` wrote"}
+		}
+		exports, err := findExports(*from)
+		if err != nil {
+			return err
+		}
+		if len(exports) == 0 {
+			fmt.Println("imported nothing: there is no export in", *from)
+		}
+		for _, export := range exports {
+			if err := load(cmd.Context(), dir, export); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// findExports returns dir if dir is an export, and otherwise the exports directly inside dir.
+func findExports(dir string) ([]string, error) {
+	isExport := func(path string) bool { return files.Exists(os.DirFS(path), ccache.Archive) }
+	if isExport(dir) {
+		return []string{dir}, nil
+	}
+	content, err := os.ReadDir(dir)
+	content = slices.DeleteFunc(content, func(entry fs.DirEntry) bool { return manifest.IsBystander(entry.Name()) })
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(content) == 0 {
+		return nil, nil
+	}
+	var exports []string
+	for _, entry := range content {
+		if path := filepath.Join(dir, entry.Name()); isExport(path) {
+			exports = append(exports, path)
+		}
+	}
+	if len(exports) == 0 {
+		return nil, misuse{fmt.Sprintf("--from: %s is no directory with a %s: "+
+			"name the directory that `kiln cache export` wrote", dir, ccache.Archive)}
+	}
+	return exports, nil
+}
+
+func load(ctx context.Context, dir cache.Dir, export string) error {
+	release, err := dir.Use()
+	if err != nil {
+		return err
+	}
+	entries, err := ccache.Store(dir.Ccache()).Import(ctx, export)
+	// CI would restore the same damaged export on every run, and never get to write a new one.
+	if errors.Is(err, ccache.ErrDamaged) {
+		fmt.Printf("imported only %s: %v, so the next build compiles the rest\n", ccache.Describe(entries), err)
+		err = nil
+	} else if err == nil {
+		fmt.Println("imported", ccache.Describe(entries))
+	}
+	return errors.Join(err, release())
+}

@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/output/audit"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/output/outdir"
+	"dagger/kiln/internal/output/pack"
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/step/assemble"
+	"dagger/kiln/internal/sys/files"
+)
+
+type packager struct {
+	options pack.Options
+	output  string
+	force   bool
+}
+
+func packageCommand() *cobra.Command {
+	var p packager
+	cmd := &cobra.Command{
+		Use: "package TREE... -o DIR", Aliases: []string{"pack"}, Args: cobra.MinimumNArgs(1), RunE: p.run,
+		Short: "Write a tree as a reproducible archive or wheel, with SHA256SUMS",
+		Example: `  kiln package out/* --name acme --version 1.2.0 -o dist
+  kiln package out/linux --format wheel --name acme-libs --version 1.2.0 -o dist`,
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&p.output, "output", "o", "", "The directory to write to. Its other files stay.")
+	flags.BoolVar(&p.force, "force", false, "Replace a package that has the same name and other content.")
+	flags.StringVar(&p.options.Format, "format", "", "tar.gz, zip or wheel. Default: zip for Windows, otherwise tar.gz")
+	flags.BoolVar(&p.options.RuntimeOnly, "runtime-only", false,
+		"Leave out the headers, the static libraries and the packages for linking. The licences stay.")
+	flags.StringVar(&p.options.Name, "name", "", "The start of the file's name. Default: the engine's name")
+	flags.StringVar(&p.options.Version, "version", "", "The package's version. Default: the engine's tag or commit")
+	flags.StringVar(&p.options.Label, "label", "",
+		"The end of an archive's name, or a wheel's local version. Default: the target's description, or none")
+	return cmd
+}
+
+func (p *packager) run(cmd *cobra.Command, trees []string) error {
+	problems := p.options.Check()
+	if p.output == "" {
+		problems.Addf("-o", "name the directory to write to, as in -o dist")
+	} else {
+		problems.Add("-o", outdir.CheckWritable(p.output))
+		problems.Add("-o", checkOutsideTrees(p.output, trees))
+	}
+	if len(problems) > 0 {
+		return misuse(problems)
+	}
+	// Two trees must not get one name, even with --force.
+	written := map[string]string{}
+	for _, tree := range trees {
+		if err := p.pack(cmd.Context(), tree, written); err != nil {
+			return errors.New(audit.Printable(tree + ": " + err.Error()))
+		}
+	}
+	fmt.Fprintln(os.Stderr, "wrote   ", filepath.Join(p.output, pack.SumsFile))
+	return nil
+}
+
+func checkOutsideTrees(output string, trees []string) error {
+	out, err := files.Resolve(output)
+	if err != nil {
+		return err
+	}
+	for _, tree := range trees {
+		dir, err := files.Resolve(tree)
+		if _, isInside := files.Within(dir, out); err == nil && isInside {
+			return fmt.Errorf("%s is inside the tree %s: name another directory", output, tree)
+		}
+	}
+	return nil
+}
+
+// pack packs one tree. written maps the name of each package of this run to its tree.
+func (p *packager) pack(ctx context.Context, dir string, written map[string]string) error {
+	tree, err := readTree(dir)
+	if err != nil {
+		return err
+	}
+	scratch, done, err := files.Scratch(filepath.Join(p.output, "package"))
+	if err != nil {
+		return err
+	}
+	defer done()
+	report, err := assemble.Audit(ctx, dir, audit.Options{Scratch: scratch, NoConsumer: "the build has linked one"})
+	if err != nil {
+		return err
+	}
+	if !report.Passed {
+		return fmt.Errorf("it fails its audit, so it is not packed\n%s", report.Table())
+	}
+	staged := filepath.Join(scratch, "staged")
+	if err := os.Mkdir(staged, 0o755); err != nil {
+		return err
+	}
+	notices, err := tree.Write(ctx, staged, p.options)
+	if err != nil {
+		return err
+	}
+	plan.PrintNotices(notices...)
+	if err := claimNames(staged, dir, written); err != nil {
+		return err
+	}
+	paths, err := pack.Publish(staged, p.output, p.force)
+	for _, path := range paths {
+		fmt.Fprintln(os.Stderr, "wrote   ", path)
+	}
+	return err
+}
+
+func claimNames(staged, tree string, written map[string]string) error {
+	names, err := files.List(os.DirFS(staged))
+	for _, name := range names {
+		if other := written[name]; other != "" {
+			return fmt.Errorf("its package would replace %s, which is from %s: pack it with a --label of its own",
+				name, other)
+		}
+		written[name] = tree
+	}
+	return err
+}
+
+func readTree(dir string) (pack.Tree, error) {
+	m, err := manifest.Read(dir)
+	if err != nil {
+		return pack.Tree{}, err
+	}
+	artifact, err := registry.Artifact(m)
+	if err != nil {
+		return pack.Tree{}, err
+	}
+	return pack.Tree{Dir: dir, Manifest: m, Promises: artifact.Promises()}, nil
+}

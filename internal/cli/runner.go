@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"dagger/kiln/internal/compile/cmake"
+	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/output/outdir"
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/step"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/sys/progress"
+	"dagger/kiln/internal/sys/timing"
+)
+
+// runner runs the steps of one build on this machine.
+type runner struct {
+	command engine.Command
+	build   spec.Resolved
+	env     plan.Env
+	output  outdir.Dir
+	dryRun  bool
+	sources userSources
+	start   time.Time
+	// toolchains is set by withSources.
+	toolchains *prefetch
+	// timings is the report for --timings, which finish sets.
+	timings string
+	// wasUpToDate says that buildUnlessUpToDate built nothing.
+	wasUpToDate bool
+}
+
+// buildUnlessUpToDate writes the output, unless the output is already what the build would give.
+func (r *runner) buildUnlessUpToDate(ctx context.Context) error {
+	return r.withSources(ctx, func(remaining plan.Graph) error {
+		receipt, err := newReceipt(r.command, r.build, r.env)
+		if err != nil {
+			return err
+		}
+		if !r.env.KeepWork && receipt.covers(r.output.Path) {
+			r.toolchains.stop()
+			r.wasUpToDate = true
+			fmt.Fprintf(os.Stderr, "%s is up to date\n", r.output.Path)
+			return nil
+		}
+		tree, err := r.finish(ctx, remaining)
+		if err != nil {
+			return err
+		}
+		if err := r.write(tree); err != nil {
+			return err
+		}
+		return receipt.write(tree)
+	})
+}
+
+// withSources claims a work directory and runs the early steps in it. It then calls next with the remaining steps.
+func (r *runner) withSources(ctx context.Context, next func(remaining plan.Graph) error) (err error) {
+	r.start = time.Now()
+	work, release, err := r.env.Cache.Claim()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	r.env.Work = work
+	dismiss, err := proc.Guard(r.env.Self)
+	if err != nil {
+		return err
+	}
+	defer dismiss()
+	if err := r.linkInputs(); err != nil {
+		return err
+	}
+	r.sources, err = findUserSources(r.build)
+	if err != nil {
+		return err
+	}
+	r.env.Board = progress.NewBoard(os.Stderr)
+	if r.env.Board != nil {
+		r.env.Log = r.env.Board
+	}
+	r.env.Log = replacingWriter{r.env.Log, r.sources.inMessages(work)}
+	if r.env.KeepWork {
+		defer func() { err = errors.Join(err, r.keepWork()) }()
+	}
+	early, remaining := step.Plan(r.command, r.build).Split()
+	r.toolchains = newPrefetch(ctx, r.env, remaining.Locks())
+	defer r.toolchains.stop()
+	if err := early.Walk(ctx, r.runStep); err != nil {
+		return err
+	}
+	return next(remaining)
+}
+
+func (r *runner) runStep(ctx context.Context, s plan.Step) error {
+	err := plan.Run(ctx, s, r.env)
+	// The repository exists, and fetching it takes a while.
+	if err == nil && s.Needs().Repositories {
+		r.toolchains.start()
+	}
+	if failure, isCompile := errors.AsType[*cmake.Failure](err); isCompile {
+		return replacedError{err, failure.First, r.sources.inMessages(r.env.Work).Replace(failure.First)}
+	}
+	return err
+}
+
+// linkInputs shows the user's directories and files to the steps, where Dagger would mount them.
+func (r *runner) linkInputs() error {
+	for _, input := range r.command.Inputs(&r.build.Build) {
+		target, err := filepath.Abs(input.Path)
+		if err != nil {
+			return err
+		}
+		link := r.env.Path(plan.Given(input.Name))
+		if input.IsFile {
+			link = filepath.Join(link, plan.GivenFile)
+		}
+		if err := files.Symlink(target, link); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish runs the remaining steps and prints the summary. It returns the directory of the finished output.
+func (r *runner) finish(ctx context.Context, remaining plan.Graph) (string, error) {
+	if err := r.toolchains.wait(); err != nil {
+		return "", err
+	}
+	if err := remaining.Walk(ctx, r.runStep); err != nil {
+		return "", err
+	}
+	var notes []string
+	for _, s := range remaining.Noters() {
+		text, err := os.ReadFile(r.env.Path(plan.NotePath(s.Name())))
+		if err != nil {
+			return "", err
+		}
+		notes = append(notes, string(text))
+	}
+	fmt.Fprint(os.Stderr, plan.Summary(notes, time.Since(r.start)))
+	if r.build.Timings {
+		steps, err := r.env.ReadTimings()
+		if err != nil {
+			return "", err
+		}
+		r.timings = timing.Report(r.start, steps)
+	}
+	return r.env.Path(plan.Tree), nil
+}
+
+func (r *runner) write(tree string) error {
+	if err := r.output.Replace(tree); err != nil {
+		return err
+	}
+	r.reportWritten()
+	return nil
+}
+
+// reportWritten ends the summary.
+func (r *runner) reportWritten() { fmt.Fprintf(os.Stderr, "wrote    %s\n%s", r.output.Path, r.timings) }

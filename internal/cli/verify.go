@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"dagger/kiln/internal/output/audit"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/output/pack"
+	"dagger/kiln/internal/output/wheel"
+	"dagger/kiln/internal/run/replay"
+	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/step/assemble"
+	"dagger/kiln/internal/sys/proc"
+)
+
+type verify struct {
+	json, runs bool
+	toolchain  string
+}
+
+func verifyCommand() *cobra.Command {
+	var v verify
+	cmd := &cobra.Command{
+		Use: "verify DIR|PACKAGE", Args: cobra.ExactArgs(1), RunE: v.run,
+		Short: "Audit an output against its manifest, without running anything in it",
+		Example: `  kiln verify out
+  kiln verify out --run --toolchain system
+  kiln verify dist/acme-1.2.0-windows.zip`,
+	}
+	cmd.Flags().BoolVar(&v.json, "json", false, "Print the report as JSON.")
+	cmd.Flags().BoolVar(&v.runs, "run", false, "Also link a program to the output, and run the program. "+
+		"This runs the output's code and CMake files, so use it only on an output that you trust.")
+	cmd.Flags().StringVar(&v.toolchain, "toolchain", spec.Locked,
+		"Which compilers link that program: locked for kiln's pinned compilers, or system for the compilers on PATH.")
+	return cmd
+}
+
+func (v *verify) run(cmd *cobra.Command, args []string) error {
+	report, err := v.audit(cmd.Context(), args[0])
+	if err != nil {
+		return err
+	}
+	if v.json {
+		out := json.NewEncoder(os.Stdout)
+		out.SetIndent("", "  ")
+		err = out.Encode(report)
+	} else {
+		fmt.Print(report.Table(), "\n", report.Summary())
+	}
+	if !report.Passed {
+		return errors.New("the output failed its audit")
+	}
+	return err
+}
+
+func (v *verify) audit(ctx context.Context, given string) (report audit.Report, err error) {
+	// The scratch directory is not in the cache, because a machine that only checks a download need not have a cache.
+	scratch, err := os.MkdirTemp("", "kiln-verify-")
+	if err != nil {
+		return report, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	dir, err := pack.Open(ctx, given, filepath.Join(scratch, "package"))
+	if err != nil {
+		return report, err
+	}
+	if err := checkWheelTag(ctx, given, dir); err != nil {
+		return report, err
+	}
+	if v.runs {
+		return v.auditWithConsumer(ctx, dir, scratch)
+	}
+	const whyNot = "it runs the output's code, so it needs --run"
+	return assemble.Audit(ctx, dir, audit.Options{Scratch: scratch, NoConsumer: whyNot})
+}
+
+// checkWheelTag checks that a wheel's name promises what its tree in dir has proved. Any other path passes.
+func checkWheelTag(ctx context.Context, given, dir string) error {
+	if filepath.Ext(given) != ".whl" {
+		return nil
+	}
+	name, err := wheel.ParseName(filepath.Base(given))
+	if err != nil {
+		return err
+	}
+	tree, err := readTree(dir)
+	if err != nil {
+		return err
+	}
+	tag, _, err := tree.PlatformTag(ctx)
+	if err == nil && !slices.Equal(name.Platforms, []string{tag}) {
+		return fmt.Errorf("the wheel is named for %q, but its libraries are for %s: do not rename it",
+			name.Platforms, tag)
+	}
+	return err
+}
+
+func (v *verify) auditWithConsumer(ctx context.Context, dir, scratch string) (audit.Report, error) {
+	m, err := manifest.Read(dir)
+	if err != nil {
+		return audit.Report{}, err
+	}
+	consumer, err := replay.ResolveConsumer(m, v.toolchain, thisMachine)
+	if err != nil {
+		return audit.Report{}, err
+	}
+	options := audit.Options{Scratch: scratch, NoConsumer: consumer.WhyNot}
+	if consumer.WhyNot != "" {
+		return assemble.Audit(ctx, dir, options)
+	}
+	env, err := machineEnv()
+	if err != nil {
+		return audit.Report{}, err
+	}
+	env.Work = scratch
+	dismiss, err := proc.Guard(env.Self)
+	if err != nil {
+		return audit.Report{}, err
+	}
+	defer dismiss()
+	log := proc.NewLog(os.Stderr, "toolchain")
+	options.Consumer, err = assemble.NewConsumer(ctx, env, consumer.Build.Tools, dir, log)
+	if err != nil {
+		return audit.Report{}, err
+	}
+	return assemble.Audit(ctx, dir, options)
+}

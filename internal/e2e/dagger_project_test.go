@@ -1,0 +1,70 @@
+package e2e
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"dagger/kiln/internal/e2e/testkit"
+	"dagger/kiln/internal/output/manifest"
+)
+
+func TestDaggerTakesPatchesAsDirectories(t *testing.T) {
+	source := smallLlama(t)
+	first := testkit.Write(t, t.TempDir(), map[string]string{
+		"1.patch": patchFor(t, source, "src/llama.cpp", "return result;", "return result + 1;"),
+	})
+	second := testkit.Write(t, t.TempDir(), map[string]string{
+		"0.patch": patchFor(t, source, "ggml/src/ggml-backend-reg.cpp", "return 1;", "return 5;"),
+	})
+	inputs := []string{"--source", source, "--patch", first + "," + second}
+	tree, _ := daggerCall(t, repo, "build-llama").withArgs(inputs...).build(t)
+	local, _ := kiln("build-llama").withArgs(inputs...).build(t)
+	assert.Equal(t, testkit.Read(t, local, manifest.Path), testkit.Read(t, tree, manifest.Path))
+	assert.Contains(t, daggerCall(t, repo, "reproduce", "--manifest", filepath.Join(local, manifest.Path)).
+		withArgs(inputs...).run(t), "identical")
+}
+
+func TestDaggerTakesAProjectToItsPackages(t *testing.T) {
+	daggerCall(t, repo)
+	b := newBinding(t, smallGGML())
+	url := testkit.ServeGit(t, filepath.Dir(b.upstream), engineListener(t, "0"), nil).URL + "/ggml/.git"
+	text := strings.Replace(testkit.Read(t, b.dir, "kiln.toml"), "https://github.com/ggml-org/ggml", url, 1)
+	testkit.Write(t, b.dir, map[string]string{"kiln.toml": text + `
+		[targets.broken]
+		patches = ["patches/0001-add-acme-abi-version.patch", "patches", "../outside"]
+		[targets.file]
+		patches = "patches/0001-add-acme-abi-version.patch"
+	`})
+	call := func(args ...string) command { return daggerCall(t, repo, args...).in(b.dir) }
+	local := func(args ...string) command { return kiln(args...).in(b.dir) }
+
+	assert.Contains(t, call("targets", "--project", ".").run(t), local("targets").run(t))
+	assert.Contains(t, call("build", "--project", ".", "--locked").fail(t), "there is no kiln.lock")
+	call("build", "--project", ".", "--targets", "linux,file", "-o", "out").run(t)
+	local("build", "linux", "-o", "local").run(t)
+	assert.Equal(t, testkit.Read(t, b.dir, "kiln.lock"), testkit.Read(t, b.dir, "out", "kiln.lock"))
+	for _, name := range []string{"linux", "file"} {
+		assert.Equal(t, readManifest(t, b.path("local", "linux")), readManifest(t, b.path("out", name)))
+	}
+	assert.Regexp(t, `(?s)1 of 2 targets failed.*outside the directory of --project.*linux .* built`,
+		call("build", "--project", ".", "--targets", "broken,linux").fail(t))
+
+	call("pack", "--tree", "out/linux", "--version", "0", "--version", "1", "-o", "dist").run(t)
+	local("package", "local/linux", "--version", "1", "-o", "local-dist").run(t)
+	assert.Equal(t, testkit.Read(t, b.dir, "local-dist", "SHA256SUMS"), testkit.Read(t, b.dir, "dist", "SHA256SUMS"))
+
+	appendTo(t, b.upstream, "include/ggml.h", "// moved")
+	moved := b.commit(t)
+	call("update", "--project", ".", "-o", ".").run(t)
+	assert.Contains(t, testkit.Read(t, b.dir, "kiln.lock"), moved)
+	call("build", "--project", ".", "--targets", "linux", "--locked", "-o", "new").run(t)
+	assert.Contains(t, call("diff", "--before", "out/linux", "--after", "new/linux").run(t), "~ include/ggml.h")
+
+	fresh, same := t.TempDir(), t.TempDir()
+	daggerCall(t, repo, "init", "--build", "stack", "-o", fresh).run(t)
+	kiln("init", "--build", "stack").in(same).run(t)
+	cmd("diff", "-r", fresh, same).run(t)
+}

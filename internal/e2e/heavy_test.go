@@ -1,0 +1,52 @@
+package e2e
+
+import (
+	"encoding/pem"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dagger/kiln/images"
+	"dagger/kiln/internal/e2e/testkit"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/step"
+	"dagger/kiln/internal/step/checkout"
+)
+
+func TestHeavyReleasedMacOSManifestRebuildsWithItsZig(t *testing.T) {
+	t.Parallel()
+	path, out := testdata("released", "macos-zig.json"), filepath.Join(t.TempDir(), "out")
+	original, err := manifest.ReadFile(path)
+	require.NoError(t, err)
+	log := kiln("reproduce", path, "--source", realGGML(t, "1.1.1"), "--yes", "-o", out).fail(t)
+	assert.Regexp(t, onlyThePackagesDiffer, finalError(t, log))
+	assert.Equal(t, original.Toolchain.Lock.ID(), readManifest(t, out).Toolchain.Lock.ID())
+	checkMacOSTree(t, out, "13.3")
+	kiln("verify", out, "--run").run(t)
+}
+
+// The test runs the same step as Dagger, with the same locked git.
+func TestHeavyGitInAContainerTrustsTheImagesCertificates(t *testing.T) {
+	t.Parallel()
+	source, served := smallLlama(t), t.TempDir()
+	commit := testkit.Commit(t, source)
+	require.NoError(t, os.Symlink(filepath.Join(source, ".git"), filepath.Join(served, "llama.git")))
+	server := httptest.NewTLSServer(testkit.ServeGit(t, served, nil, nil).Config.Handler)
+	defer server.Close()
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	bundle := filepath.Join(testkit.Write(t, t.TempDir(), map[string]string{"ca.crt": string(certificate)}), "ca.crt")
+
+	pin, err := step.Encode(&checkout.Pin{Engine: "llama", Repo: server.URL + "/llama.git", Ref: "main"})
+	require.NoError(t, err)
+	dir := testkit.Write(t, t.TempDir(), map[string]string{"step.json": string(pin)})
+	cacheEnv, _ := newCache(t)
+	path := "PATH=" + installLocked(t, images.Bootstrap.Name) + "/bin"
+	log := kiln(plan.StepCommand, filepath.Join(dir, "step.json")).
+		with(cacheEnv, path, "GIT_SSL_CAINFO=", "SSL_CERT_FILE="+bundle).run(t)
+	assert.Contains(t, log, "is "+commit)
+}

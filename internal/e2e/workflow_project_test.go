@@ -1,0 +1,89 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dagger/kiln/internal/e2e/testkit"
+	"dagger/kiln/internal/output/manifest"
+)
+
+// addProgram puts a shell script on the runner's PATH.
+func (r runner) addProgram(t *testing.T, name, script string) {
+	t.Helper()
+	bin := testkit.Write(t, t.TempDir(), map[string]string{name: "#!/bin/bash\n" + script})
+	require.NoError(t, os.Chmod(filepath.Join(bin, name), 0o755))
+	appendTo(t, r.temp, "PATH", bin)
+}
+
+// daggerAsKiln runs the command line for `dagger --progress=plain -m MODULE call`. The command line takes as arguments
+// what a function takes as these three flags.
+const daggerAsKiln = `shift 4; args=()
+while (($#)); do
+  case $1 in --project) shift ;; --targets | --tree) ;; *) args+=("$1") ;; esac
+  shift
+done
+exec "$KILN" "${args[@]}"`
+
+func TestHeavyWorkflowsTakeAProjectFromItsFileToARelease(t *testing.T) {
+	needsToolchain(t)
+	t.Parallel()
+	b := newBinding(t, smallGGML())
+	job := func(env ...string) runner {
+		r := newRunner(t, b.dir, append(b.kiln().env, append(env, "KILN="+program, "PROJECT=kiln.toml")...)...)
+		r.addProgram(t, "dagger", daggerAsKiln)
+		return r
+	}
+	planning := job()
+	assert.Contains(t, planning.step(t, "project").with("TARGETS=a: build-ggml").fail(t), "not both")
+	planning.step(t, "project").run(t)
+	lines := strings.Split(testkit.Read(t, planning.temp, "OUTPUT"), "=end\n")[1]
+	planning.step(t, "plan").with("TARGETS=" + lines).run(t)
+	planning.step(t, "names").with("TARGETS=" + planning.output(t, "targets")).run(t)
+	assert.Contains(t, testkit.Read(t, planning.temp, "OUTPUT"), "names<<=end\nlinux\ncuda\nmacos\nwindows\n=end\n")
+
+	first, _, _ := strings.Cut(lines, "\n")
+	building := job("NAME=linux", "BUILD="+strings.TrimPrefix(first, "linux: "))
+	building.step(t, "setup").run(t)
+	building.step(t, "key").run(t)
+	assert.Contains(t, building.step(t, "build").fail(t), "there is no kiln.lock")
+	b.kiln("update").run(t)
+	building.step(t, "build").run(t)
+	assert.FileExists(t, filepath.Join(building.temp, "kiln", "out", manifest.Path))
+	building.step(t, "summary").run(t)
+	assert.Contains(t, testkit.Read(t, building.temp, "STEP_SUMMARY"),
+		"kiln build linux --file kiln.toml --locked -o out")
+	building.step(t, "pack").run(t)
+
+	attaching := job("TAG=v1.2.0")
+	for _, flags := range []string{"", "--runtime-only", "--format wheel --name acme-libs"} {
+		r := job("TARGET=linux", "FLAGS="+flags, "TAG=v1.2.0", "GITHUB_REPOSITORY=acme/binding")
+		require.NoError(t, os.Symlink(filepath.Join(building.temp, "kiln"), filepath.Join(r.temp, "kiln-built")))
+		r.step(t, "package").run(t)
+		for _, dir := range []string{"packages", "sboms"} {
+			artifact := filepath.Join(attaching.temp, "kiln-packages", "package@"+flags, dir)
+			require.NoError(t, os.CopyFS(artifact, os.DirFS(filepath.Join(r.temp, "kiln", dir))))
+		}
+	}
+	attaching.addProgram(t, "gh", `[[ $2 != view ]] && echo "$@" && sha256sum --check --quiet SHA256SUMS`)
+	assert.ElementsMatch(t, strings.Fields(`release create --verify-tag --generate-notes -- v1.2.0 ./SHA256SUMS
+		./acme_libs-1.2.0-py3-none-manylinux_2_28_x86_64.whl ./binding-1.2.0-linux.tar.gz ./linux.sbom.cdx.json
+		./binding-1.2.0-linux-runtime.tar.gz ./binding-1.2.0-linux-debug.tar.gz`),
+		strings.Fields(attaching.step(t, "attach").run(t)))
+	testkit.Write(t, attaching.temp, map[string]string{"kiln-packages/other/binding-1.2.0-linux.tar.gz": ""})
+	assert.Contains(t, attaching.step(t, "attach").fail(t), "two packages are named binding-1.2.0-linux.tar.gz")
+}
+
+func TestWorkflowReadsItsPackages(t *testing.T) {
+	t.Parallel()
+	r := newRunner(t, t.TempDir())
+	r.step(t, "packages").with("PACKAGES=# all\r\nlinux\r\n\n cuda: --format wheel\n").run(t)
+	assert.JSONEq(t, `[{"target": "linux", "flags": ""}, {"target": "cuda", "flags": "--format wheel"}]`,
+		r.output(t, "packages"))
+	assert.Contains(t, r.step(t, "packages").with("PACKAGES=linux --format zip").fail(t), "as NAME: FLAGS")
+}

@@ -1,0 +1,154 @@
+package audit
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/platform"
+)
+
+const noBinaries = "kiln compiled none of this"
+
+func checkArchitecture(_ context.Context, s *subject, r *Result) error {
+	if s.promises.Foreign {
+		return r.skip(noBinaries)
+	}
+	if s.promises.Platform().Halves != nil {
+		s.checkSlices(r)
+		return nil
+	}
+	for _, file := range s.binaries() {
+		r.failIf(wrongPlatform(file, s.promises.PlatformName))
+	}
+	return nil
+}
+
+var cpuBackend = regexp.MustCompile(`^(lib/lib|bin/)ggml-cpu[.-]`)
+
+func (s *subject) isCPUBackend(file binary.File) bool {
+	return cpuBackend.MatchString(s.withoutSuffix(file.Name))
+}
+
+func checkCPU(_ context.Context, s *subject, r *Result) error {
+	if len(s.promises.CPUKernel) > 0 {
+		s.mustUse(r, "the kernel", s.packed, s.promises.CPUKernel...)
+		if r.Status == Failed {
+			r.Remedy = "choose instructions with --profile alone, " +
+				"and drop -march and the like from --cflags and --cxxflags"
+		}
+		return nil
+	}
+	if s.promises.CPU == "" || s.promises.CPU == platform.Native {
+		return r.skip("no CPU level was promised")
+	}
+	target := s.promises.Platform()
+	allowed := target.CPULevel(s.promises.CPU)
+	required := allowed
+	if s.promises.Plugins() {
+		allowed = target.CPULevels[0]
+		required = target.CPULevel(target.DefaultCPU)
+	}
+	var backendFiles []binary.File
+	for _, file := range s.loose {
+		if s.isCPUBackend(file) {
+			backendFiles = append(backendFiles, file)
+		}
+		if !s.mustRunOnEveryCPU(file) {
+			continue
+		}
+		for _, extension := range file.Extensions {
+			if extension != binary.CPUID && !allowed.Allows(extension) {
+				r.failf("%s has %s instructions, which a CPU of level %s lacks", file.Name, extension, allowed.Name)
+			}
+		}
+	}
+	if required.Signature != "" && !s.lacksGGML() {
+		s.mustUse(r, "ggml's CPU backend", backendFiles, required.Signature)
+	}
+	return nil
+}
+
+// mustRunOnEveryCPU reports whether all of a file's code must run on the oldest CPU that was promised.
+func (s *subject) mustRunOnEveryCPU(file binary.File) bool {
+	isBackend := s.isCPUBackend(file)
+	// Code that runs CPUID chooses its instructions at run time, as do libwebp and what Intel's compiler links in.
+	if slices.Contains(file.Extensions, binary.CPUID) && (!isBackend || s.promises.Has(backend.SYCL)) {
+		return false
+	}
+	// With --cpu all, only the baseline variant is checked.
+	if isBackend && s.promises.Plugins() {
+		return strings.HasSuffix(s.withoutSuffix(file.Name), s.promises.Platform().BaselinePlugin)
+	}
+	return true
+}
+
+// unreadNote is for a check that looks for code which may be in a file that has already failed the audit.
+const unreadNote = "missing code is not reported, since a file could not be read"
+
+func (s *subject) mustUse(r *Result, what string, files []binary.File, extensions ...string) {
+	if len(s.unreadable) > 0 {
+		r.Note = unreadNote
+		return
+	}
+	if len(files) > 0 && !slices.ContainsFunc(files, func(file binary.File) bool { return file.CodeSize > 0 }) {
+		r.Note = what + " has no machine code yet, as with link-time optimization"
+		return
+	}
+	for _, extension := range extensions {
+		uses := func(file binary.File) bool { return slices.Contains(file.Extensions, extension) }
+		if !slices.ContainsFunc(files, uses) {
+			r.failf("%s has no %s instruction, so it would be slower than its level promises", what, extension)
+		}
+	}
+}
+
+func checkGPU(_ context.Context, s *subject, r *Result) error {
+	if len(s.promises.GPUArchs) == 0 {
+		return r.skip("no GPU architecture was asked for")
+	}
+	if s.lacksGGML() {
+		return r.skip("the package has no static libraries")
+	}
+	var cuda []string
+	for _, arch := range s.promises.CUDAArchs() {
+		if strings.Contains(arch, "-") {
+			cuda = append(cuda, arch)
+		} else {
+			cuda = append(cuda, arch+"-real", arch+"-virtual")
+		}
+	}
+	s.checkKernels(r, backend.CUDA, cuda)
+	s.checkKernels(r, backend.ROCm, s.promises.HIPArchs())
+	return nil
+}
+
+// checkKernels checks that a backend has code for exactly the wanted architectures.
+func (s *subject) checkKernels(r *Result, gpu *backend.Backend, wanted []string) {
+	var found binary.Set
+	kernels := s.promises.Kernels[gpu]
+	for _, file := range s.binaries() {
+		if kernels == nil || !kernels.MatchString(path.Base(s.withoutSuffix(file.Name))) {
+			continue
+		}
+		for _, arch := range file.GPUCode {
+			found.Add(arch)
+		}
+	}
+	for _, arch := range wanted {
+		if len(s.unreadable) > 0 {
+			r.Note = unreadNote
+		} else if !slices.Contains(found, arch) {
+			r.failf("the %s code lacks %s, which was asked for; it has %q", gpu.Name, arch, found)
+		}
+	}
+	for _, arch := range found {
+		if !slices.Contains(wanted, arch) {
+			r.failf("the %s code has %s, which was not asked for", gpu.Name, arch)
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/output/wheel"
+	"dagger/kiln/internal/sys/files"
+)
+
+// read fails only if the output's directory cannot be listed, or on a signal. It records every other error.
+func (s *subject) read(ctx context.Context) (err error) {
+	s.found, s.unopened, err = manifest.Survey(ctx, s.dir, s.manifest)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.unopened)) {
+		s.cannotRead(name, s.unopened[name])
+	}
+	s.lost = lossOf(s.manifest.Files, s.found)
+	for i, file := range s.found {
+		if file.Link != "" || s.lost.links[file.Path] {
+			continue
+		}
+		s.readLoose(ctx, file.Path)
+		err := s.readPacked(ctx, file, filepath.Join(s.Scratch, fmt.Sprint("archive-", i)))
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err != nil {
+			s.cannotRead(file.Path, err)
+		}
+	}
+	return nil
+}
+
+func (s *subject) cannotRead(name string, err error) {
+	s.unreadable = append(s.unreadable, name+": "+err.Error())
+}
+
+func (s *subject) readLoose(ctx context.Context, name string) {
+	read := binary.Read
+	if s.promises.Platform().Halves != nil {
+		read = binary.ReadSlices
+	}
+	found, err := read(ctx, s.dir, name, s.isCompiledHere(name))
+	if err == nil && len(found) == 0 && s.promises.IsProgram(name) {
+		err = fmt.Errorf("it is a program of %s, but is no binary", s.manifest.Request.Command)
+	}
+	if err != nil {
+		s.cannotRead(name, err)
+	}
+	s.loose = append(s.loose, found...)
+}
+
+// readPacked unpacks a wheel or a zip that kiln built into dir, and reads the binaries in it.
+func (s *subject) readPacked(ctx context.Context, file manifest.File, dir string) error {
+	archive := filepath.Join(s.dir, file.Path)
+	switch {
+	case !s.promises.Packed || s.promises.Foreign:
+		return nil
+	case path.Ext(file.Path) == ".whl":
+		w, err := wheel.Unpack(ctx, archive, dir)
+		if err != nil {
+			return err
+		}
+		s.wheels[file.Path] = w
+	case path.Ext(file.Path) == ".zip" && !s.isLatestCopy(file):
+		if err := wheel.Unzip(ctx, archive, dir); err != nil {
+			return err
+		}
+	default:
+		return nil
+	}
+	names, err := files.List(os.DirFS(dir))
+	if err != nil {
+		return err
+	}
+	s.unpacked[file.Path] = dir
+	// Machine code takes long to read, so it is read only if there is a promise to check it against.
+	promisesCode := len(s.promises.CPUKernel) > 0 || len(s.promises.Kernels) > 0
+	for _, name := range names {
+		isBundled := strings.Contains(name, ".libs/")
+		inside, err := binary.Read(ctx, dir, name, promisesCode && !isBundled)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err != nil {
+			s.cannotRead(path.Join(file.Path, name), err)
+		}
+		for _, one := range inside {
+			one.Name = path.Join(file.Path, one.Name)
+			s.packed = append(s.packed, one)
+		}
+	}
+	return nil
+}
+
+// isLatestCopy reports whether a file is the copy of a zip under the name "latest".
+func (s *subject) isLatestCopy(file manifest.File) bool {
+	const latest = "-latest.zip"
+	return strings.HasSuffix(file.Path, latest) && slices.ContainsFunc(s.found, func(other manifest.File) bool {
+		return other.SHA256 == file.SHA256 && !strings.HasSuffix(other.Path, latest)
+	})
+}

@@ -1,0 +1,105 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/output/wheel"
+	"dagger/kiln/internal/sys/files"
+)
+
+func checkWheels(ctx context.Context, s *subject, r *Result) error {
+	if len(s.wheels) == 0 {
+		return r.skip("no wheel was built")
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.wheels)) {
+		w := s.wheels[name]
+		if w.String() != name {
+			r.failf("%s is %s by its own metadata", name, w)
+		} else if err := CheckWheel(ctx, w); err != nil {
+			r.failf("%v", err)
+		}
+		s.checkLicences(w, r)
+	}
+	return nil
+}
+
+func (s *subject) checkLicences(w *wheel.Wheel, r *Result) {
+	err := w.CheckLicences()
+	switch {
+	case err == nil || !s.promises.BundledLicences:
+	case s.manifest.Toolchain.HasSystemCompilers() && r.Status != Failed:
+		// A system library can belong to no package whose licence kiln could find.
+		r.Status = Warning
+		r.Findings = append(r.Findings, err.Error())
+	default:
+		r.failf("%v", err)
+	}
+}
+
+// CheckWheel refuses a wheel whose binaries are not what its tags promise, or would not load once it is installed.
+func CheckWheel(ctx context.Context, w *wheel.Wheel) error {
+	var findings, runtimes []string
+	binaries, err := binary.ReadAll(ctx, w.Dir, nil)
+	if err != nil {
+		findings = append(findings, err.Error())
+	}
+	for _, file := range binaries {
+		if finding := checkWheelBinary(w, file); finding != "" {
+			findings = append(findings, finding)
+		}
+		if binary.OpenMPRuntime(file.Name) != "" {
+			runtimes = append(runtimes, file.Name)
+		}
+	}
+	if len(runtimes) > 1 {
+		findings = append(findings, "it has more than one OpenMP runtime, which aborts or slows a program: "+
+			strings.Join(runtimes, ", ")+"; drop what links the second")
+	}
+	if len(findings) == 0 {
+		return nil
+	}
+	return errors.New(w.String() + " is not fit to publish:\n" + strings.Join(findings, "\n"))
+}
+
+// checkWheelBinary returns the first finding with its remedy, or "".
+func checkWheelBinary(w *wheel.Wheel, file binary.File) string {
+	const removeLeftovers = ": remove what an earlier build left in the source"
+	target, minimum := w.Promise()
+	if target == nil {
+		return wrongPlatform(file, strings.Join(w.Platforms, ", ")) + removeLeftovers
+	}
+	if finding := wrongPlatform(file, target.Name); finding != "" {
+		return finding + removeLeftovers
+	}
+	if w.IsForAnotherPython(file.Name, target) {
+		return file.Name + " is named for another Python than the wheel's" + removeLeftovers
+	}
+	if finding := needsLaterSystem(file, target.OS, minimum); finding != "" {
+		return finding + ": raise --macos-version, or drop the option that asks for more"
+	}
+	if file.Format == binary.MachO && !file.Signed && !file.Archive {
+		return file.Name + " has no signature, so macOS would not load it: drop the option that removes it"
+	}
+	if i := slices.IndexFunc(file.RPaths, path.IsAbs); i >= 0 {
+		return fmt.Sprintf("%s looks for libraries in the builder's %s: drop the option that adds it",
+			file.Name, file.RPaths[i])
+	}
+	// auditwheel has checked a wheel for Linux, whose binaries may also load torch's libraries.
+	if file.Format != binary.MachO {
+		return ""
+	}
+	missing := missingLibraries(file, files.In(os.DirFS(w.Dir)), target.OS.SystemLibraries.MatchString)
+	if len(missing) > 0 {
+		return fmt.Sprintf("%s loads %s, which it would find neither in the wheel nor in %s: "+
+			"drop the option that links it", file.Name, missing[0], target.OS.Name)
+	}
+	return ""
+}

@@ -1,0 +1,119 @@
+// Package diff says what changed between two outputs.
+package diff
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"dagger/kiln/internal/output/manifest"
+)
+
+// facts maps the name of each thing to its value, which may be empty.
+type facts map[string]string
+
+// output is one side of the comparison.
+type output struct {
+	dir string
+	manifest.Manifest
+}
+
+// section is one aspect of an output.
+type section struct {
+	title string
+	read  func(context.Context, output) (facts, error)
+	// isHash says that the values mean nothing to a reader.
+	isHash bool
+}
+
+var sections = []section{
+	{title: "sources", read: sources},
+	{title: "options", read: options},
+	{title: "toolchain", read: toolchain},
+	{title: "minimum versions", read: minimumVersions},
+	{title: "libraries and programs", read: binaries},
+	{title: "exported symbols", read: symbols},
+	{title: "headers", read: headers, isHash: true},
+}
+
+// Report compares the outputs in two directories. Each line of a section starts with +, - or ~.
+func Report(ctx context.Context, oldDir, newDir string) (string, error) {
+	before, err := readOutput(ctx, oldDir)
+	if err != nil {
+		return "", err
+	}
+	after, err := readOutput(ctx, newDir)
+	if err != nil {
+		return "", err
+	}
+	if len(manifest.Differences(before.Files, after.Files)) == 0 {
+		return "the outputs have the same files\n", nil
+	}
+	var report strings.Builder
+	var unchanged []string
+	for _, s := range sections {
+		lines, err := s.compare(ctx, before, after)
+		if err != nil {
+			return "", err
+		}
+		if lines == nil {
+			unchanged = append(unchanged, s.title)
+			continue
+		}
+		fmt.Fprintf(&report, "%s\n  %s\n", s.title, strings.Join(lines, "\n  "))
+	}
+	fmt.Fprintf(&report, "sizes\n  %s\n", strings.Join(compareSizes(before, after), "\n  "))
+	if unchanged != nil {
+		fmt.Fprintf(&report, "unchanged: %s\n", strings.Join(unchanged, "; "))
+	}
+	return report.String(), nil
+}
+
+func readOutput(ctx context.Context, dir string) (output, error) {
+	m, err := manifest.Read(dir)
+	if err == nil {
+		m, _, err = manifest.Narrow(ctx, dir, m)
+	}
+	return output{dir: dir, Manifest: m}, err
+}
+
+func (s section) compare(ctx context.Context, oldOutput, newOutput output) ([]string, error) {
+	before, err := s.read(ctx, oldOutput)
+	if err != nil {
+		return nil, err
+	}
+	after, err := s.read(ctx, newOutput)
+	if err != nil {
+		return nil, err
+	}
+	var lines []string
+	for _, name := range namesIn(before, after) {
+		old, was := before[name]
+		now, is := after[name]
+		switch {
+		case !is:
+			lines = append(lines, "- "+s.describe(name, old))
+		case !was:
+			lines = append(lines, "+ "+s.describe(name, now))
+		case old != now:
+			lines = append(lines, "~ "+s.describe(name, old+" -> "+now))
+		}
+	}
+	return lines, nil
+}
+
+func (s section) describe(name, value string) string {
+	if s.isHash || value == "" {
+		return name
+	}
+	return name + ": " + value
+}
+
+// namesIn returns the keys of both maps, sorted.
+func namesIn[Value any](a, b map[string]Value) []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(names)
+	return slices.Compact(names)
+}

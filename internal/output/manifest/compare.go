@@ -1,0 +1,71 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dagger/kiln/internal/sys/version"
+)
+
+// Differences returns a line for each file that differs between the two lists.
+func Differences(recorded, found []File) (lines []string) {
+	left := map[string]File{}
+	for _, file := range recorded {
+		left[file.Path] = file
+	}
+	for _, file := range found {
+		want, known := left[file.Path]
+		delete(left, file.Path)
+		switch {
+		case !known:
+			lines = append(lines, file.Path+" was added")
+		case want.Link != "" && file.Link == "":
+			lines = append(lines, file.Path+" is no longer a symbolic link")
+		case want.SHA256 == file.SHA256 && want.Executable && !file.Executable:
+			lines = append(lines, file.Path+" has lost its executable bit")
+		case want.SHA256 == file.SHA256 && !want.Executable && file.Executable:
+			lines = append(lines, file.Path+" has gained an executable bit")
+		case want != file:
+			lines = append(lines, file.Path+" differs")
+		}
+	}
+	for path := range left {
+		lines = append(lines, path+" is missing")
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// Identical is what a rebuild reports if it gave the same files.
+const Identical = "identical"
+
+// SBOMPath is the SBOM's place in an output.
+const SBOMPath = "share/kiln/sbom.cdx.json"
+
+// VersionNote says that the output came from another version of kiln. It is empty for this version.
+func (m Manifest) VersionNote() string {
+	if m.Kiln == version.Number {
+		return ""
+	}
+	return fmt.Sprintf("the original came from kiln %.40s, and this is %s: "+
+		"the SBOM names the version, so it is not compared", cmp.Or(m.Kiln, "0.1.0"), version.Number)
+}
+
+// Compare returns an error that lists the files in which a rebuild differs from m.
+func (m Manifest) Compare(rebuilt Manifest) error {
+	lines := Differences(m.Files, rebuilt.Files)
+	hint := "check that the directories which you gave again are the same, and try --no-cache"
+	if m.Kiln != rebuilt.Kiln {
+		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, SBOMPath+" ") })
+		hint = fmt.Sprintf("check it with kiln %.40s, which built the original", cmp.Or(m.Kiln, "0.1.0"))
+	} else if m.Toolchain.HasSystemCompilers() {
+		hint = "the original was built with its machine's own compilers: use the versions that the manifest records"
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return errors.New("the rebuild is not identical\n  " + strings.Join(lines, "\n  ") + "\n" + hint)
+}

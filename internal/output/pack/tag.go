@@ -1,0 +1,117 @@
+package pack
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/platform"
+)
+
+// pythonProcessors has Python's name for the last part of a platform's name.
+var pythonProcessors = map[binary.Format]map[string]string{
+	binary.ELF:   {"amd64": "x86_64", "arm64": "aarch64"},
+	binary.MachO: {"amd64": "x86_64", "arm64": "arm64", "universal": "universal2"},
+	binary.PE:    {"amd64": "amd64"},
+}
+
+// manylinux lists the glibc versions of the manylinux policies, each with the newest GLIBCXX that it allows.
+var manylinux = []struct{ glibc, glibcxx string }{
+	{"2.28", "3.4.24"}, {"2.31", "3.4.28"}, {"2.34", "3.4.29"}, {"2.35", "3.4.30"},
+}
+
+// PlatformTag returns the widest wheel tag that the audit has proved, and notices about that tag.
+func (t Tree) PlatformTag(ctx context.Context) (string, []string, error) {
+	for _, check := range []string{"architecture", "floor", "libraries", "search-paths"} {
+		if slices.Contains(t.Manifest.Request.Waived, check) {
+			return "", nil, fmt.Errorf("the tree waives the check %s, so the audit has proved no platform tag: "+
+				"build without that waiver, or choose another --format", check)
+		}
+	}
+	system := t.Promises.Platform().OS
+	processor := pythonProcessors[system.Format][path.Base(t.Promises.PlatformName)]
+	switch {
+	case system.Format == binary.PE:
+		return "win_" + processor, nil, nil
+	case system.Format == binary.MachO:
+		return macOSTag(t.Promises.MacOSVersion, processor)
+	case system.FixedMinimum != "":
+		series := strings.Split(system.FixedMinimum, ".")[:2]
+		return "musllinux_" + strings.Join(series, "_") + "_" + processor, nil, nil
+	}
+	glibc, obstacle, err := t.manylinuxVersion(ctx)
+	if obstacle != "" {
+		return "linux_" + processor, []string{"the wheel is not manylinux, so PyPI will refuse it: " + obstacle}, err
+	}
+	return "manylinux_" + strings.ReplaceAll(glibc, ".", "_") + "_" + processor, nil, err
+}
+
+// macOSTag rounds the version up, because pip knows only the first release of each macOS since 11.
+func macOSTag(version, processor string) (string, []string, error) {
+	first, rest, _ := strings.Cut(version, ".")
+	major, err := strconv.Atoi(first)
+	if err != nil {
+		return "", nil, fmt.Errorf("the manifest has the macOS version %.32q: build the tree again", version)
+	}
+	var notices []string
+	if strings.Trim(rest, "0.") != "" {
+		major++
+		notices = append(notices, fmt.Sprintf("pip has no tag for macOS %s, so the wheel is for %d.0: "+
+			"build with --macos-version %s.0 to reach more Macs", version, major, first))
+	}
+	return fmt.Sprintf("macosx_%d_0_%s", major, processor), notices, nil
+}
+
+// manylinuxVersion returns the oldest policy that the tree keeps, or says why it keeps none.
+func (t Tree) manylinuxVersion(ctx context.Context) (glibc, obstacle string, err error) {
+	if t.Manifest.Minimum == nil {
+		return "", "a system toolchain promises no glibc version; use the locked toolchain", nil
+	}
+	binaries, err := binary.ReadAll(ctx, t.Dir, nil)
+	if err != nil {
+		return "", "", err
+	}
+	glibcxx := ""
+	for _, file := range binaries {
+		for _, needed := range file.Needs {
+			if !t.isOnEveryMachine(needed) && !file.Finds(needed, files.In(os.DirFS(t.Dir))) {
+				return "", describeObstacle(file.Name, needed), nil
+			}
+		}
+		// Python may have loaded the system's libstdc++ already, so a bundled libstdc++ lowers nothing.
+		isLinked := !file.Archive && !strings.HasPrefix(file.Name, platform.RuntimeDir+"/")
+		if isLinked && binary.Older(glibcxx, file.CXXFloor) {
+			glibcxx = file.CXXFloor
+		}
+	}
+	for _, policy := range manylinux {
+		if !binary.Older(policy.glibc, t.Manifest.Minimum.Glibc) && !binary.Older(policy.glibcxx, glibcxx) {
+			return policy.glibc, "", nil
+		}
+	}
+	return "", "no policy that kiln knows allows GLIBCXX " + glibcxx, nil
+}
+
+// isOnEveryMachine also accepts a GPU's libraries, which wheels customarily leave to the machine.
+func (t Tree) isOnEveryMachine(library string) bool {
+	isOfGPU := func(b *backend.Backend) bool {
+		return b.GPU && b.SystemLibraries != nil && b.SystemLibraries.MatchString(library)
+	}
+	return t.Promises.Platform().OS.SystemLibraries.MatchString(library) ||
+		slices.ContainsFunc(t.Promises.EnabledBackends(), isOfGPU)
+}
+
+func describeObstacle(file, library string) string {
+	remedy := "drop the option that links it"
+	if binary.OpenMPRuntime(library) != "" {
+		remedy = "build with --no-openmp"
+	}
+	return fmt.Sprintf("%s needs %s, which not every machine has; %s", file, library, remedy)
+}

@@ -1,0 +1,88 @@
+// Package replay turns a manifest back into a build. A manifest is untrusted, so the build is resolved like a build
+// from flags.
+package replay
+
+import (
+	"slices"
+
+	"dagger/kiln/images"
+	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/input/source"
+	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/spec"
+)
+
+// Command is the command that reproduces a manifest. Its options supply what a manifest cannot hold.
+var Command = spec.Command{
+	Name:    "reproduce",
+	Summary: "Build again with a manifest's commits, flags and locks, and say whether the files are identical",
+	Example: `  kiln reproduce out/share/kiln/manifest.json
+  kiln reproduce manifest.json --source ../llama.cpp --yes -o again`,
+	Options: spec.ReproduceOptions(stackedSources()),
+}
+
+// Resolve returns the command and the build that made m. given is a build of Command.
+func Resolve(m manifest.Manifest, given spec.Build, host spec.Host) (engine.Command, spec.Resolved, spec.Problems) {
+	var problems spec.Problems
+	command, err := registry.Build(m.Request.Command)
+	if err != nil {
+		problems.Add("manifest", err)
+		return command, spec.Resolved{}, problems
+	}
+	b, err := command.FromManifest(m)
+	problems.Add("manifest", err)
+	b.Jobs = given.Jobs
+	b.ROCmPath = given.ROCmPath
+	b.MPIPath = given.MPIPath
+	if m.Request.MPI != (b.MPIPath != "") {
+		problems.Addf("--mpi", "give it exactly if the original was built with it")
+	}
+	restoreInputs(m, given, &b, &problems)
+	restorePatches(m, given, &b, &problems)
+	if len(problems) > 0 {
+		return command, spec.Resolved{}, problems
+	}
+	r, problems := registry.Resolve(command, b, host, &m)
+	pinSources(m, &r, &problems)
+	restoreLocks(m.Toolchain, &r, &problems)
+	return command, r, problems
+}
+
+// pinSources gives each source the commit or the hash that the manifest records.
+func pinSources(m manifest.Manifest, r *spec.Resolved, problems *spec.Problems) {
+	for i := range r.Checkouts {
+		checkout := &r.Checkouts[i]
+		j := slices.IndexFunc(m.Sources, func(recorded manifest.Source) bool { return recorded.Name == checkout.Title })
+		if j < 0 || checkout.Repo != "" && !source.IsCommit(m.Sources[j].Commit) {
+			problems.Addf("manifest", "it does not say which commit of %s was built: copy it again from the output",
+				checkout.Title)
+			continue
+		}
+		checkout.Commit = m.Sources[j].Commit
+		checkout.WebUI = m.Sources[j].WebUI
+		checkout.Tags = m.Sources[j].Tags
+		checkout.Patches = m.Sources[j].Patches
+		checkout.SHA256 = m.Sources[j].SHA256
+	}
+	if r.Wheel != "" && len(m.Sources) == 1 {
+		r.WheelSHA256 = m.Sources[0].SHA256
+	}
+}
+
+// restoreLocks keeps those of the manifest's locks that differ from kiln's own locks.
+func restoreLocks(recorded manifest.Toolchain, r *spec.Resolved, problems *spec.Problems) {
+	// A tree that zig built is rebuilt with zig, because clang and lld would give other bytes.
+	headers := slices.Index(r.Tools.Addons, images.MacOSHeaders.Name)
+	if recorded.Name == images.Zig.Name && headers >= 0 {
+		r.Tools.Name = recorded.Name
+		r.Tools.Addons = slices.Delete(r.Tools.Addons, headers, headers+1)
+	}
+	for _, lock := range recorded.Locks() {
+		problems.Add("manifest", lock.Check())
+		own, isKnown := images.Find(lock.Name)
+		if !isKnown || !own.Lock().Matches(lock) {
+			r.Tools.Recorded = append(r.Tools.Recorded, lock)
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package cache
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/gofrs/flock"
+
+	"dagger/kiln/internal/sys/files"
+)
+
+// ErrInUse is Prune's error while a build is running.
+var ErrInUse = errors.New("a build is using the cache: prune the cache when the build has ended")
+
+// Prune removes downloads, kept work directories, the files that killed builds left,
+// and every toolchain that is not in keep. If all is set,
+// Prune empties the cache.
+//
+// Prune removes only entries of the kinds that kiln writes, and only from a directory that kiln has used. Prune writes
+// nothing, so it works on a full disk.
+func (d Dir) Prune(keep []string, all bool) error {
+	if err := d.checkNoForeignFiles(); err != nil {
+		return explainUnusable(err)
+	}
+	if !d.usedByKiln() {
+		_, size := d.Usage()
+		if size == 0 {
+			return nil
+		}
+		return fmt.Errorf("no kiln build has used %s, so nothing was removed: check %s", d, Variable)
+	}
+	for _, path := range d.lockFiles() {
+		lock := flock.New(path, flock.SetFlag(os.O_RDWR))
+		locked, err := lock.TryLock()
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			continue
+		case err != nil:
+			return err
+		case !locked:
+			return ErrInUse
+		}
+		defer lock.Close()
+	}
+	if all {
+		keep = nil
+	}
+	var errs []error
+	for _, rule := range d.pruneRules(all) {
+		errs = append(errs, rule.apply(keep))
+	}
+	return errors.Join(errs...)
+}
+
+// lockFiles returns every lock that a running build may hold. A build by an older kiln holds only the lock of its
+// work directory.
+func (d Dir) lockFiles() []string {
+	workLocks, _ := filepath.Glob(filepath.Join(d.WorkRoot(), "[0-9]*.lock"))
+	return append(workLocks, d.usersLock(), d.Installing()+".lock")
+}
+
+// pruneRule selects the entries that Prune removes from one directory.
+type pruneRule struct {
+	dir       string
+	removable func(path string) bool
+}
+
+func (d Dir) pruneRules(all bool) []pruneRule {
+	rules := []pruneRule{
+		{d.WorkRoot(), nameMatches(`\d+|kept-[0-9a-f]{12}`)},
+		{d.Toolchains(), nameMatches(`[\w.+!-]+-[0-9a-f]{12}`)},
+		{d.Packages(), isDownload},
+	}
+	if !all {
+		return rules
+	}
+	return append(rules,
+		pruneRule{d.Ccache(), nameMatches(`[0-9a-f]|lock|tmp|zig|kiln-changed|\.import\.kiln-\d+`)},
+		pruneRule{d.Git(), nameMatches(`[0-9a-f]{16}\.git(\.refs|\.lock)?`)},
+		pruneRule{d.Receipts(), nameMatches(`[0-9a-f]{64}`)},
+		pruneRule{d.PythonPackages(), isDownload},
+	)
+}
+
+// apply removes as many entries as it can, and reports every failure. It never removes the directory itself, which may
+// be a mount point or a link to another disk.
+func (r pruneRule) apply(keep []string) error {
+	entries, err := os.ReadDir(r.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	errs := []error{err}
+	for _, entry := range entries {
+		path := filepath.Join(r.dir, entry.Name())
+		if r.removable(path) && !slices.Contains(keep, path) {
+			errs = append(errs, os.RemoveAll(path))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// nameMatches returns a function that reports whether the whole last element of a path matches the pattern.
+func nameMatches(pattern string) func(path string) bool {
+	wholeName := regexp.MustCompile(`^(` + pattern + `)$`)
+	return func(path string) bool { return wholeName.MatchString(filepath.Base(path)) }
+}
+
+// hasDownloadName covers both of micromamba's layouts. Older releases keep all packages in one directory, and newer
+// releases keep them below a directory that is named after the URL's scheme.
+var hasDownloadName = nameMatches(`.+\.(conda|tar\.bz2)|cache|pkgs|pip|https?|file|urls(\.txt)?`)
+
+func isDownload(path string) bool {
+	return hasDownloadName(path) || files.Exists(os.DirFS(path), "info/repodata_record.json")
+}

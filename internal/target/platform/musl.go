@@ -1,0 +1,58 @@
+package platform
+
+import (
+	"regexp"
+
+	"dagger/kiln/images"
+	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/target/backend"
+)
+
+var linuxMusl = &OS{
+	Name:            "Linux with musl",
+	Format:          binary.ELF,
+	ABI:             "musl",
+	FixedMinimum:    images.Musl,
+	CXXLibrary:      ownCXXLibrary,
+	OwnCXXLibrary:   true,
+	StaticPrograms:  true,
+	SystemLibraries: regexp.MustCompile(`^libc\.so$`),
+	SharedLibrary:   linux.SharedLibrary,
+	SharedDir:       linux.SharedDir,
+	ExportOnly:      linux.ExportOnly,
+	RunPath:         []string{"$ORIGIN", "$ORIGIN/../lib"},
+	CMakeOptions:    linux.CMakeOptions,
+	ArchiveOptions:  linux.ArchiveOptions,
+}
+
+var refusedOnMusl = map[*backend.Backend]string{
+	backend.CUDA: "NVIDIA's libraries need glibc",
+	backend.ROCm: "AMD's libraries need glibc",
+	backend.SYCL: "Intel's libraries need glibc",
+}
+
+// MuslAMD64 is Linux with musl on x86-64.
+var MuslAMD64 = &Platform{
+	Name:           "linux/amd64",
+	OS:             linuxMusl,
+	CPULevels:      x86Levels,
+	DefaultCPU:     "avx2",
+	CPUOptions:     switchesOnly,
+	BaselinePlugin: "-x64.so",
+	Variants:       x86Variants,
+	Backends:       []*backend.Backend{backend.RPC},
+	Refused:        refusedOnMusl,
+}
+
+// MuslArm64 is Linux with musl on 64-bit Arm.
+var MuslArm64 = &Platform{
+	Name:           "linux/arm64",
+	OS:             linuxMusl,
+	CPULevels:      armLevels,
+	DefaultCPU:     "dotprod",
+	CPUOptions:     marchOptions,
+	BaselinePlugin: "-armv8.0_1.so",
+	Variants:       armVariants,
+	Backends:       []*backend.Backend{backend.RPC},
+	Refused:        refusedOnMusl,
+}

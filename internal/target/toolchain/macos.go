@@ -1,0 +1,111 @@
+package toolchain
+
+import (
+	"cmp"
+	"context"
+	"debug/macho"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"dagger/kiln/images"
+	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/sys/proc"
+	"dagger/kiln/internal/target/platform"
+)
+
+// MacOSArchs returns the platform's processors in Apple's spelling. It returns nil for darwin/arm64, whose cache keys
+// are older than Spec.MacOSArchs.
+func MacOSArchs(target *platform.Platform) []string {
+	if slices.Equal(target.AppleArchs, platform.DarwinArm64.AppleArchs) {
+		return nil
+	}
+	return target.AppleArchs
+}
+
+func (s Spec) macOSArchs() []string {
+	if s.MacOSArchs == nil {
+		return platform.DarwinArm64.AppleArchs
+	}
+	return s.MacOSArchs
+}
+
+func isClangForMacOS(lock string) bool {
+	return lock == images.Clang.Name || lock == images.ClangUniversal.Name
+}
+
+// useLLVMForMacOS selects the macos-cc wrapper script from extras/, which passes the target to zig or clang.
+func (t *Tools) useLLVMForMacOS(s Spec) {
+	t.binutils = t.bin("llvm-")
+	t.CC = t.bin("macos-cc")
+	t.CXX = t.bin("macos-c++")
+	// With an SDK these variables are set but empty, to clear values from an earlier `kiln toolchain` in the same
+	// shell.
+	libcxx := cmp.Or(t.addon(images.MacOSLibCXX), t.addon(images.UniversalLibCXX))
+	t.env = append(t.env, "MACOS_LIBC="+t.addon(images.MacOSHeaders), "MACOS_LIBCXX="+libcxx)
+	if s.MacOSArchs != nil {
+		t.env = append(t.env, "MACOS_ARCHS="+strings.Join(s.MacOSArchs, " "))
+	}
+	// This directory does not exist, so CMake finds libraries and headers only in an SDK.
+	t.Roots = []string{filepath.Join(t.Prefix, "macos")}
+	t.Options = []string{
+		"-DCMAKE_SYSTEM_NAME=Darwin", "-DCMAKE_SYSTEM_PROCESSOR=" + s.macOSArchs()[0],
+		"-DCMAKE_AR=" + t.binutils + "ar", "-DCMAKE_RANLIB=" + t.binutils + "ranlib",
+		"-DCMAKE_INSTALL_NAME_TOOL=" + t.binutils + "install-name-tool",
+	}
+}
+
+func (p Packages) addMacOSCompilers() error {
+	if err := p.addScript(p.bin("macos-cc"), "macos-cc.sh"); err != nil {
+		return err
+	}
+	return files.Symlink("macos-cc", p.bin("macos-c++"))
+}
+
+// addLibCXXStub writes a linker stub that has the symbols of conda-forge's libc++ and the install name of the libc++ in
+// macOS.
+func (p Packages) addLibCXXStub() error {
+	library, err := macho.Open(filepath.Join(p.Prefix, "lib", "libc++.1.dylib"))
+	if err != nil {
+		return err
+	}
+	defer library.Close()
+	var names []string
+	for _, symbol := range library.Symtab.Syms[library.Dysymtab.Iextdefsym:][:library.Dysymtab.Nextdefsym] {
+		names = append(names, symbol.Name)
+	}
+	stub := fmt.Appendf(p.extra("head.tbd"), "    symbols: [ %s ]\n...\n", strings.Join(names, ", "))
+	if err := files.Write(filepath.Join(p.Prefix, "stubs", "libc++.tbd"), stub); err != nil {
+		return err
+	}
+	// zig resolves -lc++ to its bundled libc++, so zig needs the stub under another name.
+	return files.Write(filepath.Join(p.Prefix, "lib", "libmacos-cxx.tbd"), stub)
+}
+
+// addAvailabilityCheck builds the part of clang's runtime library that the Metal backend needs, for the target's
+// processors. Apple ships that library in Xcode, not in the SDK.
+func (p Packages) addAvailabilityCheck(ctx context.Context, target *platform.Platform) error {
+	run := func(args ...string) (string, error) { return proc.Command{Args: args, Env: []string{}}.Output(ctx) }
+	resources, err := run(p.bin("clang"), "-print-resource-dir")
+	if err != nil {
+		return err
+	}
+	dir := filepath.Join(resources, "lib", "darwin")
+	source := filepath.Join(dir, "availability.c")
+	if err := files.Write(source, readExtra("extras/clang/availability.c")); err != nil {
+		return err
+	}
+	archive := []string{p.bin("llvm-libtool-darwin"), "-static", "-D", "-o", filepath.Join(dir, "libclang_rt.osx.a")}
+	for _, arch := range target.AppleArchs {
+		object := filepath.Join(dir, "availability-"+arch+".o")
+		_, err := run(p.bin("clang"), "--target="+arch+"-apple-macos11", "-O2", "-fvisibility=hidden",
+			"-c", source, "-o", object)
+		if err != nil {
+			return err
+		}
+		archive = append(archive, object)
+	}
+	_, err = run(archive...)
+	return err
+}
