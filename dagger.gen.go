@@ -1,4 +1,5 @@
-// Stand-in for the file that `dagger develop` generates, so that the module compiles with no engine.
+// This file is a stand-in, so that the module compiles with no engine: Dagger replaces it with generated code, in its
+// own copy, each time it loads the module.
 
 package main
 

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"dagger/kiln/internal/dagger"
+	"dagger/kiln/pipelines"
 )
 
 // Build ggml as a tree of libraries and headers
@@ -44,8 +45,8 @@ func (k *Kiln) BuildGgml(
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
 	// +optional
 	blasVendor string,
-	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64. Default: the builder's platform, which under Dagger is linux/amd64
-	// +optional
+	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64.
+	// +default="linux/amd64"
 	platform string,
 	// The C library on Linux: glibc, or musl for Alpine and for programs that load no library. Default: glibc
 	// +optional
@@ -74,8 +75,8 @@ func (k *Kiln) BuildGgml(
 	// Build shared libraries instead of static libraries.
 	// +optional
 	shared bool,
-	// CMake's build type: Release, RelWithDebInfo, Debug, MinSizeRel. Default: Release
-	// +optional
+	// CMake's build type: Release, RelWithDebInfo, Debug, MinSizeRel.
+	// +default="Release"
 	buildType string,
 	// Sanitizers to compile in: address, thread, undefined. The tree's packages then link their runtimes.
 	// +optional
@@ -117,7 +118,7 @@ func (k *Kiln) BuildGgml(
 	// +optional
 	commits []string,
 ) (*dagger.Directory, error) {
-	return k.build(ctx, "build-ggml", arguments{
+	return k.module().Directory(ctx, "build-ggml", pipelines.Arguments{
 		"source":         source,
 		"repo":           repo,
 		"ref":            ref,
@@ -191,8 +192,8 @@ func (k *Kiln) BuildLlama(
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
 	// +optional
 	blasVendor string,
-	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64. Default: the builder's platform, which under Dagger is linux/amd64
-	// +optional
+	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64.
+	// +default="linux/amd64"
 	platform string,
 	// The C library on Linux: glibc, or musl for Alpine and for programs that load no library. Default: glibc
 	// +optional
@@ -221,8 +222,8 @@ func (k *Kiln) BuildLlama(
 	// Build shared libraries instead of static libraries.
 	// +optional
 	shared bool,
-	// CMake's build type: Release, RelWithDebInfo, Debug, MinSizeRel. Default: Release
-	// +optional
+	// CMake's build type: Release, RelWithDebInfo, Debug, MinSizeRel.
+	// +default="Release"
 	buildType string,
 	// Sanitizers to compile in: address, thread, undefined. The tree's packages then link their runtimes.
 	// +optional
@@ -276,7 +277,7 @@ func (k *Kiln) BuildLlama(
 	// +optional
 	commits []string,
 ) (*dagger.Directory, error) {
-	return k.build(ctx, "build-llama", arguments{
+	return k.module().Directory(ctx, "build-llama", pipelines.Arguments{
 		"source":         source,
 		"repo":           repo,
 		"ref":            ref,
@@ -354,8 +355,8 @@ func (k *Kiln) BuildWhisper(
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
 	// +optional
 	blasVendor string,
-	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64. Default: the builder's platform, which under Dagger is linux/amd64
-	// +optional
+	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64.
+	// +default="linux/amd64"
 	platform string,
 	// The C library on Linux: glibc, or musl for Alpine and for programs that load no library. Default: glibc
 	// +optional
@@ -384,8 +385,8 @@ func (k *Kiln) BuildWhisper(
 	// Build shared libraries instead of static libraries.
 	// +optional
 	shared bool,
-	// CMake's build type: Release, RelWithDebInfo, Debug, MinSizeRel. Default: Release
-	// +optional
+	// CMake's build type: Release, RelWithDebInfo, Debug, MinSizeRel.
+	// +default="Release"
 	buildType string,
 	// Sanitizers to compile in: address, thread, undefined. The tree's packages then link their runtimes.
 	// +optional
@@ -427,7 +428,7 @@ func (k *Kiln) BuildWhisper(
 	// +optional
 	commits []string,
 ) (*dagger.Directory, error) {
-	return k.build(ctx, "build-whisper", arguments{
+	return k.module().Directory(ctx, "build-whisper", pipelines.Arguments{
 		"source":         source,
 		"repo":           repo,
 		"ref":            ref,
@@ -501,8 +502,8 @@ func (k *Kiln) BuildStableDiffusion(
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
 	// +optional
 	blasVendor string,
-	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64. Default: the builder's platform, which under Dagger is linux/amd64
-	// +optional
+	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64.
+	// +default="linux/amd64"
 	platform string,
 	// The C library on Linux: glibc, or musl for Alpine and for programs that load no library. Default: glibc
 	// +optional
@@ -531,8 +532,8 @@ func (k *Kiln) BuildStableDiffusion(
 	// Build shared libraries instead of static libraries.
 	// +optional
 	shared bool,
-	// CMake's build type: Release, RelWithDebInfo, Debug, MinSizeRel. Default: Release
-	// +optional
+	// CMake's build type: Release, RelWithDebInfo, Debug, MinSizeRel.
+	// +default="Release"
 	buildType string,
 	// Sanitizers to compile in: address, thread, undefined. The tree's packages then link their runtimes.
 	// +optional
@@ -583,7 +584,7 @@ func (k *Kiln) BuildStableDiffusion(
 	// +optional
 	commits []string,
 ) (*dagger.Directory, error) {
-	return k.build(ctx, "build-stable-diffusion", arguments{
+	return k.module().Directory(ctx, "build-stable-diffusion", pipelines.Arguments{
 		"source":         source,
 		"repo":           repo,
 		"ref":            ref,
@@ -642,8 +643,8 @@ func (k *Kiln) BuildRocshmem(
 	// Patches for rocSHMEM from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
 	// +optional
 	patch []*dagger.Directory,
-	// AMD GPU architectures. Default: gfx950
-	// +optional
+	// AMD GPU architectures.
+	// +default=["gfx950"]
 	gpuArchs []string,
 	// The builder's directory with ROCm. Default: the ROCm of the hipconfig on PATH, or /opt/rocm
 	// +optional
@@ -664,7 +665,7 @@ func (k *Kiln) BuildRocshmem(
 	// +optional
 	timings bool,
 ) (*dagger.Directory, error) {
-	return k.build(ctx, "build-rocshmem", arguments{
+	return k.module().Directory(ctx, "build-rocshmem", pipelines.Arguments{
 		"source":     source,
 		"repo":       repo,
 		"ref":        ref,
@@ -700,16 +701,16 @@ func (k *Kiln) BuildSglang(
 	// The version of the Python package. The version's tag is the default ref. Default: the ref's version, if the ref is a release tag
 	// +optional
 	version string,
-	// The Python version to build with: one of 3.10, 3.11, 3.12, 3.13, 3.13t, 3.14, 3.14t. Default: 3.12
-	// +optional
+	// The Python version to build with: one of 3.10, 3.11, 3.12, 3.13, 3.13t, 3.14, 3.14t.
+	// +default=["3.12"]
 	python []string,
 	// The machine that SGLang runs on: cpu, cuda, rocm or intel. Default: cpu
 	// +optional
-	profile string,
-	// Short for --profile cuda.
+	sglangProfile string,
+	// Short for the profile cuda.
 	// +optional
 	cuda bool,
-	// Short for --profile rocm.
+	// Short for the profile rocm.
 	// +optional
 	rocm bool,
 	// Build a GPU profile's packages instead of downloading them. --jobs then defaults to 1.
@@ -755,14 +756,14 @@ func (k *Kiln) BuildSglang(
 	// +optional
 	timings bool,
 ) (*dagger.Directory, error) {
-	return k.build(ctx, "build-sglang", arguments{
+	return k.module().Directory(ctx, "build-sglang", pipelines.Arguments{
 		"source":          source,
 		"repo":            repo,
 		"ref":             ref,
 		"patch":           patch,
 		"version":         version,
 		"python":          python,
-		"profile":         profile,
+		"profile":         sglangProfile,
 		"cuda":            cuda,
 		"rocm":            rocm,
 		"from-source":     fromSource,
@@ -800,11 +801,11 @@ func (k *Kiln) BuildPytorch(
 	// Patches for PyTorch from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
 	// +optional
 	patch []*dagger.Directory,
-	// The Python versions to build for, in parallel: 3.10, 3.11, 3.12, 3.13, 3.13t, 3.14, 3.14t, or all. Default: 3.12
-	// +optional
+	// The Python versions to build for, in parallel: 3.10, 3.11, 3.12, 3.13, 3.13t, 3.14, 3.14t, or all.
+	// +default=["3.12"]
 	python []string,
-	// The package's name for pip. Python always imports the package as torch. Default: torch
-	// +optional
+	// The package's name for pip. Python always imports the package as torch.
+	// +default="torch"
 	packageName string,
 	// The release. The release's tag is the default ref. Default: the ref's version if the ref is a release tag, and otherwise the source's version.txt
 	// +optional
@@ -855,7 +856,7 @@ func (k *Kiln) BuildPytorch(
 	// +optional
 	commits []string,
 ) (*dagger.Directory, error) {
-	return k.build(ctx, "build-pytorch", arguments{
+	return k.module().Directory(ctx, "build-pytorch", pipelines.Arguments{
 		"source":          source,
 		"repo":            repo,
 		"ref":             ref,
@@ -954,7 +955,7 @@ func (k *Kiln) BuildLibtorch(
 	// +optional
 	commits []string,
 ) (*dagger.Directory, error) {
-	return k.build(ctx, "build-libtorch", arguments{
+	return k.module().Directory(ctx, "build-libtorch", pipelines.Arguments{
 		"source":          source,
 		"repo":            repo,
 		"ref":             ref,
@@ -1045,8 +1046,8 @@ func (k *Kiln) BuildStack(
 	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
 	// +optional
 	blasVendor string,
-	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64. Default: the builder's platform, which under Dagger is linux/amd64
-	// +optional
+	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64.
+	// +default="linux/amd64"
 	platform string,
 	// The C library on Linux: glibc, or musl for Alpine and for programs that load no library. Default: glibc
 	// +optional
@@ -1075,8 +1076,8 @@ func (k *Kiln) BuildStack(
 	// Build shared libraries instead of static libraries.
 	// +optional
 	shared bool,
-	// CMake's build type: Release, RelWithDebInfo, Debug, MinSizeRel. Default: Release
-	// +optional
+	// CMake's build type: Release, RelWithDebInfo, Debug, MinSizeRel.
+	// +default="Release"
 	buildType string,
 	// Sanitizers to compile in: address, thread, undefined. The tree's packages then link their runtimes.
 	// +optional
@@ -1139,7 +1140,7 @@ func (k *Kiln) BuildStack(
 	// +optional
 	commits []string,
 ) (*dagger.Directory, error) {
-	return k.build(ctx, "build-stack", arguments{
+	return k.module().Directory(ctx, "build-stack", pipelines.Arguments{
 		"engines":        engines,
 		"llama-source":   llamaSource,
 		"llama-repo":     llamaRepo,
@@ -1193,19 +1194,43 @@ func (k *Kiln) BuildStack(
 	})
 }
 
+// Write a first project file, and a GitHub workflow that builds it
+//
+// +cache="never"
+func (k *Kiln) Init(
+	ctx context.Context,
+	// The directory that will get the files, so that none of its own is replaced. Usually --project .
+	// +optional
+	// +ignore=["**","!kiln.toml","!.github/workflows/kiln.yml"]
+	project *dagger.Directory,
+	// What to build: a command's name after build-.
+	// +default="llama"
+	build string,
+	// kiln's repository on GitHub, as OWNER/kiln, for the workflow. Default: the one that released this program
+	// +optional
+	kilnRepo string,
+) (*dagger.Directory, error) {
+	return k.module().Directory(ctx, "init", pipelines.Arguments{
+		"project":   project,
+		"build":     build,
+		"kiln-repo": kilnRepo,
+	})
+}
+
 // Build the targets of a project file, on the commits of its lock
 //
 // +cache="session"
 func (k *Kiln) Build(
 	ctx context.Context,
-	// The directory with the project file and everything that the file names.
+	// The directory with the project file and everything that the file names. Usually --project .
+	// +optional
 	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","**/*.pth","**/*.ckpt","**/.venv","**/__pycache__","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
 	project *dagger.Directory,
 	// The targets to build. Default: all
 	// +optional
 	targets []string,
-	// The path of the project file, which under Dagger starts at --project. Default: kiln.toml
-	// +optional
+	// The path of the project file, which under Dagger starts at --project.
+	// +default="kiln.toml"
 	file string,
 	// Fail if the lock is missing or out of date, instead of writing the lock.
 	// +optional
@@ -1226,7 +1251,9 @@ func (k *Kiln) Build(
 	// +optional
 	commits []string,
 ) (*dagger.Directory, error) {
-	return k.buildProject(ctx, project, targets, arguments{
+	return k.module().Directory(ctx, "build", pipelines.Arguments{
+		"project":  project,
+		"targets":  targets,
 		"file":     file,
 		"locked":   locked,
 		"jobs":     jobs,
@@ -1237,51 +1264,152 @@ func (k *Kiln) Build(
 	})
 }
 
-// Install a locked toolchain, and return a container to work in
-func (k *Kiln) Toolchain(
+// Update a project's lock to the latest commit of each ref
+//
+// +cache="never"
+func (k *Kiln) Update(
 	ctx context.Context,
-	// Build for NVIDIA GPUs with CUDA. The builder needs no GPU and no driver.
+	// The directory with the project file. Usually --project .
 	// +optional
-	cuda bool,
-	// The locked CUDA toolkit: 12 or 13. Default: 12
+	// +ignore=["**","!**/*.toml","!**/*.lock"]
+	project *dagger.Directory,
+	// The engines whose refs to look up. Default: all
 	// +optional
-	cudaVersion string,
-	// Build for AMD GPUs with ROCm: AMD's image under Dagger, or the system's ROCm. The builder needs no GPU.
+	engines []string,
+	// The path of the project file, which under Dagger starts at --project.
+	// +default="kiln.toml"
+	file string,
+	// Look up only the refs that the lock lacks.
 	// +optional
-	rocm bool,
-	// The builder's directory with ROCm. Default: the ROCm of the hipconfig on PATH, or /opt/rocm
+	missing bool,
+) (*dagger.Directory, error) {
+	return k.module().Directory(ctx, "update", pipelines.Arguments{
+		"project": project,
+		"engines": engines,
+		"file":    file,
+		"missing": missing,
+	})
+}
+
+// List the targets of a project file, each with its command and flags
+func (k *Kiln) Targets(
+	ctx context.Context,
+	// The directory with the project file. Usually --project .
 	// +optional
-	rocmPath string,
-	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, rpc, sycl, vulkan. Default: none. With Apple's SDK the default is metal,blas; pass --backends cpu to disable both
+	// +ignore=["**","!**/*.toml"]
+	project *dagger.Directory,
+	// The path of the project file, which under Dagger starts at --project.
+	// +default="kiln.toml"
+	file string,
+) (string, error) {
+	return k.module().Text(ctx, "targets", pipelines.Arguments{
+		"project": project,
+		"file":    file,
+	})
+}
+
+// Print the CI jobs for some builds or packages, as JSON
+func (k *Kiln) Matrix(
+	ctx context.Context,
+	// The directory with the project file. Usually --project .
 	// +optional
-	backends []string,
-	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
+	// +ignore=["**","!**/*.toml"]
+	project *dagger.Directory,
+	// The path of a project file whose targets to build, which under Dagger starts at --project.
 	// +optional
-	blasVendor string,
-	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64. Default: the builder's platform, which under Dagger is linux/amd64
+	file string,
+	// The builds, instead of a project file: one on each line, as NAME: build-ENGINE FLAGS.
 	// +optional
-	platform string,
-	// The C library on Linux: glibc, or musl for Alpine and for programs that load no library. Default: glibc
+	targets string,
+	// The targets to spread over several machines: one on each line, as NAME: COUNT.
 	// +optional
-	libc string,
-	// The oldest macOS that the output runs on. Default: 13.3
+	shards string,
+	// A directory with the kiln-estimate.json of each such target, as NAME.json.
 	// +optional
-	macosVersion string,
-	// Your copy of Apple's MacOSX.sdk, for Metal and Accelerate. No file of the SDK is copied to the output.
+	estimates *dagger.Directory,
+	// The packages, instead of builds: one on each line, as TARGET or as TARGET: FLAGS.
 	// +optional
-	macosSdk *dagger.Directory,
-) (*dagger.Container, error) {
-	return k.toolchain(ctx, arguments{
-		"cuda":          cuda,
-		"cuda-version":  cudaVersion,
-		"rocm":          rocm,
-		"rocm-path":     rocmPath,
-		"backends":      backends,
-		"blas-vendor":   blasVendor,
-		"platform":      platform,
-		"libc":          libc,
-		"macos-version": macosVersion,
-		"macos-sdk":     macosSdk,
+	packages string,
+	// The name of the packages whose flags give none.
+	// +optional
+	name string,
+	// The release's tag. Without a leading v, it is the version of the packages that give none.
+	// +optional
+	tag string,
+) (string, error) {
+	return k.module().Text(ctx, "matrix", pipelines.Arguments{
+		"project":   project,
+		"file":      file,
+		"targets":   targets,
+		"shards":    shards,
+		"estimates": estimates,
+		"packages":  packages,
+		"name":      name,
+		"tag":       tag,
+	})
+}
+
+// Write trees as reproducible archives or wheels, with SHA256SUMS
+func (k *Kiln) Pack(
+	ctx context.Context,
+	// The outputs of builds. Pack a release in one call, so that SHA256SUMS lists all of its packages.
+	tree []*dagger.Directory,
+	// tar.gz, zip or wheel. Default: zip for Windows, otherwise tar.gz
+	// +optional
+	format string,
+	// Leave out the headers, the static libraries and the packages for linking. The licences stay.
+	// +optional
+	runtimeOnly bool,
+	// The start of the file's name. Default: the engine's name
+	// +optional
+	name string,
+	// The package's version. Default: the engine's tag or commit
+	// +optional
+	version string,
+	// The end of an archive's name, or a wheel's local version. Default: the target's description, or none
+	// +optional
+	label string,
+) (*dagger.Directory, error) {
+	return k.module().Directory(ctx, "package", pipelines.Arguments{
+		"tree":         tree,
+		"format":       format,
+		"runtime-only": runtimeOnly,
+		"name":         name,
+		"version":      version,
+		"label":        label,
+	})
+}
+
+// Say what changed between two outputs: commits, options, libraries, symbols, headers and sizes
+func (k *Kiln) Diff(
+	ctx context.Context,
+	// The earlier output.
+	before *dagger.Directory,
+	// The later output.
+	after *dagger.Directory,
+) (string, error) {
+	return k.module().Text(ctx, "diff", pipelines.Arguments{
+		"before": before,
+		"after":  after,
+	})
+}
+
+// Audit an output against its manifest, without running anything in it
+func (k *Kiln) Verify(
+	ctx context.Context,
+	// The output of a build.
+	tree *dagger.Directory,
+	// Print the report as JSON.
+	// +optional
+	asJSON bool,
+	// Also link a program to the output, and run the program. This runs the output's code and CMake files, so use it only on an output that you trust.
+	// +optional
+	run bool,
+) (string, error) {
+	return k.module().Text(ctx, "verify", pipelines.Arguments{
+		"tree": tree,
+		"json": asJSON,
+		"run":  run,
 	})
 }
 
@@ -1300,28 +1428,28 @@ func (k *Kiln) Reproduce(
 	noCache bool,
 	// The source directory, if the original was built from a directory.
 	// +optional
-	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*"]
+	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*","**/*.pth","**/*.ckpt","models/*.pt","**/.venv","venv","**/__pycache__","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
 	source *dagger.Directory,
 	// The patches, if the original was built with --patch.
 	// +optional
 	patch []*dagger.Directory,
 	// The source directory of llama.cpp, if the original stack had one.
 	// +optional
-	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*"]
+	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*","**/*.pth","**/*.ckpt","models/*.pt","**/.venv","venv","**/__pycache__","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
 	llamaSource *dagger.Directory,
 	// The patches for llama.cpp, if the original stack had any.
 	// +optional
 	llamaPatch []*dagger.Directory,
 	// The source directory of whisper.cpp, if the original stack had one.
 	// +optional
-	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*"]
+	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*","**/*.pth","**/*.ckpt","models/*.pt","**/.venv","venv","**/__pycache__","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
 	whisperSource *dagger.Directory,
 	// The patches for whisper.cpp, if the original stack had any.
 	// +optional
 	whisperPatch []*dagger.Directory,
 	// The source directory of stable-diffusion.cpp, if the original stack had one.
 	// +optional
-	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*"]
+	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*","**/*.pth","**/*.ckpt","models/*.pt","**/.venv","venv","**/__pycache__","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
 	sdSource *dagger.Directory,
 	// The patches for stable-diffusion.cpp, if the original stack had any.
 	// +optional
@@ -1348,7 +1476,8 @@ func (k *Kiln) Reproduce(
 	// +optional
 	jobs int,
 ) (string, error) {
-	return k.reproduce(ctx, manifest, arguments{
+	return k.module().Text(ctx, "reproduce", pipelines.Arguments{
+		"manifest":       manifest,
 		"yes":            yes,
 		"no-cache":       noCache,
 		"source":         source,
@@ -1366,5 +1495,144 @@ func (k *Kiln) Reproduce(
 		"rocm-path":      rocmPath,
 		"mpi":            mpi,
 		"jobs":           jobs,
+	})
+}
+
+// Install a locked toolchain, to work in
+func (k *Kiln) Toolchain(
+	ctx context.Context,
+	// Build for NVIDIA GPUs with CUDA. The builder needs no GPU and no driver.
+	// +optional
+	cuda bool,
+	// The locked CUDA toolkit: 12 or 13. Default: 12
+	// +optional
+	cudaVersion string,
+	// Build for AMD GPUs with ROCm: AMD's image under Dagger, or the system's ROCm. The builder needs no GPU.
+	// +optional
+	rocm bool,
+	// The builder's directory with ROCm. Default: the ROCm of the hipconfig on PATH, or /opt/rocm
+	// +optional
+	rocmPath string,
+	// Backends besides the CPU: blas, cuda, metal, opencl, rocm, rpc, sycl, vulkan. Default: none. With Apple's SDK the default is metal,blas; pass --backends cpu to disable both
+	// +optional
+	backends []string,
+	// The BLAS library, as CMake names it: OpenBLAS, or Intel10_64_dyn for MKL. Default: OpenBLAS, or Apple for macOS
+	// +optional
+	blasVendor string,
+	// The system that the output runs on: linux/amd64, linux/arm64, darwin/arm64, darwin/amd64, darwin/universal, windows/amd64.
+	// +default="linux/amd64"
+	platform string,
+	// The C library on Linux: glibc, or musl for Alpine and for programs that load no library. Default: glibc
+	// +optional
+	libc string,
+	// The oldest macOS that the output runs on. Default: 13.3
+	// +optional
+	macosVersion string,
+	// Your copy of Apple's MacOSX.sdk, for Metal and Accelerate. No file of the SDK is copied to the output.
+	// +optional
+	macosSdk *dagger.Directory,
+) (*dagger.Container, error) {
+	return k.module().Container(ctx, "toolchain", pipelines.Arguments{
+		"cuda":          cuda,
+		"cuda-version":  cudaVersion,
+		"rocm":          rocm,
+		"rocm-path":     rocmPath,
+		"backends":      backends,
+		"blas-vendor":   blasVendor,
+		"platform":      platform,
+		"libc":          libc,
+		"macos-version": macosVersion,
+		"macos-sdk":     macosSdk,
+	})
+}
+
+// Put a tree's programs into a small container, ready to publish
+func (k *Kiln) Runtime(
+	ctx context.Context,
+	// The output of a build with --programs and, for CUDA, with --cuda-runtime bundle.
+	tree *dagger.Directory,
+) (*dagger.Container, error) {
+	return k.module().Container(ctx, "runtime", pipelines.Arguments{
+		"tree": tree,
+	})
+}
+
+// Print kiln's version
+func (k *Kiln) Version(
+	ctx context.Context,
+) (string, error) {
+	return k.module().Text(ctx, "version", pipelines.Arguments{})
+}
+
+// Show what the cache holds
+//
+// +cache="never"
+func (k *Cache) Show(
+	ctx context.Context,
+) (string, error) {
+	return k.module().Text(ctx, "cache show", pipelines.Arguments{})
+}
+
+// Remove downloads, outdated toolchains and what killed builds left
+//
+// +cache="never"
+func (k *Cache) Prune(
+	ctx context.Context,
+	// Keep only the most recently used compiled objects, up to this size, such as 2GB.
+	// +optional
+	maxSize string,
+	// Keep only the compiled objects that a build has used within this many days.
+	// +optional
+	maxDays int,
+	// Empty the cache.
+	// +optional
+	all bool,
+) (string, error) {
+	return k.module().Text(ctx, "cache prune", pipelines.Arguments{
+		"max-size": maxSize,
+		"max-days": maxDays,
+		"all":      all,
+	})
+}
+
+// Write the compiled objects to a directory, for CI's cache or another machine
+//
+// +cache="never"
+func (k *Cache) Export(
+	ctx context.Context,
+	// Keep only the most recently used compiled objects, up to this size, such as 2GB.
+	// +optional
+	maxSize string,
+	// Keep only the compiled objects that a build has used within this many days.
+	// +optional
+	maxDays int,
+) (*dagger.Directory, error) {
+	return k.module().Directory(ctx, "cache export", pipelines.Arguments{
+		"max-size": maxSize,
+		"max-days": maxDays,
+	})
+}
+
+// Add the compiled objects of an export to the cache
+//
+// +cache="never"
+func (k *Cache) Load(
+	ctx context.Context,
+	// The directory that export or a shard wrote, or a directory of such directories. An empty directory, as on CI's first run, adds nothing.
+	from *dagger.Directory,
+) (string, error) {
+	return k.module().Text(ctx, "cache load", pipelines.Arguments{
+		"from": from,
+	})
+}
+
+// Print the key under which CI should keep a build's export
+func (k *Cache) Key(
+	ctx context.Context,
+	// The build's command and flags, as one string with a shell's quoting. Its sources are not read.
+	build string,
+) (string, error) {
+	return k.module().Text(ctx, "cache key", pipelines.Arguments{
+		"build": build,
 	})
 }

@@ -6,7 +6,22 @@
 //	dagger call build-llama --cuda -o out
 package main
 
-import "dagger/kiln/internal/dagger"
+import (
+	"dagger/kiln/internal/cli"
+	"dagger/kiln/internal/cli/standalone"
+	"dagger/kiln/internal/compile/ccache"
+	"dagger/kiln/internal/dagger"
+	"dagger/kiln/pipelines"
+)
+
+// The module's binary is also the program that runs the steps. Dagger generates the function main, so the command line
+// must take over before that function runs.
+func init() {
+	if standalone.Active() {
+		standalone.RestoreEnv()
+		cli.Main()
+	}
+}
 
 // Kiln builds ML inference engines.
 type Kiln struct {
@@ -45,8 +60,8 @@ func New(
 	// Read objects from the remote but write none, as a pull request should.
 	// +optional
 	ccacheReadOnly bool,
-	// The size limit for compiled objects on this machine. Default: 20GB
-	// +optional
+	// The size limit for compiled objects on this machine.
+	// +default="20GB"
 	ccacheSize string,
 ) *Kiln {
 	return &Kiln{
@@ -55,3 +70,23 @@ func New(
 		CcacheReadOnly: ccacheReadOnly, CcacheSize: ccacheSize,
 	}
 }
+
+func (k *Kiln) module() pipelines.Module {
+	return pipelines.Module{
+		Client: dag, Base: k.Base, GitCredentials: k.GitCredentials, CcacheCredentials: k.CcacheCredentials,
+		Ccache: ccache.Settings{Remote: k.CcacheRemote, ReadOnly: k.CcacheReadOnly, Size: k.CcacheSize},
+	}
+}
+
+// Cache is kiln's volumes on this engine.
+type Cache struct {
+	// +private
+	Kiln *Kiln
+}
+
+// Show and prune the cache, and move compiled objects between machines
+//
+// +cache="session"
+func (k *Kiln) Cache() *Cache { return &Cache{Kiln: k} }
+
+func (c *Cache) module() pipelines.Module { return c.Kiln.module() }

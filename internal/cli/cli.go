@@ -16,6 +16,7 @@ import (
 	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/project"
+	"dagger/kiln/internal/run"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/sys/version"
 )
@@ -38,16 +39,12 @@ func Main() {
 	if strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()) {
 		fmt.Fprintln(os.Stderr, "the disk is full: free some space, as `cache prune` does, and run the command again")
 	}
-	if errors.As(err, new(spec.Problems)) || errors.As(err, new(misuse)) || errors.As(err, new(project.Errors)) {
+	isUsage := errors.As(err, new(spec.Problems)) || errors.As(err, new(run.UsageError))
+	if isUsage || errors.As(err, new(project.Errors)) {
 		os.Exit(2)
 	}
 	os.Exit(1)
 }
-
-// misuse is spec.Problems for a command that builds nothing.
-type misuse []string
-
-func (m misuse) Error() string { return strings.Join(m, "\n  ") }
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -85,16 +82,15 @@ as user:password or a token.`,
 	}
 	group("Libraries and programs:", trees...)
 	group("Wheels and zips:", wheels...)
-	group("Projects:", initCommand(), projectBuildCommand(), updateCommand(), targetsCommand())
-	group("Releases:", packageCommand(), diffCommand())
-	group("Around a build:", verifyCommand(), reproduceCommand(), toolchainCommand(), cacheCommand(), versionCommand())
+	group("Projects:",
+		tool(run.InitCommand, "", initProject), projectBuildCommand(), tool(run.UpdateCommand, "", update),
+		tool(run.TargetsCommand, "", listTargets), tool(run.MatrixCommand, "", printMatrix))
+	group("Releases:", tool(run.PackageCommand, "-o DIR", packTrees), tool(run.DiffCommand, "", printDiff))
+	group("Around a build:",
+		tool(run.VerifyCommand, "", verify), reproduceCommand(), toolchainCommand(), cacheCommand(),
+		tool(run.VersionCommand, "", printVersion))
 	root.AddCommand(stepCommand(), installCommand(), envCommand(), launchCommand(), prefixCommand(), guardCommand())
 	return root
 }
 
-func versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "version", Short: "Print kiln's version", Args: cobra.NoArgs,
-		Run: func(*cobra.Command, []string) { fmt.Println(version.Number) },
-	}
-}
+func printVersion(context.Context, spec.Run) error { return printText(version.Number+"\n", nil) }

@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"dagger/kiln/internal/compile/ccache"
 	"dagger/kiln/internal/compile/launcher"
 	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/run/container"
 	"dagger/kiln/internal/step"
 	"dagger/kiln/internal/sys/cache"
 	"dagger/kiln/internal/sys/files"
@@ -22,16 +21,12 @@ import (
 	"dagger/kiln/internal/target/toolchain"
 )
 
-// stepCommand is what Dagger runs in each container.
+// stepCommand is what Dagger runs in each container. Its argument only labels the container in Dagger's progress.
 func stepCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: plan.StepCommand + " FILE", Hidden: true, Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			encoded, err := os.ReadFile(args[0])
-			if err != nil {
-				return err
-			}
-			s, err := step.Decode(encoded)
+		Use: plan.StepCommand + " NAME", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			s, err := step.Decode(os.Stdin)
 			if err != nil {
 				return err
 			}
@@ -53,15 +48,13 @@ func containerEnv() (plan.Env, error) {
 	if err != nil {
 		return env, err
 	}
-	env.Jobs, err = strconv.Atoi(cmp.Or(os.Getenv(plan.JobsVariable), "0"))
-	if err != nil {
+	var settings container.StepRun
+	if err := json.Unmarshal([]byte(cmp.Or(os.Getenv(container.RunVariable), "{}")), &settings); err != nil {
 		return env, err
 	}
-	var settings ccache.Settings
-	if err := json.Unmarshal([]byte(cmp.Or(os.Getenv(plan.CcacheVariable), "{}")), &settings); err != nil {
-		return env, err
-	}
-	env.Ccache, err = ccacheEnv(settings)
+	env.Jobs, env.ShellFile = settings.Jobs, os.Getenv(container.ShellVariable)
+	env.Credentials = append(strings.Fields(os.Getenv(container.URLCredentialsVariable)), env.Credentials...)
+	env.Ccache, err = ccacheEnv(settings.Ccache)
 	return env, err
 }
 
@@ -97,10 +90,10 @@ func installCommand() *cobra.Command {
 // envCommand prints a toolchain's variables for Dagger's toolchain function, which cannot look into the container.
 func envCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: plan.EnvCommand + " JSON", Hidden: true, Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		Use: plan.EnvCommand, Hidden: true, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			var spec toolchain.Spec
-			if err := json.Unmarshal([]byte(args[0]), &spec); err != nil {
+			if err := json.NewDecoder(os.Stdin).Decode(&spec); err != nil {
 				return err
 			}
 			variables, err := installToolchain(cmd.Context(), spec)

@@ -9,39 +9,32 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/spf13/cobra"
-
 	"dagger/kiln/internal/compile/ccache"
 	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/run"
+	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/sys/cache"
 	"dagger/kiln/internal/sys/files"
 )
 
-func loadCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "load --from DIR", Aliases: []string{"import"},
-		Short: "Add the compiled objects of an export to the cache",
+func loadCache(ctx context.Context, options spec.Run, dir cache.Dir) error {
+	from := string(options.Cache.From)
+	if from == "" {
+		return run.UsageError{"--from: name the directory that `kiln cache export` wrote"}
 	}
-	from := cmd.Flags().String("from", "", "The directory that export or a shard wrote, "+
-		"or a directory of such directories. An empty directory, as on CI's first run, adds nothing.")
-	return withCache(cmd, func(cmd *cobra.Command, dir cache.Dir) error {
-		if *from == "" {
-			return misuse{"--from: name the directory that `kiln cache export` wrote"}
-		}
-		exports, err := findExports(*from)
-		if err != nil {
+	exports, err := findExports(from)
+	if err != nil {
+		return err
+	}
+	if len(exports) == 0 {
+		fmt.Println("imported nothing: there is no export in", from)
+	}
+	for _, export := range exports {
+		if err := load(ctx, dir, export); err != nil {
 			return err
 		}
-		if len(exports) == 0 {
-			fmt.Println("imported nothing: there is no export in", *from)
-		}
-		for _, export := range exports {
-			if err := load(cmd.Context(), dir, export); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // findExports returns dir if dir is an export, and otherwise the exports directly inside dir.
@@ -62,7 +55,7 @@ func findExports(dir string) ([]string, error) {
 		}
 	}
 	if len(exports) == 0 {
-		return nil, misuse{fmt.Sprintf("--from: %s is no directory with a %s: "+
+		return nil, run.UsageError{fmt.Sprintf("--from: %s does not contain %s: "+
 			"name the directory that `kiln cache export` wrote", dir, ccache.Archive)}
 	}
 	return exports, nil

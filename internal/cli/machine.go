@@ -46,17 +46,6 @@ func ccacheEnv(settings ccache.Settings) ([]string, error) {
 	return settings.Env()
 }
 
-// newEnv is machineEnv for one build.
-func newEnv(r spec.Resolved, settings ccache.Settings, problems *spec.Problems) plan.Env {
-	env, err := machineEnv()
-	problems.Add("cache", err)
-	env.Ccache, err = ccacheEnv(settings)
-	problems.AddLines(err)
-	env.Jobs = r.Jobs
-	env.Credentials = slices.Concat(r.Credentials, env.Credentials)
-	return env
-}
-
 // checkPrograms reports the programs that the build needs and this machine lacks.
 func checkPrograms(ctx context.Context, r spec.Resolved, env plan.Env, problems *spec.Problems) {
 	needsGit := func(c spec.Checkout) bool { return c.Repo != "" || len(r.Source(c.Engine).Patches) > 0 }
@@ -74,8 +63,6 @@ func checkPrograms(ctx context.Context, r spec.Resolved, env plan.Env, problems 
 	problems.Add("toolchain", err)
 }
 
-func outputOf(b spec.Build) outdir.Dir { return outdir.Dir{Path: b.Output, Force: b.Force} }
-
 // checkOutput makes every check of -o that is possible before the build.
 func checkOutput(output outdir.Dir) error {
 	if err := output.Check(); err != nil {
@@ -91,7 +78,7 @@ func checkOutsideCache(output string) error {
 	}
 	dir, err := cache.Locate()
 	if err != nil {
-		return nil //nolint:nilerr // newEnv reports it
+		return nil //nolint:nilerr // newRunner reports it
 	}
 	if dir.Overlaps(path) {
 		return fmt.Errorf("%s holds kiln's cache, or lies in a part of it that kiln empties: "+

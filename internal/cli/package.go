@@ -7,14 +7,14 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/spf13/cobra"
-
 	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/output/audit"
 	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/output/outdir"
 	"dagger/kiln/internal/output/pack"
 	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/run"
+	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step/assemble"
 	"dagger/kiln/internal/sys/files"
 )
@@ -25,29 +25,9 @@ type packager struct {
 	force   bool
 }
 
-func packageCommand() *cobra.Command {
-	var p packager
-	cmd := &cobra.Command{
-		Use: "package TREE... -o DIR", Aliases: []string{"pack"}, Args: cobra.MinimumNArgs(1), RunE: p.run,
-		Short: "Write a tree as a reproducible archive or wheel, with SHA256SUMS",
-		Example: `  kiln package out/* --name acme --version 1.2.0 -o dist
-  kiln package out/linux --format wheel --name acme-libs --version 1.2.0 -o dist`,
-	}
-	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringVarP(&p.output, "output", "o", "", "The directory to write to. Its other files stay.")
-	flags.BoolVar(&p.force, "force", false, "Replace a package that has the same name and other content.")
-	flags.StringVar(&p.options.Format, "format", "", "tar.gz, zip or wheel. Default: zip for Windows, otherwise tar.gz")
-	flags.BoolVar(&p.options.RuntimeOnly, "runtime-only", false,
-		"Leave out the headers, the static libraries and the packages for linking. The licences stay.")
-	flags.StringVar(&p.options.Name, "name", "", "The start of the file's name. Default: the engine's name")
-	flags.StringVar(&p.options.Version, "version", "", "The package's version. Default: the engine's tag or commit")
-	flags.StringVar(&p.options.Label, "label", "",
-		"The end of an archive's name, or a wheel's local version. Default: the target's description, or none")
-	return cmd
-}
-
-func (p *packager) run(cmd *cobra.Command, trees []string) error {
+func packTrees(ctx context.Context, options spec.Run) error {
+	p := packager{options: run.PackOptions(options), output: options.Output, force: options.Force}
+	trees := options.Trees
 	problems := p.options.Check()
 	if p.output == "" {
 		problems.Addf("-o", "name the directory to write to, as in -o dist")
@@ -56,12 +36,12 @@ func (p *packager) run(cmd *cobra.Command, trees []string) error {
 		problems.Add("-o", checkOutsideTrees(p.output, trees))
 	}
 	if len(problems) > 0 {
-		return misuse(problems)
+		return run.UsageError(problems)
 	}
 	// Two trees must not get one name, even with --force.
 	written := map[string]string{}
 	for _, tree := range trees {
-		if err := p.pack(cmd.Context(), tree, written); err != nil {
+		if err := p.pack(ctx, tree, written); err != nil {
 			return errors.New(audit.Printable(tree + ": " + err.Error()))
 		}
 	}

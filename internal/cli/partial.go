@@ -36,25 +36,11 @@ func (r *runner) buildPartial(ctx context.Context) error {
 		}
 		for _, entry := range entries {
 			write := func(prepared string) error { return files.Copy(prepared, os.DirFS(result), entry.Name()) }
-			if err := replaceFile(filepath.Join(r.output.Path, entry.Name()), write); err != nil {
+			if err := files.Swap(filepath.Join(r.output.Path, entry.Name()), write); err != nil {
 				return err
 			}
 		}
 		r.reportWritten()
 		return nil
 	})
-}
-
-// replaceFile replaces a file atomically. write must create the new file at the path that it is given.
-func replaceFile(path string, write func(prepared string) error) error {
-	scratch, done, err := files.Scratch(path)
-	if err != nil {
-		return err
-	}
-	defer done()
-	prepared := filepath.Join(scratch, filepath.Base(path))
-	if err := write(prepared); err != nil {
-		return err
-	}
-	return os.Rename(prepared, path)
 }

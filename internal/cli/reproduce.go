@@ -3,103 +3,59 @@ package cli
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
-	"dagger/kiln/internal/compile/ccache"
-	"dagger/kiln/internal/output/audit"
 	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/run"
 	"dagger/kiln/internal/run/replay"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/version"
 )
 
-type reproduce struct {
-	flags  spec.Build
-	ccache ccache.Settings
-}
-
 func reproduceCommand() *cobra.Command {
-	var r reproduce
-	cmd := &cobra.Command{
-		Use: replay.Command.Name + " MANIFEST", Short: replay.Command.Summary, Example: replay.Command.Example,
-		Args: cobra.ExactArgs(1), RunE: r.run,
-	}
-	cmd.Flags().SortFlags = false
-	replay.Command.AddFlags(cmd.Flags(), &r.flags)
-	addCcacheFlags(cmd.Flags(), &r.ccache)
+	var call spec.Call
+	cmd := newCommand(replay.Command, &call, func(ctx context.Context) error {
+		if err := run.Reproduce(ctx, local{}, call); err != nil {
+			return err
+		}
+		fmt.Println(manifest.Identical)
+		return nil
+	})
+	addCcacheFlags(cmd.Flags(), &call.Run.Ccache)
 	return cmd
 }
 
-func (r *reproduce) run(cmd *cobra.Command, args []string) error {
-	ctx := cmd.Context()
-	original, err := readOriginal(args[0])
-	if err != nil {
-		return err
-	}
-	command, resolved, problems := replay.Resolve(original, r.flags, thisMachine)
-	run := runner{command: command, build: resolved, output: outputOf(r.flags)}
-	if run.output.Path != "" {
-		problems.Add("-o", checkOutput(run.output))
-	}
+// Rebuild keeps the rebuild in -o, unless the rebuild differs and would replace the original.
+func (local) Rebuild(ctx context.Context, job run.Job) (rebuilt manifest.Manifest, err error) {
+	var problems spec.Problems
+	r := newRunner(job, &problems)
+	checkPrograms(ctx, job.Build, r.env, &problems)
 	if err := problems.Err(); err != nil {
-		return errors.New(audit.Printable(err.Error()))
+		return rebuilt, err
 	}
-	plan.PrintNotices(audit.Printable(original.VersionNote()))
-	// The user must agree before kiln looks at the toolchain, which can already run a compiler that the manifest names.
-	if err := r.confirm(ctx, replay.Disclose(resolved)); err != nil {
-		return err
-	}
-	r.ccache.Recompile = r.flags.NoCache
-	run.env = newEnv(resolved, r.ccache, &problems)
-	checkPrograms(ctx, resolved, run.env, &problems)
-	if err := problems.Err(); err != nil {
-		return err
-	}
-	return run.withSources(ctx, func(remaining plan.Graph) error {
-		tree, err := run.finish(ctx, remaining)
+	err = r.withSources(ctx, func(remaining plan.Graph) error {
+		tree, err := r.finish(ctx, remaining)
 		if err != nil {
 			return err
 		}
-		return run.compare(original, tree)
-	})
-}
-
-// readOriginal takes the path of a manifest, or of an output.
-func readOriginal(path string) (manifest.Manifest, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path = filepath.Join(path, manifest.Path)
-	}
-	return manifest.ReadFile(path)
-}
-
-// compare reports whether the rebuild in tree is identical. It keeps the rebuild, unless the rebuild differs and would
-// replace the original.
-func (r *runner) compare(original manifest.Manifest, tree string) error {
-	rebuilt, err := manifest.Read(tree)
-	if err != nil {
-		return err
-	}
-	switch {
-	case r.output.Path == "":
-	case holds(r.output.Path, original) && !slices.Equal(original.Files, rebuilt.Files):
-		fmt.Fprintf(os.Stderr, "kept     the original in %s: name another -o to keep the rebuild\n", r.output.Path)
-	default:
-		if err := r.write(tree); err != nil {
+		rebuilt, err = manifest.Read(tree)
+		switch {
+		case err != nil || r.output.Path == "":
 			return err
+		case holds(r.output.Path, *job.Original) && !slices.Equal(job.Original.Files, rebuilt.Files):
+			fmt.Fprintf(os.Stderr, "kept     the original in %s: name another -o to keep the rebuild\n", r.output.Path)
+			return nil
 		}
-	}
-	if err := original.Compare(rebuilt); err != nil {
-		return errors.New(audit.Printable(err.Error()))
-	}
-	fmt.Println(manifest.Identical)
-	return nil
+		return r.write(tree)
+	})
+	return rebuilt, err
 }
 
 func holds(dir string, original manifest.Manifest) bool {
@@ -107,12 +63,8 @@ func holds(dir string, original manifest.Manifest) bool {
 	return err == nil && slices.Equal(there.Files, original.Files)
 }
 
-func (r *reproduce) confirm(ctx context.Context, disclosure replay.Disclosure) error {
-	fmt.Fprint(os.Stderr, audit.Printable(disclosure.Text))
-	if !disclosure.NeedsTrust || r.flags.Yes {
-		return nil
-	}
-	fmt.Fprint(os.Stderr, "That can run any code on this machine. Go on? [y/N] ")
+func (local) Confirm(ctx context.Context, disclosure string, refusal error) error {
+	fmt.Fprint(os.Stderr, disclosure, "That can run any code on this machine. Go on? [y/N] ")
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
@@ -127,5 +79,12 @@ func (r *reproduce) confirm(ctx context.Context, disclosure replay.Disclosure) e
 		}
 	}
 	fmt.Fprintln(os.Stderr)
-	return errors.New("nothing was fetched or run: if you trust the manifest, add --yes")
+	return refusal
+}
+
+// ReproduceWith builds the release from its source, which works for every release and on every machine with Go.
+func (local) ReproduceWith(tag string, call spec.Call) string {
+	dir := "kiln-" + tag
+	return fmt.Sprintf("git clone --branch %s https://github.com/%s %s && go build -C %[3]s ./cmd/kiln && "+
+		"%[3]s/kiln reproduce %[4]s", tag, version.Repository, dir, shellquote.Join(replay.Command.Words(call)...))
 }

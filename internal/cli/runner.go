@@ -6,14 +6,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"dagger/kiln/internal/compile/cmake"
-	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/output/outdir"
 	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/run"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/step"
 	"dagger/kiln/internal/sys/files"
 	"dagger/kiln/internal/sys/proc"
 	"dagger/kiln/internal/sys/progress"
@@ -22,31 +23,47 @@ import (
 
 // runner runs the steps of one build on this machine.
 type runner struct {
-	command engine.Command
-	build   spec.Resolved
+	job     run.Job
 	env     plan.Env
 	output  outdir.Dir
-	dryRun  bool
 	sources userSources
 	start   time.Time
 	// toolchains is set by withSources.
 	toolchains *prefetch
 	// timings is the report for --timings, which finish sets.
 	timings string
-	// wasUpToDate says that buildUnlessUpToDate built nothing.
-	wasUpToDate bool
+}
+
+// newRunner reports the problems of the cache and its settings.
+func newRunner(job run.Job, problems *spec.Problems) *runner {
+	env, err := machineEnv()
+	problems.Add("cache", err)
+	env.Ccache, err = ccacheEnv(job.Run.Ccache)
+	problems.AddLines(err)
+	env.Jobs, env.KeepWork = job.Jobs(), job.Run.KeepWork
+	env.Credentials = slices.Concat(job.Build.Credentials, env.Credentials)
+	return &runner{job: job, env: env, output: outdir.Dir{Path: job.Run.Output, Force: job.Run.Force}}
+}
+
+func (r *runner) printCommands(ctx context.Context) error {
+	lines, err := r.job.Steps().DryRun(ctx, r.env)
+	if err != nil {
+		return err
+	}
+	fmt.Println(strings.Join(lines, "\n"))
+	return nil
 }
 
 // buildUnlessUpToDate writes the output, unless the output is already what the build would give.
-func (r *runner) buildUnlessUpToDate(ctx context.Context) error {
-	return r.withSources(ctx, func(remaining plan.Graph) error {
-		receipt, err := newReceipt(r.command, r.build, r.env)
+func (r *runner) buildUnlessUpToDate(ctx context.Context) (wasUpToDate bool, err error) {
+	err = r.withSources(ctx, func(remaining plan.Graph) error {
+		receipt, err := newReceipt(r.job.Command, r.job.Build, r.env)
 		if err != nil {
 			return err
 		}
 		if !r.env.KeepWork && receipt.covers(r.output.Path) {
 			r.toolchains.stop()
-			r.wasUpToDate = true
+			wasUpToDate = true
 			fmt.Fprintf(os.Stderr, "%s is up to date\n", r.output.Path)
 			return nil
 		}
@@ -59,6 +76,7 @@ func (r *runner) buildUnlessUpToDate(ctx context.Context) error {
 		}
 		return receipt.write(tree)
 	})
+	return wasUpToDate, err
 }
 
 // withSources claims a work directory and runs the early steps in it. It then calls next with the remaining steps.
@@ -78,7 +96,7 @@ func (r *runner) withSources(ctx context.Context, next func(remaining plan.Graph
 	if err := r.linkInputs(); err != nil {
 		return err
 	}
-	r.sources, err = findUserSources(r.build)
+	r.sources, err = findUserSources(r.job.Build)
 	if err != nil {
 		return err
 	}
@@ -90,7 +108,7 @@ func (r *runner) withSources(ctx context.Context, next func(remaining plan.Graph
 	if r.env.KeepWork {
 		defer func() { err = errors.Join(err, r.keepWork()) }()
 	}
-	early, remaining := step.Plan(r.command, r.build).Split()
+	early, remaining := r.job.Steps().Split()
 	r.toolchains = newPrefetch(ctx, r.env, remaining.Locks())
 	defer r.toolchains.stop()
 	if err := early.Walk(ctx, r.runStep); err != nil {
@@ -113,7 +131,7 @@ func (r *runner) runStep(ctx context.Context, s plan.Step) error {
 
 // linkInputs shows the user's directories and files to the steps, where Dagger would mount them.
 func (r *runner) linkInputs() error {
-	for _, input := range r.command.Inputs(&r.build.Build) {
+	for _, input := range r.job.Command.Inputs(&r.job.Build.Build) {
 		target, err := filepath.Abs(input.Path)
 		if err != nil {
 			return err
@@ -137,16 +155,14 @@ func (r *runner) finish(ctx context.Context, remaining plan.Graph) (string, erro
 	if err := remaining.Walk(ctx, r.runStep); err != nil {
 		return "", err
 	}
-	var notes []string
-	for _, s := range remaining.Noters() {
-		text, err := os.ReadFile(r.env.Path(plan.NotePath(s.Name())))
-		if err != nil {
-			return "", err
-		}
-		notes = append(notes, string(text))
+	err := run.PrintSummary(remaining, r.start, func(_ plan.Step, path string) (string, error) {
+		text, err := os.ReadFile(r.env.Path(path))
+		return string(text), err
+	})
+	if err != nil {
+		return "", err
 	}
-	fmt.Fprint(os.Stderr, plan.Summary(notes, time.Since(r.start)))
-	if r.build.Timings {
+	if r.job.Run.Timings {
 		steps, err := r.env.ReadTimings()
 		if err != nil {
 			return "", err

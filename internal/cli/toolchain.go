@@ -20,22 +20,17 @@ import (
 )
 
 func toolchainCommand() *cobra.Command {
-	var flags spec.Build
-	cmd := &cobra.Command{
-		Use:   "toolchain [-- COMMAND...]",
-		Short: "Install a locked toolchain, and run a command in it or print its environment",
-		Example: `  kiln toolchain --cuda -- cmake -S . -B build -DCMAKE_PREFIX_PATH=out
-  eval "$(kiln toolchain --cuda)"`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			variables, err := toolchainVariables(cmd.Context(), flags)
-			if err != nil {
-				return err
-			}
-			return enter(variables, args)
-		},
+	var call spec.Call
+	cmd := newCommand(registry.Toolchain.Command, &call, nil)
+	cmd.Use, cmd.Args = cmd.Use+" [-- COMMAND...]", cobra.ArbitraryArgs
+	cmd.Long = "Install a locked toolchain, and run a command in it or print its environment"
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		variables, err := toolchainVariables(cmd.Context(), call.Build)
+		if err != nil {
+			return err
+		}
+		return enter(variables, args)
 	}
-	cmd.Flags().SortFlags = false
-	registry.Toolchain.AddFlags(cmd.Flags(), &flags)
 	return cmd
 }
 

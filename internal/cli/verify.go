@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,8 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/spf13/cobra"
 
 	"dagger/kiln/internal/output/audit"
 	"dagger/kiln/internal/output/manifest"
@@ -21,34 +20,12 @@ import (
 	"dagger/kiln/internal/sys/proc"
 )
 
-type verify struct {
-	json, runs bool
-	toolchain  string
-}
-
-func verifyCommand() *cobra.Command {
-	var v verify
-	cmd := &cobra.Command{
-		Use: "verify DIR|PACKAGE", Args: cobra.ExactArgs(1), RunE: v.run,
-		Short: "Audit an output against its manifest, without running anything in it",
-		Example: `  kiln verify out
-  kiln verify out --run --toolchain system
-  kiln verify dist/acme-1.2.0-windows.zip`,
-	}
-	cmd.Flags().BoolVar(&v.json, "json", false, "Print the report as JSON.")
-	cmd.Flags().BoolVar(&v.runs, "run", false, "Also link a program to the output, and run the program. "+
-		"This runs the output's code and CMake files, so use it only on an output that you trust.")
-	cmd.Flags().StringVar(&v.toolchain, "toolchain", spec.Locked,
-		"Which compilers link that program: locked for kiln's pinned compilers, or system for the compilers on PATH.")
-	return cmd
-}
-
-func (v *verify) run(cmd *cobra.Command, args []string) error {
-	report, err := v.audit(cmd.Context(), args[0])
+func verify(ctx context.Context, options spec.Run) error {
+	report, err := auditGiven(ctx, options)
 	if err != nil {
 		return err
 	}
-	if v.json {
+	if options.Verify.JSON {
 		out := json.NewEncoder(os.Stdout)
 		out.SetIndent("", "  ")
 		err = out.Encode(report)
@@ -61,7 +38,8 @@ func (v *verify) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (v *verify) audit(ctx context.Context, given string) (report audit.Report, err error) {
+func auditGiven(ctx context.Context, options spec.Run) (report audit.Report, err error) {
+	given := string(options.Tree)
 	// The scratch directory is not in the cache, because a machine that only checks a download need not have a cache.
 	scratch, err := os.MkdirTemp("", "kiln-verify-")
 	if err != nil {
@@ -75,8 +53,8 @@ func (v *verify) audit(ctx context.Context, given string) (report audit.Report, 
 	if err := checkWheelTag(ctx, given, dir); err != nil {
 		return report, err
 	}
-	if v.runs {
-		return v.auditWithConsumer(ctx, dir, scratch)
+	if options.Verify.Run {
+		return auditWithConsumer(ctx, dir, scratch, cmp.Or(options.Verify.Toolchain, spec.Locked))
 	}
 	const whyNot = "it runs the output's code, so it needs --run"
 	return assemble.Audit(ctx, dir, audit.Options{Scratch: scratch, NoConsumer: whyNot})
@@ -103,12 +81,12 @@ func checkWheelTag(ctx context.Context, given, dir string) error {
 	return err
 }
 
-func (v *verify) auditWithConsumer(ctx context.Context, dir, scratch string) (audit.Report, error) {
+func auditWithConsumer(ctx context.Context, dir, scratch, toolchain string) (audit.Report, error) {
 	m, err := manifest.Read(dir)
 	if err != nil {
 		return audit.Report{}, err
 	}
-	consumer, err := replay.ResolveConsumer(m, v.toolchain, thisMachine)
+	consumer, err := replay.ResolveConsumer(m, toolchain, thisMachine)
 	if err != nil {
 		return audit.Report{}, err
 	}

@@ -1,18 +1,28 @@
-// Stand-in for the file that `dagger develop` generates, so that the module compiles with no engine.
-
-// Package dagger has the engine's types.
+// Package dagger has the engine's API. This file is a stand-in, so that the module compiles with no engine: Dagger
+// replaces it with generated code, in its own copy, each time it loads the module.
 package dagger
 
 import sdk "dagger.io/dagger"
 
 type (
-	Client          = sdk.Client
-	Container       = sdk.Container
-	Directory       = sdk.Directory
-	File            = sdk.File
-	ID              = sdk.ID
-	Loadable[T any] = sdk.Loadable[T]
-	Secret          = sdk.Secret
+	Client                        = sdk.Client
+	Container                     = sdk.Container
+	ContainerOpts                 = sdk.ContainerOpts
+	ContainerWithEnvVariableOpts  = sdk.ContainerWithEnvVariableOpts
+	ContainerWithExecOpts         = sdk.ContainerWithExecOpts
+	ContainerWithMountedCacheOpts = sdk.ContainerWithMountedCacheOpts
+	Directory                     = sdk.Directory
+	DirectoryExistsOpts           = sdk.DirectoryExistsOpts
+	DirectoryFilterOpts           = sdk.DirectoryFilterOpts
+	DirectoryWithNewDirectoryOpts = sdk.DirectoryWithNewDirectoryOpts
+	ExecError                     = sdk.ExecError
+	ExistsType                    = sdk.ExistsType
+	File                          = sdk.File
+	Secret                        = sdk.Secret
 )
 
-func Ref[T Loadable[T]](client *Client, id ID) T { return sdk.Ref[T](client, id) }
+const (
+	CacheSharingModeLocked  = sdk.CacheSharingModeLocked
+	ExistsTypeDirectoryType = sdk.ExistsTypeDirectoryType
+	ExistsTypeRegularType   = sdk.ExistsTypeRegularType
+)

@@ -15,18 +15,12 @@ import (
 
 // The hidden commands of kiln that Dagger runs in containers.
 const (
-	// StepCommand runs the step in a file.
+	// StepCommand runs the step on its standard input.
 	StepCommand = "step"
 	// InstallCommand installs one lock.
 	InstallCommand = "install"
-	// EnvCommand prints the variables of a toolchain, which is given as JSON.
+	// EnvCommand prints the variables of a toolchain, which is on its standard input as JSON.
 	EnvCommand = "env"
-)
-
-// These variables pass --jobs, and ccache.Settings as JSON, to StepCommand. They are not in the step's key.
-const (
-	JobsVariable   = "KILN_JOBS"
-	CcacheVariable = "KILN_CCACHE"
 )
 
 // Env describes the machine to the steps. Nothing in it changes their outputs.
@@ -40,6 +34,9 @@ type Env struct {
 	Jobs int
 	// KeepWork says that the build directories are kept, each with a compile_commands.json.
 	KeepWork bool
+	// ShellFile, if set, is where a failed build writes the script that takes a shell into the build's directory, which
+	// is then kept.
+	ShellFile string
 	// Ccache is what ccache.Settings.Env returned.
 	Ccache      []string
 	Credentials []string

@@ -3,9 +3,6 @@ package plan
 import (
 	"fmt"
 	"os"
-	"slices"
-	"strings"
-	"time"
 
 	"dagger/kiln/internal/sys/files"
 )
@@ -18,17 +15,6 @@ func NotePath(step string) string { return "notes/" + step }
 // WriteNote writes a step's note.
 func (e Env) WriteNote(step, text string) error {
 	return files.Write(e.Path(NotePath(step)), []byte(text))
-}
-
-// Noters lists the steps that write a note.
-func (g Graph) Noters() Graph {
-	return slices.DeleteFunc(slices.Clone(g), func(step Step) bool { return !step.Needs().Note })
-}
-
-// Summary joins the notes of a graph's Noters. The last step describes the output, so its note comes first.
-func Summary(notes []string, took time.Duration) string {
-	last := len(notes) - 1
-	return fmt.Sprintf("\n%s%stime     %.1f s\n", notes[last], strings.Join(notes[:last], ""), took.Seconds())
 }
 
 // PrintNotices shows each notice that is not empty to the user.

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"dagger/kiln/internal/sys/archive"
+	"dagger/kiln/internal/sys/files"
 )
 
 // Packed returns the archive in which a directory travels between containers, or "" if the directory is not packed.
@@ -25,6 +28,12 @@ func RunPacked(ctx context.Context, step Step, env Env) error {
 	inputs, outputs := packedOnly(step.Needs().Inputs), packedOnly(step.Needs().Outputs)
 	for _, dir := range inputs {
 		if err := archive.ExtractTar(env.Path(Packed(dir)), env.Path(dir)); err != nil {
+			return err
+		}
+	}
+	if env.ShellFile != "" {
+		// A step that has a build directory replaces this as it fails.
+		if err := files.Write(env.ShellFile, []byte(shellquote.Join("cd", env.Work)+"\n")); err != nil {
 			return err
 		}
 	}

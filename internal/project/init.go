@@ -21,9 +21,6 @@ var templateFiles embed.FS
 // Workflows use braces for their own expressions.
 var templates = template.Must(template.New("").Delims("<%", "%>").ParseFS(templateFiles, "templates/*"))
 
-// WorkflowFile is where a new project gets its workflow.
-const WorkflowFile = ".github/workflows/kiln.yml"
-
 var repositoryName = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
 
 // Init returns the files of a new project, by their paths. build is a value of the key of that name, and repository is
@@ -44,10 +41,11 @@ func Init(build, repository string) (map[string][]byte, error) {
 	_, isOnGGML := findOption(command.Options, "shared")
 	data := map[string]any{
 		"Build": build, "Sources": target.unchecked().Checkouts, "IsOnGGML": isOnGGML,
-		"Repository": repository, "Tag": "v" + version.Number, "Schema": SchemaFile,
+		"Repository": repository, "IsPlaceholder": repository == version.UnknownRepository,
+		"Tag": "v" + version.Number, "Schema": SchemaFile,
 	}
 	written := map[string][]byte{}
-	for _, name := range []string{spec.DefaultProjectFile, WorkflowFile} {
+	for _, name := range []string{spec.DefaultProjectFile, spec.WorkflowFile} {
 		var text bytes.Buffer
 		if err := templates.ExecuteTemplate(&text, path.Base(name)+".tmpl", data); err != nil {
 			return nil, err

@@ -16,7 +16,7 @@ const buildKey = "build"
 
 // keyOf returns an option's key, which is the flag's name except for the patches.
 func keyOf(option spec.Option) string {
-	if _, isPaths := option.Field(&spec.Build{}).(*spec.Paths); isPaths {
+	if _, isPaths := option.In(&spec.Call{}).(*spec.Paths); isPaths {
 		return option.Name + "es"
 	}
 	return option.Name

@@ -64,7 +64,7 @@ func TestALockPinsTheTargetsUntilTheirRefsMove(t *testing.T) {
 	lock, err := ReadLock("kiln.lock", strings.NewReader(firstLock))
 	require.NoError(t, err)
 	require.NoError(t, p.CheckLock(lock))
-	r, problems := p.Targets[0].Resolve(spec.Build{}, cmdline.Host(""))
+	r, problems := p.Targets[0].Resolve(spec.Call{}, cmdline.Host(""))
 	require.Empty(t, problems)
 	require.NoError(t, p.Targets[0].Pin(&r, lock))
 	assert.Equal(t, strings.Repeat("a", 40), r.Checkouts[0].Commit)

@@ -2,7 +2,6 @@
 package project
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -14,15 +13,6 @@ import (
 	"dagger/kiln/internal/spec"
 )
 
-// Command builds a project's targets.
-var Command = spec.Command{
-	Name:    "build",
-	Summary: "Build the targets of a project file, on the commits of its lock",
-	Example: `  kiln build -o out
-  kiln build cuda windows --locked -o out`,
-	Options: spec.ProjectOptions,
-}
-
 // Project is the content of a project file.
 type Project struct {
 	// Path is the file's path.
@@ -32,9 +22,6 @@ type Project struct {
 	// Notices are shown to the user.
 	Notices []string
 }
-
-// Path returns the project file that a build of Command names.
-func Path(flags spec.Build) string { return cmp.Or(flags.ProjectFile, spec.DefaultProjectFile) }
 
 // LockPath returns the path of a project file's lock: kiln.lock for kiln.toml.
 func LockPath(path string) string { return strings.TrimSuffix(path, ".toml") + ".lock" }
@@ -143,12 +130,12 @@ func knownEntries(table node, options []spec.Option) []node {
 	return known
 }
 
-// targetName is also what the reusable workflow accepts.
-var targetName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+// TargetName matches the names that suit a directory and a CI job.
+var TargetName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 
 func checkName(table node, earlier []Target) {
 	name := table.key()
-	if !targetName.MatchString(name) || strings.HasSuffix(name, ".lock") {
+	if !TargetName.MatchString(name) || strings.HasSuffix(name, ".lock") {
 		table.failf("%.120q cannot name a target's directory: use letters, digits, dots and dashes", name)
 	}
 	for _, other := range earlier {

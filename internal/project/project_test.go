@@ -195,7 +195,7 @@ func TestInitWritesAProjectThatResolves(t *testing.T) {
 		require.NoError(t, err)
 		text := string(written[spec.DefaultProjectFile])
 		assert.True(t, fitsSchema(t, schema, text), text)
-		assert.Contains(t, string(written[WorkflowFile]), "uses: acme/kiln/.github/workflows/build.yml@v")
+		assert.Contains(t, string(written[spec.WorkflowFile]), "uses: acme/kiln/.github/workflows/build.yml@v")
 		p := read(t, text)
 		assert.Empty(t, p.Notices, text)
 		for _, target := range p.Targets {

@@ -34,7 +34,7 @@ func Schema() ([]byte, error) {
 		sourcesKey:  table(sources),
 		defaultsKey: settings,
 		targetsKey: object{
-			"type": "object", "minProperties": 1, "propertyNames": object{"pattern": targetName.String()},
+			"type": "object", "minProperties": 1, "propertyNames": object{"pattern": TargetName.String()},
 			"additionalProperties": object{"allOf": append([]any{settings}, byBuild...)},
 		},
 	})

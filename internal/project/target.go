@@ -1,7 +1,6 @@
 package project
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -65,14 +64,14 @@ func (t *Target) unchecked() spec.Resolved {
 	return r
 }
 
-// Resolve checks the target. run is a build of Command, from which the target takes the options of this run.
-func (t *Target) Resolve(run spec.Build, host spec.Host) (spec.Resolved, spec.Problems) {
+// Resolve checks the target. call is the command that builds the project, which has the options of this run.
+func (t *Target) Resolve(call spec.Call, host spec.Host) (spec.Resolved, spec.Problems) {
 	b := t.Build
 	var unsupported spec.Problems
 	for _, option := range spec.RunOptions {
-		if _, isSupported := findOption(t.Command.Options, option.Name); isSupported {
-			option.Copy(&b, &run)
-		} else if option.IsSet(&run) {
+		if _, isSupported := t.Command.Option(option.Name); isSupported {
+			option.Copy(&b, &call.Build)
+		} else if option.IsIn(&call) {
 			unsupported.Addf(option.Flag(), "%s has no such option: drop it, or leave this target out", t.Command.Name)
 		}
 	}
@@ -81,39 +80,20 @@ func (t *Target) Resolve(run spec.Build, host spec.Host) (spec.Resolved, spec.Pr
 	return r, append(problems, unsupported...)
 }
 
-// String returns the target as a line of the reusable workflow: its name, and its command with the flags.
-func (t *Target) String() string {
-	words := []string{t.Command.Name}
-	for _, option := range t.Command.Options {
-		if !option.IsSet(&t.Build) {
-			continue
-		}
-		words = append(words, option.Flag())
-		switch value := option.Field(&t.Build).(type) {
-		case *int:
-			words = append(words, fmt.Sprint(*value))
-		case *string:
-			words = append(words, source.MaskLogins(*value))
-		case *[]string:
-			words = append(words, strings.Join(*value, ","))
-		case *spec.Paths:
-			words = append(words, strings.Join(*value, ","))
-		case *spec.Words:
-			words = append(words, string(spec.JoinWords(value.List())))
-		case *spec.Directory:
-			words = append(words, string(*value))
-		case *spec.File:
-			words = append(words, string(*value))
-		}
+// Line returns the target's command with its flags, and with no credentials.
+func (t *Target) Line() string {
+	words := append([]string{t.Command.Name}, t.Command.Words(spec.Call{Build: t.Build})...)
+	for i, word := range words {
+		words[i] = source.MaskLogins(word)
 	}
-	return t.Name + ": " + shellquote.Join(words...)
+	return shellquote.Join(words...)
 }
 
 // List returns a line for each target.
 func (p *Project) List() string {
 	var lines strings.Builder
 	for _, target := range p.Targets {
-		lines.WriteString(target.String() + "\n")
+		lines.WriteString(target.Name + ": " + target.Line() + "\n")
 	}
 	return lines.String()
 }

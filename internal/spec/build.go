@@ -49,19 +49,6 @@ type Build struct {
 	// Shard and Estimate ask for a cache export or an estimate, in place of the build's output.
 	Shard    string `json:"shard,omitempty"`
 	Estimate bool   `json:"estimate,omitempty"`
-
-	// The remaining fields control one run, and never change the output.
-
-	Output   string `json:"output,omitempty"`
-	Force    bool   `json:"force,omitempty"`
-	Jobs     int    `json:"jobs,omitempty"`
-	KeepWork bool   `json:"keepWork,omitempty"`
-	Timings  bool   `json:"timings,omitempty"`
-	Yes      bool   `json:"yes,omitempty"`
-	NoCache  bool   `json:"noCache,omitempty"`
-	// ProjectFile and RequiresLock are for the command that builds a project's targets.
-	ProjectFile  string `json:"projectFile,omitempty"`
-	RequiresLock bool   `json:"requiresLock,omitempty"`
 }
 
 // The values of --toolchain.

@@ -64,7 +64,7 @@ func decodeRequest(request manifest.Request, options []Option) (Build, error) {
 	unknown := maps.Clone(request.Options)
 	for _, option := range options {
 		switch {
-		case option.Unrecorded:
+		case option.Unrecorded || option.Field == nil:
 		case option.Record != nil:
 			option.restore(&request, &b)
 		case request.Options[option.Name] != nil:

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
-	"slices"
-
-	"github.com/spf13/pflag"
+	"regexp"
+	"strings"
 
 	"dagger/kiln/internal/output/manifest"
 )
@@ -21,6 +20,8 @@ type Option struct {
 	// Field returns a pointer to the option's field. The field's type is the option's type: bool, int, string,
 	// []string, Words, Directory, File or Paths.
 	Field func(*Build) any
+	// RunField takes the place of Field for an option that changes no build's output.
+	RunField func(*Run) any
 	// AnyCase says that the value is one of kiln's own names, whose letter case does not matter.
 	AnyCase bool
 
@@ -36,10 +37,17 @@ type Option struct {
 	// ImpliedBy, for a switch, says which other options turn the switch on.
 	ImpliedBy string
 
-	// CommandLineOnly says that the Dagger functions do not have the option.
-	CommandLineOnly bool
+	// Argument, if set, says that the command line takes the value without a flag, and is how its usage shows that.
+	Argument string
+	// Required says that Dagger refuses a call without the option.
+	Required bool
+	// CommandLineOnly and DaggerOnly say that the other front end does not have the option.
+	CommandLineOnly, DaggerOnly bool
 	// Parameter is the Dagger parameter's name in Go, if that is not Name in camel case.
 	Parameter string
+	// DaggerDefault is the value that Dagger shows and passes for an omitted option. A function cannot tell it from the
+	// user's own value, so it suits only an option for which the two mean the same in every build.
+	DaggerDefault string
 	// Ignore lists what Dagger does not upload of a Directory.
 	Ignore []string
 	// Input is the name under which the steps see a Directory, a File or Paths, if that is not Name.
@@ -65,7 +73,52 @@ func (o Option) Flag() string {
 // InputName is the name under which the steps see a Directory or a File.
 func (o Option) InputName() string { return cmp.Or(o.Input, o.Name) }
 
-func (o Option) value(b *Build) reflect.Value { return reflect.ValueOf(o.Field(b)).Elem() }
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// DaggerName is the option's flag on Dagger, without its dashes.
+func (o Option) DaggerName() string {
+	return cmp.Or(strings.ToLower(wordStart.ReplaceAllString(o.Parameter, "$1-$2")), o.Name)
+}
+
+// In returns a pointer to the option's field in a call.
+func (o Option) In(call *Call) any {
+	if o.RunField != nil {
+		return o.RunField(&call.Run)
+	}
+	return o.Field(&call.Build)
+}
+
+func (o Option) valueIn(call *Call) reflect.Value { return reflect.ValueOf(o.In(call)).Elem() }
+
+// IsIn reports whether the call gives the option a value.
+func (o Option) IsIn(call *Call) bool { return !o.valueIn(call).IsZero() }
+
+// Set is Assign for a call.
+func (o Option) Set(call *Call, value any) { assign(o.valueIn(call), value) }
+
+// Items returns the option's value in a call as text, and whether the value is a list. A switch has no text.
+func (o Option) Items(call *Call) (items []string, isList bool) {
+	switch field := o.In(call).(type) {
+	case *bool:
+		return nil, false
+	case *[]string:
+		return *field, true
+	case *Paths:
+		return *field, true
+	case *Words:
+		return []string{string(JoinWords(field.List()))}, false
+	}
+	return []string{fmt.Sprint(o.valueIn(call))}, false
+}
+
+// The remaining methods are for a Build, in which an option of a Run always has its empty value.
+
+func (o Option) value(b *Build) reflect.Value {
+	if o.Field == nil {
+		return o.valueIn(&Call{})
+	}
+	return reflect.ValueOf(o.Field(b)).Elem()
+}
 
 // IsSet reports whether the build gives the option a value.
 func (o Option) IsSet(b *Build) bool { return !o.value(b).IsZero() }
@@ -77,87 +130,6 @@ func (o Option) Clear(b *Build) { o.value(b).SetZero() }
 func (o Option) Copy(to, from *Build) { o.value(to).Set(o.value(from)) }
 
 // Assign sets the option to a bool, an int, a string or a []string, whichever suits the option's type.
-func (o Option) Assign(b *Build, value any) {
-	field := o.value(b)
-	field.Set(reflect.ValueOf(value).Convert(field.Type()))
-}
+func (o Option) Assign(b *Build, value any) { assign(o.value(b), value) }
 
-// Command is the part of a command that both front ends show.
-type Command struct {
-	// Name is the name of the command and of the Dagger function.
-	Name string
-	// Summary is one line of help, and Example has some command lines.
-	Summary, Example string
-	Options          []Option
-	// Wheels says that the command builds wheels, or builds from a wheel.
-	Wheels bool
-}
-
-// AddFlags adds a flag for each of the command's options. The flags decode into b.
-func (c Command) AddFlags(flags *pflag.FlagSet, b *Build) {
-	for _, option := range c.Options {
-		name, short, usage := option.Name, option.Short, option.Usage()
-		switch field := option.Field(b).(type) {
-		case *bool:
-			flags.BoolVarP(field, name, short, false, usage)
-		case *int:
-			flags.IntVarP(field, name, short, 0, usage)
-		case *string:
-			flags.StringVarP(field, name, short, "", usage)
-		case *[]string:
-			flags.StringSliceVarP(field, name, short, nil, usage)
-		case *Words:
-			flags.VarP(field, name, short, usage)
-		case *Directory:
-			flags.StringVarP((*string)(field), name, short, "", usage)
-		case *File:
-			flags.StringVarP((*string)(field), name, short, "", usage)
-		case *Paths:
-			flags.StringSliceVarP((*[]string)(field), name, short, nil, usage)
-		default:
-			panic(fmt.Sprintf("option %s has the unsupported type %T", name, field))
-		}
-	}
-}
-
-// The names of the inputs that are not an engine's source.
-const (
-	MacOSSDKInput   = "macos-sdk"
-	WebUIInput      = "web-ui"
-	WheelhouseInput = "wheelhouse"
-	WheelInput      = "wheel"
-)
-
-// PatchInput is the name of the input that has an engine's patches.
-func PatchInput(engine string) string { return engine + "-patch" }
-
-// ListItem is the name of the input for one of some Paths.
-func ListItem(list string, i int) string { return fmt.Sprint(list, "-", i) }
-
-// Input is one of the user's directories or files.
-type Input struct {
-	// Name is an engine's name, one of the constants above, or a ListItem.
-	Name   string
-	Path   string
-	IsFile bool
-	// IsItem says that the input is one of some Paths.
-	IsItem bool
-}
-
-// Inputs lists the directories and files that the build gives to the command's options.
-func (c Command) Inputs(b *Build) []Input {
-	var inputs []Input
-	for _, option := range c.Options {
-		switch field := option.Field(b).(type) {
-		case *Directory:
-			inputs = append(inputs, Input{Name: option.InputName(), Path: string(*field)})
-		case *File:
-			inputs = append(inputs, Input{Name: option.InputName(), Path: string(*field), IsFile: true})
-		case *Paths:
-			for i, path := range *field {
-				inputs = append(inputs, Input{Name: ListItem(option.InputName(), i), Path: path, IsItem: true})
-			}
-		}
-	}
-	return slices.DeleteFunc(inputs, func(input Input) bool { return input.Path == "" })
-}
+func assign(field reflect.Value, value any) { field.Set(reflect.ValueOf(value).Convert(field.Type())) }

@@ -35,6 +35,8 @@ type Resolved struct {
 	UsesIndex bool
 	// OwnShard is Build.Shard, parsed.
 	OwnShard jobs.Shard
+	// DefaultJobs, unless it is 0, is how many compilers run at once without --jobs.
+	DefaultJobs int
 
 	// The remaining fields are set only when a manifest is reproduced.
 
@@ -116,7 +118,7 @@ func (o Option) respell(b *Build) {
 	if o.AnyCase {
 		spell = strings.ToLower
 	}
-	switch field := o.Field(b).(type) {
+	switch field := o.value(b).Addr().Interface().(type) {
 	case *string:
 		*field = spell(*field)
 	case *[]string:
@@ -163,9 +165,6 @@ func (r *Resolver) Finish(checks []string) {
 	slices.Sort(r.Waive)
 	for _, name := range r.Waive {
 		r.Problems.CheckOneOf("--waive", name, checks)
-	}
-	if r.Jobs < 0 {
-		r.Problems.Addf("--jobs", "%d is negative: give a count, or 0 to follow cores and memory", r.Jobs)
 	}
 }
 

@@ -31,18 +31,18 @@ func TestWordsKeepAnyArguments(t *testing.T) {
 
 // An option needs no field of its own in the manifest.
 func TestANewOptionGoesFromItsFlagThroughTheManifest(t *testing.T) {
-	option := Option{Name: "new", Field: func(b *Build) any { return &b.Output }}
+	option := Option{Name: "new", Field: func(b *Build) any { return &b.SingleLibrary }}
 	command := Command{Name: "build-new", Options: []Option{option}}
-	var b Build
+	var call Call
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	command.AddFlags(flags, &b)
+	command.AddFlags(flags, &call)
 	require.NoError(t, flags.Parse([]string{"--new", "a value"}))
 
-	m := manifest.Manifest{Request: command.Record(b)}
+	m := manifest.Manifest{Request: command.Record(call.Build)}
 	assert.Equal(t, map[string]json.RawMessage{"new": []byte(`"a value"`)}, m.Request.Options)
 	again, err := command.FromManifest(m)
 	require.NoError(t, err)
-	assert.Equal(t, "a value", again.Output)
+	assert.Equal(t, "a value", again.SingleLibrary)
 
 	_, err = Command{}.FromManifest(m)
 	require.ErrorContains(t, err, "upgrade kiln")
@@ -53,20 +53,20 @@ func TestANewOptionGoesFromItsFlagThroughTheManifest(t *testing.T) {
 
 func TestAFlagOverridesItsVariableButCMakeArgumentsAddUp(t *testing.T) {
 	command := Command{Options: append(SourceOptions(Upstream{Engine: "x"}), CommonOptions...)}
-	var b Build
+	var call Call
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	command.AddFlags(flags, &b)
+	command.AddFlags(flags, &call)
 	require.NoError(t, flags.Parse([]string{"--source", "dir", "--cmake-args", "-DA=flag"}))
 
 	variables := &Variables{Get: func(name string) string { return map[string]string{"JOBS": "3", "REF": "v1"}[name] }}
 	variables.Copy("JOBS", "jobs")
 	variables.Copy("REF", "ref")
 	variables.Define("REF", "A")
-	applied := variables.Apply(flags, &b)
+	applied := variables.Apply(flags, &call.Build)
 	assert.Equal(t, Applied{
 		Arguments: []string{"--jobs", "3", "--cmake-args", "-DA=v1"}, Remarks: []string{"a flag overrides REF"},
 	}, applied)
-	assert.Equal(t, 3, b.Jobs)
-	assert.Equal(t, &Source{Dir: "dir"}, b.Source("x"))
-	assert.Equal(t, []string{"-DA=v1", "-DA=flag"}, b.CMakeArgs.List())
+	assert.Equal(t, 3, call.Run.Jobs)
+	assert.Equal(t, &Source{Dir: "dir"}, call.Build.Source("x"))
+	assert.Equal(t, []string{"-DA=v1", "-DA=flag"}, call.Build.CMakeArgs.List())
 }

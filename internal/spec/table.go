@@ -30,20 +30,6 @@ const (
 	DefaultSGLangArch   = "gfx942"
 )
 
-const outputName = "output"
-
-// OutputOptions are the first options of every build command.
-var OutputOptions = []Option{
-	{
-		Name: outputName, Short: "o",
-		Help:       "The directory to write. It must be new, empty or an earlier output, and is replaced atomically.",
-		Field:      func(b *Build) any { return &b.Output },
-		Sets:       variables("CMAKE_INSTALL_PREFIX"),
-		Unrecorded: true, CommandLineOnly: true,
-	},
-	force,
-}
-
 // StackOptions choose among the named engines of a stack. provider is the title of the engine that provides ggml.
 func StackOptions(names []string, provider string) []Option {
 	return []Option{{
@@ -127,7 +113,7 @@ var ToolchainOptions = []Option{
 		Record:  func(r *manifest.Request) any { return &r.BLASVendor },
 		Sets:    variables("GGML_BLAS_VENDOR"),
 	},
-	platformOption(platform.Names()),
+	platformOption(platform.Names()).withDaggerDefault(platform.Default.Name),
 	{
 		Name:    "libc",
 		Help:    "The C library on Linux: glibc, or musl for Alpine and for programs that load no library.",
@@ -202,8 +188,8 @@ var CodeOptions = []Option{
 	{
 		Name:    "build-type",
 		Help:    "CMake's build type: " + strings.Join(buildTypes, ", ") + ".",
-		Default: buildTypes[0],
-		Field:   func(b *Build) any { return &b.BuildType },
+		Default: buildTypes[0], DaggerDefault: buildTypes[0],
+		Field: func(b *Build) any { return &b.BuildType },
 	},
 	{
 		Name: "sanitize",
@@ -354,7 +340,7 @@ var StableDiffusionOptions = []Option{
 
 // ROCSHMEMOptions concern only rocSHMEM.
 var ROCSHMEMOptions = []Option{
-	amdArchs.withHelp("AMD GPU architectures.", DefaultROCSHMEMArch),
+	amdArchs.withHelp("AMD GPU architectures.", DefaultROCSHMEMArch).withDaggerDefault(DefaultROCSHMEMArch),
 	rocmPath,
 	mpi.withHelp("The builder's directory with an Open MPI to link.", "none, and rocSHMEM loads an MPI at run time"),
 }
@@ -368,7 +354,7 @@ var SGLangOptions = []Option{
 		Field:   func(b *Build) any { return &b.Wheels.Version },
 		Record:  func(r *manifest.Request) any { return &r.Wheels.Version },
 	},
-	onePython,
+	onePython.withDaggerDefault(DefaultPython),
 	{
 		Name:    "profile",
 		Help:    "The machine that SGLang runs on: cpu, cuda, rocm or intel.",
@@ -376,9 +362,11 @@ var SGLangOptions = []Option{
 		Field:   func(b *Build) any { return &b.Wheels.Profile },
 		Record:  func(r *manifest.Request) any { return &r.Wheels.Profile },
 		AnyCase: true,
+		// Dagger 1.0 has a --profile of its own.
+		Parameter: "sglangProfile",
 	},
-	cuda.withHelp("Short for --profile cuda.", ""),
-	rocm.withHelp("Short for --profile rocm.", ""),
+	cuda.withHelp("Short for the profile cuda.", ""),
+	rocm.withHelp("Short for the profile rocm.", ""),
 	{
 		Name:   "from-source",
 		Help:   "Build a GPU profile's packages instead of downloading them. --jobs then defaults to 1.",
@@ -415,13 +403,14 @@ var SGLangOptions = []Option{
 
 // PyTorchOptions concern PyTorch's wheels, and not libtorch.
 var PyTorchOptions = []Option{
-	onePython.withHelp("The Python versions to build for, in parallel: "+pythonVersions()+", or all.", DefaultPython),
+	onePython.withHelp("The Python versions to build for, in parallel: "+pythonVersions()+", or all.", DefaultPython).
+		withDaggerDefault(DefaultPython),
 	{
 		Name:    "package-name",
 		Help:    "The package's name for pip. Python always imports the package as torch.",
-		Default: "torch",
-		Field:   func(b *Build) any { return &b.Wheels.PackageName },
-		Record:  func(r *manifest.Request) any { return &r.Wheels.PackageName },
+		Default: "torch", DaggerDefault: "torch",
+		Field:  func(b *Build) any { return &b.Wheels.PackageName },
+		Record: func(r *manifest.Request) any { return &r.Wheels.PackageName },
 	},
 }
 
@@ -493,101 +482,8 @@ var ToolchainChoice = []Option{{
 	Unrecorded: true, CommandLineOnly: true,
 }}
 
-// RunOptions describe one run, and not its output. A project file cannot set them.
-var RunOptions = slices.Concat([]Option{force, jobCount, timings, keepWork}, ShardOptions)
-
-// DefaultProjectFile is the usual name of a project file.
-const DefaultProjectFile = "kiln.toml"
-
-// ProjectFileOption names the project file.
-var ProjectFileOption = Option{
-	Name: "file", Short: "f",
-	Help:    "The path of the project file, which under Dagger starts at --project.",
-	Default: DefaultProjectFile,
-	Field:   func(b *Build) any { return &b.ProjectFile },
-}
-
-// ProjectOptions are the options of the command that builds a project's targets.
-var ProjectOptions = slices.Concat([]Option{
-	OutputOptions[0].withHelp("The directory in which each target gets a directory of its name.", ""),
-	ProjectFileOption,
-	{
-		Name:  "locked",
-		Help:  "Fail if the lock is missing or out of date, instead of writing the lock.",
-		Field: func(b *Build) any { return &b.RequiresLock },
-	},
-}, RunOptions)
-
-// OnlySource takes the place of an engine's name in reproduce's --source, which is for whichever engine was built.
-const OnlySource = "source"
-
-// ReproduceOptions supply what a manifest cannot hold. stacked describes the engines of a stack.
-func ReproduceOptions(stacked []Upstream) []Option {
-	// The manifests of the first release hash every file that FirstIgnored does not match.
-	again := func(u Upstream, help string) Option {
-		option := SourceOptions(u)[0].withHelp(help, "")
-		option.Ignore = source.FirstIgnored
-		return option
-	}
-	options := []Option{
-		{
-			Name:  "yes",
-			Help:  "Trust the manifest: fetch, install and pass on what it names, which can run any code.",
-			Field: func(b *Build) any { return &b.Yes },
-		},
-		{
-			Name:  "no-cache",
-			Help:  "Compile every file again, and trust no cached object or step.",
-			Field: func(b *Build) any { return &b.NoCache },
-		},
-		OutputOptions[0].withHelp("A directory in which to keep the rebuild.", ""),
-		force,
-		again(Upstream{Engine: OnlySource}, "The source directory, if the original was built from a directory."),
-		patchOption(Upstream{Engine: OnlySource}, "The patches, if the original was built with --patch."),
-	}
-	for _, u := range stacked {
-		options = append(options,
-			again(u, "The source directory of "+u.Title+", if the original stack had one."),
-			patchOption(u, "The patches for "+u.Title+", if the original stack had any."))
-	}
-	return append(options,
-		macOSSDK.withHelp("Apple's SDK, if the original was built with --macos-sdk.", ""),
-		webUI.withHelp("The web UI's directory, if the original was built with --web-ui.", ""),
-		wheel.withHelp("The wheel, if the original libtorch was taken from a wheel.", ""),
-		wheelhouse.withHelp("The directory of wheels, if the original was built with --wheelhouse.", ""),
-		rocmPath,
-		mpi.withHelp("The builder's directory with Open MPI, if the original was built with --mpi.", ""),
-		jobCount,
-	)
-}
-
 // These rows are in several groups, some with another help text in each.
 var (
-	force = Option{
-		Name:       "force",
-		Help:       "Replace an earlier output even if its files have been edited.",
-		Field:      func(b *Build) any { return &b.Force },
-		Unrecorded: true, CommandLineOnly: true,
-	}
-	keepWork = Option{
-		Name:       "keep-work",
-		Help:       "Keep the build directories, with a compile_commands.json that names your own source files.",
-		Field:      func(b *Build) any { return &b.KeepWork },
-		Unrecorded: true, CommandLineOnly: true,
-	}
-	timings = Option{
-		Name:       "timings",
-		Help:       "After the summary, show the time of each step and the slowest files.",
-		Field:      func(b *Build) any { return &b.Timings },
-		Unrecorded: true,
-	}
-	jobCount = Option{
-		Name: "jobs", Short: "j",
-		Help:       "How many compilers run at once.",
-		Default:    "as many as fit the cores and the free memory",
-		Field:      func(b *Build) any { return &b.Jobs },
-		Unrecorded: true,
-	}
 	cuda = Option{Name: "cuda", Field: func(b *Build) any { return &b.CUDA }, Unrecorded: true}
 	rocm = Option{Name: "rocm", Field: func(b *Build) any { return &b.ROCm }, Unrecorded: true}
 	// A manifest has the CUDA version in its toolchain's name.
@@ -655,6 +551,11 @@ func platformOption(names []string) Option {
 func (o Option) withHelp(help, defaultValue string) Option {
 	o.Help = help
 	o.Default = defaultValue
+	return o
+}
+
+func (o Option) withDaggerDefault(value string) Option {
+	o.DaggerDefault = value
 	return o
 }
 

@@ -3,6 +3,7 @@ package step
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"reflect"
 
 	"dagger/kiln/internal/plan"
@@ -21,23 +22,23 @@ var kinds = []plan.Step{
 	&assemble.Tree{}, &assemble.Wheels{},
 }
 
-// file is the content of the file in which Dagger passes a step to a container.
-type file[Step any] struct {
+// encoded is the form in which Dagger passes a step to a container.
+type encoded[Step any] struct {
 	Kind string `json:"kind"`
 	Step Step   `json:"step"`
 }
 
 func typeOf(step plan.Step) reflect.Type { return reflect.TypeOf(step).Elem() }
 
-// Encode returns a step as the content of a file.
+// Encode returns a step as JSON.
 func Encode(step plan.Step) ([]byte, error) {
-	return json.Marshal(file[plan.Step]{Kind: typeOf(step).String(), Step: step})
+	return json.Marshal(encoded[plan.Step]{Kind: typeOf(step).String(), Step: step})
 }
 
 // Decode is the inverse of Encode.
-func Decode(data []byte) (plan.Step, error) {
-	var content file[json.RawMessage]
-	if err := json.Unmarshal(data, &content); err != nil {
+func Decode(in io.Reader) (plan.Step, error) {
+	var content encoded[json.RawMessage]
+	if err := json.NewDecoder(in).Decode(&content); err != nil {
 		return nil, err
 	}
 	for _, kind := range kinds {
@@ -46,5 +47,5 @@ func Decode(data []byte) (plan.Step, error) {
 			return step, json.Unmarshal(content.Step, step)
 		}
 	}
-	return nil, fmt.Errorf("%q is no kind of step", content.Kind)
+	return nil, fmt.Errorf("unknown kind of step %q", content.Kind)
 }

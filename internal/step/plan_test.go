@@ -1,6 +1,7 @@
 package step
 
 import (
+	"bytes"
 	"slices"
 	"testing"
 
@@ -60,7 +61,7 @@ func TestEveryKindOfStepComesBackFromItsFile(t *testing.T) {
 		for _, step := range steps(t, line) {
 			encoded, err := Encode(step)
 			require.NoError(t, err)
-			decoded, err := Decode(encoded)
+			decoded, err := Decode(bytes.NewReader(encoded))
 			require.NoError(t, err)
 			again, err := Encode(decoded)
 			require.NoError(t, err)
@@ -140,5 +141,5 @@ func TestANamedIndexReplacesEveryDefaultAndItsCredentialsReachNoStep(t *testing.
 		assert.NotContains(t, string(encoded), "pytorch.org")
 	}
 	assert.Equal(t, []string{"https://ci:s3cret@example.invalid"}, r.Credentials)
-	assert.Equal(t, []int{1, 2}, []int{r.Jobs, r.Wheels.NVCCThreads})
+	assert.Equal(t, []int{1, 2}, []int{r.DefaultJobs, r.Wheels.NVCCThreads})
 }

@@ -30,11 +30,11 @@ func Host(name string) spec.Host {
 
 // Parse decodes a command's flags.
 func Parse(t require.TestingT, command spec.Command, args ...string) spec.Build {
-	var b spec.Build
+	var call spec.Call
 	flags := pflag.NewFlagSet(command.Name, pflag.ContinueOnError)
-	command.AddFlags(flags, &b)
+	command.AddFlags(flags, &call)
 	require.NoError(t, flags.Parse(args))
-	return b
+	return call.Build
 }
 
 // Result is a resolved command line.

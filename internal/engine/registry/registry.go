@@ -48,14 +48,20 @@ func buildCommands() []engine.Command {
 func Build(name string) (engine.Command, error) {
 	i := slices.IndexFunc(Builds, func(command engine.Command) bool { return command.Name == name })
 	if i < 0 {
-		return engine.Command{}, fmt.Errorf("%.64q is no command of this kiln's: upgrade kiln", name)
+		return engine.Command{}, fmt.Errorf("unknown command %.64q: check its spelling, or upgrade kiln", name)
 	}
 	return Builds[i], nil
 }
 
 // Toolchain is the command that installs the toolchain of ggml and its engines, and builds nothing.
 var Toolchain = engine.Command{
-	Command: spec.Command{Name: "toolchain", Options: spec.ToolchainOptions},
+	Command: spec.Command{
+		Name:    "toolchain",
+		Summary: "Install a locked toolchain, to work in",
+		Example: `  kiln toolchain --cuda -- cmake -S . -B build -DCMAKE_PREFIX_PATH=out
+  eval "$(kiln toolchain --cuda)"`,
+		Options: spec.ToolchainOptions,
+	},
 	Resolve: (*spec.Resolver).ResolveTarget,
 }
 

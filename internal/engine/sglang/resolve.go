@@ -127,7 +127,7 @@ func (r resolver) resolveKernel() {
 	r.Tools.ROCmPath = r.ROCmPath
 	if cuda || rocm {
 		// One compiler of these kernels can take more than 10 GB.
-		r.Jobs = cmp.Or(r.Jobs, 1)
+		r.DefaultJobs = 1
 	}
 }
 

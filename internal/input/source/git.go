@@ -92,10 +92,18 @@ var permanentFailure = regexp.MustCompile(`(?i)no space left|not our ref|authent
 	`could not read (username|password)|repository .*not found|does not appear to be a git repository|` +
 	`permission denied \(publickey|cannot run ssh|returned error: 40[134]`)
 
+// refusedLogin matches the ways in which a server hides a private repository.
+var refusedLogin = regexp.MustCompile(`(?i)authentication failed|could not read (username|password)|` +
+	`repository .*not found|returned error: 40[134]`)
+
 func (g Git) retry(ctx context.Context, command proc.Command) (string, error) {
 	attempt := func() (string, error) {
 		out, err := command.Output(ctx)
 		if err != nil && permanentFailure.MatchString(err.Error()) {
+			if refusedLogin.MatchString(err.Error()) {
+				err = fmt.Errorf("%w\ncheck the address, or if the repository is private, give credentials in $%s, "+
+					"written as https://USER:TOKEN@HOST", err, CredentialsVariable)
+			}
 			return out, backoff.Permanent(err)
 		}
 		return out, err

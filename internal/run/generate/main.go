@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"fmt"
@@ -14,10 +15,8 @@ import (
 	"strings"
 	"text/template"
 
-	"dagger/kiln/internal/engine/registry"
-	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/project"
-	"dagger/kiln/internal/run/replay"
+	"dagger/kiln/internal/run/container"
 	"dagger/kiln/internal/spec"
 )
 
@@ -47,26 +46,17 @@ func main() {
 
 func generate() ([]byte, error) {
 	functions, err := template.New(fileName).Funcs(template.FuncMap{
-		"exported": exported, "options": options, "parameter": parameter, "goType": goType, "list": list,
+		"method": method, "options": options, "parameter": parameter, "goType": goType, "json": toJSON,
+		"daggerDefault": daggerDefault,
 	}).Parse(templateText)
 	if err != nil {
 		return nil, err
 	}
 	var code bytes.Buffer
-	data := map[string]any{
-		"Builds": registry.Builds, "Toolchain": registry.Toolchain, "Reproduce": replay.Command,
-		"Project": project.Command, "IgnoredAnywhere": ignoredAnywhere(),
-	}
-	if err := functions.Execute(&code, data); err != nil {
+	if err := functions.Execute(&code, container.Functions); err != nil {
 		return nil, err
 	}
 	return format.Source(code.Bytes())
-}
-
-// ignoredAnywhere leaves out the patterns for the top of a source, which a project's directory is not.
-func ignoredAnywhere() []string {
-	isForTop := func(pattern string) bool { return !strings.HasPrefix(pattern, "**/") }
-	return slices.DeleteFunc(slices.Clone(source.Ignored), isForTop)
 }
 
 func options(all []spec.Option) []spec.Option {
@@ -91,7 +81,7 @@ func parameter(option spec.Option) string {
 }
 
 func goType(option spec.Option) string {
-	switch field := option.Field(&spec.Build{}).(type) {
+	switch field := option.In(&spec.Call{}).(type) {
 	case *spec.Directory:
 		return "*dagger.Directory"
 	case *spec.File:
@@ -106,8 +96,24 @@ func goType(option spec.Option) string {
 	}
 }
 
-// list spells a list as Dagger's pragmas do.
-func list(items []string) (string, error) {
-	text, err := json.Marshal(items)
+// method returns the receiver and the name of a function's method.
+func method(f container.Function) string {
+	receiver, name := "k *Kiln", cmp.Or(f.DaggerName, f.Name)
+	if parent, child, isSubcommand := strings.Cut(name, " "); isSubcommand {
+		receiver, name = "k *"+exported(parent), child
+	}
+	return "(" + receiver + ") " + exported(name)
+}
+
+func daggerDefault(option spec.Option) any {
+	if goType(option) == "[]string" {
+		return []string{option.DaggerDefault}
+	}
+	return option.DaggerDefault
+}
+
+// toJSON spells a value as Dagger's pragmas do.
+func toJSON(value any) (string, error) {
+	text, err := json.Marshal(value)
 	return string(text), err
 }

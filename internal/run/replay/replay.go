@@ -32,7 +32,6 @@ func Resolve(m manifest.Manifest, given spec.Build, host spec.Host) (engine.Comm
 	}
 	b, err := command.FromManifest(m)
 	problems.Add("manifest", err)
-	b.Jobs = given.Jobs
 	b.ROCmPath = given.ROCmPath
 	b.MPIPath = given.MPIPath
 	if m.Request.MPI != (b.MPIPath != "") {

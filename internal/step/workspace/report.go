@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/kballard/go-shellquote"
+
 	"dagger/kiln/internal/compile/ccache"
 	"dagger/kiln/internal/compile/cmake"
 	"dagger/kiln/internal/compile/launcher"
@@ -65,7 +67,20 @@ func (w Workspace) Close(buildErr error) error {
 	if w.Env.KeepWork {
 		return explained
 	}
+	if explained != nil && w.Env.ShellFile != "" && !errors.Is(explained, syscall.ENOSPC) {
+		return errors.Join(explained, w.writeShellFile())
+	}
 	return errors.Join(explained, os.RemoveAll(w.Dir))
+}
+
+// writeShellFile leaves out the remote cache, whose address can hold credentials.
+func (w Workspace) writeShellFile() error {
+	w.Env.Ccache = nil
+	script := shellquote.Join("cd", w.Dir) + "\n"
+	for _, variable := range w.Environment("") {
+		script += shellquote.Join("export", variable) + "\n"
+	}
+	return files.Write(w.Env.ShellFile, []byte(script))
 }
 
 // Explain gives a failed compile's command as a person would run it, and the job count to try after a lack of memory.

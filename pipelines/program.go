@@ -1,4 +1,4 @@
-package main
+package pipelines
 
 import (
 	"os"
@@ -6,26 +6,13 @@ import (
 	"runtime/debug"
 	"slices"
 
-	sdk "dagger.io/dagger"
-
-	"dagger/kiln/internal/cli"
-	"dagger/kiln/internal/cli/standalone"
+	"dagger/kiln/internal/dagger"
 	"dagger/kiln/internal/sys/files"
 )
 
-// The engine has already compiled this module, so the module's binary doubles as the program that runs the steps. That
-// saves installing Go and compiling kiln a second time.
-
-// Dagger generates the function main, so the command line must take over before that function runs.
-func init() {
-	if standalone.Active() {
-		standalone.RestoreEnv()
-		cli.Main()
-	}
-}
-
-// ownProgram returns the module's binary, or nil if the binary cannot run in the toolchains' containers.
-func ownProgram(client *sdk.Client) (*sdk.File, error) {
+// ownProgram returns the module's binary, or nil if the binary cannot run in the toolchains' containers. The engine has
+// already compiled that binary, so using it for the steps saves installing Go and compiling kiln a second time.
+func ownProgram(client *dagger.Client) (*dagger.File, error) {
 	info, _ := debug.ReadBuildInfo()
 	for _, needed := range []debug.BuildSetting{{Key: "GOARCH", Value: "amd64"}, {Key: "CGO_ENABLED", Value: "0"}} {
 		if info == nil || !slices.Contains(info.Settings, needed) {

@@ -1,6 +1,6 @@
 //go:build pins
 
-package main
+package pipelines
 
 // These are the packages that Dagger's generated code imports. That code is not committed, so without this file
 // `go mod tidy` would drop them from go.mod, and each engine would take the newest release of the day.

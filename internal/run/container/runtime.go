@@ -1,4 +1,4 @@
-package pipelines
+package container
 
 import (
 	"context"
@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"dagger.io/dagger"
-
 	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/run"
+	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/target/backend"
 )
 
@@ -30,69 +30,70 @@ var (
 	missingLibrary = regexp.MustCompile(`(\S+) => not found`)
 )
 
-// Runtime returns an image with a tree's programs, the libraries that they load, and nothing else: not even a shell.
-func (p Pipeline) Runtime(ctx context.Context, tree *dagger.Directory) (*dagger.Container, error) {
-	programs, err := tree.Glob(ctx, "bin/*")
+// runtime returns an image with a tree's programs, the libraries that they load, and nothing else: not even a shell.
+func (s *session) runtime(ctx context.Context, _ spec.Command, call spec.Call) (Result, error) {
+	tree := Source{Input: string(call.Run.Tree)}
+	programs, err := s.engine.Glob(ctx, tree, "bin/*")
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	if len(programs) == 0 {
-		return nil, errors.New("--tree: it has no programs in bin/: give the output of a build with --programs")
+		return Result{}, errors.New("--tree: it has no programs in bin/: give the output of a build with --programs")
 	}
-	if err := checkRunnable(ctx, tree); err != nil {
-		return nil, err
+	m, err := run.ReadManifest(ctx, s, path.Join(tree.Input, manifest.Path))
+	if err != nil {
+		return Result{}, err
 	}
-	tree = tree.Filter(dagger.DirectoryFilterOpts{
-		Include: []string{"bin", "lib/*.so*", "lib/runtime", "share/licenses", "share/kiln"},
-	})
-	programs = inTree(programs)
-
+	if err := checkRunnable(m); err != nil {
+		return Result{}, err
+	}
 	// These libraries include the plugins, which no program names.
-	shared, err := tree.Glob(ctx, "lib/*.so")
+	shared, err := s.engine.Glob(ctx, tree, "lib/*.so")
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
+	tree.Include = []string{"bin", "lib/*.so*", "lib/runtime", "share/licenses", "share/kiln"}
+	programs = inTree(programs)
+	listing, err := s.engine.Stdout(ctx, &Container{
+		From: s.builder(s.base), Mounts: []Mount{{treeDir, tree}},
+		Args: slices.Concat([]string{"ldd"}, programs, inTree(shared)),
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	image, err := s.runtimeImage(tree, programs, listing)
+	return Result{Container: image}, err
+}
 
-	base := p.builder()
-	listing, err := base.WithMountedDirectory(treeDir, tree).
-		WithExec(slices.Concat([]string{"ldd"}, programs, inTree(shared))).Stdout(ctx)
-	if err != nil {
-		return nil, err
-	}
+// runtimeImage takes what ldd printed for the tree in the base.
+func (p Planner) runtimeImage(tree Source, programs []string, listing string) (*Container, error) {
 	libraries, gpu, err := readLoaded(listing)
-	if err != nil {
-		return nil, err
+	image := &Container{
+		User: "65532:65532",
+		Copies: []Mount{
+			{"/", Source{From: p.base, Root: "/", Include: baseFiles}}, {"/", holding("tmp", Source{Mode: 0o1777})},
+		},
+		Env: []Variable{{"PATH", treeDir + "/bin"}, {"HOME", "/tmp"}, {"SSL_CERT_FILE", "/" + baseFiles[0]}},
 	}
-	sticky := dagger.DirectoryWithNewDirectoryOpts{Permissions: 0o1777}
-	image := p.Client.Container(dagger.ContainerOpts{Platform: platform}).
-		WithDirectory("/", base.Rootfs(), dagger.ContainerWithDirectoryOpts{Include: baseFiles}).
-		WithDirectory("/", p.Client.Directory().WithNewDirectory("tmp", sticky))
 	for _, library := range libraries {
-		image = image.WithFile(library, base.File(library))
+		image.Copies = append(image.Copies, Mount{library, p.base.dir("/").file(library)})
 	}
-	image = image.WithDirectory(treeDir, tree).
-		WithEnvVariable("PATH", treeDir+"/bin").WithEnvVariable("HOME", "/tmp").
-		WithEnvVariable("SSL_CERT_FILE", "/"+baseFiles[0]).
-		WithUser("65532:65532")
+	image.Copies = append(image.Copies, Mount{treeDir, tree})
 	if gpu {
-		image = image.WithEnvVariable("NVIDIA_VISIBLE_DEVICES", "all").
-			WithEnvVariable("NVIDIA_DRIVER_CAPABILITIES", "compute,utility")
+		image.Env = append(image.Env,
+			Variable{"NVIDIA_VISIBLE_DEVICES", "all"}, Variable{"NVIDIA_DRIVER_CAPABILITIES", "compute,utility"})
 	}
 	if len(programs) == 1 {
-		image = image.WithEntrypoint(programs)
+		image.Entrypoint = programs
 	}
-	return image, nil
+	return image, err
 }
 
 // checkRunnable refuses a tree whose programs need more than the libraries that ldd lists.
-func checkRunnable(ctx context.Context, tree *dagger.Directory) error {
-	m, err := readManifest(ctx, tree.File(manifest.Path))
-	if err != nil {
-		return fmt.Errorf("--tree: %w", err)
-	}
-	if m.Request.Platform != string(platform) {
+func checkRunnable(m manifest.Manifest) error {
+	if m.Request.Platform != Platform {
 		return fmt.Errorf("--tree: it is for %s, and runtime makes images for %s: "+
-			"copy it into an image of your own", m.Request.Platform, platform)
+			"copy it into an image of your own", m.Request.Platform, Platform)
 	}
 	if m.Minimum != nil && m.Minimum.Musl != "" && m.Request.Shared {
 		return errors.New("--tree: its programs need musl's loader: build without --shared, or copy it into Alpine")

@@ -1,8 +1,9 @@
-package project
+package run
 
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -12,30 +13,30 @@ import (
 	"dagger/kiln/internal/spec"
 )
 
-// Result is the end of one target's build.
-type Result struct {
+// result is the end of one target's build.
+type result struct {
 	Target   string
 	UpToDate bool
 	Took     time.Duration
 	Err      error
 }
 
-// Results has a result for each selected target.
-type Results []Result
+// results has a result for each selected target.
+type results []result
 
 // Table sums the results up.
-func (results Results) Table() string {
+func (all results) Table() string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "target\ttime\tresult")
-	for _, r := range results {
+	for _, r := range all {
 		fmt.Fprintf(table, "%s\t%.1f s\t%s\n", r.Target, r.Took.Seconds(), r.status())
 	}
 	_ = table.Flush() // a strings.Builder does not fail
 	return text.String()
 }
 
-func (r Result) status() string {
+func (r result) status() string {
 	failure, isOfStep := errors.AsType[*plan.Error](r.Err)
 	switch {
 	case isOfStep:
@@ -50,17 +51,19 @@ func (r Result) status() string {
 	return "built"
 }
 
+func (all results) failures() results {
+	return slices.DeleteFunc(slices.Clone(all), func(r result) bool { return r.Err == nil })
+}
+
 // Err repeats the error of each failed target, which the later targets' logs have scrolled away. It is nil if no target
 // failed.
-func (results Results) Err() error {
-	var failures []string
-	for _, r := range results {
-		if r.Err != nil {
-			failures = append(failures, r.Target+": "+source.MaskLogins(r.Err.Error()))
-		}
+func (all results) Err() error {
+	var lines []string
+	for _, r := range all.failures() {
+		lines = append(lines, r.Target+": "+source.MaskLogins(r.Err.Error()))
 	}
-	if failures == nil {
+	if lines == nil {
 		return nil
 	}
-	return fmt.Errorf("%d of %d targets failed\n%s", len(failures), len(results), strings.Join(failures, "\n"))
+	return fmt.Errorf("%d of %d targets failed\n%s", len(lines), len(all), strings.Join(lines, "\n"))
 }

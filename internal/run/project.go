@@ -1,0 +1,96 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/project"
+	"dagger/kiln/internal/spec"
+)
+
+// ReadProject reads the project file that a run names.
+func ReadProject(ctx context.Context, front FrontEnd, run spec.Run) (*project.Project, error) {
+	path := cmp.Or(run.Project.File, spec.DefaultProjectFile)
+	in, err := front.Open(ctx, path, project.MaxSize)
+	if err != nil {
+		return nil, UsageError{fmt.Sprintf("%v: name the project file with --file, or write one with `kiln init`", err)}
+	}
+	defer in.Close()
+	return project.Read(path, in)
+}
+
+// Targets lists a project's targets.
+func Targets(ctx context.Context, front FrontEnd, run spec.Run) (string, error) {
+	p, err := ReadProject(ctx, front, run)
+	if err != nil {
+		return "", err
+	}
+	return p.List(), nil
+}
+
+// BuildProject runs a call of ProjectCommand. It checks every target before it builds any.
+func BuildProject(ctx context.Context, front FrontEnd, call spec.Call) error {
+	p, err := ReadProject(ctx, front, call.Run)
+	if err != nil {
+		return err
+	}
+	targets, err := p.Select(call.Run.Project.Targets)
+	if err != nil {
+		return err
+	}
+	plan.PrintNotices(p.Notices...)
+	jobs, all := make([]Job, len(targets)), make(results, len(targets))
+	for i, target := range targets {
+		jobs[i], all[i].Err = checkTarget(ctx, front, target, call)
+		all[i].Target = target.Name
+	}
+	refused := all.failures()
+	if len(refused) == len(all) || len(refused) > 0 && !front.KeepsPartialResults() {
+		return UsageError{all.Err().Error()}
+	}
+	lock, err := lockFor(ctx, front, p, call.Run)
+	if err != nil {
+		return err
+	}
+	for _, failure := range refused {
+		fmt.Fprintf(os.Stderr, "%s is left out: %v\n", failure.Target, failure.Err)
+	}
+	for i, target := range targets {
+		if all[i].Err == nil {
+			all[i] = buildTarget(ctx, front, target, jobs[i], lock)
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	if !call.Run.DryRun {
+		fmt.Fprint(os.Stderr, "\n", all.Table())
+	}
+	return all.Err()
+}
+
+func checkTarget(ctx context.Context, front FrontEnd, target project.Target, call spec.Call) (Job, error) {
+	r, problems := target.Resolve(call, front.Host(ctx))
+	job := Job{Command: target.Command, Build: r, Run: call.Run, Target: target.Name}
+	if job.Run.Output != "" {
+		job.Run.Output = filepath.Join(job.Run.Output, target.Name)
+	}
+	return job, slices.Concat(problems, call.Run.Check(), front.Check(ctx, job)).Err()
+}
+
+func buildTarget(ctx context.Context, front FrontEnd, target project.Target, job Job, lock *project.Lock) result {
+	fmt.Fprintf(os.Stderr, "\ntarget   %s\n", target.Name)
+	start := time.Now()
+	done := result{Target: target.Name, Err: target.Pin(&job.Build, lock)}
+	if done.Err == nil {
+		done.UpToDate, done.Err = build(ctx, front, job)
+	}
+	done.Took = time.Since(start)
+	return done
+}
