@@ -77,8 +77,6 @@ type Package struct {
 	OpenMPDir string
 	// Excluded has patterns for the libraries that the wheel must not bundle.
 	Excluded []string
-	// Bundled names the conda packages whose licences revision 0 adds. Later revisions look at the wheel's libraries.
-	Bundled []string
 	// Finish, if set, edits the built wheel or refuses it.
 	Finish func(*wheel.Wheel) error
 }

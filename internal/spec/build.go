@@ -19,6 +19,8 @@ type Build struct {
 	Sources map[string]*Source `json:"sources,omitempty"`
 
 	Settings
+	// Revision has no flag. It is TreeRevision or WheelsRevision, or in a recorded build what the manifest has.
+	Revision int `json:"revision,omitempty"`
 
 	// CUDA and ROCm are short for a backend, or for a profile.
 	CUDA     bool `json:"cuda,omitempty"`
@@ -119,8 +121,6 @@ type Settings struct {
 
 	// The remaining fields have no flag. kiln derives them.
 
-	// Revision is TreeRevision for a tree of ggml, except when an earlier kiln's manifest is reproduced.
-	Revision int `json:"revision,omitempty"`
 	// MPI says that the builder's MPI is linked.
 	MPI bool `json:"mpi,omitempty"`
 	// OwnGGML says that the engine is built on the ggml in its own source, and not on another engine's ggml.
@@ -140,12 +140,10 @@ func (s Settings) NamedPrograms() []string {
 	return slices.DeleteFunc(slices.Clone(s.Programs), func(name string) bool { return name == AllPrograms })
 }
 
-// TreeRevision counts the changes to the recipes that give other binaries in a tree of ggml for the same request. A
-// manifest records its revision, and reproduce builds with the recorded revision.
+// TreeRevision counts the promises that were added to a tree of ggml. A manifest records it, so that the audit holds a
+// stored tree only to the promises of the kiln that built it. No recipe reads it.
 //
-//	0  upstream's search for plugins; no check of the CPU
-//	1  plugins load only from beside libggml; ggml checks the CPU as it loads; a static ggml hides all its symbols,
-//	   and is never unloaded; the CPU backend clears memory with vector stores
+//	1  a static ggml hides all its symbols
 const TreeRevision = 1
 
 // Target describes the machine that the output runs on. Its JSON is hashed into the key that `cache key` prints.
@@ -223,12 +221,9 @@ func (t Target) HIPArchs() []string {
 	return slices.DeleteFunc(slices.Clone(t.GPUArchs), func(arch string) bool { return !backend.IsHIPArch(arch) })
 }
 
-// WheelsRevision counts the changes to the recipes that give other wheels for the same request. A manifest records
-// its revision, and reproduce builds with the recorded revision.
+// WheelsRevision is TreeRevision for wheels.
 //
-//	0  PyTorch without MKLDNN, on the pthreads OpenBLAS; the compiler's own libstdc++; a fixed list of licences
-//	1  upstream's defaults; manylinux_2_28; each bundled library's licence; SGLang's data files;
-//	   a record of pip's torch; for macOS, no debug map, and TensorPipe without Apple's SDK
+//	1  a wheel has the licence of each library that it bundles
 const WheelsRevision = 1
 
 // Wheels holds the settings of a build of wheels.
@@ -253,8 +248,6 @@ type Wheels struct {
 
 	// The remaining fields have no flag. kiln derives them.
 
-	// Revision is WheelsRevision, except when an earlier kiln's manifest is reproduced.
-	Revision int `json:"revision,omitempty"`
 	// ForCUDA12 says that the Python package's dependencies are replaced with those for CUDA 12.
 	ForCUDA12 bool `json:"forCUDA12,omitempty"`
 	// HasWheelhouse says that the user gave a directory of wheels.

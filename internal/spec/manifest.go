@@ -16,12 +16,11 @@ import (
 func (c Command) Record(b Build) manifest.Request {
 	request := manifest.Request{
 		Command:  b.Command,
-		Revision: b.Revision,
 		AppleSDK: b.AppleSDK,
 		OpenMP:   b.OpenMP,
 		MPI:      b.MPI,
 		Wheels: &manifest.Wheels{
-			Revision:       b.Wheels.Revision,
+			Revision:       b.Revision,
 			Pythons:        []string{},
 			ForCUDA12:      b.Wheels.ForCUDA12,
 			Wheelhouse:     b.Wheels.HasWheelhouse,
@@ -36,6 +35,7 @@ func (c Command) Record(b Build) manifest.Request {
 	}
 	if !c.Wheels {
 		request.Wheels = nil
+		request.Revision = b.Revision
 	}
 	return request
 }
@@ -98,7 +98,7 @@ func Recorded(request manifest.Request) (Build, error) {
 	b.OpenMP = request.OpenMP
 	b.MPI = request.MPI
 	if request.Wheels != nil {
-		b.Wheels.Revision = request.Wheels.Revision
+		b.Revision = request.Wheels.Revision
 		b.Wheels.ForCUDA12 = request.Wheels.ForCUDA12
 		b.Wheels.HasWheelhouse = request.Wheels.Wheelhouse
 		b.Wheels.TorchFromConda = request.Wheels.TorchFromConda

@@ -137,5 +137,5 @@ var choosesVisibility = regexp.MustCompile(
 
 // HidesSymbols reports whether a shared library that links the tree must export nothing of ggml.
 func (b *Build) HidesSymbols() bool {
-	return b.Revision > 0 && !b.Shared && b.Visibility == "" && !choosesVisibility.MatchString(string(b.CMakeArgs))
+	return !b.Shared && b.Visibility == "" && !choosesVisibility.MatchString(string(b.CMakeArgs))
 }

@@ -35,19 +35,6 @@ func (r *Resolver) ResolveTarget() {
 	r.Problems.CheckAbsolute("--rocm-path", r.ROCmPath)
 }
 
-// ResolveTreeRevision chooses the revision of the recipes for a tree of ggml.
-func (r *Resolver) ResolveTreeRevision() {
-	r.Revision = TreeRevision
-	if r.Original == nil {
-		return
-	}
-	r.Revision = r.Original.Request.Revision
-	if r.Revision < 0 || r.Revision > TreeRevision {
-		r.Problems.Addf("manifest", "it was built with revision %d of the recipes, and this kiln knows up to %d: "+
-			"upgrade kiln", r.Revision, TreeRevision)
-	}
-}
-
 func (r *Resolver) chooseTools() {
 	r.Tools = toolchain.Spec{
 		Name:         toolchain.System,

@@ -6,19 +6,6 @@ import (
 	"dagger/kiln/images"
 )
 
-// ResolveRevision chooses the revision of the wheel recipes.
-func (r *Resolver) ResolveRevision() {
-	r.Wheels.Revision = WheelsRevision
-	if r.Original == nil || r.Original.Request.Wheels == nil {
-		return
-	}
-	r.Wheels.Revision = r.Original.Request.Wheels.Revision
-	if r.Wheels.Revision < 0 || r.Wheels.Revision > WheelsRevision {
-		r.Problems.Addf("manifest", "its wheels are of revision %d, and this kiln builds 0 to %d: upgrade kiln",
-			r.Wheels.Revision, WheelsRevision)
-	}
-}
-
 // ResolvePythons resolves --python. several says that the command builds for more than one Python.
 func (r *Resolver) ResolvePythons(several bool) {
 	const all = "all"

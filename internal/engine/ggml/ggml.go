@@ -130,7 +130,7 @@ func options(s spec.Settings, _ source.Origin) []string {
 		"-DGIT_EXE=OFF",
 		cmake.Switch("KILN_EXPORT_PRIVATE_API", s.ExportPrivateAPI),
 		// With --cpu native, the compiler tunes for the CPU itself.
-		cmake.Switch("KILN_VECTOR_MEMSET", s.Revision > 0 && s.CPU != platform.Native),
+		cmake.Switch("KILN_VECTOR_MEMSET", s.CPU != platform.Native),
 		cmake.Switch("GGML_BUILD_TESTS", hasPrograms),
 		cmake.Switch("GGML_BUILD_EXAMPLES", hasPrograms),
 		cmake.Switch("GGML_OPENMP", s.OpenMP),

@@ -73,9 +73,6 @@ func inspectPluginLoader(fsys fs.FS) error {
 // adjustPluginSearch makes the ggml in dir look for plugins only in the directory that libggml is loaded from. A static
 // ggml has no such directory. The other default directories can hold the plugins of another ggml, or of an attacker.
 func adjustPluginSearch(dir string, s spec.Settings) error {
-	if s.Revision == 0 && !s.Plugins() {
-		return nil
-	}
 	path := filepath.Join(dir, pluginLoader)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -93,9 +90,7 @@ func adjustPluginSearch(dir string, s spec.Settings) error {
 		text = append([]byte(prelude), bytes.TrimPrefix(text, []byte("\ufeff"))...)
 		keptDirs = 1
 	}
-	if s.Revision > 0 {
-		text = endOfDefaultSearch.ReplaceAll(text, fmt.Appendf(nil, "search_paths.resize(%d); $0", keptDirs))
-	}
+	text = endOfDefaultSearch.ReplaceAll(text, fmt.Appendf(nil, "search_paths.resize(%d); $0", keptDirs))
 	if s.LibSuffix != "" {
 		text, err = addPluginSuffix(text, s)
 		if err != nil {

@@ -24,9 +24,6 @@ var (
 // addStartupCode appends constructors to ggml.c. That file is compiled for the baseline CPU, every static link takes
 // it, and its shared library loads before the CPU backend's library.
 func addStartupCode(dir string, s spec.Settings) error {
-	if s.Revision == 0 {
-		return nil
-	}
 	path := filepath.Join(dir, "src", "ggml.c")
 	text, err := os.ReadFile(path)
 	if err != nil {

@@ -35,7 +35,7 @@ func commands(self engine.Engine, all engine.Catalog) []engine.Command {
 			Engine:        project.Name,
 			Resolve:       resolveBuild,
 			ReadVariables: readVariables,
-			Artifact:      func(b spec.Build) artifact.Artifact { return artifact.Wheels{Settings: b.Settings} },
+			Artifact:      describeWheels,
 		},
 		{
 			Command: spec.Command{
@@ -55,8 +55,14 @@ func commands(self engine.Engine, all engine.Catalog) []engine.Command {
 	}
 }
 
+func describeWheels(b spec.Build) artifact.Artifact {
+	return artifact.Wheels{Settings: b.Settings, Revision: b.Revision}
+}
+
 func describeLibtorch(b spec.Build) artifact.Artifact {
-	return artifact.Archive{Settings: b.Settings, Name: "libtorch", FromUsersWheel: len(b.Wheels.Pythons) == 0}
+	return artifact.Archive{
+		Settings: b.Settings, Revision: b.Revision, Name: "libtorch", FromUsersWheel: len(b.Wheels.Pythons) == 0,
+	}
 }
 
 func writeLibtorch(ctx context.Context, w *wheel.Wheel, out, scratch string) (string, error) {

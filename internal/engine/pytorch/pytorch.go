@@ -98,7 +98,7 @@ func packageVersion(fsys fs.FS, w spec.Wheels) (string, error) {
 }
 
 func chooseMathLibraries(p *engine.Package, s spec.Settings) {
-	if s.UsesSDK() || s.Wheels.Revision == 0 {
+	if s.UsesSDK() {
 		p.Env = append(p.Env, "USE_MKLDNN=0", "USE_QNNPACK=0", "USE_PYTORCH_QNNPACK=0")
 	} else {
 		// This is upstream's default. It is spelled out so that the prelude can tell when PyTorch drops MKLDNN.
@@ -107,17 +107,11 @@ func chooseMathLibraries(p *engine.Package, s spec.Settings) {
 	switch {
 	case !s.UsesSDK():
 		p.Env = append(p.Env, "BLAS=OpenBLAS")
-		p.Bundled = []string{"libgomp", "libopenblas", "libgfortran5"}
 	case s.AppleSDK:
 		// CMake detects PYTORCH_BLAS_USE_CBLAS_DOT with try_run, which fails when cross-compiling.
 		p.Env = append(p.Env, "BLAS=vecLib", "PYTORCH_BLAS_USE_CBLAS_DOT=ON")
-		p.Bundled = []string{"llvm-openmp"}
 	default:
 		p.Env = append(p.Env, "BLAS=Eigen")
-		if s.Wheels.Revision == 0 {
-			p.Env = append(p.Env, "USE_TENSORPIPE=0")
-		}
-		p.Bundled = []string{"llvm-openmp"}
 		p.Prelude += preludeWithoutSDK
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/images"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/spec"
@@ -14,7 +13,7 @@ import (
 )
 
 func resolve(r *spec.Resolver, project *engine.Project, all engine.Catalog) {
-	r.ResolveRevision()
+	r.Revision = spec.WheelsRevision
 	if r.Wheel != "" {
 		resolveGivenWheel(r, project)
 		return
@@ -89,12 +88,7 @@ func chooseTools(r *spec.Resolver, pair toolchain.Pair) {
 		return
 	}
 	r.Tools.Name = pair.Wheels[0]
-	for _, addon := range pair.Wheels[1:] {
-		if addon == images.WheelBLAS.Name && r.Wheels.Revision == 0 {
-			addon = images.OpenBLAS.Name
-		}
-		r.Tools.Addons = append(r.Tools.Addons, addon)
-	}
+	r.Tools.Addons = slices.Clone(pair.Wheels[1:])
 	if !pair.IsCross() {
 		return
 	}

@@ -40,9 +40,7 @@ func packages(fsys fs.FS, s spec.Settings, origin source.Origin) ([]engine.Packa
 	if err != nil {
 		return nil, err
 	}
-	if s.Wheels.Revision > 0 {
-		kernel.Torch = sharedTorch(kernel.Torch, project.RuntimePin("torch", main.Extra))
-	}
+	kernel.Torch = sharedTorch(kernel.Torch, project.RuntimePin("torch", main.Extra))
 	return []engine.Package{main, kernel}, nil
 }
 
@@ -67,7 +65,7 @@ var cuda12Dependencies = []string{
 
 func pythonPackage(fsys fs.FS, w spec.Wheels, origin source.Origin, project python.Project) engine.Package {
 	p := engine.Package{Dir: "python", Pure: true, Copies: map[string]string{}, Version: w.Version}
-	p.FilesFromGit = w.Revision > 0 && project.BuildsWith("setuptools-scm")
+	p.FilesFromGit = project.BuildsWith("setuptools-scm")
 	for _, name := range []string{"README.md", "LICENSE"} {
 		if !files.Exists(fsys, "python/"+name) && files.Exists(fsys, name) {
 			p.Copies["python/"+name] = name
@@ -120,7 +118,6 @@ func kernelPackage(fsys fs.FS, s spec.Settings) (engine.Package, error) {
 		Copies:   map[string]string{},
 		Torch:    "torch" + pin,
 		Excluded: slices.Concat(torchLibraries, profile.drivers),
-		Bundled:  []string{"libnuma"},
 	}
 	if profile.kernelVariant != "" {
 		p.Copies[in("pyproject.toml")] = in(variant)

@@ -30,7 +30,7 @@ func resolve(base *spec.Resolver, project *engine.Project, all engine.Catalog) {
 	}
 	r := resolver{Resolver: base, namesIndex: w.IndexURL != "" || w.TorchIndexURL != "" || base.Wheelhouse != ""}
 	r.UsesIndex = true
-	r.ResolveRevision()
+	r.Revision = spec.WheelsRevision
 	pair := r.ResolvePlatform()
 	r.ResolvePythons(false)
 	if pair.IsCross() {

@@ -67,6 +67,7 @@ func published(w spec.Wheels) *engine.Published {
 func describe(b spec.Build) artifact.Artifact {
 	wheels := artifact.Wheels{
 		Settings:  b.Settings,
+		Revision:  b.Revision,
 		Published: isPublished(b.Wheels),
 		Kernels:   map[*backend.Backend]*regexp.Regexp{backend.ROCm: regexp.MustCompile(`^common_ops\.`)},
 	}

@@ -77,7 +77,7 @@ func (c command) artifact(b spec.Build) artifact.Artifact {
 		Settings:     b.Settings,
 		OwnLibraries: slices.Clone(c.all.GGML().LibraryPrefixes),
 		Consumer: &artifact.Consumer{
-			HidesSymbols:  b.HidesSymbols(),
+			HidesSymbols:  b.Revision > 0 && b.HidesSymbols(),
 			Sanitized:     len(b.Sanitize) > 0 || strings.Contains(strings.ToLower(string(b.CMakeArgs)), "sanitize"),
 			SingleLibrary: b.SingleLibrary,
 		},

@@ -10,7 +10,7 @@ import (
 )
 
 func (c command) resolve(r *spec.Resolver) {
-	r.ResolveTreeRevision()
+	r.Revision = spec.TreeRevision
 	r.ResolveTarget()
 	if c.alone == nil {
 		c.resolveStack(r)

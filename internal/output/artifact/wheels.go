@@ -11,6 +11,8 @@ import (
 // Wheels is a directory of Python wheels. Each wheel's tags state its platform and its minimum version.
 type Wheels struct {
 	spec.Settings
+	// Revision is the spec.WheelsRevision of the kiln that built the wheels.
+	Revision int
 	// Published says that the wheels were downloaded, and not compiled.
 	Published bool
 	// Kernels and CPUKernel are as in Promises.
@@ -25,7 +27,7 @@ func (w Wheels) Promises() Promises {
 		Target:          w.Target,
 		Packed:          true,
 		Foreign:         w.Published,
-		BundledLicences: w.Wheels.Revision > 0,
+		BundledLicences: w.Revision > 0,
 		IsProgram:       noPrograms,
 		Kernels:         w.Kernels,
 		CPUKernel:       w.CPUKernel,

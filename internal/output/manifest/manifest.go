@@ -41,7 +41,7 @@ type Manifest struct {
 // Request is what the user asked for, with every default filled in.
 type Request struct {
 	Command string `json:"command"`
-	// Revision is the revision of the recipes for a tree of ggml. spec.TreeRevision lists the revisions.
+	// Revision tells the audit what a tree of ggml promises. spec.TreeRevision lists the revisions.
 	Revision int `json:"revision,omitempty"`
 	// Engines names the engines that are built on ggml.
 	Engines      []string `json:"engines,omitempty"`

@@ -128,14 +128,29 @@ func TestAManifestGetsNothingPastTheChecksOfFlags(t *testing.T) {
 	}
 }
 
-func TestAManifestCannotGivePipAnOptionOrNameALaterRevision(t *testing.T) {
+func TestAManifestCannotGivePipAnOption(t *testing.T) {
 	_, m := recorded(t, "build-sglang")
-	m.Request.Wheels.Revision++
 	m.Toolchain.Pip = []manifest.PipPackage{{Name: "--target", Version: "1"}}
 	_, problems := resolve(t, m, "")
-	require.Len(t, problems, 2)
-	assert.Contains(t, problems[0], "upgrade kiln")
-	assert.Contains(t, problems[1], `"--target==1" is no pinned package`)
+	require.Len(t, problems, 1)
+	assert.Contains(t, problems[0], `"--target==1" is no pinned package`)
+}
+
+func TestAManifestOfAnyRevisionIsBuiltWithTodaysRecipes(t *testing.T) {
+	for _, line := range []string{"build-llama", "build-pytorch", "build-sglang"} {
+		for _, revision := range []int{0, 99} {
+			want, m := recorded(t, line)
+			if m.Request.Wheels != nil {
+				m.Request.Wheels.Revision = revision
+			} else {
+				m.Request.Revision = revision
+			}
+			got, problems := resolve(t, m, "")
+			require.Empty(t, problems, line)
+			assert.Equal(t, want.Of.Record(want.Build), want.Of.Record(got.Build), line)
+			assert.Equal(t, want.Tools, got.Tools, line)
+		}
+	}
 }
 
 func TestAConsumerGetsTheOriginalsToolchain(t *testing.T) {

@@ -104,10 +104,8 @@ func (t *Tree) joinParts(ctx context.Context, w workspace.Workspace, half, out s
 	if err != nil {
 		return nil, err
 	}
-	if t.Request.Revision > 0 {
-		if err := tree.KeepMachineCode(ctx, out, parts, w.Tools.Binutil); err != nil {
-			return nil, err
-		}
+	if err := tree.KeepMachineCode(ctx, out, parts, w.Tools.Binutil); err != nil {
+		return nil, err
 	}
 	if t.HidesSymbols {
 		if err := tree.HideSymbols(out, parts); err != nil {

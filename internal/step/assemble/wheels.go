@@ -176,7 +176,7 @@ func checkBuiltWheel(ctx context.Context, w *wheel.Wheel, m manifest.Manifest) e
 		return err
 	}
 	// A system library can belong to no package whose licence kiln could find.
-	if m.Request.Wheels.Revision == 0 || m.Toolchain.HasSystemCompilers() {
+	if m.Toolchain.HasSystemCompilers() {
 		return nil
 	}
 	if err := w.CheckLicences(); err != nil {

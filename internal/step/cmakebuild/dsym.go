@@ -17,7 +17,7 @@ var hasDebugInfo = regexp.MustCompile(`(?i)^(Debug|RelWithDebInfo)$`)
 func (b *compilation) collectDebugInfo(ctx context.Context, project *cmake.Project) error {
 	isMachO := b.Settings.Platform().OS.Format == binary.MachO
 	isWanted := b.Settings.SplitsDebugInfo() || hasDebugInfo.MatchString(project.Value("CMAKE_BUILD_TYPE"))
-	if !isMachO || b.Settings.Revision == 0 || !isWanted {
+	if !isMachO || !isWanted {
 		return nil
 	}
 	out := tree.PartTree(b.part())

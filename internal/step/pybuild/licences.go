@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/sys/files"
 	"dagger/kiln/internal/sys/proc"
@@ -107,16 +106,6 @@ func (b *builder) addDownloadedLicences(w *wheel.Wheel) error {
 		}
 		project := strings.TrimSuffix(filepath.Base(filepath.Dir(path)), "-src")
 		if err := copyInto(w.Licences(strings.TrimPrefix(project, "repo-")), []string{path}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// addListedLicences is what revision 0 does instead of addLicences, before the repair.
-func (b *builder) addListedLicences(p engine.Package, w *wheel.Wheel) error {
-	for _, name := range p.Bundled {
-		if err := toolchain.CopyLicences(w.Licences(""), name, b.locks()...); err != nil {
 			return err
 		}
 	}

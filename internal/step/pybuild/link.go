@@ -17,8 +17,7 @@ import (
 // isManylinux reports whether binaries are linked for the C++ runtime of manylinux_2_28, and not for the compiler's
 // own.
 func (b *Build) isManylinux() bool {
-	hasLockedGCC := b.Toolchain.Pinned() && b.Toolchain.Name != toolchain.None && !b.Settings.UsesSDK()
-	return hasLockedGCC && b.Settings.Wheels.Revision > 0
+	return b.Toolchain.Pinned() && b.Toolchain.Name != toolchain.None && !b.Settings.UsesSDK()
 }
 
 func (b *builder) manylinuxDir() string { return b.in("manylinux") }
@@ -43,9 +42,6 @@ func (b *builder) libraryDirs() []string {
 // linkerFlags come first on each link line. They are quoted for a shell.
 func (b *builder) linkerFlags() string {
 	if b.Settings.UsesSDK() {
-		if b.Settings.Wheels.Revision == 0 {
-			return ""
-		}
 		// For macOS, -g only makes the linker list the paths of the objects, which are gone after the build.
 		return "-Wl,-S"
 	}

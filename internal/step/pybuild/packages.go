@@ -175,10 +175,8 @@ func (b *builder) recordToolchain(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if b.Settings.Wheels.Revision > 0 {
-		for _, installed := range b.torch.fromPip {
-			record.Pip = append(record.Pip, manifest.PipPackage(installed))
-		}
+	for _, installed := range b.torch.fromPip {
+		record.Pip = append(record.Pip, manifest.PipPackage(installed))
 	}
 	return files.WriteJSON(b.Env.Path(plan.Part(b.Name()), toolchainFile), record)
 }

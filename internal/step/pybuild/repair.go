@@ -46,12 +46,6 @@ func (b *builder) repair(ctx context.Context, p engine.Package, w *wheel.Wheel, 
 	if err := b.addOpenMP(p, w, binaries); err != nil {
 		return nil, err
 	}
-	if b.Settings.Wheels.Revision == 0 {
-		if err := b.addListedLicences(p, w); err != nil {
-			return nil, err
-		}
-		return b.repairer(p).Run(ctx, w, scratch, log)
-	}
 	repaired, err := b.repairer(p).Run(ctx, w, scratch, log)
 	if err != nil {
 		return nil, err
