@@ -1300,28 +1300,28 @@ func (k *Kiln) Reproduce(
 	noCache bool,
 	// The source directory, if the original was built from a directory.
 	// +optional
-	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*"]
+	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*","**/*.pth","**/*.ckpt","models/*.pt","**/.venv","venv","**/__pycache__","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
 	source *dagger.Directory,
 	// The patches, if the original was built with --patch.
 	// +optional
 	patch []*dagger.Directory,
 	// The source directory of llama.cpp, if the original stack had one.
 	// +optional
-	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*"]
+	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*","**/*.pth","**/*.ckpt","models/*.pt","**/.venv","venv","**/__pycache__","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
 	llamaSource *dagger.Directory,
 	// The patches for llama.cpp, if the original stack had any.
 	// +optional
 	llamaPatch []*dagger.Directory,
 	// The source directory of whisper.cpp, if the original stack had one.
 	// +optional
-	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*"]
+	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*","**/*.pth","**/*.ckpt","models/*.pt","**/.venv","venv","**/__pycache__","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
 	whisperSource *dagger.Directory,
 	// The patches for whisper.cpp, if the original stack had any.
 	// +optional
 	whisperPatch []*dagger.Directory,
 	// The source directory of stable-diffusion.cpp, if the original stack had one.
 	// +optional
-	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*"]
+	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*","**/*.pth","**/*.ckpt","models/*.pt","**/.venv","venv","**/__pycache__","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
 	sdSource *dagger.Directory,
 	// The patches for stable-diffusion.cpp, if the original stack had any.
 	// +optional

@@ -22,9 +22,6 @@ var BuilderGCC = Toolchain{
 	Name: "builder-gcc", Specs: []string{"gcc_linux-64=12", "gxx_linux-64=12", "sysroot_linux-64=2.28"},
 }
 
-// Zig is kept only to reproduce manifests that record it. Zig's Mach-O linker fails on ordinary C++.
-var Zig = Toolchain{Name: "zig", Specs: slices.Concat(BuildTools.Specs, []string{"zig=0.15.2", "llvm-tools=20"})}
-
 // MacOSLibCXX provides the headers and symbols of the libc++ in macOS 14, for builds without an SDK. A static libc++
 // would not do: each binary would get a copy, and one library could not catch another library's exceptions.
 var MacOSLibCXX = Toolchain{Name: "macos-libcxx", Platform: MacOSPlatform, Specs: []string{"libcxx=16"}}

@@ -2,9 +2,7 @@ package images
 
 import (
 	_ "embed"
-	"slices"
 	"strings"
-	"sync"
 )
 
 // installScript is a shell script because Dagger installs packages before kiln has been compiled.
@@ -14,7 +12,7 @@ var installScript string
 
 const noarch = "noarch"
 
-// extensions lists the file extensions of conda archives, the more common first.
+// extensions lists the file extensions of conda archives.
 var extensions = []string{".conda", ".tar.bz2"}
 
 func (l Lock) subdirs() []string { return []string{l.Platform, noarch} }
@@ -48,7 +46,6 @@ func (l Lock) ExplicitList(url string) string {
 func (l Lock) archives() []string {
 	var first, last []string
 	for _, p := range l.Packages {
-		p = l.Candidates(p)[0]
 		archive := p.Subdir + "/" + p.File() + p.Extension + "#" + p.SHA256
 		if p.Subdir == noarch {
 			last = append(last, archive)
@@ -58,35 +55,3 @@ func (l Lock) archives() []string {
 	}
 	return append(first, last...)
 }
-
-// Candidates returns a copy of the package for each Subdir and Extension that it may have, the most likely first. There
-// are several candidates only if the lock has format 1 and no built-in lock contains the package.
-func (l Lock) Candidates(p Package) []Package {
-	if p.Subdir != "" {
-		return []Package{p}
-	}
-	builtin, known := builtinPackages()[p.Spec()]
-	if known && slices.Contains(l.subdirs(), builtin.Subdir) {
-		return []Package{builtin}
-	}
-	var candidates []Package
-	for _, extension := range extensions {
-		for _, subdir := range l.subdirs() {
-			p.Subdir = subdir
-			p.Extension = extension
-			candidates = append(candidates, p)
-		}
-	}
-	return candidates
-}
-
-// builtinPackages maps Package.Spec to the package, for every package in the built-in locks.
-var builtinPackages = sync.OnceValue(func() map[string]Package {
-	packages := map[string]Package{}
-	for _, toolchain := range All {
-		for _, p := range toolchain.Lock().Packages {
-			packages[p.Spec()] = p
-		}
-	}
-	return packages
-})

@@ -36,7 +36,7 @@ type Cross struct {
 
 // All lists every toolchain that has a lock.
 var All = append([]Toolchain{
-	Bootstrap, Git, CPU, CUDA12, CUDA13, BuildTools, Arm64, BuilderGCC, Zig, Clang,
+	Bootstrap, Git, CPU, CUDA12, CUDA13, BuildTools, Arm64, BuilderGCC, Clang,
 	Vulkan, OpenCL, OpenBLAS, MKL, SYCL, Arm64OpenSSL, Arm64OpenBLAS, MacOSLibCXX,
 	ClangUniversal, UniversalLibCXX, Windows, MuslAMD64, MuslArm64,
 	WheelGCC, WheelTools, MacOSWheelTools, MacOSOpenMP, MacOSHeaders, NUMA,

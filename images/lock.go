@@ -17,7 +17,8 @@ var locks embed.FS
 // LockFormat is the version of the lock files' layout.
 const LockFormat = 2
 
-// firstLockFormat is the layout without Subdir and Extension. Manifests from released versions contain such locks.
+// firstLockFormat is the layout without Subdir and Extension. A manifest with such a lock can be read, but
+// the lock does not say which archives to install.
 const firstLockFormat = 1
 
 // Lock pins every package of a toolchain. A lock names a channel, not a URL, so any mirror can serve the packages.

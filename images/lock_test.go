@@ -74,16 +74,10 @@ func TestCheckAllowsOnlyTheChannelsOwnArchives(t *testing.T) {
 	}
 }
 
-func TestFirstFormatGivesTheSameListForBuiltinPackages(t *testing.T) {
+func TestBuiltinLocksLinkPythonBeforeItsNoarchPackages(t *testing.T) {
 	for _, toolchain := range All {
 		lock := toolchain.Lock()
 		require.Equal(t, LockFormat, lock.Format)
-		want := lock.ExplicitList("url")
-		for i := range lock.Packages {
-			lock.Packages[i].Subdir = ""
-			lock.Packages[i].Extension = ""
-		}
-		assert.Equal(t, want, lock.ExplicitList("url"))
-		assert.NotRegexp(t, `(?s)/noarch/.*/`+lock.Platform+"/", want, "Python is linked before its noarch packages")
+		assert.NotRegexp(t, `(?s)/noarch/.*/`+lock.Platform+"/", lock.ExplicitList("url"))
 	}
 }

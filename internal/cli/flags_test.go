@@ -75,7 +75,7 @@ func daggerFunctions(t *testing.T) map[string]map[string]parameter {
 				}
 				// `dagger call` has a --json of its own.
 				flag := strings.Replace(kebab(field.Names[0].Name), "as-json", "json", 1)
-				parameters[flag] = readParameter(t, name, types.ExprString(field.Type), comments[field][0].Text())
+				parameters[flag] = readParameter(t, types.ExprString(field.Type), comments[field][0].Text())
 			}
 			// Go's keyword cannot name a function.
 			functions[strings.Replace(name, "pack", "package", 1)] = parameters
@@ -93,18 +93,14 @@ func identifiers(node ast.Node) (names []string) {
 	return names
 }
 
-func readParameter(t *testing.T, function, goType, comment string) parameter {
+func readParameter(t *testing.T, goType, comment string) parameter {
 	lines := strings.Split(strings.TrimSpace(comment), "\n")
 	help := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return strings.HasPrefix(line, "+") })
 	p := parameter{Type: flagTypes[goType], Help: strings.Join(help, " ")}
 	if goType == "*dagger.Directory" && strings.Contains(p.Help, " source ") {
 		var ignored []string
 		require.NoError(t, json.Unmarshal([]byte(strings.TrimPrefix(lines[len(lines)-1], "+ignore=")), &ignored))
-		if function == "reproduce" {
-			assert.Equal(t, source.FirstIgnored, ignored, "a manifest of the first release covers every other file")
-		} else {
-			assert.Subset(t, ignored, source.Ignored)
-		}
+		assert.Subset(t, ignored, source.Ignored)
 	}
 	return p
 }

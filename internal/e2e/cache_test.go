@@ -103,7 +103,7 @@ func TestCacheShowsAndPrunes(t *testing.T) {
 	dir, current := t.TempDir(), "toolchains/"+filepath.Base(installLocked(t, "cpu"))+"/kiln-installed"
 	const repository = "git/0123456789abcdef.git/HEAD"
 	cacheEnv := cache.Variable + "=" + testkit.Write(t, dir, map[string]string{
-		"CACHEDIR.TAG": "", "ccache/zig/x": "12345", repository: "", "packages/a.conda": strings.Repeat("x", 3000),
+		"CACHEDIR.TAG": "", "ccache/a/x": "12345", repository: "", "packages/a.conda": strings.Repeat("x", 3000),
 		"work/0/left": "", "thesis.tex": "mine", "toolchains/cuda12-0123456789ab/cut-off": "",
 	})
 	archive, installed := filepath.Join(dir, "packages/a.conda"), filepath.Join(dir, "toolchains/cuda12-0123456789ab/a")
@@ -117,7 +117,7 @@ func TestCacheShowsAndPrunes(t *testing.T) {
 		cache.Marker: "", current: "", "toolchains/cpu-0123456789ab/kiln-installed": "",
 	})
 	assert.Equal(t, "freed 3.0 kB; 5 B is left\n", kiln("cache", "prune").with(cacheEnv).run(t))
-	assert.Equal(t, []string{"CACHEDIR.TAG", "ccache/zig/x", repository, cache.Marker, "thesis.tex", current},
+	assert.Equal(t, []string{"CACHEDIR.TAG", "ccache/a/x", repository, cache.Marker, "thesis.tex", current},
 		testkit.List(t, dir))
 	kiln("cache", "prune", "--all").with(cacheEnv).run(t)
 	assert.Equal(t, []string{"CACHEDIR.TAG", cache.Marker, "thesis.tex"}, testkit.List(t, dir))

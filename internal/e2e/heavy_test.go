@@ -12,23 +12,10 @@ import (
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/e2e/testkit"
-	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/step"
 	"dagger/kiln/internal/step/checkout"
 )
-
-func TestHeavyReleasedMacOSManifestRebuildsWithItsZig(t *testing.T) {
-	t.Parallel()
-	path, out := testdata("released", "macos-zig.json"), filepath.Join(t.TempDir(), "out")
-	original, err := manifest.ReadFile(path)
-	require.NoError(t, err)
-	log := kiln("reproduce", path, "--source", realGGML(t, "1.1.1"), "--yes", "-o", out).fail(t)
-	assert.Regexp(t, onlyThePackagesDiffer, finalError(t, log))
-	assert.Equal(t, original.Toolchain.Lock.ID(), readManifest(t, out).Toolchain.Lock.ID())
-	checkMacOSTree(t, out, "13.3")
-	kiln("verify", out, "--run").run(t)
-}
 
 // The test runs the same step as Dagger, with the same locked git.
 func TestHeavyGitInAContainerTrustsTheImagesCertificates(t *testing.T) {

@@ -180,27 +180,6 @@ func TestLockInstallsFromEveryKindOfMirrorWithoutAnIndex(t *testing.T) {
 	}
 }
 
-func TestLockOfTheFirstFormatFindsItsArchivesByHash(t *testing.T) {
-	t.Parallel()
-	m := newCondaMirror(t)
-	m.add(t, "data", "noarch", ".conda", map[string]string{"share/data.txt": "the other kind of archive"})
-	m.lock.Format = 1
-	for i := range m.lock.Packages {
-		m.lock.Packages[i].Subdir, m.lock.Packages[i].Extension = "", ""
-	}
-	for _, url := range []string{"file://" + m.dir, "http://" + m.serve(t, hasNoLogin)} {
-		sandbox := newLockCache(t, "channel_alias: "+url)
-		install, prefix := sandbox.install(t, m.lock)
-		install.run(t)
-		expectSmallLock(t, prefix)
-
-		absent := m.lock
-		absent.Packages = []images.Package{{Name: "absent", Version: "1", Build: "0", SHA256: strings.Repeat("0", 64)}}
-		install, _ = sandbox.install(t, absent)
-		assert.Contains(t, install.fail(t), "conda-forge has no archive of absent-1-0")
-	}
-}
-
 func TestWrongOrMissingArchiveIsNamed(t *testing.T) {
 	t.Parallel()
 	m := newCondaMirror(t)
@@ -223,32 +202,25 @@ func TestDamagedToolchainIsReinstalled(t *testing.T) {
 	t.Parallel()
 	m := newCondaMirror(t)
 	shorten := func(file string) error { return os.Truncate(file, 3) }
-	for name, emptyMark := range map[string]bool{"inventory": false, "empty mark": true} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			sandbox := newLockCache(t, "channel_alias: file://"+m.dir)
-			install, prefix := sandbox.install(t, m.lock)
-			install.run(t)
-			for _, c := range []struct {
-				file, reason string
-				damage       func(string) error
-			}{
-				{"bin/tool", "bin/tool is missing", os.Remove},
-				{"bin/tool", "bin/tool ", shorten},
-				{"lib/tool.pc", "lib/tool.pc ", shorten},
-				{"kiln-installed", "kiln-installed is cut short", shorten},
-			} {
-				if emptyMark {
-					require.NoError(t, os.Truncate(filepath.Join(prefix, "kiln-installed"), 0))
-				}
-				require.NoError(t, os.RemoveAll(filepath.Join(prefix, "lib/__pycache__")))
-				assert.Empty(t, install.run(t), "a whole install is kept")
+	sandbox := newLockCache(t, "channel_alias: file://"+m.dir)
+	install, prefix := sandbox.install(t, m.lock)
+	install.run(t)
+	for _, c := range []struct {
+		file, reason string
+		damage       func(string) error
+	}{
+		{"bin/tool", "bin/tool is missing", os.Remove},
+		{"bin/tool", "bin/tool ", shorten},
+		{"lib/tool.pc", "lib/tool.pc ", shorten},
+		{"kiln-installed", "kiln-installed is cut short", shorten},
+		{"kiln-installed", "kiln-installed is cut short", func(file string) error { return os.Truncate(file, 0) }},
+	} {
+		require.NoError(t, os.RemoveAll(filepath.Join(prefix, "lib/__pycache__")))
+		assert.Empty(t, install.run(t), "a whole install is kept")
 
-				require.NoError(t, c.damage(filepath.Join(prefix, c.file)))
-				assert.Contains(t, install.run(t), "is damaged: "+c.reason)
-				expectSmallLock(t, prefix)
-			}
-		})
+		require.NoError(t, c.damage(filepath.Join(prefix, c.file)))
+		assert.Contains(t, install.run(t), "is damaged: "+c.reason)
+		expectSmallLock(t, prefix)
 	}
 }
 

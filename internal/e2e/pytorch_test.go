@@ -273,11 +273,3 @@ message(FATAL_ERROR "The header is from ${time}")`)
 	log := kiln("build-pytorch", "--source", source, "-o", filepath.Join(t.TempDir(), "out")).fail(t)
 	assert.Contains(t, log, "The header is from 2000-01-01T00:00:00Z")
 }
-
-// The first release of kiln wrote this manifest for this source, so neither the manifest nor the source may change.
-func TestHeavyAWheelOfTheFirstReleaseIsReproduced(t *testing.T) {
-	needsToolchain(t)
-	t.Parallel()
-	recorded, source := testdata("pytorch", "released", "manifest.json"), testdata("pytorch", "released", "source")
-	assert.Contains(t, kiln("reproduce", recorded, "--source", source, "--yes").run(t), "\nidentical\n")
-}

@@ -14,23 +14,26 @@ import (
 	"dagger/kiln/internal/compile/ccache"
 	"dagger/kiln/internal/e2e/testkit"
 	"dagger/kiln/internal/output/manifest"
-	"dagger/kiln/internal/sys/version"
+	"dagger/kiln/internal/spec"
 )
 
-// The packages have changed since the first release. The binaries and headers have not.
-const onlyThePackagesDiffer = `^kiln: the rebuild is not identical\n(  lib/(cmake|pkgconfig)/\S+ differs\n)+` +
-	`check it with kiln 0.1.0, which built the original\n$`
-
-func TestManifestOfTheFirstReleaseRebuilds(t *testing.T) {
+// The manifest's lock has format 1, and the same packages as kiln's own lock.
+func TestManifestOfTheFirstReleaseIsBuiltWithTodaysRecipes(t *testing.T) {
 	t.Parallel()
 	path, out := testdata("released", "linux.json"), filepath.Join(t.TempDir(), "out")
 	original, err := manifest.ReadFile(path)
 	require.NoError(t, err)
 	require.Equal(t, 1, original.Toolchain.Lock.Format)
 	log := kiln("reproduce", path, "--source", realGGML(t, "1.1.1"), "-o", out).fail(t)
-	assert.Contains(t, log, "note: the original came from kiln 0.1.0, and this is "+version.Number)
-	assert.Regexp(t, onlyThePackagesDiffer, finalError(t, log))
+	assert.Regexp(t, `(?s)not identical\n.*  lib/libggml-base.a differs\n.*0\.1\.0`, finalError(t, log))
+	original.Request.Revision = spec.TreeRevision
 	assert.Equal(t, original.Request, readManifest(t, out).Request)
+}
+
+func TestManifestOfTheFirstReleaseThatNeedsZigIsRefused(t *testing.T) {
+	t.Parallel()
+	reproduce := kiln("reproduce", testdata("released", "macos-zig.json"), "--source", smallGGML(), "--yes")
+	assert.Contains(t, reproduce.with(stubMicromamba(t)).fail(t), `its toolchain "zig" cannot be installed`)
 }
 
 func TestExportOfTheFirstReleaseIsImportedWhole(t *testing.T) {

@@ -523,12 +523,7 @@ const OnlySource = "source"
 
 // ReproduceOptions supply what a manifest cannot hold. stacked describes the engines of a stack.
 func ReproduceOptions(stacked []Upstream) []Option {
-	// The manifests of the first release hash every file that FirstIgnored does not match.
-	again := func(u Upstream, help string) Option {
-		option := SourceOptions(u)[0].withHelp(help, "")
-		option.Ignore = source.FirstIgnored
-		return option
-	}
+	again := func(u Upstream, help string) Option { return SourceOptions(u)[0].withHelp(help, "") }
 	options := []Option{
 		{
 			Name:  "yes",

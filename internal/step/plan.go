@@ -120,7 +120,8 @@ func (p planner) treeSteps() plan.Graph {
 	return append(graph, &assemble.Tree{
 		Request: p.command.Record(p.Build), Target: p.Target, Toolchain: p.Tools,
 		Sources: p.sourceNames(), Parts: parts,
-		HidesSymbols: p.HidesSymbols(), SingleLibrary: p.SingleLibrary, SplitsDebugInfo: p.SplitsDebugInfo(),
+		HidesSymbols:  p.usesGGML() && p.HidesSymbols(),
+		SingleLibrary: p.SingleLibrary, SplitsDebugInfo: p.SplitsDebugInfo(),
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"dagger/kiln/internal/e2e/cmdline"
 	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/step/assemble"
 	"dagger/kiln/internal/step/cmakebuild"
 )
 
@@ -141,4 +142,10 @@ func TestANamedIndexReplacesEveryDefaultAndItsCredentialsReachNoStep(t *testing.
 	}
 	assert.Equal(t, []string{"https://ci:s3cret@example.invalid"}, r.Credentials)
 	assert.Equal(t, []int{1, 2}, []int{r.Jobs, r.Wheels.NVCCThreads})
+}
+
+func TestOnlyAStaticTreeOfGGMLHidesItsSymbols(t *testing.T) {
+	for line, want := range map[string]bool{"build-llama": true, "build-llama --shared": false, "build-rocshmem": false} {
+		assert.Equal(t, want, steps(t, line)["tree"].(*assemble.Tree).HidesSymbols, line)
+	}
 }

@@ -22,12 +22,8 @@ func (c command) checkSingleLibrary(r *spec.Resolver) {
 
 var addsPrograms = regexp.MustCompile(`_BUILD_(TESTS|EXAMPLES|TOOLS|APP)$`)
 
-// checkCMakeOptions refuses the options that would have no effect. An earlier kiln accepted some of these options, so
-// a manifest may have them.
+// checkCMakeOptions refuses the options that would have no effect.
 func (c command) checkCMakeOptions(r *spec.Resolver) {
-	if r.Original != nil {
-		return
-	}
 	for _, name := range append([]string{engine.GGMLName}, r.Engines...) {
 		for _, unsupported := range c.all.CMake(name).Unsupported {
 			unsupported.Check(r)

@@ -6,15 +6,10 @@ import (
 	"dagger/kiln/internal/sys/files"
 )
 
-// FirstIgnored is the value that Ignored had in the first release. The source hashes in that release's manifests
-// cover every file that these patterns do not match.
-var FirstIgnored = []string{
-	"**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*",
-}
-
 // Ignored has patterns for files that no build reads: models and virtual environments, which take gigabytes, secrets,
 // and editor files. The Dagger functions list the same patterns in +ignore, so that these files are not uploaded.
-var Ignored = slices.Concat(FirstIgnored, []string{
+var Ignored = slices.Concat([]string{
+	"**/.git", "**/node_modules", "**/*.gguf", "**/*.safetensors", "models/*.bin", "build", "build-*",
 	"**/*.pth", "**/*.ckpt", "models/*.pt", "**/.venv", "venv", "**/__pycache__", "**/.env", "**/.env.*",
 }, files.EditorFiles)
 

@@ -61,7 +61,7 @@ func explainUnreadable(src string, err error) error {
 // Share is like Snapshot, but creates hard links, so use it only between two directories that the build owns. To
 // change a shared file, use files.Replace: writing into the file would change it in both directories.
 func Share(src, dst string) error {
-	found, err := list(src, FirstIgnored, nil)
+	found, err := list(src, Ignored, nil)
 	if err != nil {
 		return err
 	}

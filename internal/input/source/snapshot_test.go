@@ -58,11 +58,11 @@ func TestSnapshotHashFollowsNamesContentsAndTheExecutableBit(t *testing.T) {
 	assert.NotEqual(t, first, hash("a", "text", 0o755))
 }
 
-func TestShareLinksEverythingThatTheFirstReleaseCopied(t *testing.T) {
+func TestShareLinksTheFilesThatSnapshotWouldCopy(t *testing.T) {
 	src := testkit.Write(t, t.TempDir(), map[string]string{"src/a.c": "", ".env": "", ".git/HEAD": ""})
 	dst := t.TempDir()
 	require.NoError(t, Share(src, dst))
-	assert.Equal(t, []string{".env", "src/a.c"}, testkit.List(t, dst))
+	assert.Equal(t, []string{"src/a.c"}, testkit.List(t, dst))
 
 	original, err := os.Stat(filepath.Join(src, "src/a.c"))
 	require.NoError(t, err)

@@ -72,16 +72,21 @@ func pinSources(m manifest.Manifest, r *spec.Resolved, problems *spec.Problems) 
 
 // restoreLocks keeps those of the manifest's locks that differ from kiln's own locks.
 func restoreLocks(recorded manifest.Toolchain, r *spec.Resolved, problems *spec.Problems) {
-	// A tree that zig built is rebuilt with zig, because clang and lld would give other bytes.
-	headers := slices.Index(r.Tools.Addons, images.MacOSHeaders.Name)
-	if recorded.Name == images.Zig.Name && headers >= 0 {
-		r.Tools.Name = recorded.Name
-		r.Tools.Addons = slices.Delete(r.Tools.Addons, headers, headers+1)
+	if _, isKnown := images.Find(recorded.Name); recorded.Lock != nil && !isKnown {
+		problems.Addf("manifest", "its toolchain %.64q cannot be installed, because this kiln does not build with it",
+			recorded.Name)
+		return
 	}
 	for _, lock := range recorded.Locks() {
-		problems.Add("manifest", lock.Check())
 		own, isKnown := images.Find(lock.Name)
-		if !isKnown || !own.Lock().Matches(lock) {
+		switch err := lock.Check(); {
+		case err != nil:
+			problems.Add("manifest", err)
+		case isKnown && own.Lock().Matches(lock):
+		case lock.Format != images.LockFormat:
+			problems.Addf("manifest", "its lock %s cannot be installed, because it differs from kiln's own, "+
+				"and a lock of format %d does not name its archives", lock.Name, lock.Format)
+		default:
 			r.Tools.Recorded = append(r.Tools.Recorded, lock)
 		}
 	}

@@ -87,7 +87,7 @@ func TestTheUserGivesExactlyTheOriginalsInputs(t *testing.T) {
 	require.ErrorContains(t, problems.Err(), "--sd-source: the original was built from the user's own copy")
 }
 
-func TestKilnsOwnLockInTheFirstFormatNeedsNoTrust(t *testing.T) {
+func TestOnlyKilnsOwnLockIsInstalledFromTheFirstFormat(t *testing.T) {
 	_, m := recorded(t, "build-llama")
 	lock := m.Toolchain.Lock
 	lock.Format = 1
@@ -100,9 +100,23 @@ func TestKilnsOwnLockInTheFirstFormatNeedsNoTrust(t *testing.T) {
 	require.Empty(t, r.Tools.Recorded)
 
 	lock.Packages[0].SHA256 = strings.Repeat("0", 64)
-	r, problems = resolve(t, m, "")
+	_, problems = resolve(t, m, "")
+	require.Len(t, problems, 1)
+	assert.Contains(t, problems[0], "its lock cpu cannot be installed")
+}
+
+func TestAnotherLockReplacesKilnsOwnUnlessKilnLacksTheToolchain(t *testing.T) {
+	_, m := recorded(t, "build-llama --platform darwin/arm64")
+	lock := m.Toolchain.Lock
+	lock.Packages[0].SHA256 = strings.Repeat("0", 64)
+	r, problems := resolve(t, m, "")
 	require.Empty(t, problems)
-	require.Equal(t, []images.Lock{*lock}, r.Tools.Recorded)
+	assert.Equal(t, []images.Lock{*lock}, r.Tools.Recorded)
+
+	m.Toolchain.Name, lock.Name = "zig", "zig"
+	_, problems = resolve(t, m, "")
+	require.Len(t, problems, 1)
+	assert.Contains(t, problems[0], `its toolchain "zig" cannot be installed`)
 }
 
 func TestAManifestGetsNothingPastTheChecksOfFlags(t *testing.T) {
@@ -117,6 +131,9 @@ func TestAManifestGetsNothingPastTheChecksOfFlags(t *testing.T) {
 		"no pinned package":       func(m *manifest.Manifest) { m.Toolchain.Lock.Packages[0].Name = "other::cmake" },
 		"--source: the original":  func(m *manifest.Manifest) { m.Sources[0].Repo = "" },
 		`unknown value "files"`:   func(m *manifest.Manifest) { m.Request.Waived = []string{"files"} },
+		"LLAMA_LLGUIDANCE": func(m *manifest.Manifest) {
+			m.Request.CMakeArgs = []string{"-DLLAMA_LLGUIDANCE=ON"}
+		},
 		`the options ["output"]`: func(m *manifest.Manifest) {
 			m.Request.Options = map[string]json.RawMessage{"output": []byte(`"/"`)}
 		},
@@ -151,6 +168,15 @@ func TestAManifestOfAnyRevisionIsBuiltWithTodaysRecipes(t *testing.T) {
 			assert.Equal(t, want.Tools, got.Tools, line)
 		}
 	}
+}
+
+func TestAWheelOfTheFirstReleaseGetsTodaysLocks(t *testing.T) {
+	m, err := manifest.ReadFile("../../../testdata/released/pytorch.json")
+	require.NoError(t, err)
+	require.Equal(t, images.OpenBLAS.Name, m.Toolchain.Addons[0].Name)
+	r, problems := resolve(t, m, "--source any")
+	require.Empty(t, problems)
+	assert.Equal(t, []string{images.WheelGCC.Name, images.WheelBLAS.Name}, r.Tools.Locks())
 }
 
 func TestAConsumerGetsTheOriginalsToolchain(t *testing.T) {

@@ -167,26 +167,19 @@ func (c *Copy) copy(ctx context.Context, env plan.Env, log *proc.Log) (source.Or
 		origin, err := c.fetch(ctx, env, log)
 		return origin, nil, err
 	}
-	copied, err := c.snapshot(env, source.Ignored)
-	if err == nil && c.SHA256 != "" && copied.SHA256 != c.SHA256 {
-		// The manifest may be from the first release, which ignored fewer files.
-		if err := os.RemoveAll(c.dir(env)); err != nil {
-			return source.Origin{}, nil, err
-		}
-		copied, err = c.snapshot(env, source.FirstIgnored)
-	}
+	copied, err := c.snapshot(env)
 	return source.Origin{Name: title(c.Engine), SHA256: copied.SHA256}, copied.LeftOut, err
 }
 
-func (c *Copy) snapshot(env plan.Env, ignored []string) (source.Copy, error) {
+func (c *Copy) snapshot(env plan.Env) (source.Copy, error) {
 	project, given, dst := c.project(), env.Path(plan.Given(c.Engine)), c.dir(env)
 	switch {
 	case project.Sparse == nil:
-		return source.Snapshot(given, dst, ignored)
+		return source.Snapshot(given, dst, source.Ignored)
 	case project.IsInDir(files.In(os.DirFS(given))):
-		return source.Snapshot(given, dst, ignored, project.Sparse...)
+		return source.Snapshot(given, dst, source.Ignored, project.Sparse...)
 	}
-	return source.Snapshot(given, filepath.Join(dst, project.Dir), ignored)
+	return source.Snapshot(given, filepath.Join(dst, project.Dir), source.Ignored)
 }
 
 func (c *Copy) fetch(ctx context.Context, env plan.Env, log *proc.Log) (source.Origin, error) {

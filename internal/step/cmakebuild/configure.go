@@ -51,7 +51,9 @@ func (b *compilation) commonOptions() []string {
 		"-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
 		// Binaries are linked with the tree's run path at once, so no binary ever names a build directory.
 		"-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON", cmake.List("CMAKE_INSTALL_RPATH", b.Settings.RunPath()...),
-		cmake.List("KILN_DEBUG_PREFIX_MAPS", b.debugPrefixMaps()...),
+	}
+	if b.recipe.IsGGML() || b.recipe.OnGGML != nil {
+		options = append(options, cmake.List("KILN_DEBUG_PREFIX_MAPS", b.debugPrefixMaps()...))
 	}
 	if b.compilesOnly {
 		// By default a generator waits for every library that its target links, and so for those libraries' compiles.

@@ -73,7 +73,7 @@ func (b *compilation) prepareOnGGML() error {
 	if err := os.RemoveAll(own); err != nil {
 		return err
 	}
-	if _, err := source.Snapshot(b.Env.Path(plan.GGMLSource), own, source.FirstIgnored); err != nil {
+	if _, err := source.Snapshot(b.Env.Path(plan.GGMLSource), own, source.Ignored); err != nil {
 		return err
 	}
 	return files.Copy(filepath.Join(own, engine.GGMLHeader), os.DirFS(b.ggmlTree()), engine.GGMLHeader)

@@ -125,7 +125,7 @@ func (w Workspace) Environment(march string) []string {
 	}
 	env := slices.Concat(w.Tools.SearchEnv, w.Tools.CompilerEnv(), w.Env.Ccache, []string{
 		"HOME=" + w.Temp(), "TMPDIR=" + w.Temp(), "LC_ALL=C", "TZ=UTC", "SOURCE_DATE_EPOCH=315532800", "ZERO_AR_DATE=1",
-		config.Env(), "ZIG_LOCAL_CACHE_DIR=" + w.Temp(),
+		config.Env(),
 		// Projects ask git for their version, and git must not find a repository that contains kiln's cache.
 		"GIT_CEILING_DIRECTORIES=" + w.Env.Work,
 

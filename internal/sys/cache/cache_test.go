@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -62,15 +61,14 @@ func TestPruneRemovesOnlyWhatKilnWrote(t *testing.T) {
 	assert.ElementsMatch(t, want, testkit.List(t, string(dir)))
 }
 
-func TestCacheOfTheFirstReleaseIsUsedAndPruned(t *testing.T) {
-	for _, sign := range []string{"work/users.lock", "toolchains/cpu-0123456789ab/kiln-installed"} {
-		dir := Dir(testkit.Write(t, t.TempDir(), map[string]string{sign: "", "packages/a.conda": "", "notes.txt": ""}))
-		require.NoError(t, dir.Prune([]string{filepath.Join(dir.Toolchains(), "cpu-0123456789ab")}, false))
-		assert.Equal(t, []string{"notes.txt", sign}, testkit.List(t, string(dir)))
-		_, release, err := dir.Claim()
-		require.NoError(t, err)
-		require.NoError(t, release())
-	}
+func TestCacheWithAToolchainAndNoMarkerIsUsedAndPruned(t *testing.T) {
+	const sign = "toolchains/cpu-0123456789ab/kiln-installed"
+	dir := Dir(testkit.Write(t, t.TempDir(), map[string]string{sign: "", "packages/a.conda": "", "notes.txt": ""}))
+	require.NoError(t, dir.Prune([]string{filepath.Join(dir.Toolchains(), "cpu-0123456789ab")}, false))
+	assert.Equal(t, []string{"notes.txt", sign}, testkit.List(t, string(dir)))
+	_, release, err := dir.Claim()
+	require.NoError(t, err)
+	require.NoError(t, release())
 }
 
 func TestLocateRefusesAPathThatCcacheWouldExpand(t *testing.T) {
@@ -86,18 +84,4 @@ func TestCompilersGoNowhereThatOthersCanWrite(t *testing.T) {
 	require.Error(t, checkPrivate(link))
 	require.NoError(t, os.Chmod(dir, 0o777))
 	require.Error(t, checkPrivate(dir))
-}
-
-func TestPruneWaitsForABuildThatHoldsOnlyItsWorkDirectory(t *testing.T) {
-	dir := Dir(t.TempDir())
-	require.NoError(t, dir.adopt())
-	require.NoError(t, os.Mkdir(dir.Work(0), 0o755))
-	lock := flock.New(dir.Work(0) + ".lock")
-	require.NoError(t, lock.Lock())
-	require.ErrorIs(t, dir.Prune(nil, true), ErrInUse)
-	assert.DirExists(t, dir.Work(0))
-
-	require.NoError(t, lock.Unlock())
-	require.NoError(t, dir.Prune(nil, true))
-	assert.NoDirExists(t, dir.Work(0))
 }

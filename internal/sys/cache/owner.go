@@ -36,11 +36,11 @@ func (d Dir) adopt() error {
 
 func (d Dir) has(name string) bool { return files.Exists(os.DirFS(string(d)), name) }
 
-// usedByKiln reports whether kiln has used the directory. Marker is not the only sign, because neither the first
-// release nor `kiln toolchain` writes Marker.
+// usedByKiln reports whether kiln has used the directory. Marker is not the only sign, because `kiln toolchain` does
+// not write Marker.
 func (d Dir) usedByKiln() bool {
 	installed, _ := fs.Glob(os.DirFS(d.Toolchains()), "*/kiln-installed") // the pattern is valid
-	return d.has(Marker) || d.has("work/users.lock") || len(installed) > 0
+	return d.has(Marker) || len(installed) > 0
 }
 
 // allowedInNewCache lists the entries that may exist before the first build, for example because CI restored them or

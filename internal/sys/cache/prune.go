@@ -34,7 +34,7 @@ func (d Dir) Prune(keep []string, all bool) error {
 		}
 		return fmt.Errorf("no kiln build has used %s, so nothing was removed: check %s", d, Variable)
 	}
-	for _, path := range d.lockFiles() {
+	for _, path := range []string{d.usersLock(), d.Installing() + ".lock"} {
 		lock := flock.New(path, flock.SetFlag(os.O_RDWR))
 		locked, err := lock.TryLock()
 		switch {
@@ -57,13 +57,6 @@ func (d Dir) Prune(keep []string, all bool) error {
 	return errors.Join(errs...)
 }
 
-// lockFiles returns every lock that a running build may hold. A build by an older kiln holds only the lock of its
-// work directory.
-func (d Dir) lockFiles() []string {
-	workLocks, _ := filepath.Glob(filepath.Join(d.WorkRoot(), "[0-9]*.lock"))
-	return append(workLocks, d.usersLock(), d.Installing()+".lock")
-}
-
 // pruneRule selects the entries that Prune removes from one directory.
 type pruneRule struct {
 	dir       string
@@ -80,7 +73,7 @@ func (d Dir) pruneRules(all bool) []pruneRule {
 		return rules
 	}
 	return append(rules,
-		pruneRule{d.Ccache(), nameMatches(`[0-9a-f]|lock|tmp|zig|kiln-changed|\.import\.kiln-\d+`)},
+		pruneRule{d.Ccache(), nameMatches(`[0-9a-f]|lock|tmp|kiln-changed|\.import\.kiln-\d+`)},
 		pruneRule{d.Git(), nameMatches(`[0-9a-f]{16}\.git(\.refs|\.lock)?`)},
 		pruneRule{d.Receipts(), nameMatches(`[0-9a-f]{64}`)},
 		pruneRule{d.PythonPackages(), isDownload},

@@ -74,8 +74,6 @@ func (p Packages) adjust(ctx context.Context) error {
 		return p.buildSysroot(ctx)
 	}
 	switch p.Lock.Name {
-	case images.Zig.Name:
-		return p.addMacOSCompilers()
 	case images.BuilderGCC.Name:
 		if err := p.dropRunPath(); err != nil {
 			return err
@@ -118,25 +116,6 @@ func (p Packages) addGCC12Compatibility() error {
 	return p.edit(pattern, func(header []byte) []byte { return append(header, p.extra("gcc12.h")...) })
 }
 
-// added lists the programs and libraries that adjust adds. micromamba's package records do not list these files.
-func (p Packages) added() []string {
-	switch p.Lock.Name {
-	case images.Zig.Name:
-		return []string{"bin/macos-cc", "bin/macos-c++"}
-	case images.Clang.Name:
-		return []string{"bin/macos-cc", "bin/macos-c++", "bin/otool"}
-	case images.BuilderGCC.Name:
-		return []string{
-			builderPrograms + "/gcc", builderPrograms + "/g++", builderPrograms + "/cc", builderPrograms + "/c++",
-		}
-	case images.MacOSHeaders.Name:
-		return []string{macOSSysroot + "/usr/lib/libSystem.tbd"}
-	case images.MacOSLibCXX.Name:
-		return []string{"stubs/libc++.tbd", "lib/libmacos-cxx.tbd"}
-	}
-	return nil
-}
-
 // edit rewrites the files that match a pattern.
 func (p Packages) edit(pattern string, change func([]byte) []byte) error {
 	found, err := filepath.Glob(filepath.Join(p.Prefix, pattern))
@@ -159,13 +138,10 @@ func (p Packages) edit(pattern string, change func([]byte) []byte) error {
 	return nil
 }
 
-// gccSpecs matches the files that dropRunPath edits.
-const gccSpecs = "lib/gcc/*/*/specs"
-
 // dropRunPath stops conda-forge's GCC from adding its library directory to the run path of everything that it links.
 // The linker still searches that directory.
 func (p Packages) dropRunPath() error {
-	return p.edit(gccSpecs, func(specs []byte) []byte {
+	return p.edit("lib/gcc/*/*/specs", func(specs []byte) []byte {
 		return bytes.ReplaceAll(specs, []byte("-rpath "+p.Prefix), []byte("-rpath-link "+p.Prefix))
 	})
 }

@@ -35,6 +35,15 @@ func (p Packages) dropDamagedDownloads(dir cache.Dir) error {
 	})
 }
 
+// packagePaths is conda's list of a package's files, in info/paths.json.
+type packagePaths struct {
+	Paths []struct {
+		Name string `json:"_path"`
+		Type string `json:"path_type"`
+		Size int64  `json:"size_in_bytes"`
+	} `json:"paths"`
+}
+
 func isFullyUnpacked(dir string) bool {
 	list, err := files.ReadJSON[packagePaths](filepath.Join(dir, "info", "paths.json"))
 	if err != nil {

@@ -3,6 +3,7 @@ package toolchain
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"dagger/kiln/images"
@@ -75,6 +76,11 @@ func (p Packages) installFromScratch(ctx context.Context, dir cache.Dir, log *pr
 		return err
 	}
 	return p.markInstalled()
+}
+
+// recordPath returns the path of micromamba's record of an installed package.
+func recordPath(prefix string, pkg images.Package) string {
+	return filepath.Join(prefix, "conda-meta", pkg.File()+".json")
 }
 
 func (p Packages) checkHashes() error {

@@ -37,9 +37,6 @@ func (p Packages) findDamage() error {
 	if err != nil {
 		return err
 	}
-	if len(text) == 0 {
-		return p.checkRecords()
-	}
 	list, err := parseInventory(string(text))
 	if err != nil {
 		return err

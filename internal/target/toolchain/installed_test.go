@@ -19,6 +19,9 @@ func TestInstalledDetectsMissingAndTruncatedFiles(t *testing.T) {
 	}{
 		"removed bytecode": {func(prefix string) error { return os.Remove(prefix + "/lib/a.pyc") }, ""},
 		"removed program":  {func(prefix string) error { return os.Remove(prefix + "/bin/cc") }, "bin/cc is missing"},
+		"empty marker": {
+			func(prefix string) error { return os.Truncate(prefix+"/"+installedMark, 0) }, errBadInventory.Error(),
+		},
 		"truncated program": {
 			func(prefix string) error { return os.Truncate(prefix+"/bin/cc", 1) }, "bin/cc has 1 bytes instead of 8",
 		},
@@ -54,16 +57,4 @@ func TestAdjustEditsGCCWithoutChangingThePackageCache(t *testing.T) {
 	assert.Equal(t, "-rpath-link "+p.Prefix+"/lib", testkit.Read(t, p.Prefix, gcc, "specs"))
 	assert.Equal(t, "// config\n"+string(p.extra("gcc12.h")), testkit.Read(t, p.Prefix, header))
 	assert.Equal(t, original, testkit.Read(t, cached))
-}
-
-func TestAdjustCreatesTheFilesThatTheDamageCheckExpects(t *testing.T) {
-	for _, toolchain := range []images.Toolchain{images.Zig, images.BuilderGCC, images.MacOSHeaders} {
-		prefix := testkit.Write(t, t.TempDir(), map[string]string{
-			"lib/zig/libc/include/any-macos-any/stdio.h": "header", "lib/zig/libc/darwin/libSystem.tbd": "stub",
-		})
-		p := Packages{Lock: &images.Lock{Name: toolchain.Name}, Prefix: prefix}
-		require.Error(t, p.checkRecords(), toolchain.Name)
-		require.NoError(t, p.adjust(t.Context()), toolchain.Name)
-		assert.NoError(t, p.checkRecords(), toolchain.Name)
-	}
 }

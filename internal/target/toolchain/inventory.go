@@ -107,7 +107,7 @@ func sizeOf(dir, name string) (int64, error) {
 
 // checkEach checks the items in parallel, and returns the error of the first item that fails. It uses every core,
 // because every kiln command waits for this check.
-func checkEach[T any](items []T, check func(T) error) error {
+func checkEach(items inventory, check func(inventoryEntry) error) error {
 	chunks := slices.Collect(slices.Chunk(items, len(items)/runtime.GOMAXPROCS(0)+1))
 	errs := make([]error, len(chunks))
 	var group sync.WaitGroup

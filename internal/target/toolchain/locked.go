@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/sys/cache"
 )
 
 // amd64Triple is the target triple of conda-forge's GCC for the builder.
@@ -18,17 +17,13 @@ func (p Packages) cross() images.Cross {
 	return toolchain.Cross
 }
 
-func (t *Tools) useLocked(s Spec, dir cache.Dir) {
+func (t *Tools) useLocked(s Spec) {
 	t.SearchEnv = []string{"PATH=" + t.Path() + ":/usr/bin:/bin"}
 	switch cross := t.cross(); {
 	case cross.Triple != "":
 		t.useGCC(cross.Triple)
 		t.Options = []string{"-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_SYSTEM_PROCESSOR=" + cross.Processor}
 		t.Runtime = t.gccDir(cross.Triple, cross.Processor)
-	case s.Name == images.Zig.Name:
-		t.useLLVMForMacOS(s)
-		// Zig compiles its runtime on first use. Cache the result next to ccache's objects.
-		t.env = append(t.env, "ZIG_GLOBAL_CACHE_DIR="+filepath.Join(dir.Ccache(), "zig"))
 	case isClangForMacOS(s.Name):
 		t.useLLVMForMacOS(s)
 	case t.target() != "":

@@ -35,7 +35,7 @@ func isClangForMacOS(lock string) bool {
 	return lock == images.Clang.Name || lock == images.ClangUniversal.Name
 }
 
-// useLLVMForMacOS selects the macos-cc wrapper script from extras/, which passes the target to zig or clang.
+// useLLVMForMacOS selects the macos-cc wrapper script from extras/, which passes the target to clang.
 func (t *Tools) useLLVMForMacOS(s Spec) {
 	t.binutils = t.bin("llvm-")
 	t.CC = t.bin("macos-cc")
@@ -76,11 +76,7 @@ func (p Packages) addLibCXXStub() error {
 		names = append(names, symbol.Name)
 	}
 	stub := fmt.Appendf(p.extra("head.tbd"), "    symbols: [ %s ]\n...\n", strings.Join(names, ", "))
-	if err := files.Write(filepath.Join(p.Prefix, "stubs", "libc++.tbd"), stub); err != nil {
-		return err
-	}
-	// zig resolves -lc++ to its bundled libc++, so zig needs the stub under another name.
-	return files.Write(filepath.Join(p.Prefix, "lib", "libmacos-cxx.tbd"), stub)
+	return files.Write(filepath.Join(p.Prefix, "stubs", "libc++.tbd"), stub)
 }
 
 // addAvailabilityCheck builds the part of clang's runtime library that the Metal backend needs, for the target's

@@ -71,7 +71,7 @@ func (s Spec) Locate(ctx context.Context, dir cache.Dir) (Tools, error) {
 	// Collect every problem, so that the user can install everything that is missing at once.
 	var problems []error
 	if s.Pinned() {
-		t.useLocked(s, dir)
+		t.useLocked(s)
 	} else {
 		problems = append(problems, t.useSystem(s))
 	}

@@ -1,1 +1,0 @@
-from torch.version import git_version
