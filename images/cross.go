@@ -4,8 +4,9 @@ import "slices"
 
 // Arm64 cross-compiles for Linux on 64-bit Arm. GCC 14 is conda-forge's oldest cross compiler for that target.
 var Arm64 = Toolchain{
-	Name:  "arm64",
-	Cross: Cross{Processor: "aarch64", Triple: "aarch64-conda-linux-gnu"},
+	Name:     "arm64",
+	NewerGCC: true,
+	Cross:    Cross{Processor: "aarch64", Triple: "aarch64-conda-linux-gnu"},
 	Specs: slices.Concat(BuildTools.Specs, []string{
 		"gcc_linux-aarch64=14", "gxx_linux-aarch64=14", "sysroot_linux-aarch64=2.28",
 	}),
@@ -19,24 +20,31 @@ var (
 
 // BuilderGCC compiles the code generators that a cross build runs on the builder. The base image has no compiler.
 var BuilderGCC = Toolchain{
-	Name: "builder-gcc", Specs: []string{"gcc_linux-64=12", "gxx_linux-64=12", "sysroot_linux-64=2.28"},
+	Name: "builder-gcc", Role: BuilderCompilers,
+	Specs: []string{"gcc_linux-64=12", "gxx_linux-64=12", "sysroot_linux-64=2.28"},
 }
 
 // MacOSLibCXX provides the headers and symbols of the libc++ in macOS 14, for builds without an SDK. A static libc++
 // would not do: each binary would get a copy, and one library could not catch another library's exceptions.
-var MacOSLibCXX = Toolchain{Name: "macos-libcxx", Platform: MacOSPlatform, Specs: []string{"libcxx=16"}}
+var MacOSLibCXX = Toolchain{
+	Name: "macos-libcxx", Role: MacOSCXXLibrary, Platform: MacOSPlatform, Specs: []string{"libcxx=16"},
+}
 
 // Clang cross-compiles for macOS. It uses the user's SDK, or MacOSHeaders and MacOSLibCXX if there is no SDK.
 var Clang = Toolchain{
-	Name:  "clang",
-	Specs: slices.Concat(BuildTools.Specs, []string{"clangxx=21", "lld=21", "llvm-tools=21"}),
+	Name:       "clang",
+	AppleArchs: []string{"arm64"},
+	HasOtool:   true,
+	Specs:      slices.Concat(BuildTools.Specs, []string{"clangxx=21", "lld=21", "llvm-tools=21"}),
 }
 
 // ClangUniversal is Clang with a runtime library for both of macOS's processors, and UniversalLibCXX is MacOSLibCXX for
 // both processors. They are separate locks so that the outputs for darwin/arm64 keep their bytes.
 var (
-	ClangUniversal  = Toolchain{Name: "clang-universal", Specs: Clang.Specs}
-	UniversalLibCXX = Toolchain{Name: "universal-libcxx", Platform: "osx-64", Specs: MacOSLibCXX.Specs}
+	ClangUniversal  = Toolchain{Name: "clang-universal", AppleArchs: []string{"x86_64", "arm64"}, Specs: Clang.Specs}
+	UniversalLibCXX = Toolchain{
+		Name: "universal-libcxx", Role: MacOSCXXLibrary, Platform: "osx-64", Specs: MacOSLibCXX.Specs,
+	}
 )
 
 // withSources adds zig to clang, for its copies of libc++ and musl. conda-forge has no build of either library for

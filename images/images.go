@@ -15,6 +15,15 @@ type Toolchain struct {
 	Platform string
 	// Bare omits dependencies from the lock, which then has only the packages that Specs names.
 	Bare bool
+	// Role says what kiln takes from the lock.
+	Role Role
+	// NewerGCC says that the GCC is newer than 12. kiln restricts it to the symbols of GCC 12's libstdc++.
+	NewerGCC bool
+	// AppleArchs is set for a clang that cross-compiles for macOS. It lists the processors of the runtime library that
+	// kiln builds, as Apple's tools name them.
+	AppleArchs []string
+	// HasOtool says that kiln adds an otool, for the tool that repairs wheels.
+	HasOtool bool
 	// CUDAVersion is the value of --cuda-version that selects this toolchain.
 	CUDAVersion string
 	// CUDAArchs is the output of `nvcc --list-gpu-code`. It lets kiln reject an unsupported architecture before
@@ -25,6 +34,22 @@ type Toolchain struct {
 	// Target is the triple of a clang whose sysroot and C++ library kiln builds as it installs the lock.
 	Target string
 }
+
+// Role is the part that a lock has in a toolchain.
+type Role int
+
+// The roles. A build links nothing from an add-on with any other role than the default.
+const (
+	// DefaultRole is for the target's compilers, and for libraries, headers and generators that a build may use.
+	DefaultRole Role = iota
+	// OnlyBuildTools is for CMake, Ninja and ccache beside the system's compilers.
+	OnlyBuildTools
+	// BuilderCompilers is for a GCC that compiles the programs which a cross build runs.
+	BuilderCompilers
+	// MacOSCLibrary and MacOSCXXLibrary are for the headers and linker stubs that replace Apple's SDK.
+	MacOSCLibrary
+	MacOSCXXLibrary
+)
 
 // Cross is the target of a cross compiler.
 type Cross struct {

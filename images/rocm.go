@@ -11,4 +11,4 @@ const (
 
 // BuildTools has the tools that AMD's images lack. It has no compiler, because ROCm's libraries need the C++ compiler
 // of the image's distribution.
-var BuildTools = Toolchain{Name: "build-tools", Specs: []string{"cmake", "ninja", "ccache"}}
+var BuildTools = Toolchain{Name: "build-tools", Role: OnlyBuildTools, Specs: []string{"cmake", "ninja", "ccache"}}

@@ -4,8 +4,9 @@ import "slices"
 
 // WheelGCC compiles wheels for Linux. SGLang requires GCC 13.
 var WheelGCC = Toolchain{
-	Name:  "wheel-gcc",
-	Specs: slices.Concat(BuildTools.Specs, []string{"gcc_linux-64=13", "gxx_linux-64=13", "sysroot_linux-64=2.28"}),
+	Name:     "wheel-gcc",
+	NewerGCC: true,
+	Specs:    slices.Concat(BuildTools.Specs, []string{"gcc_linux-64=13", "gxx_linux-64=13", "sysroot_linux-64=2.28"}),
 }
 
 // The tools that repair wheels, on Linux and on macOS.
@@ -22,7 +23,9 @@ var (
 var MacOSOpenMP = Toolchain{Name: "macos-openmp", Platform: MacOSPlatform, Specs: []string{"llvm-openmp"}}
 
 // MacOSHeaders provides the headers and symbols of the macOS C library, for clang to use without an SDK.
-var MacOSHeaders = Toolchain{Name: "macos-headers", Specs: []string{"zig_impl_linux-64=0.15.2"}, Bare: true}
+var MacOSHeaders = Toolchain{
+	Name: "macos-headers", Role: MacOSCLibrary, Specs: []string{"zig_impl_linux-64=0.15.2"}, Bare: true,
+}
 
 // NUMA provides libnuma, which SGLang's kernels link.
 var NUMA = Toolchain{Name: "numa", Specs: []string{"libnuma"}, Bare: true}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"dagger/kiln/internal/compile/cmake"
-	"dagger/kiln/internal/output/binary"
 	"dagger/kiln/internal/target/platform"
 )
 
@@ -23,7 +22,7 @@ func (r *Resolver) resolveLibc() {
 	r.Libc = ""
 	switch {
 	case given == "":
-	case given == "msvc" && r.Platform().OS.Format == binary.PE:
+	case given == "msvc" && r.Platform().OS.HasMSVC:
 		r.Problems.Addf("--libc", noStaticMSVC)
 	case !r.Problems.CheckOneOf("--libc", given, []string{glibc, Musl}):
 	case r.Platform().Musl == nil:
@@ -38,7 +37,7 @@ func (r *Resolver) resolveLibc() {
 // checkMSVCRuntime refuses the CMake variable with which users ask for static libraries that suit MSVC.
 func (r *Resolver) checkMSVCRuntime() {
 	const variable = "CMAKE_MSVC_RUNTIME_LIBRARY"
-	if r.Platform().OS.Format == binary.PE && slices.Contains(cmake.DefinedNames(r.CMakeArgs.List()), variable) {
+	if r.Platform().OS.HasMSVC && slices.Contains(cmake.DefinedNames(r.CMakeArgs.List()), variable) {
 		r.Problems.Addf(cmakeArgsFlag, "%s: %s", variable, noStaticMSVC)
 	}
 }

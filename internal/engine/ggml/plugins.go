@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"strings"
 
-	"dagger/kiln/internal/output/binary"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/sys/files"
 )
@@ -84,7 +83,7 @@ func adjustPluginSearch(dir string, s spec.Settings) error {
 	keptDirs := 0
 	if s.Shared && hasPluginDir(text) {
 		prelude := pluginDirPrelude
-		if s.Platform().OS.Format == binary.PE {
+		if !s.Platform().OS.HasDlopen {
 			prelude = windowsPluginDirPrelude
 		}
 		text = append([]byte(prelude), bytes.TrimPrefix(text, []byte("\ufeff"))...)

@@ -15,7 +15,6 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"dagger/kiln/internal/output/artifact"
-	"dagger/kiln/internal/output/binary"
 	"dagger/kiln/internal/sys/files"
 	"dagger/kiln/internal/sys/proc"
 	"dagger/kiln/internal/target/backend"
@@ -63,8 +62,7 @@ func checkConsumer(ctx context.Context, s *subject, r *Result) error {
 		notes = append(notes, "there is no pkg-config to try")
 	} else {
 		routes = append(routes, route{pkgConfigProgram, "through pkg-config", s.linkWithPkgConfig})
-		// On Windows, one DLL's symbols never replace another's.
-		canClash := s.promises.Platform().OS.Format != binary.PE
+		canClash := s.promises.Platform().OS.SymbolsInterpose
 		if canClash && s.promises.Consumer.HidesSymbols && !s.promises.Consumer.Sanitized {
 			routes = append(routes, route{bindingLoader, "as a binding", s.linkBinding})
 		}

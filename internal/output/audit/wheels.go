@@ -93,7 +93,7 @@ func checkWheelBinary(w *wheel.Wheel, file binary.File) string {
 			file.Name, file.RPaths[i])
 	}
 	// auditwheel has checked a wheel for Linux, whose binaries may also load torch's libraries.
-	if file.Format != binary.MachO {
+	if target.OS.UsesAuditwheel {
 		return ""
 	}
 	missing := missingLibraries(file, files.In(os.DirFS(w.Dir)), target.OS.SystemLibraries.MatchString)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,13 +13,6 @@ import (
 	"dagger/kiln/internal/target/backend"
 	"dagger/kiln/internal/target/platform"
 )
-
-// pythonProcessors has Python's name for the last part of a platform's name.
-var pythonProcessors = map[binary.Format]map[string]string{
-	binary.ELF:   {"amd64": "x86_64", "arm64": "aarch64"},
-	binary.MachO: {"amd64": "x86_64", "arm64": "arm64", "universal": "universal2"},
-	binary.PE:    {"amd64": "amd64"},
-}
 
 // manylinux lists the glibc versions of the manylinux policies, each with the newest GLIBCXX that it allows.
 var manylinux = []struct{ glibc, glibcxx string }{
@@ -35,15 +27,15 @@ func (t Tree) PlatformTag(ctx context.Context) (string, []string, error) {
 				"build without that waiver, or choose another --format", check)
 		}
 	}
-	system := t.Promises.Platform().OS
-	processor := pythonProcessors[system.Format][path.Base(t.Promises.PlatformName)]
-	switch {
-	case system.Format == binary.PE:
+	target := t.Promises.Platform()
+	processor := target.WheelTag.Processor
+	switch target.WheelTag.System {
+	case platform.TagWindows:
 		return "win_" + processor, nil, nil
-	case system.Format == binary.MachO:
+	case platform.TagMacOS:
 		return macOSTag(t.Promises.MacOSVersion, processor)
-	case system.FixedMinimum != "":
-		series := strings.Split(system.FixedMinimum, ".")[:2]
+	case platform.TagMusllinux:
+		series := strings.Split(target.OS.FixedMinimum, ".")[:2]
 		return "musllinux_" + strings.Join(series, "_") + "_" + processor, nil, nil
 	}
 	glibc, obstacle, err := t.manylinuxVersion(ctx)

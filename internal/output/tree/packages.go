@@ -11,7 +11,6 @@ import (
 	"text/template"
 
 	"dagger/kiln/internal/compile/cmake"
-	"dagger/kiln/internal/output/binary"
 	"dagger/kiln/internal/sys/files"
 	"dagger/kiln/internal/target/platform"
 )
@@ -20,18 +19,19 @@ import (
 var templateFiles embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"pc":                quotePkgConfig,
-	"pcLink":            pkgConfigLink,
-	"cmake":             quoteCMake,
-	"cmakeList":         quoteCMakeList,
-	"macro":             func(name string) string { return strings.ToUpper(strings.ReplaceAll(name, "-", "_")) },
-	"cmakeLink":         cmakeLink,
-	"cmakeDependencies": cmakeDependencies,
-	"cudaLibraries":     func(name string) string { return platform.Find(name).CUDALibraries },
-	"isWindows":         func(name string) bool { return platform.Find(name).OS.Format == binary.PE },
-	"rocmPackage":       isROCmPackage,
-	"usesROCm":          func(l Library) bool { return slices.ContainsFunc(l.System, isROCm) },
-	"usesCUDA":          func(l Library) bool { return slices.ContainsFunc(l.System, isCUDA) },
+	"pc":                 quotePkgConfig,
+	"pcLink":             pkgConfigLink,
+	"cmake":              quoteCMake,
+	"cmakeList":          quoteCMakeList,
+	"macro":              func(name string) string { return strings.ToUpper(strings.ReplaceAll(name, "-", "_")) },
+	"cmakeLink":          cmakeLink,
+	"cmakeDependencies":  cmakeDependencies,
+	"cudaLibraries":      func(name string) string { return platform.Find(name).CUDALibraries },
+	"hasMSVC":            func(name string) bool { return platform.Find(name).OS.HasMSVC },
+	"hasImportLibraries": func(name string) bool { return platform.Find(name).OS.ImportLibrary != nil },
+	"rocmPackage":        isROCmPackage,
+	"usesROCm":           func(l Library) bool { return slices.ContainsFunc(l.System, isROCm) },
+	"usesCUDA":           func(l Library) bool { return slices.ContainsFunc(l.System, isCUDA) },
 }).ParseFS(templateFiles, "templates/*"))
 
 // writePackages writes a part's pkg-config files and CMake targets. kiln does not use the engines' own packages,

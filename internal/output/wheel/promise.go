@@ -27,7 +27,8 @@ func (n Name) Promise() (target *platform.Platform, minimum string) {
 			continue
 		}
 		for _, candidate := range platform.All {
-			if candidate.WheelTag != (platform.WheelTag{System: match[1], Processor: match[4]}) {
+			isNamed := candidate.WheelTag == platform.WheelTag{System: match[1], Processor: match[4]}
+			if !isNamed || candidate.PythonSystem == "" {
 				continue
 			}
 			target = candidate

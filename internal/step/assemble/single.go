@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"dagger/kiln/internal/output/audit"
-	"dagger/kiln/internal/output/binary"
 	"dagger/kiln/internal/output/tree"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/step/workspace"
@@ -62,7 +61,7 @@ func (t *Tree) linkSingleLibrary(
 	switch {
 	case !t.SplitsDebugInfo:
 		return c.Link(ctx, out, libraries, args...)
-	case system.Format != binary.MachO:
+	case !system.UsesDSYM:
 		return c.Link(ctx, out, libraries, append(args, "-Wl,--build-id")...)
 	}
 	if err := c.Link(ctx, out, libraries, append(args, "-Wl,-oso_prefix,"+w.Env.Work+"/")...); err != nil {

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 
 	"dagger/kiln/images"
-	"dagger/kiln/internal/output/binary"
 	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/output/tree"
 	"dagger/kiln/internal/plan"
@@ -15,6 +14,7 @@ import (
 	"dagger/kiln/internal/step/workspace"
 	"dagger/kiln/internal/sys/proc"
 	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/platform"
 	"dagger/kiln/internal/target/toolchain"
 )
 
@@ -103,16 +103,7 @@ func (t *Tree) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 func (t *Tree) describe(ctx context.Context, w workspace.Workspace, abi tree.ABI) (output, error) {
 	o := output{manifest: manifest.Manifest{Request: t.Request, GGMLMaxName: abi.MaxName}}
 	o.manifest.Request.GPUArchs = abi.GPUArchs
-	switch {
-	case t.Target.UsesSDK():
-		o.manifest.Minimum = &manifest.Minimum{MacOS: t.Target.MacOSVersion}
-	case t.Target.Libc == spec.Musl:
-		o.manifest.Minimum = &manifest.Minimum{Musl: t.Target.Platform().OS.FixedMinimum}
-	case t.Target.Platform().OS.Format == binary.PE:
-		o.manifest.Minimum = &manifest.Minimum{Windows: t.Target.Platform().OS.FixedMinimum}
-	case t.Toolchain.Pinned():
-		o.manifest.Minimum = &manifest.Minimum{Glibc: images.Glibc, GLIBCXX: images.GLIBCXX}
-	}
+	o.manifest.Minimum = t.minimum()
 	var err error
 	o.manifest.Sources, o.submodules, err = checkout.ReadSources(w.Env, t.Sources)
 	if err != nil {
@@ -120,6 +111,21 @@ func (t *Tree) describe(ctx context.Context, w workspace.Workspace, abi tree.ABI
 	}
 	o.manifest.Toolchain, err = w.Describe(ctx)
 	return o, err
+}
+
+// minimum returns the oldest system that the tree runs on. It is nil if the machine's own compilers decide that.
+func (t *Tree) minimum() *manifest.Minimum {
+	switch system := t.Target.Platform().OS; {
+	case system.ABI == platform.ABIMacOS:
+		return &manifest.Minimum{MacOS: t.Target.MacOSVersion}
+	case system.ABI == platform.ABIMusl:
+		return &manifest.Minimum{Musl: system.FixedMinimum}
+	case system.ABI == platform.ABIWindows:
+		return &manifest.Minimum{Windows: system.FixedMinimum}
+	case t.Toolchain.Pinned():
+		return &manifest.Minimum{Glibc: images.Glibc, GLIBCXX: images.GLIBCXX}
+	}
+	return nil
 }
 
 // bundles lists the libraries that the tree takes from the toolchain, so that the tree runs on a machine without that

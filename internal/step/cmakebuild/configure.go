@@ -10,7 +10,6 @@ import (
 	"dagger/kiln/internal/compile/cmake"
 	"dagger/kiln/internal/compile/launcher"
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/output/binary"
 	"dagger/kiln/internal/output/tree"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/spec"
@@ -97,8 +96,8 @@ func (b *compilation) hidesSymbols() bool {
 	if b.recipe.OnGGML != nil && b.recipe.OnGGML.PrivateCXX != "" {
 		return true
 	}
-	// MinGW's linker exports every visible symbol. The projects mark their interfaces, as they must for MSVC.
-	if b.Settings.Platform().OS.Format == binary.PE {
+	// MinGW's linker exports every visible symbol.
+	if b.Settings.Platform().OS.ExportsAreMarked {
 		return true
 	}
 	return !b.Settings.Shared && b.recipe.Install == nil

@@ -15,9 +15,8 @@ var hasDebugInfo = regexp.MustCompile(`(?i)^(Debug|RelWithDebInfo)$`)
 // collectDebugInfo writes a dSYM bundle beside each program and shared library of the part. A Mach-O linker leaves the
 // debug information in the object files, which are about to be removed.
 func (b *compilation) collectDebugInfo(ctx context.Context, project *cmake.Project) error {
-	isMachO := b.Settings.Platform().OS.Format == binary.MachO
 	isWanted := b.Settings.SplitsDebugInfo() || hasDebugInfo.MatchString(project.Value("CMAKE_BUILD_TYPE"))
-	if !isMachO || !isWanted {
+	if !b.Settings.Platform().OS.UsesDSYM || !isWanted {
 		return nil
 	}
 	out := tree.PartTree(b.part())

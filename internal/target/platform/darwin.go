@@ -11,16 +11,19 @@ import (
 var darwin = &OS{
 	Name:   "macOS",
 	Format: binary.MachO,
-	ABI:    "macOS",
+	ABI:    ABIMacOS,
 	// 11.0 is the first macOS for Apple's own processors.
-	SDK:             &SDK{FirstVersion: "11.0", DefaultVersion: backend.AccelerateMinimum},
-	CXXLibrary:      "c++",
-	SystemLibraries: regexp.MustCompile(`^/(usr/lib|System)/`),
-	HasOpenMP:       false,
-	HasOpenSSL:      false,
-	SharedDir:       "lib",
-	DefaultBLAS:     backend.Accelerate,
-	SharedLibrary:   func(name string) string { return "lib" + name + ".dylib" },
+	SDK:              &SDK{FirstVersion: "11.0", DefaultVersion: backend.AccelerateMinimum},
+	CXXLibrary:       "c++",
+	SystemLibraries:  regexp.MustCompile(`^/(usr/lib|System)/`),
+	HasOpenMP:        false,
+	HasOpenSSL:       false,
+	HasDlopen:        true,
+	SymbolsInterpose: true,
+	UsesDSYM:         true,
+	SharedDir:        "lib",
+	DefaultBLAS:      backend.Accelerate,
+	SharedLibrary:    func(name string) string { return "lib" + name + ".dylib" },
 	ExportOnly: func(file string, symbols []string, listPath string) (string, []string) {
 		return "_" + strings.Join(symbols, "\n_") + "\n",
 			[]string{"-exported_symbols_list", listPath, "-Wl,-install_name,@rpath/" + file}

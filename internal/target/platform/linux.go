@@ -9,17 +9,20 @@ import (
 )
 
 var linux = &OS{
-	Name:            "Linux",
-	Format:          binary.ELF,
-	ABI:             "glibc",
-	CXXLibrary:      "stdc++",
-	SystemLibraries: regexp.MustCompile(`^(/usr/lib/|ld-linux|lib(c|m|mvec|dl|rt|util|pthread|gcc_s|stdc\+\+)\.so)`),
-	HasOpenMP:       true,
-	HasOpenSSL:      true,
-	HasSanitizers:   true,
-	SharedDir:       "lib",
-	DefaultBLAS:     backend.OpenBLAS,
-	SharedLibrary:   func(name string) string { return "lib" + name + ".so" },
+	Name:             "Linux",
+	Format:           binary.ELF,
+	ABI:              ABIGlibc,
+	CXXLibrary:       "stdc++",
+	SystemLibraries:  regexp.MustCompile(`^(/usr/lib/|ld-linux|lib(c|m|mvec|dl|rt|util|pthread|gcc_s|stdc\+\+)\.so)`),
+	HasOpenMP:        true,
+	HasOpenSSL:       true,
+	HasSanitizers:    true,
+	HasDlopen:        true,
+	SymbolsInterpose: true,
+	UsesAuditwheel:   true,
+	SharedDir:        "lib",
+	DefaultBLAS:      backend.OpenBLAS,
+	SharedLibrary:    func(name string) string { return "lib" + name + ".so" },
 	ExportOnly: func(file string, symbols []string, listPath string) (string, []string) {
 		return "{ global: " + strings.Join(symbols, ";\n") + "; local: *; };\n", []string{
 			"-Xlinker", "--version-script=" + listPath, "-Wl,-soname," + file, "-Wl,--enable-new-dtags,--no-undefined",

@@ -14,7 +14,7 @@ var LinuxArm64 = &Platform{
 	Variants:       armVariants,
 	Backends:       []*backend.Backend{backend.BLAS, backend.CUDA, backend.OpenCL, backend.RPC, backend.Vulkan},
 	CUDALibraries:  "lib64",
-	WheelTag:       WheelTag{System: "manylinux", Processor: "aarch64"},
+	WheelTag:       WheelTag{System: TagManylinux, Processor: "aarch64"},
 	PythonSystem:   "aarch64-linux-gnu",
 	Libtorch:       "linux-aarch64",
 }

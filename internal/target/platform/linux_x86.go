@@ -18,7 +18,7 @@ var LinuxAMD64 = &Platform{
 		backend.BLAS, backend.CUDA, backend.OpenCL, backend.ROCm, backend.RPC, backend.SYCL, backend.Vulkan,
 	},
 	CUDALibraries: "targets/x86_64-linux/lib",
-	WheelTag:      WheelTag{System: "manylinux", Processor: "x86_64"},
+	WheelTag:      WheelTag{System: TagManylinux, Processor: "x86_64"},
 	PythonSystem:  "x86_64-linux-gnu",
 	Libtorch:      "linux-x86_64",
 }

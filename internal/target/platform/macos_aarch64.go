@@ -23,7 +23,7 @@ var DarwinArm64 = &Platform{
 	BaselinePlugin: "-apple_m1.so",
 	Variants:       map[string]Variant{},
 	Backends:       []*backend.Backend{backend.BLAS, backend.Metal, backend.OpenCL, backend.RPC, backend.Vulkan},
-	WheelTag:       WheelTag{System: "macosx", Processor: "arm64"},
+	WheelTag:       WheelTag{System: TagMacOS, Processor: "arm64"},
 	PythonSystem:   "darwin",
 	Libtorch:       "macos-arm64",
 }

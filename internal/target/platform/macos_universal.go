@@ -12,6 +12,7 @@ var DarwinUniversal = &Platform{
 	Halves:     []*Platform{DarwinAMD64, DarwinArm64},
 	AppleArchs: slices.Concat(DarwinAMD64.AppleArchs, DarwinArm64.AppleArchs),
 	Backends:   DarwinArm64.Backends,
+	WheelTag:   WheelTag{System: TagMacOS, Processor: "universal2"},
 }
 
 // LevelIn returns the platform's own CPU level among the levels of a universal build, such as "avx2,dotprod". It

@@ -12,4 +12,5 @@ var DarwinAMD64 = &Platform{
 	BaselinePlugin: "-x64.so",
 	Variants:       x86Variants,
 	Backends:       DarwinArm64.Backends,
+	WheelTag:       WheelTag{System: TagMacOS, Processor: "x86_64"},
 }

@@ -9,20 +9,23 @@ import (
 )
 
 var linuxMusl = &OS{
-	Name:            "Linux with musl",
-	Format:          binary.ELF,
-	ABI:             "musl",
-	FixedMinimum:    images.Musl,
-	CXXLibrary:      ownCXXLibrary,
-	OwnCXXLibrary:   true,
-	StaticPrograms:  true,
-	SystemLibraries: regexp.MustCompile(`^libc\.so$`),
-	SharedLibrary:   linux.SharedLibrary,
-	SharedDir:       linux.SharedDir,
-	ExportOnly:      linux.ExportOnly,
-	RunPath:         []string{"$ORIGIN", "$ORIGIN/../lib"},
-	CMakeOptions:    linux.CMakeOptions,
-	ArchiveOptions:  linux.ArchiveOptions,
+	Name:             "Linux with musl",
+	Format:           binary.ELF,
+	ABI:              ABIMusl,
+	FixedMinimum:     images.Musl,
+	CXXLibrary:       ownCXXLibrary,
+	OwnCXXLibrary:    true,
+	StaticPrograms:   true,
+	SystemLibraries:  regexp.MustCompile(`^libc\.so$`),
+	HasDlopen:        true,
+	SymbolsInterpose: true,
+	UsesAuditwheel:   true,
+	SharedLibrary:    linux.SharedLibrary,
+	SharedDir:        linux.SharedDir,
+	ExportOnly:       linux.ExportOnly,
+	RunPath:          []string{"$ORIGIN", "$ORIGIN/../lib"},
+	CMakeOptions:     linux.CMakeOptions,
+	ArchiveOptions:   linux.ArchiveOptions,
 }
 
 var refusedOnMusl = map[*backend.Backend]string{
@@ -40,6 +43,7 @@ var MuslAMD64 = &Platform{
 	CPUOptions:     switchesOnly,
 	BaselinePlugin: "-x64.so",
 	Variants:       x86Variants,
+	WheelTag:       WheelTag{System: TagMusllinux, Processor: "x86_64"},
 	Backends:       []*backend.Backend{backend.RPC},
 	Refused:        refusedOnMusl,
 }
@@ -53,6 +57,7 @@ var MuslArm64 = &Platform{
 	CPUOptions:     marchOptions,
 	BaselinePlugin: "-armv8.0_1.so",
 	Variants:       armVariants,
+	WheelTag:       WheelTag{System: TagMusllinux, Processor: "aarch64"},
 	Backends:       []*backend.Backend{backend.RPC},
 	Refused:        refusedOnMusl,
 }

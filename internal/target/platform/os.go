@@ -9,9 +9,10 @@ import (
 // OS holds what the platforms of one operating system share.
 type OS struct {
 	// Name is the name in messages.
-	Name   string
+	Name string
+	// Format is for reading and editing binaries. Every other fact about a system has a field of its own.
 	Format binary.Format
-	// ABI names what a minimum version is a version of, such as glibc or macOS.
+	// ABI names what a minimum version is a version of.
 	ABI string
 	// FixedMinimum is set for a system whose binaries do not state a minimum version. It is the version that the locked
 	// toolchain builds for.
@@ -34,6 +35,10 @@ type OS struct {
 	HasOpenSSL bool
 	// HasSanitizers says that the locked toolchain has the sanitizers' runtimes.
 	HasSanitizers bool
+	// HasDlopen says that libraries are loaded with POSIX's dlopen and dladdr, and not with the Win32 API.
+	HasDlopen bool
+	// HasMSVC says that consumers may compile with MSVC, which cannot link kiln's static libraries.
+	HasMSVC bool
 	// DefaultBLAS is the default of --blas-vendor.
 	DefaultBLAS string
 
@@ -48,6 +53,15 @@ type OS struct {
 	ProgramSuffix string
 	// PlainFiles says that the system's usual file system ignores letter case, and has no symbolic links.
 	PlainFiles bool
+	// SymbolsInterpose says that a symbol which one shared library exports can replace another library's symbol.
+	SymbolsInterpose bool
+	// ExportsAreMarked says that projects mark every symbol that a shared library exports, as the system's own compiler
+	// requires.
+	ExportsAreMarked bool
+	// UsesDSYM says that the linker leaves debug information in the object files, for dsymutil to collect.
+	UsesDSYM bool
+	// UsesAuditwheel says that auditwheel checks which libraries a wheel loads.
+	UsesAuditwheel bool
 	// ExportOnly returns the compiler's arguments for a shared library of that file name which exports only some C
 	// symbols. The caller must first write list to listPath.
 	ExportOnly func(file string, symbols []string, listPath string) (list string, args []string)
@@ -59,6 +73,14 @@ type OS struct {
 	// ArchiveOptions returns the CMake arguments that keep times and owners out of one language's static libraries.
 	ArchiveOptions func(language string) []string
 }
+
+// The values of OS.ABI.
+const (
+	ABIGlibc   = "glibc"
+	ABIMusl    = "musl"
+	ABIMacOS   = "macOS"
+	ABIWindows = "Windows"
+)
 
 // SDK describes a system whose outputs state a minimum version, and whose frameworks are in a vendor's SDK.
 type SDK struct {

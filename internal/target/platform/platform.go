@@ -39,11 +39,11 @@ type Platform struct {
 	Refused map[*backend.Backend]string
 	// CUDALibraries is the directory of the platform's libraries in NVIDIA's toolkit.
 	CUDALibraries string
-
-	// The remaining fields are set if kiln builds or repacks wheels for the platform.
-
-	// WheelTag matches the system and the processor in a wheel's platform tag.
+	// WheelTag has the system and the processor in a wheel's platform tag.
 	WheelTag WheelTag
+
+	// The remaining fields are set if kiln builds or repacks wheels of extension modules for the platform.
+
 	// PythonSystem is the system in the name of a Python extension module.
 	PythonSystem string
 	// Libtorch is the platform in the name of libtorch's zip.
@@ -60,6 +60,14 @@ type Variant struct {
 
 // WheelTag is a wheel's platform tag without its version: manylinux and x86_64 for manylinux_2_28_x86_64.
 type WheelTag struct{ System, Processor string }
+
+// The values of WheelTag.System.
+const (
+	TagManylinux = "manylinux"
+	TagMusllinux = "musllinux"
+	TagMacOS     = "macosx"
+	TagWindows   = "win"
+)
 
 // All lists the values of --platform.
 var All = []*Platform{LinuxAMD64, LinuxArm64, DarwinArm64, DarwinAMD64, DarwinUniversal, WindowsAMD64}

@@ -36,7 +36,7 @@ func TestEveryPlatformFillsEveryField(t *testing.T) {
 			optional = append(optional, "AppleArchs")
 		}
 		if p.Libtorch == "" {
-			optional = append(optional, "WheelTag", "PythonSystem", "Libtorch")
+			optional = append(optional, "PythonSystem", "Libtorch")
 		}
 		if p.Halves != nil {
 			optional = append(optional, "CPULevels", "DefaultCPU", "CPUOptions", "BaselinePlugin", "Variants")
@@ -64,9 +64,10 @@ func TestEveryBackendIsCompleteAndHasAPlatform(t *testing.T) {
 	}
 }
 
-func TestNoOtherPackageTestsAPlatformsName(t *testing.T) {
+func TestNoOtherPackageTestsAPlatformsNameOrFormat(t *testing.T) {
 	comparison := regexp.MustCompile(
-		`(==|!=|case)\s+(platform\.(Default|Linux|Darwin|Musl|Windows)\w*|"(linux|darwin|windows)/)`)
+		`(==|!=|case)\s+(platform\.(Default|Linux|Darwin|Musl|Windows)\w*|"(linux|darwin|windows)/)|` +
+			`(OS|system)\.Format [=!]=`)
 	require.NoError(t, fs.WalkDir(os.DirFS("../../.."), ".", func(name string, _ fs.DirEntry, err error) error {
 		isSource := path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go")
 		if isSource && path.Dir(name) != "internal/target/platform" {

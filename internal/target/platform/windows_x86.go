@@ -12,10 +12,11 @@ import (
 var windows = &OS{
 	Name:          "Windows",
 	Format:        binary.PE,
-	ABI:           "Windows",
+	ABI:           ABIWindows,
 	FixedMinimum:  images.WindowsVersion,
 	CXXLibrary:    ownCXXLibrary,
 	OwnCXXLibrary: true,
+	HasMSVC:       true,
 	// msvcrt.dll is not listed: it has another heap and other files than the UCRT.
 	SystemLibraries: regexp.MustCompile(`(?i)^(api-ms-win-[\w-]+|ucrtbase|kernel32|ntdll|user32|gdi32|advapi32|` +
 		`shell32|shlwapi|ole32|oleaut32|ws2_32|mswsock|iphlpapi|winhttp|bcrypt|crypt32|secur32|psapi|dbghelp|pdh|` +
@@ -24,9 +25,10 @@ var windows = &OS{
 	// Windows looks for a DLL beside the program.
 	SharedDir: "bin",
 	// MSVC needs this name, and MinGW's linkers accept it for -lNAME.
-	ImportLibrary: func(name string) string { return name + ".lib" },
-	ProgramSuffix: ".exe",
-	PlainFiles:    true,
+	ImportLibrary:    func(name string) string { return name + ".lib" },
+	ProgramSuffix:    ".exe",
+	PlainFiles:       true,
+	ExportsAreMarked: true,
 	ExportOnly: func(_ string, symbols []string, listPath string) (string, []string) {
 		return "EXPORTS\n" + strings.Join(symbols, "\n") + "\n", []string{listPath}
 	},
@@ -44,6 +46,7 @@ var WindowsAMD64 = &Platform{
 	CPUOptions:     switchesOnly,
 	BaselinePlugin: "-x64.dll",
 	Variants:       x86Variants,
+	WheelTag:       WheelTag{System: TagWindows, Processor: "amd64"},
 	Backends:       []*backend.Backend{backend.RPC, backend.Vulkan},
 	Refused: map[*backend.Backend]string{
 		backend.CUDA: "nvcc compiles for Windows only on Windows, with MSVC",

@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"embed"
@@ -13,7 +14,6 @@ import (
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/sys/files"
-	"dagger/kiln/internal/target/platform"
 )
 
 // extras holds the files that kiln adds to installed packages, in one directory per lock.
@@ -22,22 +22,13 @@ import (
 var extras embed.FS
 
 func (p Packages) extrasDir() string {
-	if p.newerGCC() != "" {
+	switch facts := p.facts(); {
+	case facts.NewerGCC:
 		return "extras/newer-gcc"
-	}
-	if p.target() != "" {
+	case facts.Target != "":
 		return "extras/own-sysroot"
 	}
 	return path.Join("extras", p.Lock.Name)
-}
-
-// newerGCC returns the target triple of a lock whose GCC is newer than 12, or the empty string for other locks. These
-// locks share one extras directory.
-func (p Packages) newerGCC() string {
-	if p.Lock.Name == images.WheelGCC.Name {
-		return amd64Triple
-	}
-	return p.cross().Triple
 }
 
 // extra returns one of the lock's extra files.
@@ -64,44 +55,24 @@ func (p Packages) id() string {
 
 // adjust applies kiln's changes to freshly installed packages.
 func (p Packages) adjust(ctx context.Context) error {
-	if p.newerGCC() != "" {
-		if err := p.dropRunPath(); err != nil {
-			return err
-		}
+	if err := p.dropRunPath(); err != nil {
+		return err
+	}
+	switch facts := p.facts(); {
+	case facts.NewerGCC:
 		return p.addGCC12Compatibility()
-	}
-	if p.target() != "" {
+	case facts.Target != "":
 		return p.buildSysroot(ctx)
-	}
-	switch p.Lock.Name {
-	case images.BuilderGCC.Name:
-		if err := p.dropRunPath(); err != nil {
-			return err
-		}
+	case facts.AppleArchs != nil:
+		return p.addAppleTools(ctx)
+	case facts.Role == images.BuilderCompilers:
 		return p.addBuilderCompilers()
-	case images.MacOSHeaders.Name:
+	case facts.Role == images.MacOSCLibrary:
 		return p.addMacOSSysroot()
-	case images.MacOSLibCXX.Name, images.UniversalLibCXX.Name:
+	case facts.Role == images.MacOSCXXLibrary:
 		return p.addLibCXXStub()
-	case images.ClangUniversal.Name:
-		if err := p.addMacOSCompilers(); err != nil {
-			return err
-		}
-		// clang runs lipo to join the outputs for two processors.
-		if err := files.Symlink("llvm-lipo", p.bin("lipo")); err != nil {
-			return err
-		}
-		return p.addAvailabilityCheck(ctx, platform.DarwinUniversal)
-	case images.Clang.Name:
-		if err := p.addMacOSCompilers(); err != nil {
-			return err
-		}
-		if err := p.addScript(p.bin("otool"), "otool.sh"); err != nil {
-			return err
-		}
-		return p.addAvailabilityCheck(ctx, platform.DarwinArm64)
 	}
-	return p.dropRunPath()
+	return nil
 }
 
 // addScript installs one of the extra files as an executable at destination.
@@ -111,7 +82,7 @@ func (p Packages) addScript(destination, name string) error {
 
 // addGCC12Compatibility appends the extra file gcc12.h to the configuration header of libstdc++.
 func (p Packages) addGCC12Compatibility() error {
-	triple := p.newerGCC()
+	triple := cmp.Or(p.facts().Cross.Triple, amd64Triple)
 	pattern := path.Join("lib/gcc", triple, "*/include/c++", triple, "bits/c++config.h")
 	return p.edit(pattern, func(header []byte) []byte { return append(header, p.extra("gcc12.h")...) })
 }

@@ -69,7 +69,7 @@ func (p Packages) installFromScratch(ctx context.Context, dir cache.Dir, log *pr
 	if err := p.moveNoarchPython(); err != nil {
 		return err
 	}
-	if p.target() != "" {
+	if p.facts().Target != "" {
 		log.Phase("building the C and C++ libraries of "+p.Lock.ID(), "")
 	}
 	if err := p.adjust(ctx); err != nil {

@@ -11,22 +11,17 @@ import (
 // amd64Triple is the target triple of conda-forge's GCC for the builder.
 const amd64Triple = "x86_64-conda-linux-gnu"
 
-// cross returns the target of a lock whose GCC cross-compiles for Linux, or the zero value for other locks.
-func (p Packages) cross() images.Cross {
-	toolchain, _ := images.Find(p.Lock.Name)
-	return toolchain.Cross
-}
-
 func (t *Tools) useLocked(s Spec) {
 	t.SearchEnv = []string{"PATH=" + t.Path() + ":/usr/bin:/bin"}
-	switch cross := t.cross(); {
+	facts := t.facts()
+	switch cross := facts.Cross; {
 	case cross.Triple != "":
 		t.useGCC(cross.Triple)
 		t.Options = []string{"-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_SYSTEM_PROCESSOR=" + cross.Processor}
 		t.Runtime = t.gccDir(cross.Triple, cross.Processor)
-	case isClangForMacOS(s.Name):
+	case facts.AppleArchs != nil:
 		t.useLLVMForMacOS(s)
-	case t.target() != "":
+	case facts.Target != "":
 		t.useOwnSysroot()
 	default:
 		t.useGCC(amd64Triple)
@@ -36,7 +31,7 @@ func (t *Tools) useLocked(s Spec) {
 		// system's libstdc++.
 		t.SearchEnv = append(t.SearchEnv, "LD_LIBRARY_PATH="+t.generatorLibraries(s))
 	}
-	builder := t.addon(images.BuilderGCC)
+	builder := t.addon(images.BuilderCompilers)
 	if builder != "" {
 		programs := filepath.Join(builder, builderPrograms)
 		t.env = append(t.env, "CC_FOR_BUILD="+programs+"/gcc", "CXX_FOR_BUILD="+programs+"/g++")
@@ -55,7 +50,7 @@ func (t *Tools) gccDir(triple, processor string) string {
 // generatorLibraries returns the directory of the libstdc++ that came with this GCC.
 func (t *Tools) generatorLibraries(s Spec) string {
 	// ROCm's compilers are the system's, and may need a newer libstdc++ than this one.
-	if t.Lock.Name == images.WheelGCC.Name && !s.ROCm {
+	if t.facts().NewerGCC && !s.ROCm {
 		return t.gccDir(amd64Triple, "64")
 	}
 	return filepath.Join(t.Prefix, amd64Triple, "lib")
@@ -72,7 +67,7 @@ func (t *Tools) useGCC(triple string) {
 // Path returns the directories to prepend to PATH for a locked toolchain's programs.
 func (t Tools) Path() string {
 	dirs := []string{t.bin("")}
-	builder := t.addon(images.BuilderGCC)
+	builder := t.addon(images.BuilderCompilers)
 	if builder != "" {
 		dirs = append(dirs, filepath.Join(builder, builderPrograms))
 	}
@@ -88,8 +83,8 @@ func (t Tools) Path() string {
 // compilers find through the environment, because ccache sees only the command line.
 func (t Tools) CompilerID() string {
 	id := filepath.Base(filepath.Dir(filepath.Dir(t.CXX)))
-	for _, lock := range []images.Toolchain{images.MacOSHeaders, images.MacOSLibCXX, images.UniversalLibCXX} {
-		prefix := t.addon(lock)
+	for _, role := range []images.Role{images.MacOSCLibrary, images.MacOSCXXLibrary} {
+		prefix := t.addon(role)
 		if prefix != "" {
 			id += " " + filepath.Base(prefix)
 		}
@@ -97,26 +92,20 @@ func (t Tools) CompilerID() string {
 	return id
 }
 
-// addon returns the directory of an add-on, or the empty string if the toolchain does not have the add-on.
-func (t Tools) addon(lock images.Toolchain) string {
+// addon returns the directory of the add-on with that role, or the empty string if the toolchain has none.
+func (t Tools) addon(role images.Role) string {
 	for _, addon := range t.Addons {
-		if addon.Lock.Name == lock.Name {
+		if addon.facts().Role == role {
 			return addon.Prefix
 		}
 	}
 	return ""
 }
 
-// compilerAddons lists the add-ons that only the compilers' wrapper scripts use. The target must not link anything from
-// their lib directories.
-var compilerAddons = []string{
-	images.BuilderGCC.Name, images.MacOSHeaders.Name, images.MacOSLibCXX.Name, images.UniversalLibCXX.Name,
-}
-
 // libraryAddons lists the add-ons in which a build looks for libraries, headers and generators.
 func (t Tools) libraryAddons() []Packages {
 	return slices.DeleteFunc(slices.Clone(t.Addons), func(addon Packages) bool {
-		return slices.Contains(compilerAddons, addon.Lock.Name)
+		return addon.facts().Role != images.DefaultRole
 	})
 }
 

@@ -1,7 +1,6 @@
 package toolchain
 
 import (
-	"cmp"
 	"context"
 	"debug/macho"
 	"fmt"
@@ -31,10 +30,6 @@ func (s Spec) macOSArchs() []string {
 	return s.MacOSArchs
 }
 
-func isClangForMacOS(lock string) bool {
-	return lock == images.Clang.Name || lock == images.ClangUniversal.Name
-}
-
 // useLLVMForMacOS selects the macos-cc wrapper script from extras/, which passes the target to clang.
 func (t *Tools) useLLVMForMacOS(s Spec) {
 	t.binutils = t.bin("llvm-")
@@ -42,8 +37,7 @@ func (t *Tools) useLLVMForMacOS(s Spec) {
 	t.CXX = t.bin("macos-c++")
 	// With an SDK these variables are set but empty, to clear values from an earlier `kiln toolchain` in the same
 	// shell.
-	libcxx := cmp.Or(t.addon(images.MacOSLibCXX), t.addon(images.UniversalLibCXX))
-	t.env = append(t.env, "MACOS_LIBC="+t.addon(images.MacOSHeaders), "MACOS_LIBCXX="+libcxx)
+	t.env = append(t.env, "MACOS_LIBC="+t.addon(images.MacOSCLibrary), "MACOS_LIBCXX="+t.addon(images.MacOSCXXLibrary))
 	if s.MacOSArchs != nil {
 		t.env = append(t.env, "MACOS_ARCHS="+strings.Join(s.MacOSArchs, " "))
 	}
@@ -56,11 +50,27 @@ func (t *Tools) useLLVMForMacOS(s Spec) {
 	}
 }
 
-func (p Packages) addMacOSCompilers() error {
+// addAppleTools adds what a build for macOS would take from Xcode.
+func (p Packages) addAppleTools(ctx context.Context) error {
 	if err := p.addScript(p.bin("macos-cc"), "macos-cc.sh"); err != nil {
 		return err
 	}
-	return files.Symlink("macos-cc", p.bin("macos-c++"))
+	if err := files.Symlink("macos-cc", p.bin("macos-c++")); err != nil {
+		return err
+	}
+	facts := p.facts()
+	if len(facts.AppleArchs) > 1 {
+		// clang runs lipo to join the outputs for two processors.
+		if err := files.Symlink("llvm-lipo", p.bin("lipo")); err != nil {
+			return err
+		}
+	}
+	if facts.HasOtool {
+		if err := p.addScript(p.bin("otool"), "otool.sh"); err != nil {
+			return err
+		}
+	}
+	return p.addAvailabilityCheck(ctx, facts.AppleArchs)
 }
 
 // addLibCXXStub writes a linker stub that has the symbols of conda-forge's libc++ and the install name of the libc++ in
@@ -79,9 +89,9 @@ func (p Packages) addLibCXXStub() error {
 	return files.Write(filepath.Join(p.Prefix, "stubs", "libc++.tbd"), stub)
 }
 
-// addAvailabilityCheck builds the part of clang's runtime library that the Metal backend needs, for the target's
+// addAvailabilityCheck builds the part of clang's runtime library that the Metal backend needs, for those
 // processors. Apple ships that library in Xcode, not in the SDK.
-func (p Packages) addAvailabilityCheck(ctx context.Context, target *platform.Platform) error {
+func (p Packages) addAvailabilityCheck(ctx context.Context, archs []string) error {
 	run := func(args ...string) (string, error) { return proc.Command{Args: args, Env: []string{}}.Output(ctx) }
 	resources, err := run(p.bin("clang"), "-print-resource-dir")
 	if err != nil {
@@ -93,7 +103,7 @@ func (p Packages) addAvailabilityCheck(ctx context.Context, target *platform.Pla
 		return err
 	}
 	archive := []string{p.bin("llvm-libtool-darwin"), "-static", "-D", "-o", filepath.Join(dir, "libclang_rt.osx.a")}
-	for _, arch := range target.AppleArchs {
+	for _, arch := range archs {
 		object := filepath.Join(dir, "availability-"+arch+".o")
 		_, err := run(p.bin("clang"), "--target="+arch+"-apple-macos11", "-O2", "-fvisibility=hidden",
 			"-c", source, "-o", object)

@@ -9,17 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"dagger/kiln/images"
 	"dagger/kiln/internal/compile/jobs"
 	"dagger/kiln/internal/sys/files"
 	"dagger/kiln/internal/sys/proc"
 )
-
-// target returns the triple of a lock whose sysroot kiln builds, or the empty string for other locks.
-func (p Packages) target() string {
-	toolchain, _ := images.Find(p.Lock.Name)
-	return toolchain.Target
-}
 
 // buildSysroot runs the script from extras/, which is part of the install's ID.
 func (p Packages) buildSysroot(ctx context.Context) error {
@@ -33,7 +26,7 @@ func (p Packages) buildSysroot(ctx context.Context) error {
 	}
 	cores := jobs.Available().Fit(jobs.GiB / 2)
 	_, err = proc.Command{
-		Args: []string{"/bin/sh", "sysroot.sh", p.Prefix, p.target(), strconv.Itoa(cores)},
+		Args: []string{"/bin/sh", "sysroot.sh", p.Prefix, p.facts().Target, strconv.Itoa(cores)},
 		Env:  []string{"PATH=" + p.bin("") + ":/usr/bin:/bin", "HOME=" + scratch, "TMPDIR=" + scratch, "LC_ALL=C"},
 		Dir:  scratch,
 	}.Output(ctx)
@@ -45,7 +38,7 @@ func (p Packages) buildSysroot(ctx context.Context) error {
 
 // useOwnSysroot selects clang under the target's name, with which clang reads the configuration file of sysroot.sh.
 func (t *Tools) useOwnSysroot() {
-	triple := t.target()
+	triple := t.facts().Target
 	t.binutils = t.bin("llvm-")
 	t.CC = t.bin(triple + "-clang")
 	t.CXX = t.bin(triple + "-clang++")

@@ -57,4 +57,13 @@ func Current(dir cache.Dir) (prefixes []string) {
 	return prefixes
 }
 
+// describe returns kiln's facts about the lock of that name, which also hold for a manifest's version of the lock. It
+// returns the zero value for a name that has no built-in lock.
+func describe(name string) images.Toolchain {
+	toolchain, _ := images.Find(name)
+	return toolchain
+}
+
+func (p Packages) facts() images.Toolchain { return describe(p.Lock.Name) }
+
 func (p Packages) bin(name string) string { return filepath.Join(p.Prefix, "bin", name) }

@@ -42,11 +42,14 @@ type Spec struct {
 }
 
 // Pinned reports whether the compilers come from a lock rather than from the system.
-func (s Spec) Pinned() bool { return s.Name != System && s.Name != images.BuildTools.Name }
+func (s Spec) Pinned() bool {
+	return s.Name != System && describe(s.Name).Role != images.OnlyBuildTools
+}
 
 // Hermetic reports whether the locks contain everything that a build uses from its toolchain.
 func (s Spec) Hermetic() bool {
-	usesSDK := isClangForMacOS(s.Name) && !slices.Contains(s.Addons, images.MacOSHeaders.Name)
+	replacesSDK := func(addon string) bool { return describe(addon).Role == images.MacOSCLibrary }
+	usesSDK := describe(s.Name).AppleArchs != nil && !slices.ContainsFunc(s.Addons, replacesSDK)
 	return s.Pinned() && !s.SYCL && !usesSDK
 }
 

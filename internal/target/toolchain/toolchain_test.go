@@ -12,6 +12,7 @@ import (
 	"dagger/kiln/images"
 	"dagger/kiln/internal/sys/cache"
 	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/target/platform"
 )
 
 func locate(t *testing.T, spec Spec) Tools {
@@ -115,4 +116,11 @@ func TestFingerprintChangesWithTheCompilerBehindAWrapper(t *testing.T) {
 	after, err := tools.Fingerprint(t.Context())
 	require.NoError(t, err)
 	assert.NotEqual(t, before.Text, after.Text)
+}
+
+func TestEachClangForMacOSHasTheRuntimeOfItsPlatforms(t *testing.T) {
+	for _, pair := range Pairs {
+		assert.Subset(t, describe(pair.Compilers).AppleArchs, pair.Platform.AppleArchs, pair.Platform.Name)
+	}
+	assert.Equal(t, platform.DarwinUniversal.AppleArchs, images.ClangUniversal.AppleArchs)
 }
