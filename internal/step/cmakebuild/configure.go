@@ -118,6 +118,7 @@ func (b *compilation) toolchainOptions() []string {
 			cmake.List("GPU_TARGETS", b.Settings.HIPArchs()...))
 	}
 	options = append(options, b.Settings.Platform().OS.CMakeOptions...)
+	options = append(options, b.Settings.Platform().OS.InstallOptions...)
 	if b.usesGivenSDK() {
 		options = append(options, cmake.List("CMAKE_OSX_SYSROOT", b.SDK()))
 		options = append(options, b.FindOptions(b.SDK())...)

@@ -59,6 +59,7 @@ func (b *builder) toolchainOptions() []string {
 	options := slices.DeleteFunc(slices.Clone(b.Tools.Options), func(option string) bool {
 		return strings.HasPrefix(option, "-DCMAKE_OSX_ARCHITECTURES=")
 	})
+	options = append(options, b.Settings.Platform().OS.InstallOptions...)
 	if b.Settings.Has(backend.CUDA) {
 		// torch's CMake package runs a program that links libcudart. LD_LIBRARY_PATH would also work, but would
 		// replace torch's own CUDA libraries whenever the build imports torch.

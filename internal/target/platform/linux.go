@@ -32,6 +32,8 @@ var linux = &OS{
 	},
 	RunPath:      []string{"$ORIGIN", "$ORIGIN/../lib", "$ORIGIN/../" + RuntimeDir},
 	CMakeOptions: []string{},
+	// These are Debian's defaults. Fedora's are lib64, and shared libraries that are executable.
+	InstallOptions: []string{"-DCMAKE_INSTALL_LIBDIR=lib", "-DCMAKE_INSTALL_SO_NO_EXE=ON"},
 	ArchiveOptions: func(language string) []string {
 		return []string{
 			"-DCMAKE_" + language + "_ARCHIVE_CREATE=<CMAKE_AR> qcD <TARGET> <LINK_FLAGS> <OBJECTS>",

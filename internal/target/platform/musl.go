@@ -25,6 +25,7 @@ var linuxMusl = &OS{
 	ExportOnly:       linux.ExportOnly,
 	RunPath:          []string{"$ORIGIN", "$ORIGIN/../lib"},
 	CMakeOptions:     linux.CMakeOptions,
+	InstallOptions:   linux.InstallOptions,
 	ArchiveOptions:   linux.ArchiveOptions,
 }
 

@@ -70,6 +70,9 @@ type OS struct {
 	RunPath []string
 	// CMakeOptions are the arguments that make a tree's libraries relocatable.
 	CMakeOptions []string
+	// InstallOptions are the CMake arguments that replace the defaults which CMake takes from the builder's
+	// distribution.
+	InstallOptions []string
 	// ArchiveOptions returns the CMake arguments that keep times and owners out of one language's static libraries.
 	ArchiveOptions func(language string) []string
 }

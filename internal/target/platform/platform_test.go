@@ -42,7 +42,7 @@ func TestEveryPlatformFillsEveryField(t *testing.T) {
 			optional = append(optional, "CPULevels", "DefaultCPU", "CPUOptions", "BaselinePlugin", "Variants")
 		}
 		checkFilled(t, p.Name, p, optional...)
-		optional = []string{"SDK", "FixedMinimum", "ImportLibrary", "ProgramSuffix"}
+		optional = []string{"SDK", "FixedMinimum", "ImportLibrary", "ProgramSuffix", "InstallOptions"}
 		if !slices.Contains(p.Backends, backend.BLAS) {
 			optional = append(optional, "DefaultBLAS")
 		}
