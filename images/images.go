@@ -49,6 +49,8 @@ const (
 	// MacOSCLibrary and MacOSCXXLibrary are for the headers and linker stubs that replace Apple's SDK.
 	MacOSCLibrary
 	MacOSCXXLibrary
+	// ShellPrograms is for programs that only a user who works in the toolchain runs.
+	ShellPrograms
 )
 
 // Cross is the target of a cross compiler.
@@ -65,7 +67,7 @@ var All = append([]Toolchain{
 	Vulkan, OpenCL, OpenBLAS, MKL, SYCL, Arm64OpenSSL, Arm64OpenBLAS, MacOSLibCXX,
 	ClangUniversal, UniversalLibCXX, Windows, MuslAMD64, MuslArm64,
 	WheelGCC, WheelTools, MacOSWheelTools, MacOSOpenMP, MacOSHeaders, NUMA,
-	SGLangRuntime, SGLangCUDA12, SGLangCUDA13, PkgConfig, WheelBLAS, Manylinux,
+	SGLangRuntime, SGLangCUDA12, SGLangCUDA13, PkgConfig, ShellTools, WheelBLAS, Manylinux,
 }, pythonToolchains()...)
 
 // Find returns the toolchain with the given name, and whether it exists.
@@ -92,6 +94,9 @@ const (
 
 // PkgConfig is used by the audit. It does not affect the output.
 var PkgConfig = Toolchain{Name: "pkgconf", Specs: []string{"pkgconf"}}
+
+// ShellTools is what `kiln toolchain` adds, so that a Makefile works in a bare container. No build has it.
+var ShellTools = Toolchain{Name: "shell-tools", Role: ShellPrograms, Specs: []string{"make", "pkgconf"}}
 
 // Bootstrap compiles cmd/kiln on a Dagger engine that is not x86-64. It does not affect the output.
 var Bootstrap = Toolchain{Name: "bootstrap", Specs: []string{"go-nocgo=1.26", "git"}}

@@ -3,7 +3,9 @@ package e2e
 import (
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -85,4 +87,21 @@ func TestToolchainEnvironmentCompiles(t *testing.T) {
 	assert.Regexp(t, `^12\.`, out)
 	assert.Contains(t, out, sharedCache.Toolchains())
 	assert.NotContains(t, cmd("readelf", "--dynamic", filepath.Join(dir, "main")).run(t), "PATH")
+}
+
+func TestToolchainLinksWithMakeAndPkgConfigOnABareMachine(t *testing.T) {
+	t.Parallel()
+	tree, _ := kiln("build-llama", "--source", smallLlama(t)).build(t)
+	dir := testkit.Write(t, t.TempDir(), map[string]string{
+		"app.c":    testkit.Read(t, testdata("consumers", "llama.c")),
+		"Makefile": "a.out: app.c\n\tcc app.c $$(PKG_CONFIG_PATH=out/lib/pkgconfig pkg-config --cflags --libs llama)\n",
+	})
+	require.NoError(t, os.Rename(tree, filepath.Join(dir, "out")))
+	kiln("toolchain").run(t)
+
+	bare, _, _ := strings.Cut(stubMicromamba(t), ":")
+	kiln("toolchain", "--", "make").in(dir).with(bare).run(t)
+	assert.Contains(t, cmd(filepath.Join(dir, "a.out")).run(t), "square 9")
+	assert.Contains(t, kiln("toolchain", "--", "c++", "--version").with(bare).run(t), "conda-forge gcc 12.")
+	assert.Empty(t, readManifest(t, filepath.Join(dir, "out")).Toolchain.Addons)
 }

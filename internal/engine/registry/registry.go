@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"dagger/kiln/images"
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/ggml"
 	"dagger/kiln/internal/engine/llama"
@@ -56,8 +57,14 @@ func Build(name string) (engine.Command, error) {
 // Toolchain is the command that installs the toolchain of ggml and its engines, and builds nothing.
 var Toolchain = engine.Command{
 	Command: spec.Command{Name: "toolchain", Options: spec.ToolchainOptions},
-	Resolve: (*spec.Resolver).ResolveTarget,
+	Resolve: func(r *spec.Resolver) {
+		r.ResolveTarget()
+		r.Tools.Addons = append(r.Tools.Addons, images.ShellTools.Name)
+	},
 }
+
+// Consumer is Toolchain with only the locks that a build has. The audit links its programs with those locks.
+var Consumer = engine.Command{Command: Toolchain.Command, Resolve: (*spec.Resolver).ResolveTarget}
 
 // Resolve checks a build of the command. The result is usable only if there are no problems. original is the manifest
 // that is being reproduced, or nil.

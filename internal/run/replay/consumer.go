@@ -8,7 +8,7 @@ import (
 
 // Consumer is the toolchain that links a program to an output.
 type Consumer struct {
-	// Build is a resolved build of registry.Toolchain.
+	// Build is a resolved build of registry.Consumer.
 	Build spec.Resolved
 	// WhyNot, if set, says why no toolchain can link a program, and Build is then empty.
 	WhyNot string
@@ -37,12 +37,12 @@ func ResolveConsumer(m manifest.Manifest, toolchain string, host spec.Host) (Con
 	}
 	b := spec.Build{Toolchain: toolchain}
 	b.CPU = original.CPU
-	for _, option := range registry.Toolchain.Options {
+	for _, option := range registry.Consumer.Options {
 		option.Copy(&b, &original)
 	}
 	if b.UsesSystemToolchain() {
 		b.CUDAVersion = ""
 	}
-	r, problems := registry.Resolve(registry.Toolchain, b, host, nil)
+	r, problems := registry.Resolve(registry.Consumer, b, host, nil)
 	return Consumer{Build: r}, problems.Err()
 }

@@ -71,6 +71,8 @@ func (p Packages) adjust(ctx context.Context) error {
 		return p.addMacOSSysroot()
 	case facts.Role == images.MacOSCXXLibrary:
 		return p.addLibCXXStub()
+	case facts.Role == images.ShellPrograms:
+		return p.addShellPrograms()
 	}
 	return nil
 }

@@ -76,7 +76,7 @@ func (t Tools) Path() string {
 			dirs = append(dirs, addon.bin(""))
 		}
 	}
-	return strings.Join(dirs, ":")
+	return strings.Join(append(dirs, t.shellDirs()...), ":")
 }
 
 // CompilerID identifies a locked toolchain's compilers in ccache's keys. It includes the locks whose headers the

@@ -124,3 +124,13 @@ func TestEachClangForMacOSHasTheRuntimeOfItsPlatforms(t *testing.T) {
 	}
 	assert.Equal(t, platform.DarwinUniversal.AppleArchs, images.ClangUniversal.AppleArchs)
 }
+
+func TestShellToolsAreOnlyOnThePathAndLeaveCCToACrossToolchain(t *testing.T) {
+	native := locate(t, Spec{Name: images.CPU.Name, Addons: []string{images.ShellTools.Name}})
+	shell := native.Addons[0].Prefix
+	assert.Equal(t, native.Prefix+"/bin:"+shell+"/bin:"+shell+"/compilers", native.Path())
+	assert.NotContains(t, strings.Join(native.CompilerEnv(), " "), shell)
+
+	cross := locate(t, Spec{Name: images.Arm64.Name, Addons: []string{images.BuilderGCC.Name, images.ShellTools.Name}})
+	assert.True(t, strings.HasSuffix(cross.Path(), "/builder:"+cross.Addons[1].Prefix+"/bin"), cross.Path())
+}
