@@ -9,11 +9,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"dagger/kiln/images"
 	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/sys/cache"
 )
 
@@ -62,7 +65,11 @@ func skipIfShort(t testing.TB, needs string) {
 func needsToolchain(t testing.TB) {
 	t.Helper()
 	skipIfShort(t, "a toolchain")
+	// No build installs this lock, and its install messages must not mix with the output of a `kiln toolchain` command.
+	installShellTools.Do(func() { kiln(plan.InstallCommand, images.ShellTools.Name).run(t) })
 }
+
+var installShellTools sync.Once
 
 // stubMicromamba returns a PATH variable with a micromamba that always fails, for a test that installs nothing.
 // Without micromamba on PATH, kiln adds one more problem to a refusal.

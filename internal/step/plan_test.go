@@ -145,7 +145,9 @@ func TestANamedIndexReplacesEveryDefaultAndItsCredentialsReachNoStep(t *testing.
 }
 
 func TestOnlyAStaticTreeOfGGMLHidesItsSymbols(t *testing.T) {
-	for line, want := range map[string]bool{"build-llama": true, "build-llama --shared": false, "build-rocshmem": false} {
+	for line, want := range map[string]bool{
+		"build-llama": true, "build-llama --shared": false, "build-rocshmem": false,
+	} {
 		assert.Equal(t, want, steps(t, line)["tree"].(*assemble.Tree).HidesSymbols, line)
 	}
 }
