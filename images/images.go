@@ -15,6 +15,15 @@ type Toolchain struct {
 	Platform string
 	// Bare omits dependencies from the lock, which then has only the packages that Specs names.
 	Bare bool
+	// Role says what kiln takes from the lock.
+	Role Role
+	// NewerGCC says that the GCC is newer than 12. kiln restricts it to the symbols of GCC 12's libstdc++.
+	NewerGCC bool
+	// AppleArchs is set for a clang that cross-compiles for macOS. It lists the processors of the runtime library that
+	// kiln builds, as Apple's tools name them.
+	AppleArchs []string
+	// HasOtool says that kiln adds an otool, for the tool that repairs wheels.
+	HasOtool bool
 	// CUDAVersion is the value of --cuda-version that selects this toolchain.
 	CUDAVersion string
 	// CUDAArchs is the output of `nvcc --list-gpu-code`. It lets kiln reject an unsupported architecture before
@@ -26,6 +35,24 @@ type Toolchain struct {
 	Target string
 }
 
+// Role is the part that a lock has in a toolchain.
+type Role int
+
+// The roles. A build links nothing from an add-on with any other role than the default.
+const (
+	// DefaultRole is for the target's compilers, and for libraries, headers and generators that a build may use.
+	DefaultRole Role = iota
+	// OnlyBuildTools is for CMake, Ninja and ccache beside the system's compilers.
+	OnlyBuildTools
+	// BuilderCompilers is for a GCC that compiles the programs which a cross build runs.
+	BuilderCompilers
+	// MacOSCLibrary and MacOSCXXLibrary are for the headers and linker stubs that replace Apple's SDK.
+	MacOSCLibrary
+	MacOSCXXLibrary
+	// ShellPrograms is for programs that only a user who works in the toolchain runs.
+	ShellPrograms
+)
+
 // Cross is the target of a cross compiler.
 type Cross struct {
 	// Processor is the processor's name in CMake and in the names of conda's packages.
@@ -36,11 +63,11 @@ type Cross struct {
 
 // All lists every toolchain that has a lock.
 var All = append([]Toolchain{
-	Bootstrap, Git, CPU, CUDA12, CUDA13, BuildTools, Arm64, BuilderGCC, Zig, Clang,
+	Bootstrap, Git, CPU, CUDA12, CUDA13, BuildTools, Arm64, BuilderGCC, Clang,
 	Vulkan, OpenCL, OpenBLAS, MKL, SYCL, Arm64OpenSSL, Arm64OpenBLAS, MacOSLibCXX,
 	ClangUniversal, UniversalLibCXX, Windows, MuslAMD64, MuslArm64,
 	WheelGCC, WheelTools, MacOSWheelTools, MacOSOpenMP, MacOSHeaders, NUMA,
-	SGLangRuntime, SGLangCUDA12, SGLangCUDA13, PkgConfig, WheelBLAS, Manylinux,
+	SGLangRuntime, SGLangCUDA12, SGLangCUDA13, PkgConfig, ShellTools, WheelBLAS, Manylinux,
 }, pythonToolchains()...)
 
 // Find returns the toolchain with the given name, and whether it exists.
@@ -67,6 +94,9 @@ const (
 
 // PkgConfig is used by the audit. It does not affect the output.
 var PkgConfig = Toolchain{Name: "pkgconf", Specs: []string{"pkgconf"}}
+
+// ShellTools is what `kiln toolchain` adds, so that a Makefile works in a bare container. No build has it.
+var ShellTools = Toolchain{Name: "shell-tools", Role: ShellPrograms, Specs: []string{"make", "pkgconf"}}
 
 // Bootstrap compiles cmd/kiln on a Dagger engine that is not x86-64. It does not affect the output.
 var Bootstrap = Toolchain{Name: "bootstrap", Specs: []string{"go-nocgo=1.26", "git"}}

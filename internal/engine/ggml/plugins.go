@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"strings"
 
-	"dagger/kiln/internal/output/binary"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/sys/files"
 )
@@ -73,9 +72,6 @@ func inspectPluginLoader(fsys fs.FS) error {
 // adjustPluginSearch makes the ggml in dir look for plugins only in the directory that libggml is loaded from. A static
 // ggml has no such directory. The other default directories can hold the plugins of another ggml, or of an attacker.
 func adjustPluginSearch(dir string, s spec.Settings) error {
-	if s.Revision == 0 && !s.Plugins() {
-		return nil
-	}
 	path := filepath.Join(dir, pluginLoader)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -87,15 +83,13 @@ func adjustPluginSearch(dir string, s spec.Settings) error {
 	keptDirs := 0
 	if s.Shared && hasPluginDir(text) {
 		prelude := pluginDirPrelude
-		if s.Platform().OS.Format == binary.PE {
+		if !s.Platform().OS.HasDlopen {
 			prelude = windowsPluginDirPrelude
 		}
 		text = append([]byte(prelude), bytes.TrimPrefix(text, []byte("\ufeff"))...)
 		keptDirs = 1
 	}
-	if s.Revision > 0 {
-		text = endOfDefaultSearch.ReplaceAll(text, fmt.Appendf(nil, "search_paths.resize(%d); $0", keptDirs))
-	}
+	text = endOfDefaultSearch.ReplaceAll(text, fmt.Appendf(nil, "search_paths.resize(%d); $0", keptDirs))
 	if s.LibSuffix != "" {
 		text, err = addPluginSuffix(text, s)
 		if err != nil {

@@ -10,7 +10,6 @@ import (
 	"dagger/kiln/internal/compile/cmake"
 	"dagger/kiln/internal/compile/launcher"
 	"dagger/kiln/internal/engine"
-	"dagger/kiln/internal/output/binary"
 	"dagger/kiln/internal/output/tree"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/spec"
@@ -52,7 +51,7 @@ func (b *compilation) commonOptions() []string {
 		// Binaries are linked with the tree's run path at once, so no binary ever names a build directory.
 		"-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON", cmake.List("CMAKE_INSTALL_RPATH", b.Settings.RunPath()...),
 	}
-	if b.Settings.Revision > 0 {
+	if b.recipe.IsGGML() || b.recipe.OnGGML != nil {
 		options = append(options, cmake.List("KILN_DEBUG_PREFIX_MAPS", b.debugPrefixMaps()...))
 	}
 	if b.compilesOnly {
@@ -97,8 +96,8 @@ func (b *compilation) hidesSymbols() bool {
 	if b.recipe.OnGGML != nil && b.recipe.OnGGML.PrivateCXX != "" {
 		return true
 	}
-	// MinGW's linker exports every visible symbol. The projects mark their interfaces, as they must for MSVC.
-	if b.Settings.Platform().OS.Format == binary.PE {
+	// MinGW's linker exports every visible symbol.
+	if b.Settings.Platform().OS.ExportsAreMarked {
 		return true
 	}
 	return !b.Settings.Shared && b.recipe.Install == nil
@@ -119,6 +118,7 @@ func (b *compilation) toolchainOptions() []string {
 			cmake.List("GPU_TARGETS", b.Settings.HIPArchs()...))
 	}
 	options = append(options, b.Settings.Platform().OS.CMakeOptions...)
+	options = append(options, b.Settings.Platform().OS.InstallOptions...)
 	if b.usesGivenSDK() {
 		options = append(options, cmake.List("CMAKE_OSX_SYSROOT", b.SDK()))
 		options = append(options, b.FindOptions(b.SDK())...)

@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"embed"
@@ -13,7 +14,6 @@ import (
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/sys/files"
-	"dagger/kiln/internal/target/platform"
 )
 
 // extras holds the files that kiln adds to installed packages, in one directory per lock.
@@ -22,22 +22,13 @@ import (
 var extras embed.FS
 
 func (p Packages) extrasDir() string {
-	if p.newerGCC() != "" {
+	switch facts := p.facts(); {
+	case facts.NewerGCC:
 		return "extras/newer-gcc"
-	}
-	if p.target() != "" {
+	case facts.Target != "":
 		return "extras/own-sysroot"
 	}
 	return path.Join("extras", p.Lock.Name)
-}
-
-// newerGCC returns the target triple of a lock whose GCC is newer than 12, or the empty string for other locks. These
-// locks share one extras directory.
-func (p Packages) newerGCC() string {
-	if p.Lock.Name == images.WheelGCC.Name {
-		return amd64Triple
-	}
-	return p.cross().Triple
 }
 
 // extra returns one of the lock's extra files.
@@ -64,46 +55,26 @@ func (p Packages) id() string {
 
 // adjust applies kiln's changes to freshly installed packages.
 func (p Packages) adjust(ctx context.Context) error {
-	if p.newerGCC() != "" {
-		if err := p.dropRunPath(); err != nil {
-			return err
-		}
+	if err := p.dropRunPath(); err != nil {
+		return err
+	}
+	switch facts := p.facts(); {
+	case facts.NewerGCC:
 		return p.addGCC12Compatibility()
-	}
-	if p.target() != "" {
+	case facts.Target != "":
 		return p.buildSysroot(ctx)
-	}
-	switch p.Lock.Name {
-	case images.Zig.Name:
-		return p.addMacOSCompilers()
-	case images.BuilderGCC.Name:
-		if err := p.dropRunPath(); err != nil {
-			return err
-		}
+	case facts.AppleArchs != nil:
+		return p.addAppleTools(ctx)
+	case facts.Role == images.BuilderCompilers:
 		return p.addBuilderCompilers()
-	case images.MacOSHeaders.Name:
+	case facts.Role == images.MacOSCLibrary:
 		return p.addMacOSSysroot()
-	case images.MacOSLibCXX.Name, images.UniversalLibCXX.Name:
+	case facts.Role == images.MacOSCXXLibrary:
 		return p.addLibCXXStub()
-	case images.ClangUniversal.Name:
-		if err := p.addMacOSCompilers(); err != nil {
-			return err
-		}
-		// clang runs lipo to join the outputs for two processors.
-		if err := files.Symlink("llvm-lipo", p.bin("lipo")); err != nil {
-			return err
-		}
-		return p.addAvailabilityCheck(ctx, platform.DarwinUniversal)
-	case images.Clang.Name:
-		if err := p.addMacOSCompilers(); err != nil {
-			return err
-		}
-		if err := p.addScript(p.bin("otool"), "otool.sh"); err != nil {
-			return err
-		}
-		return p.addAvailabilityCheck(ctx, platform.DarwinArm64)
+	case facts.Role == images.ShellPrograms:
+		return p.addShellPrograms()
 	}
-	return p.dropRunPath()
+	return nil
 }
 
 // addScript installs one of the extra files as an executable at destination.
@@ -113,28 +84,9 @@ func (p Packages) addScript(destination, name string) error {
 
 // addGCC12Compatibility appends the extra file gcc12.h to the configuration header of libstdc++.
 func (p Packages) addGCC12Compatibility() error {
-	triple := p.newerGCC()
+	triple := cmp.Or(p.facts().Cross.Triple, amd64Triple)
 	pattern := path.Join("lib/gcc", triple, "*/include/c++", triple, "bits/c++config.h")
 	return p.edit(pattern, func(header []byte) []byte { return append(header, p.extra("gcc12.h")...) })
-}
-
-// added lists the programs and libraries that adjust adds. micromamba's package records do not list these files.
-func (p Packages) added() []string {
-	switch p.Lock.Name {
-	case images.Zig.Name:
-		return []string{"bin/macos-cc", "bin/macos-c++"}
-	case images.Clang.Name:
-		return []string{"bin/macos-cc", "bin/macos-c++", "bin/otool"}
-	case images.BuilderGCC.Name:
-		return []string{
-			builderPrograms + "/gcc", builderPrograms + "/g++", builderPrograms + "/cc", builderPrograms + "/c++",
-		}
-	case images.MacOSHeaders.Name:
-		return []string{macOSSysroot + "/usr/lib/libSystem.tbd"}
-	case images.MacOSLibCXX.Name:
-		return []string{"stubs/libc++.tbd", "lib/libmacos-cxx.tbd"}
-	}
-	return nil
 }
 
 // edit rewrites the files that match a pattern.
@@ -159,13 +111,10 @@ func (p Packages) edit(pattern string, change func([]byte) []byte) error {
 	return nil
 }
 
-// gccSpecs matches the files that dropRunPath edits.
-const gccSpecs = "lib/gcc/*/*/specs"
-
 // dropRunPath stops conda-forge's GCC from adding its library directory to the run path of everything that it links.
 // The linker still searches that directory.
 func (p Packages) dropRunPath() error {
-	return p.edit(gccSpecs, func(specs []byte) []byte {
+	return p.edit("lib/gcc/*/*/specs", func(specs []byte) []byte {
 		return bytes.ReplaceAll(specs, []byte("-rpath "+p.Prefix), []byte("-rpath-link "+p.Prefix))
 	})
 }

@@ -3,6 +3,7 @@ package toolchain
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"dagger/kiln/images"
@@ -68,13 +69,18 @@ func (p Packages) installFromScratch(ctx context.Context, dir cache.Dir, log *pr
 	if err := p.moveNoarchPython(); err != nil {
 		return err
 	}
-	if p.target() != "" {
+	if p.facts().Target != "" {
 		log.Phase("building the C and C++ libraries of "+p.Lock.ID(), "")
 	}
 	if err := p.adjust(ctx); err != nil {
 		return err
 	}
 	return p.markInstalled()
+}
+
+// recordPath returns the path of micromamba's record of an installed package.
+func recordPath(prefix string, pkg images.Package) string {
+	return filepath.Join(prefix, "conda-meta", pkg.File()+".json")
 }
 
 func (p Packages) checkHashes() error {

@@ -12,6 +12,7 @@ import (
 	"dagger/kiln/images"
 	"dagger/kiln/internal/sys/cache"
 	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/target/platform"
 )
 
 func locate(t *testing.T, spec Spec) Tools {
@@ -115,4 +116,21 @@ func TestFingerprintChangesWithTheCompilerBehindAWrapper(t *testing.T) {
 	after, err := tools.Fingerprint(t.Context())
 	require.NoError(t, err)
 	assert.NotEqual(t, before.Text, after.Text)
+}
+
+func TestEachClangForMacOSHasTheRuntimeOfItsPlatforms(t *testing.T) {
+	for _, pair := range Pairs {
+		assert.Subset(t, describe(pair.Compilers).AppleArchs, pair.Platform.AppleArchs, pair.Platform.Name)
+	}
+	assert.Equal(t, platform.DarwinUniversal.AppleArchs, images.ClangUniversal.AppleArchs)
+}
+
+func TestShellToolsAreOnlyOnThePathAndLeaveCCToACrossToolchain(t *testing.T) {
+	native := locate(t, Spec{Name: images.CPU.Name, Addons: []string{images.ShellTools.Name}})
+	shell := native.Addons[0].Prefix
+	assert.Equal(t, native.Prefix+"/bin:"+shell+"/bin:"+shell+"/compilers", native.Path())
+	assert.NotContains(t, strings.Join(native.CompilerEnv(), " "), shell)
+
+	cross := locate(t, Spec{Name: images.Arm64.Name, Addons: []string{images.BuilderGCC.Name, images.ShellTools.Name}})
+	assert.True(t, strings.HasSuffix(cross.Path(), "/builder:"+cross.Addons[1].Prefix+"/bin"), cross.Path())
 }
