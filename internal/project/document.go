@@ -12,17 +12,16 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"dagger/kiln/internal/input/source"
+	"dagger/kiln/internal/sys/files"
 )
 
 // MaxSize is the limit for a project file, and for a lock.
 const MaxSize = 1 << 20
 
 func readText(in io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), MaxSize+1))
+	text, err := io.ReadAll(io.LimitReader(files.DecodeText(in), MaxSize+1))
 	if err != nil {
 		return nil, err
 	}

@@ -1,11 +1,14 @@
 package ggmlapi
 
 import (
+	"io"
 	"io/fs"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"dagger/kiln/internal/sys/files"
 )
 
 // maxSourceSize is the size above which a file is skipped as data, such as a tokenizer's vocabulary.
@@ -26,24 +29,34 @@ type reader struct {
 	uses     map[string]Use
 }
 
+func readText(fsys fs.FS, name string) (string, error) {
+	in, err := fsys.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer in.Close()
+	text, err := io.ReadAll(files.DecodeText(in))
+	return string(text), err
+}
+
 var cmakeDefinition = regexp.MustCompile(`(GGML|GGUF)_\w+`)
 
 // declareAll marks the matching headers and every name in them as declared. From CMake files it takes only macro names.
 func (r *reader) declareAll(fsys fs.FS, patterns ...string) error {
 	for _, name := range glob(fsys, patterns...) {
-		text, err := fs.ReadFile(fsys, name)
+		text, err := readText(fsys, name)
 		if err != nil {
 			return err
 		}
 		header := strings.TrimSuffix(path.Base(name), ".in")
 		if path.Ext(header) != ".h" {
-			for _, macro := range cmakeDefinition.FindAllString(string(text), -1) {
+			for _, macro := range cmakeDefinition.FindAllString(text, -1) {
 				r.declared[macro] = true
 			}
 			continue
 		}
 		r.declared[header] = true
-		for _, t := range slices.Concat(split(string(text))...) {
+		for _, t := range slices.Concat(split(text)...) {
 			r.declared[t.text] = true
 		}
 	}
@@ -65,11 +78,11 @@ func (r *reader) readFile(name string, compiled bool) error {
 	if info.Size() > maxSourceSize {
 		return nil
 	}
-	text, err := fs.ReadFile(r.Source, name)
+	text, err := readText(r.Source, name)
 	if err != nil {
 		return err
 	}
-	lines := split(string(text))
+	lines := split(text)
 	state := conditions{macros: r.Macros}
 	var code line
 	var certain []bool

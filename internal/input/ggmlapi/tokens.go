@@ -31,7 +31,7 @@ var (
 		`(?:u8|[uUL])?R"[^\s()\\]{0,16}\(|"(?:\\(?s:.)|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` +
 		`\d[\w.']*|\w+|->|::|[=!<>]=|(?s:.))`)
 	rawString = regexp.MustCompile(`^\w*R"(.*)\($`)
-	ignorable = regexp.MustCompile(`^([ \t\r\f\x{FEFF}]|\\\r?\n|//|/\*)`)
+	ignorable = regexp.MustCompile(`^([ \t\r\f]|\\\r?\n|//|/\*)`)
 )
 
 // split splits source text into logical lines. It drops comments and empty lines.

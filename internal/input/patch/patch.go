@@ -13,8 +13,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"dagger/kiln/internal/sys/files"
 )
@@ -102,7 +100,7 @@ var header = regexp.MustCompile(`(?m)^(?:diff --git |\+\+\+ ).*?(\r?)$`)
 
 // Read reads a patch, and undoes what Windows does to a text file.
 func Read(name string, in io.Reader) (Patch, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), MaxSize+1))
+	text, err := io.ReadAll(io.LimitReader(files.DecodeText(in), MaxSize+1))
 	if err != nil {
 		return Patch{}, err
 	}

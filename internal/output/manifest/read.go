@@ -7,8 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"dagger/kiln/internal/sys/files"
 )
 
 // Read reads a tree's manifest.
@@ -30,9 +29,7 @@ func ReadFile(path string) (Manifest, error) {
 
 // Decode reads a manifest's text.
 func Decode(in io.Reader) (m Manifest, err error) {
-	// Windows' editors add a byte order mark, and PowerShell's redirection writes UTF-16.
-	text := transform.NewReader(in, unicode.BOMOverride(transform.Nop))
-	data, err := io.ReadAll(io.LimitReader(text, MaxSize+1))
+	data, err := io.ReadAll(io.LimitReader(files.DecodeText(in), MaxSize+1))
 	if err != nil {
 		return m, err
 	}
