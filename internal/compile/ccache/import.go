@@ -78,6 +78,9 @@ func checkFormat(reader *tar.Reader) error {
 }
 
 // addEntries adds the remaining members of the archive. After an error, it still returns the entries read so far.
+//
+// This is a merge into a store that builds are using, which archive's extractor cannot do. It needs none of the
+// extractor's checks either: it accepts only regular files with an entryName, which cannot lead outside the store.
 func (s Store) addEntries(ctx context.Context, reader *tar.Reader, tempFile string) ([]Entry, error) {
 	var entries []Entry
 	for ctx.Err() == nil {

@@ -38,14 +38,15 @@ func TestOpenRefusesWhatKilnNeverPacks(t *testing.T) {
 		return tar.Header{Name: "top/link", Typeflag: tar.TypeSymlink, Linkname: target}
 	}
 	for want, headers := range map[string][]tar.Header{
-		"would be written outside": {{Name: "top/../../a"}},
-		"could lead outside":       {link("../..")},
-		"file exists":              {link("a"), {Name: "top/link/a"}},
-		"twice":                    {{Name: "top/a"}, {Name: "./top/a"}},
-		"neither a file nor":       {{Name: "top/a", Typeflag: tar.TypeFifo}},
-		"over the limit of 32 GiB": {{Name: "top/a", Size: 1 << 40}},
-		"beside its tree":          {{Name: "install.sh"}},
-		"has 2 manifests":          {{Name: "other/" + manifest.Path}},
+		"would be written outside":    {{Name: "top/../../a"}},
+		"could lead outside":          {link("../..")},
+		"file exists":                 {link("a"), {Name: "top/link/a"}},
+		"would replace the directory": {{Name: ".", Typeflag: tar.TypeSymlink, Linkname: "0"}},
+		"twice":                       {{Name: "top/a"}, {Name: "./top/a"}},
+		"neither a file nor":          {{Name: "top/a", Typeflag: tar.TypeFifo}},
+		"over the limit of 32 GiB":    {{Name: "top/a", Size: 1 << 40}},
+		"beside its tree":             {{Name: "install.sh"}},
+		"has 2 manifests":             {{Name: "other/" + manifest.Path}},
 	} {
 		_, err := open(t, tarOf(t, headers...))
 		require.ErrorContains(t, err, want)

@@ -1,61 +1,54 @@
 package wheel
 
 import (
-	"archive/zip"
 	"context"
 	"fmt"
-	"io/fs"
-	"path/filepath"
-	"strings"
+	"path"
+	"regexp"
 
-	"dagger/kiln/internal/sys/ctxio"
-	"dagger/kiln/internal/sys/files"
+	"github.com/dustin/go-humanize"
+
+	"dagger/kiln/internal/sys/archive"
 )
 
-// Unzip extracts an archive's files into dir. It writes nothing if the archive exceeds a limit, or if any entry could
+// entryLimits has lower size limits for the entries that kiln reads into memory. The patterns ignore case, because
+// the default file system of macOS does.
+var entryLimits = []struct {
+	name *regexp.Regexp
+	size uint64
+}{
+	{regexp.MustCompile(`(?i)^[^/]*\.dist-info/METADATA$`), 8 << 20},
+	{regexp.MustCompile(`(?i)^[^/]*\.dist-info/WHEEL$`), 64 << 10},
+	{regexp.MustCompile(`(?i)^` + regexp.QuoteMeta(torchVersionFile) + `$`), 1 << 20},
+}
+
+// Open opens a wheel or zip file that is within archive's limits and within entryLimits.
+func Open(file string) (*archive.Zip, error) {
+	in, err := archive.OpenZip(file)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range in.Entries {
+		size := entry.UncompressedSize64
+		for _, limit := range entryLimits {
+			if size > limit.size && limit.name.MatchString(path.Clean(entry.Name)) {
+				in.Close()
+				return nil, fmt.Errorf("its entry %q has %s, over the limit of %s",
+					entry.Name, humanize.IBytes(size), humanize.IBytes(limit.size))
+			}
+		}
+	}
+	return in, nil
+}
+
+// Unzip extracts a wheel or zip file into dir. It writes nothing if the file exceeds a limit, or if any entry could
 // lead outside dir.
-func Unzip(ctx context.Context, archive, dir string) error {
-	in, err := Open(archive)
+func Unzip(ctx context.Context, file, dir string) error {
+	in, err := Open(file)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
-	if err := checkEntryPaths(in.Entries); err != nil {
-		return err
-	}
-	for _, entry := range in.Entries {
-		if entry.Mode().IsDir() {
-			continue
-		}
-		if err := extract(ctx, entry, dir); err != nil {
-			return fmt.Errorf("its entry %q: %w", entry.Name, err)
-		}
-	}
-	return nil
-}
-
-func checkEntryPaths(entries []*zip.File) error {
-	seen := map[string]bool{}
-	for _, entry := range entries {
-		name := filepath.Clean(entry.Name)
-		switch {
-		case !filepath.IsLocal(entry.Name) || strings.Contains(entry.Name, `\`):
-			return fmt.Errorf("its entry %q would be written outside its directory", entry.Name)
-		case entry.Mode()&fs.ModeSymlink != 0:
-			return fmt.Errorf("its entry %q is a symbolic link, which could lead outside its directory", entry.Name)
-		case seen[name]:
-			return fmt.Errorf("it has the entry %q twice", entry.Name)
-		}
-		seen[name] = true
-	}
-	return nil
-}
-
-func extract(ctx context.Context, entry *zip.File, dir string) error {
-	content, err := entry.Open()
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	return files.Create(filepath.Join(dir, entry.Name), ctxio.Reader(ctx, content), files.Mode(entry.Mode()))
+	_, err = in.Extract(ctx, dir, archive.NoLinks)
+	return err
 }

@@ -1,4 +1,4 @@
-// Package archive writes all of kiln's tar and zip files. The same entries always give the same bytes: an archive
+// Package archive writes and extracts tar and zip files. The same entries always give the same bytes: an archive
 // records no owners, only the modes 0644 and 0755, and no file times unless the caller supplies them.
 package archive
 
@@ -32,14 +32,14 @@ type Entry struct {
 	Optional bool
 }
 
-// member is an opened Entry, ready to be written in either format.
+// member is a file, a directory or a symbolic link on its way into or out of an archive of either format.
 type member struct {
 	name    string
 	mode    fs.FileMode // the permissions, plus fs.ModeDir or fs.ModeSymlink
 	modTime time.Time
 	link    string // the target of a symbolic link
 	size    int64
-	content io.ReadCloser // nil unless the member is a regular file
+	content io.ReadCloser // the content of a regular file
 }
 
 // encoder is the part of writing an archive that differs between formats.

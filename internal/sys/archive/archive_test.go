@@ -1,6 +1,7 @@
 package archive_test
 
 import (
+	"archive/tar"
 	"archive/zip"
 	"io/fs"
 	"os"
@@ -74,7 +75,12 @@ func TestWriteTarEntriesAppliesEachEntrysOptions(t *testing.T) {
 
 	assert.Equal(t, []string{"bin/tool", "format"}, testkit.List(t, dir))
 	assert.Equal(t, "1", testkit.Read(t, dir, "format"))
-	assert.DirExists(t, filepath.Join(dir, "empty"))
+	reader := tar.NewReader(strings.NewReader(testkit.Read(t, path)))
+	for _, want := range []byte{tar.TypeReg, tar.TypeDir, tar.TypeReg} {
+		header, err := reader.Next()
+		require.NoError(t, err)
+		assert.Equal(t, want, header.Typeflag, header.Name)
+	}
 	info, err := os.Stat(filepath.Join(dir, "bin/tool"))
 	require.NoError(t, err)
 	assert.Equal(t, fs.FileMode(0o644), info.Mode())

@@ -3,12 +3,8 @@ package archive
 import (
 	"archive/tar"
 	"compress/gzip"
-	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 
 	"dagger/kiln/internal/sys/files"
 )
@@ -65,41 +61,4 @@ func (e tarEncoder) begin(m member) (io.Writer, error) {
 		header.Linkname = m.link
 	}
 	return e.Writer, e.WriteHeader(header)
-}
-
-// ExtractTar extracts an archive that WriteTar wrote into dir. Do not use it for archives from other sources: it has
-// no size limits, and does not check where symbolic links point.
-func ExtractTar(path, dir string) error {
-	in, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	reader := tar.NewReader(in)
-	for {
-		header, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		if !filepath.IsLocal(header.Name) {
-			return fmt.Errorf("the entry %q of %s would be written outside its directory", header.Name, path)
-		}
-		if err := extractMember(filepath.Join(dir, header.Name), header, reader); err != nil {
-			return err
-		}
-	}
-}
-
-func extractMember(dst string, header *tar.Header, content io.Reader) error {
-	switch header.Typeflag {
-	case tar.TypeDir:
-		return os.MkdirAll(dst, 0o755)
-	case tar.TypeSymlink:
-		return files.Symlink(header.Linkname, dst)
-	default:
-		return files.Create(dst, content, header.FileInfo().Mode())
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/internal/e2e/testkit"
+	"dagger/kiln/internal/sys/archive"
 	"dagger/kiln/internal/sys/files"
 )
 
@@ -21,9 +22,9 @@ func TestArchivePastALimitIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 		count int
 		size  uint64
 	}{
-		"entries, over the limit of 200000":     {"a", MaxEntries + 1, 0},
+		"entries, over the limit of 200000":     {"a", archive.MaxEntries + 1, 0},
 		"list of entries is over the limit":     {strings.Repeat("a", 60_000), 600, 0},
-		"unpacked size is over the limit of 32": {"a", 3, MaxUnpackedSize / 2},
+		"unpacked size is over the limit of 32": {"a", 3, archive.MaxUnpackedSize / 2},
 		"over the limit of 8.0 MiB":             {"a.dist-info/metadata", 1, 9 << 20},
 	} {
 		var data bytes.Buffer
@@ -37,9 +38,9 @@ func TestArchivePastALimitIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 			require.NoError(t, err)
 		}
 		require.NoError(t, w.Close())
-		archive, dir := filepath.Join(t.TempDir(), "a.whl"), t.TempDir()
-		require.NoError(t, files.Write(archive, data.Bytes()))
-		require.ErrorContains(t, Unzip(t.Context(), archive, dir), want)
+		file, dir := filepath.Join(t.TempDir(), "a.whl"), t.TempDir()
+		require.NoError(t, files.Write(file, data.Bytes()))
+		require.ErrorContains(t, Unzip(t.Context(), file, dir), want)
 		assert.Empty(t, testkit.List(t, dir))
 	}
 }
