@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -87,7 +88,11 @@ func adjustPluginSearch(dir string, s spec.Settings) error {
 		if s.Platform().OS.Format == binary.PE {
 			prelude = windowsPluginDirPrelude
 		}
-		text = append([]byte(prelude), bytes.TrimPrefix(text, []byte("\ufeff"))...)
+		// A compiler accepts a byte order mark only at the start of a file.
+		text, err = io.ReadAll(io.MultiReader(strings.NewReader(prelude), files.DecodeText(bytes.NewReader(text))))
+		if err != nil {
+			return err
+		}
 		keptDirs = 1
 	}
 	text = endOfDefaultSearch.ReplaceAll(text, fmt.Appendf(nil, "search_paths.resize(%d); $0", keptDirs))
