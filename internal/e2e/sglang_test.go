@@ -89,7 +89,7 @@ func TestHeavySGLangKernelHasAVX512AndAMXWhereUpstreamAsksForTheBuildersCPU(t *t
 	replaceIn(t, source, "sgl-kernel/pyproject_cpu.toml", "torch==2.10.0", "torch>=2.8.0")
 	appendTo(t, source, "python/pyproject_cpu.toml", `[project.optional-dependencies]
 srt_cpu = ["sglang-cpu[runtime_common]"]
-runtime_common = ["torch==2.10.0"]`)
+runtime_common = ['torch==2.8.0; sys_platform == "darwin"', 'torch==2.10.0; sys_platform == "linux"']`)
 	testkit.Commit(t, source)
 	testkit.Git(t, source, "tag", "v0.5.12")
 	out, log := kiln("build-sglang", "--repo", source, "--version", "0.5.12").build(t)

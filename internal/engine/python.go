@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"context"
 	"io/fs"
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/compile/jobs"
+	"dagger/kiln/internal/compile/python"
 	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/spec"
@@ -61,8 +63,9 @@ type Package struct {
 	Extra string
 	// Pure says that the package has nothing to compile.
 	Pure bool
-	// Torch, if set, is the requirement for the torch that the package is built against, such as torch==2.9.0.
-	Torch string
+	// Torch, if set, returns the requirement for the torch that the package is built against, such as torch==2.9.0.
+	// The build imports that torch, so it is never a cross build, and the builder's Python is the target's.
+	Torch func(context.Context, python.Interpreter) (string, error)
 	// Env is the build's environment, and Options are its CMake arguments.
 	Env, Options []string
 	// Prelude is CMake code that runs right after the project() call.

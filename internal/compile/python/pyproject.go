@@ -1,16 +1,15 @@
 package python
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
-	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/sys/files"
 )
 
@@ -36,82 +35,65 @@ func ReadProject(fsys fs.FS, name string) (p Project, err error) {
 	return p, nil
 }
 
-var requirement = regexp.MustCompile(`^\s*([\w.-]+)\s*(?:\[([^\]]*)\])?\s*\(?([^;)@]*)\)?\s*(?:;(.*))?$`)
-
-// dependency is one parsed requirement. versions is empty if any version is allowed.
-type dependency struct {
-	extras   []string
-	versions string
-}
-
-// requirementsFor returns the entries that require the named package. It skips entries whose marker excludes x86-64.
-func requirementsFor(entries []string, name string) (found []dependency) {
-	for _, entry := range entries {
-		match := requirement.FindStringSubmatch(entry)
-		if match == nil || wheel.Normalize(match[1]) != wheel.Normalize(name) || forOtherArchitecture(match[4]) {
-			continue
-		}
-		found = append(found, dependency{
-			extras:   strings.Fields(strings.ReplaceAll(match[2], ",", " ")),
-			versions: strings.Join(strings.Fields(match[3]), ""),
-		})
-	}
-	return found
-}
-
 func firstConstraint(dependencies []dependency) string {
 	for _, d := range dependencies {
-		if d.versions != "" {
-			return d.versions
+		if d.Versions != "" {
+			return d.Versions
 		}
 	}
 	return ""
 }
 
-// BuildsWith reports whether a package is among the project's build requirements.
-func (p Project) BuildsWith(name string) bool {
-	return len(requirementsFor(p.BuildSystem.Requires, name)) > 0
+// BuildsWith reports whether a package is among the project's build requirements, under any marker.
+func (p Project) BuildsWith(name string) bool { return len(naming(p.BuildSystem.Requires, name)) > 0 }
+
+// Requires reports whether a package is among the project's build requirements or dependencies, under any marker.
+func (p Project) Requires(name string) bool {
+	return p.BuildsWith(name) || len(naming(p.Project.Dependencies, name)) > 0
 }
 
 // Pin returns the project's version constraint for a package, such as ==2.9.0. Build requirements take precedence over
-// dependencies. The second result reports whether the project requires the package at all.
-func (p Project) Pin(name string) (string, bool) {
-	found := requirementsFor(slices.Concat(p.BuildSystem.Requires, p.Project.Dependencies), name)
-	return firstConstraint(found), len(found) > 0
+// dependencies. The second result reports whether any requirement for the package applies to the interpreter.
+func (p Project) Pin(ctx context.Context, i Interpreter, name string) (string, bool, error) {
+	found, err := i.requirementsFor(ctx, slices.Concat(p.BuildSystem.Requires, p.Project.Dependencies), name, "")
+	return firstConstraint(found), len(found) > 0, err
 }
 
 // RuntimePin returns the version constraint for a package when the project is installed with an extra. extra may be
 // empty. An extra can require other extras: sglang[all] requires sglang[srt], for example.
-func (p Project) RuntimePin(name, extra string) string {
-	entries := slices.Clone(p.Project.Dependencies)
+func (p Project) RuntimePin(ctx context.Context, i Interpreter, name, extra string) (string, error) {
+	found, err := i.requirementsFor(ctx, p.Project.Dependencies, name, extra)
+	if err != nil {
+		return "", err
+	}
 	extras := []string{extra}
-	for i := 0; i < len(extras); i++ {
-		if slices.Index(extras, extras[i]) < i {
+	for n := 0; n < len(extras); n++ {
+		if slices.Index(extras, extras[n]) < n {
 			continue
 		}
-		more := p.Project.Extras[extras[i]]
-		entries = append(entries, more...)
-		for _, self := range requirementsFor(more, p.Project.Name) {
-			extras = append(extras, self.extras...)
+		entries := p.Project.Extras[extras[n]]
+		more, err := i.requirementsFor(ctx, entries, name, extras[n])
+		if err != nil {
+			return "", err
+		}
+		found = append(found, more...)
+		selves, err := i.requirementsFor(ctx, entries, p.Project.Name, extras[n])
+		if err != nil {
+			return "", err
+		}
+		for _, self := range selves {
+			extras = append(extras, self.Extras...)
 		}
 	}
-	found := requirementsFor(entries, name)
-	exact := slices.IndexFunc(found, func(d dependency) bool { return IsExact(d.versions) })
+	exact := slices.IndexFunc(found, func(d dependency) bool { return IsExact(d.Versions) })
 	if exact >= 0 {
-		return found[exact].versions
+		return found[exact].Versions, nil
 	}
-	return firstConstraint(found)
+	return firstConstraint(found), nil
 }
 
 // IsExact reports whether a pin allows only one release.
 func IsExact(pin string) bool { return strings.HasPrefix(pin, "==") && !strings.ContainsAny(pin, ",*") }
-
-var machineMarker = regexp.MustCompile(`platform_machine\s*([=!])=\s*['"](\w+)`)
-
-func forOtherArchitecture(marker string) bool {
-	match := machineMarker.FindStringSubmatch(marker)
-	return match != nil && (match[1] == "=") != (match[2] == "x86_64")
-}
 
 // SetField changes a field of the [project] table in a pyproject.toml, and does nothing if the field is absent. The
 // file must be edited because a value in that table overrides any value from the build's environment.

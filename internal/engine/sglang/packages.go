@@ -2,6 +2,7 @@ package sglang
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"path"
@@ -36,12 +37,34 @@ func packages(fsys fs.FS, s spec.Settings, origin source.Origin) ([]engine.Packa
 	if !buildsKernel(s.Wheels) {
 		return []engine.Package{main}, nil
 	}
-	kernel, err := kernelPackage(fsys, s)
+	kernel, err := kernelPackage(fsys, s, pyprojectFile{pyproject, project}, main.Extra)
 	if err != nil {
 		return nil, err
 	}
-	kernel.Torch = sharedTorch(kernel.Torch, project.RuntimePin("torch", main.Extra))
 	return []engine.Package{main, kernel}, nil
+}
+
+// pyprojectFile is a project with its path in the source, which errors name.
+type pyprojectFile struct {
+	name string
+	python.Project
+}
+
+// torchFor returns the requirement for the torch that suits both the kernel and the Python package with an extra.
+func torchFor(ctx context.Context, i python.Interpreter, kernel, main pyprojectFile, extra string) (string, error) {
+	pin, applies, err := kernel.Pin(ctx, i, "torch")
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", kernel.name, err)
+	}
+	if !applies {
+		return "", fmt.Errorf("%s requires torch only by URL, or for another platform or Python version: "+
+			"choose another --python, or add a version of torch to the requires of its build-system", kernel.name)
+	}
+	runtimePin, err := main.RuntimePin(ctx, i, "torch", extra)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", main.name, err)
+	}
+	return sharedTorch("torch"+pin, runtimePin), nil
 }
 
 // sharedTorch narrows the kernel's requirement by the Python package's pin. A kernel loads only with the torch that it
@@ -95,7 +118,7 @@ var kernelDirs = []string{"python/sglang/kernels/aot", "sgl-kernel"}
 // torchLibraries has patterns for the libraries that torch provides. A process must have only one OpenMP runtime.
 var torchLibraries = []string{"libtorch*", "libc10*", "libcaffe2*", "libshm.so", "libgomp*", "libomp*", "libiomp*"}
 
-func kernelPackage(fsys fs.FS, s spec.Settings) (engine.Package, error) {
+func kernelPackage(fsys fs.FS, s spec.Settings, main pyprojectFile, extra string) (engine.Package, error) {
 	profile := profiles[s.Wheels.Profile]
 	variant := "pyproject" + profile.kernelVariant + ".toml"
 	i := slices.IndexFunc(kernelDirs, func(dir string) bool { return files.Exists(fsys, path.Join(dir, variant)) })
@@ -108,16 +131,17 @@ func kernelPackage(fsys fs.FS, s spec.Settings) (engine.Package, error) {
 	if err != nil {
 		return engine.Package{}, err
 	}
-	pin, needsTorch := project.Pin("torch")
-	if !needsTorch {
+	if !project.Requires("torch") {
 		return engine.Package{}, fmt.Errorf("%s does not say which torch the kernel needs: "+
 			"add torch to the requires of its build-system", in(variant))
 	}
 	p := engine.Package{
 		Dir:      kernelDirs[i],
 		Copies:   map[string]string{},
-		Torch:    "torch" + pin,
 		Excluded: slices.Concat(torchLibraries, profile.drivers),
+		Torch: func(ctx context.Context, i python.Interpreter) (string, error) {
+			return torchFor(ctx, i, pyprojectFile{in(variant), project}, main, extra)
+		},
 	}
 	if profile.kernelVariant != "" {
 		p.Copies[in("pyproject.toml")] = in(variant)

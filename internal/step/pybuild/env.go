@@ -75,7 +75,7 @@ func networkEnv(p engine.Package) []string {
 }
 
 func (b *builder) withLinkerFlags(env []string, p engine.Package) []string {
-	if p.Torch != "" && b.Spec.Pinned() {
+	if p.Torch != nil && b.Spec.Pinned() {
 		// A kernel finds libnuma through CONDA_PREFIX. It also names the distribution's library directories, whose
 		// glibc must not come before the sysroot's.
 		glibc := filepath.Join(b.Tools.Sysroot, "usr", "lib64")

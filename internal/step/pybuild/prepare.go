@@ -23,7 +23,7 @@ func (b *builder) prepare(ctx context.Context, packages []engine.Package, log *p
 	if err := os.MkdirAll(b.Temp(), 0o755); err != nil {
 		return err
 	}
-	if err := b.createVenv(ctx, packages[len(packages)-1].Torch, log); err != nil {
+	if err := b.createVenv(ctx, packages[len(packages)-1], log); err != nil {
 		return err
 	}
 	if err := b.prepareSystem(ctx); err != nil {
@@ -94,8 +94,8 @@ func (b *builder) installSolved(ctx context.Context, name string, specs []string
 	return solved.Prefix, nil
 }
 
-// createVenv makes the environment that the packages are built in. torch is a requirement, or empty.
-func (b *builder) createVenv(ctx context.Context, torch string, log *proc.Log) error {
+// createVenv makes the environment that the packages are built in. Only the last package may need torch.
+func (b *builder) createVenv(ctx context.Context, last engine.Package, log *proc.Log) error {
 	locked := b.installed[0].Prefix
 	switch {
 	case b.isOnMac():
@@ -104,8 +104,12 @@ func (b *builder) createVenv(ctx context.Context, torch string, log *proc.Log) e
 			return err
 		}
 		return b.venv.Create(ctx, locked, solved)
-	case torch != "":
-		return b.createVenvWithTorch(ctx, torch, log)
+	case last.Torch != nil:
+		requirement, err := last.Torch(ctx, python.Interpreter(locked))
+		if err != nil {
+			return err
+		}
+		return b.createVenvWithTorch(ctx, requirement, log)
 	}
 	return b.venv.Create(ctx, locked)
 }
