@@ -13,7 +13,7 @@ import (
 
 func TestARequirementIsRecognizedByItsNameUnderAnyMarker(t *testing.T) {
 	for entry, want := range map[string]bool{
-		"setuptools-scm": true, " Setuptools_SCM[toml]>=8": true, `setuptools.scm;os_name=="nt"`: true,
+		"setuptools-scm": true, "Setuptools_SCM [toml]>=8": true, `setuptools.scm;os_name=="nt"`: true,
 		"setuptools": false, "setuptools-scm-git-archive": false, "other[setuptools-scm]": false, "": false,
 	} {
 		var builds, runs Project

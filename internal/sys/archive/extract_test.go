@@ -252,7 +252,9 @@ func TestARefusalNamesItsCause(t *testing.T) {
 }
 
 func TestAStepsOutputKeepsAnyLinkAndAnyName(t *testing.T) {
-	entries := []entry{{"up", fs.ModeSymlink, "../a"}, {"long", fs.ModeSymlink, strings.Repeat("a/", 200)}, {name: `a\b`}}
+	entries := []entry{
+		{"up", fs.ModeSymlink, "../a"}, {"long", fs.ModeSymlink, strings.Repeat("a/", 200)}, {name: `a\b`},
+	}
 	dir, err := formats["tar"].unpack(t.Context(), t, t.TempDir(), entries...)
 	require.NoError(t, err)
 	assert.Equal(t, expected(entries), contents(t, dir))
