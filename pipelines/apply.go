@@ -8,6 +8,14 @@ import (
 // These methods turn plans into Dagger's objects. Dagger evaluates nothing until it is asked for a result.
 
 func (e engine) container(plan *container.Container) *dagger.Container {
+	if plan.Args == nil {
+		return e.prepared(plan)
+	}
+	return e.prepared(plan).WithExec(plan.Args)
+}
+
+// prepared returns the container before its command.
+func (e engine) prepared(plan *container.Container) *dagger.Container {
 	c := e.start(plan)
 	if plan.User != "" {
 		c = c.WithUser(plan.User)
@@ -25,9 +33,6 @@ func (e engine) container(plan *container.Container) *dagger.Container {
 	c = e.withMounts(e.withVariables(c, plan), plan)
 	if plan.Workdir != "" {
 		c = c.WithWorkdir(plan.Workdir)
-	}
-	if plan.Args != nil {
-		c = c.WithExec(plan.Args, dagger.ContainerWithExecOpts{Stdin: plan.Stdin})
 	}
 	return c
 }

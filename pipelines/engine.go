@@ -3,6 +3,7 @@ package pipelines
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"dagger/kiln/internal/dagger"
 	"dagger/kiln/internal/run/container"
@@ -13,6 +14,8 @@ type engine struct {
 	client *dagger.Client
 	// inputs has Dagger's object for the name of each input.
 	inputs map[string]any
+	// declared has the containers that the engine has been told of.
+	declared *sync.Map
 }
 
 func exitError(err error) error {
@@ -23,22 +26,28 @@ func exitError(err error) error {
 }
 
 func (e engine) Sync(ctx context.Context, c *container.Container) error {
+	if err := e.declare(ctx, c); err != nil {
+		return err
+	}
 	_, err := e.container(c).Sync(ctx)
 	return exitError(err)
 }
 
 func (e engine) Stdout(ctx context.Context, c *container.Container) (string, error) {
-	text, err := e.container(c).Stdout(ctx)
+	if err := e.Sync(ctx, c); err != nil {
+		return "", err
+	}
+	text, err := e.container(c).Stdout(hidden(ctx))
 	return text, exitError(err)
 }
 
 func (e engine) Platform(ctx context.Context, c *container.Container) (string, error) {
-	platform, err := e.container(c).Platform(ctx)
+	platform, err := e.container(c).Platform(hidden(ctx))
 	return string(platform), err
 }
 
 func (e engine) Address(ctx context.Context, c *container.Container) (string, error) {
-	return e.container(c).ImageRef(ctx)
+	return e.container(c).ImageRef(hidden(ctx))
 }
 
 var existsTypes = map[container.Kind]dagger.ExistsType{
@@ -46,17 +55,17 @@ var existsTypes = map[container.Kind]dagger.ExistsType{
 }
 
 func (e engine) Exists(ctx context.Context, dir container.Source, name string, kind container.Kind) (bool, error) {
-	return e.directory(dir).Exists(ctx, name, dagger.DirectoryExistsOpts{ExpectedType: existsTypes[kind]})
+	return e.directory(dir).Exists(hidden(ctx), name, dagger.DirectoryExistsOpts{ExpectedType: existsTypes[kind]})
 }
 
 func (e engine) Glob(ctx context.Context, dir container.Source, pattern string) ([]string, error) {
-	return e.directory(dir).Glob(ctx, pattern)
+	return e.directory(dir).Glob(hidden(ctx), pattern)
 }
 
 func (e engine) Size(ctx context.Context, file container.Source) (int, error) {
-	return e.file(file).Size(ctx)
+	return e.file(file).Size(hidden(ctx))
 }
 
 func (e engine) Read(ctx context.Context, file container.Source) (string, error) {
-	return e.file(file).Contents(ctx)
+	return e.file(file).Contents(hidden(ctx))
 }

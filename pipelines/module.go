@@ -3,6 +3,7 @@ package pipelines
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"dagger/kiln/internal/compile/ccache"
@@ -47,7 +48,7 @@ func (m Module) Text(ctx context.Context, function string, arguments Arguments) 
 }
 
 func (m Module) call(ctx context.Context, function string, arguments Arguments) (engine, container.Result, error) {
-	e := engine{client: m.Client, inputs: map[string]any{}}
+	e := engine{client: m.Client, inputs: map[string]any{}, declared: &sync.Map{}}
 	request := container.Request{Function: function, Arguments: e.takeInputs(arguments), Ccache: m.Ccache}
 	program, err := ownProgram(m.Client)
 	if err != nil {
@@ -58,7 +59,7 @@ func (m Module) call(ctx context.Context, function string, arguments Arguments) 
 	addInput(e, container.BaseInput, m.Base)
 	addInput(e, container.GitCredentialsInput, m.GitCredentials)
 	addInput(e, container.CcacheCredentialsInput, m.CcacheCredentials)
-	platform, err := m.Client.DefaultPlatform(ctx)
+	platform, err := m.Client.DefaultPlatform(hidden(ctx))
 	if err != nil {
 		return e, container.Result{}, err
 	}

@@ -26,11 +26,15 @@ func stepCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: plan.StepCommand + " NAME", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := step.Decode(os.Stdin)
+			env, err := containerEnv()
 			if err != nil {
 				return err
 			}
-			env, err := containerEnv()
+			encoded, err := os.ReadFile(env.Path(plan.StepFile))
+			if err != nil {
+				return err
+			}
+			s, err := step.Decode(encoded)
 			if err != nil {
 				return err
 			}
@@ -90,10 +94,10 @@ func installCommand() *cobra.Command {
 // envCommand prints a toolchain's variables for Dagger's toolchain function, which cannot look into the container.
 func envCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: plan.EnvCommand, Hidden: true, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Use: plan.EnvCommand + " JSON", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
 			var spec toolchain.Spec
-			if err := json.NewDecoder(os.Stdin).Decode(&spec); err != nil {
+			if err := json.Unmarshal([]byte(args[0]), &spec); err != nil {
 				return err
 			}
 			variables, err := installToolchain(cmd.Context(), spec)

@@ -9,7 +9,6 @@ type (
 	Container                     = sdk.Container
 	ContainerOpts                 = sdk.ContainerOpts
 	ContainerWithEnvVariableOpts  = sdk.ContainerWithEnvVariableOpts
-	ContainerWithExecOpts         = sdk.ContainerWithExecOpts
 	ContainerWithMountedCacheOpts = sdk.ContainerWithMountedCacheOpts
 	Directory                     = sdk.Directory
 	DirectoryExistsOpts           = sdk.DirectoryExistsOpts

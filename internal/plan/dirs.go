@@ -16,6 +16,9 @@ const (
 	Timings = "timings"
 )
 
+// StepFile has the step, in the work directory of a container.
+const StepFile = "step.json"
+
 // WorkFromBuild is the path of the work directory from a step's build directory. Compilers record paths in this form.
 const WorkFromBuild = "../.."
 

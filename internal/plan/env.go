@@ -15,11 +15,11 @@ import (
 
 // The hidden commands of kiln that Dagger runs in containers.
 const (
-	// StepCommand runs the step on its standard input.
+	// StepCommand runs the step in StepFile.
 	StepCommand = "step"
 	// InstallCommand installs one lock.
 	InstallCommand = "install"
-	// EnvCommand prints the variables of a toolchain, which is on its standard input as JSON.
+	// EnvCommand prints the variables of a toolchain, which is given as JSON.
 	EnvCommand = "env"
 )
 

@@ -199,7 +199,7 @@ func TestInitWritesAProjectThatResolves(t *testing.T) {
 		p := read(t, text)
 		assert.Empty(t, p.Notices, text)
 		for _, target := range p.Targets {
-			_, problems := target.Resolve(spec.Build{}, cmdline.Host(""))
+			_, problems := target.Resolve(spec.Call{}, cmdline.Host(""))
 			assert.Empty(t, problems, text)
 		}
 	}

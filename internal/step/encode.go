@@ -3,7 +3,6 @@ package step
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"reflect"
 
 	"dagger/kiln/internal/plan"
@@ -36,9 +35,9 @@ func Encode(step plan.Step) ([]byte, error) {
 }
 
 // Decode is the inverse of Encode.
-func Decode(in io.Reader) (plan.Step, error) {
+func Decode(data []byte) (plan.Step, error) {
 	var content encoded[json.RawMessage]
-	if err := json.NewDecoder(in).Decode(&content); err != nil {
+	if err := json.Unmarshal(data, &content); err != nil {
 		return nil, err
 	}
 	for _, kind := range kinds {

@@ -1,7 +1,6 @@
 package step
 
 import (
-	"bytes"
 	"slices"
 	"testing"
 
@@ -62,7 +61,7 @@ func TestEveryKindOfStepComesBackFromItsFile(t *testing.T) {
 		for _, step := range steps(t, line) {
 			encoded, err := Encode(step)
 			require.NoError(t, err)
-			decoded, err := Decode(bytes.NewReader(encoded))
+			decoded, err := Decode(encoded)
 			require.NoError(t, err)
 			again, err := Encode(decoded)
 			require.NoError(t, err)

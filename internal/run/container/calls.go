@@ -38,7 +38,7 @@ func (s *session) buildProject(ctx context.Context, _ spec.Command, call spec.Ca
 func (s *session) initProject(ctx context.Context, _ spec.Command, call spec.Call) (Result, error) {
 	var dir Source
 	err := run.Init(ctx, s, call.Run, func(name string, content []byte) error {
-		dir.Entries = append(dir.Entries, Mount{name, Source{IsFile: true, Text: string(content)}})
+		dir.Entries = append(dir.Entries, textFile(name, string(content)))
 		return nil
 	})
 	return Result{Directory: dir}, err
@@ -127,9 +127,7 @@ func (s *session) shell(ctx context.Context, _ spec.Command, call spec.Call) (Re
 		return Result{}, err
 	}
 	installed := planner.toolchain(job.Build.Tools.Locks()...)
-	variables, err := s.engine.Stdout(ctx, &Container{
-		From: installed, Args: []string{Program, plan.EnvCommand}, Stdin: string(tools),
-	})
+	variables, err := s.engine.Stdout(ctx, &Container{From: installed, Args: []string{Program, plan.EnvCommand, string(tools)}})
 	c := &Container{From: installed, Entrypoint: []string{}}
 	for variable := range strings.Lines(variables) {
 		name, value, _ := strings.Cut(strings.TrimSuffix(variable, "\n"), "=")

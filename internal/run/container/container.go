@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 )
 
 // Container is an image, some changes to it and at most one command, in the order in which they are applied.
@@ -31,8 +32,24 @@ type Container struct {
 	Mounts  []Mount
 	Workdir string
 
-	Args  []string
-	Stdin string
+	// Args is all that Dagger's progress shows of the container, so it should say what the command does.
+	Args []string
+}
+
+// Dependencies lists the containers that c is made from.
+func (c *Container) Dependencies() []*Container {
+	return Source{From: c.From, Entries: slices.Concat(c.Copies, c.Mounts)}.containers()
+}
+
+func (s Source) containers() []*Container {
+	var all []*Container
+	if s.From != nil {
+		all = append(all, s.From)
+	}
+	for _, entry := range s.Entries {
+		all = append(all, entry.containers()...)
+	}
+	return all
 }
 
 // Variable is an environment variable.
@@ -92,6 +109,8 @@ func (s Source) file(name string) Source {
 	s.Name, s.IsFile = path.Join(s.Name, name), true
 	return s
 }
+
+func textFile(path, text string) Mount { return Mount{path, Source{IsFile: true, Text: text}} }
 
 // holding returns a new directory with one entry.
 func holding(name string, entry Source) Source { return Source{Entries: []Mount{{name, entry}}} }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"path"
 
+	"github.com/kballard/go-shellquote"
+
 	"dagger/kiln/images"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/spec"
@@ -90,12 +92,22 @@ func (p Planner) toolchain(locks ...string) *Container {
 
 // git returns a container with git and kiln. The install uses no volume, so that it need not wait for a toolchain's.
 func (p Planner) git() *Container {
-	const prefix, downloads = "/opt/kiln-git", "/kiln-downloads"
-	installed := &Container{
-		From: p.builder(p.base), Temps: []string{downloads}, Env: []Variable{{"CONDA_PKGS_DIRS", downloads}},
-		Args: images.Git.Lock().InstallArgs(prefix),
+	const downloads = "/kiln-downloads"
+	installed := p.install(images.Git, downloads)
+	installed.Temps = []string{downloads}
+	return p.withKiln(&Container{From: installed, PathPrefix: prefixOf(images.Git) + "/bin"})
+}
+
+func prefixOf(lock images.Toolchain) string { return "/opt/kiln-" + lock.Name }
+
+// install installs a lock without kiln, with its downloads in that directory.
+func (p Planner) install(lock images.Toolchain, downloads string) *Container {
+	script := "/kiln-install-" + lock.Name + ".sh"
+	return &Container{
+		From: p.builder(p.base), Env: []Variable{{"CONDA_PKGS_DIRS", downloads}},
+		Copies: []Mount{textFile(script, shellquote.Join(lock.Lock().InstallArgs(prefixOf(lock))...))},
+		Args:   []string{"/bin/sh", script},
 	}
-	return p.withKiln(&Container{From: installed, PathPrefix: prefix + "/bin"})
 }
 
 func (p Planner) withKiln(c *Container) *Container {
@@ -107,19 +119,16 @@ func (p Planner) withKiln(c *Container) *Container {
 }
 
 func (p Planner) compileKiln() Source {
-	const prefix, module = "/opt/kiln-bootstrap", "/module"
-	withGo := &Container{
-		From: p.builder(p.base), Volumes: []Volume{lockedVolume(CacheDir.Packages())},
-		Env:  []Variable{{"CONDA_PKGS_DIRS", CacheDir.Packages()}},
-		Args: images.Bootstrap.Lock().InstallArgs(prefix),
-	}
+	const module = "/module"
+	withGo := p.install(images.Bootstrap, CacheDir.Packages())
+	withGo.Volumes = []Volume{lockedVolume(CacheDir.Packages())}
 	source := Source{
 		Input:   ModuleInput,
 		Include: []string{"go.mod", "go.sum", "cmd", "images", "internal", "pipelines/otel"},
 		Exclude: []string{"internal/dagger", "internal/telemetry"},
 	}
 	built := &Container{
-		From: withGo, PathPrefix: prefix + "/bin", Volumes: []Volume{volume("/go")},
+		From: withGo, PathPrefix: prefixOf(images.Bootstrap) + "/bin", Volumes: []Volume{volume("/go")},
 		Env: []Variable{
 			{"GOMODCACHE", "/go/modules"}, {"GOCACHE", "/go/build"}, {"GOTOOLCHAIN", "local"}, {"CGO_ENABLED", "0"},
 		},

@@ -62,7 +62,8 @@ func (p Planner) Build(job run.Job, given map[string]Source) (Build, error) {
 		for _, input := range needs.Inputs {
 			c.Mounts = append(c.Mounts, available[input])
 		}
-		c.Args, c.Stdin = []string{Program, plan.StepCommand, s.Name()}, string(encoded)
+		c.Copies = []Mount{textFile(path.Join(WorkDir, plan.StepFile), string(encoded))}
+		c.Args = []string{Program, plan.StepCommand, s.Name()}
 		for _, output := range needs.Outputs {
 			if archive := plan.Packed(output); archive != "" {
 				available[output] = Mount{path.Join(WorkDir, archive), c.dir(WorkDir).file(archive)}

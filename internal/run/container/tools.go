@@ -51,7 +51,7 @@ func (p Planner) CacheTool(tool spec.Command, call spec.Call) *Container {
 		c.Volumes = append(c.Volumes,
 			lockedVolume(CacheDir.Git()), lockedVolume(CacheDir.Packages()), volume(CacheDir.PythonPackages()))
 		// Only volumes are mounted there, so no build has left its marker.
-		c.Copies = []Mount{{path.Join(string(CacheDir), cache.Marker), Source{IsFile: true}}}
+		c.Copies = []Mount{textFile(path.Join(string(CacheDir), cache.Marker), "")}
 	}
 	return command(c, tool, call)
 }
