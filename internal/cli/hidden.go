@@ -86,7 +86,7 @@ func installCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return toolchain.Install(cmd.Context(), sets, dir, proc.NewLog(os.Stderr, "toolchain"))
+			return toolchain.InstallLayer(cmd.Context(), sets, dir, container.DownloadsDir, proc.NewLog(os.Stderr, "toolchain"))
 		},
 	}
 }

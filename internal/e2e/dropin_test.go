@@ -164,7 +164,7 @@ func TestHeavySingleLibraryExportsTheCAPIAndNothingElse(t *testing.T) {
 	check(macConsumer(tree).command("llvm-nm", "--extern-only", "--defined-only", library).run(t))
 }
 
-func TestHeavyPluginsLoadOnlyFromBesideLibggml(t *testing.T) {
+func TestHeavyTreeWithoutPluginsLoadsOnlyWhatItIsGiven(t *testing.T) {
 	t.Parallel()
 	dir := testkit.Write(t, t.TempDir(), map[string]string{
 		"main.c":   "#include <ggml-backend.h>\nint main(void) { ggml_backend_load_all(); }\n",
@@ -185,10 +185,8 @@ func TestHeavyPluginsLoadOnlyFromBesideLibggml(t *testing.T) {
 		addPlugin(filepath.Dir(exe))
 		assert.NotContains(t, run.run(t), "opened")
 		assert.Contains(t, run.with("GGML_BACKEND_PATH="+filepath.Join(dir, "libggml-vulkan.so")).run(t), "opened")
-		if readManifest(t, tree).Request.Shared {
-			addPlugin(lib)
-			assert.Contains(t, run.run(t), "opened")
-		}
+		addPlugin(lib)
+		assert.NotContains(t, run.run(t), "opened", "a tree without plugins loads none")
 	}
 }
 

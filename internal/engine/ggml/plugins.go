@@ -56,6 +56,19 @@ static std::string kiln_folder_of_ggml() {
 #line 1
 `
 
+// ggml.cmake defines KILN_PLUGINS as the names of the tree's plugin files, each between colons.
+const ownPluginsPrelude = `#include <string>
+static bool kiln_has_plugin(const std::string & part_of_name) {
+    return std::string(KILN_PLUGINS).find(part_of_name) != std::string::npos;
+}
+`
+
+// isVariant ends the condition on which the loader opens a file to ask for its score.
+const isVariant = "&& ext == file_extension"
+
+const isOwnVariant = ` && (user_search_path || [&] { const auto text = filename.u8string(); ` +
+	`return kiln_has_plugin(":" + std::string(text.begin(), text.end()) + ":"); }())`
+
 // endOfDefaultSearch matches the end of the branch that lists the default directories.
 var endOfDefaultSearch = regexp.MustCompile(`\}\s*else\s*\{\s*search_paths\.push_back\([^;]*user_search_path`)
 
@@ -70,8 +83,8 @@ func inspectPluginLoader(fsys fs.FS) error {
 	return nil
 }
 
-// adjustPluginSearch makes the ggml in dir look for plugins only in the directory that libggml is loaded from. A static
-// ggml has no such directory. The other default directories can hold the plugins of another ggml, or of an attacker.
+// adjustPluginSearch makes the ggml in dir look only for the tree's own plugins, in the directory that libggml is loaded
+// from. That directory can also hold an earlier tree's plugins, and the other default directories an attacker's.
 func adjustPluginSearch(dir string, s spec.Settings) error {
 	path := filepath.Join(dir, pluginLoader)
 	text, err := os.ReadFile(path)
@@ -81,21 +94,23 @@ func adjustPluginSearch(dir string, s spec.Settings) error {
 	if err != nil {
 		return err
 	}
-	keptDirs := 0
-	if s.Shared && hasPluginDir(text) {
+	keptDirs := "0"
+	if s.Plugins() && hasPluginDir(text) {
 		prelude := pluginDirPrelude
 		if !s.Platform().OS.HasDlopen {
 			prelude = windowsPluginDirPrelude
 		}
 		// A compiler accepts a byte order mark only at the start of a file.
-		text, err = io.ReadAll(io.MultiReader(strings.NewReader(prelude), files.DecodeText(bytes.NewReader(text))))
+		text, err = io.ReadAll(io.MultiReader(
+			strings.NewReader(ownPluginsPrelude+prelude), files.DecodeText(bytes.NewReader(text))))
 		if err != nil {
 			return err
 		}
-		keptDirs = 1
+		text = bytes.ReplaceAll(text, []byte(isVariant), []byte(isVariant+isOwnVariant))
+		keptDirs = `kiln_has_plugin("ggml-" + std::string(name)) ? 1 : 0`
 	}
-	text = endOfDefaultSearch.ReplaceAll(text, fmt.Appendf(nil, "search_paths.resize(%d); $0", keptDirs))
-	if s.LibSuffix != "" {
+	text = endOfDefaultSearch.ReplaceAll(text, fmt.Appendf(nil, "search_paths.resize(%s); $0", keptDirs))
+	if s.LibSuffix != "" && s.Plugins() {
 		text, err = addPluginSuffix(text, s)
 		if err != nil {
 			return err
@@ -104,17 +119,13 @@ func adjustPluginSearch(dir string, s spec.Settings) error {
 	return files.Replace(path, text)
 }
 
-// addPluginSuffix makes the loader look for the renamed plugins, and for no others in the same directory.
+// addPluginSuffix makes the loader look for the renamed plugins.
 func addPluginSuffix(loader []byte, s spec.Settings) ([]byte, error) {
 	suffix := `fs::path("-` + s.LibSuffix + `").native()`
-	const baseName, isVariant = "+ backend_filename_extension().native()", "&& ext == file_extension"
-	for _, code := range []string{baseName, isVariant} {
-		if s.Plugins() && !bytes.Contains(loader, []byte(code)) {
-			return nil, errors.New("this version of ggml looks for its plugins in a way that kiln cannot rename: " +
-				"drop --lib-suffix, or use one CPU level instead of --cpu all")
-		}
+	const baseName = "+ backend_filename_extension().native()"
+	if !bytes.Contains(loader, []byte(baseName)) || !bytes.Contains(loader, []byte(isVariant)) {
+		return nil, errors.New("this version of ggml looks for its plugins in a way that kiln cannot rename: " +
+			"drop --lib-suffix, or use one CPU level instead of --cpu all")
 	}
-	hasSuffix := " && filename.native().find(" + suffix + " + ext.native()) != fs::path::string_type::npos"
-	edits := strings.NewReplacer(baseName, "+ "+suffix+" "+baseName, isVariant, isVariant+hasSuffix)
-	return []byte(edits.Replace(string(loader))), nil
+	return bytes.ReplaceAll(loader, []byte(baseName), []byte("+ "+suffix+" "+baseName)), nil
 }

@@ -37,12 +37,13 @@ func ScanAgainst(tree string, m Manifest) ([]File, error) {
 
 // Survey is like ScanAgainst, but goes on past unreadable files and directories, and returns their errors by path.
 func Survey(ctx context.Context, tree string, m Manifest) (found []File, unreadable map[string]error, err error) {
-	return scan(ctx, tree, func(name string, entry fs.DirEntry) bool {
+	found, unreadable, err = scan(ctx, tree, func(name string, entry fs.DirEntry) bool {
 		if entry.IsDir() {
 			return name == lostAndFound
 		}
 		return IsBystander(name) && !slices.ContainsFunc(m.Files, func(file File) bool { return file.Path == name })
 	})
+	return restoreOptionalLinks(found, m.Files), unreadable, err
 }
 
 func allOrNone(found []File, unreadable map[string]error, err error) ([]File, error) {

@@ -87,16 +87,19 @@ func (t Tree) Write(ctx context.Context, out string, o Options) ([]string, error
 	return nil, t.writeRuntime(ctx, out, name, o.Format)
 }
 
+// paths leaves out the optional links, because several unpackers would turn them into text files.
 func (t Tree) paths() []string {
 	var paths []string
 	for _, file := range t.Manifest.Files {
-		paths = append(paths, file.Path)
+		if !file.IsOptionalLink() {
+			paths = append(paths, file.Path)
+		}
 	}
 	return append(paths, manifest.Path)
 }
 
 var (
-	buildOnly = regexp.MustCompile(`^(include|lib/cmake|lib/pkgconfig)/|^lib/[^/]+\.(a|lib)$`)
+	buildOnly = regexp.MustCompile(`^(include|lib/cmake|lib/link|lib/pkgconfig)/|^lib/[^/]+\.(a|lib)$`)
 	runnable  = regexp.MustCompile(`^bin/|^lib/[^/]+\.(so|dylib)(\.\d+)*$`)
 )
 

@@ -20,6 +20,8 @@ type Part struct {
 	Platform  string    `json:"platform"`
 	Libraries []Library `json:"libraries"`
 	Programs  []string  `json:"programs,omitempty"`
+	// HasLinkDir says that the pkg-config files name manifest.LinkDir.
+	HasLinkDir bool `json:"hasLinkDir,omitempty"`
 	// Private is set for an engine on ggml.
 	Private *PrivateSymbols `json:"private,omitempty"`
 	ABI
@@ -117,6 +119,8 @@ func (s *Selection) describePart(headers *headers, abi ABI) Part {
 		Version:  cmp.Or(s.project.Value("KILN_VERSION"), "0"),
 		Platform: s.platform.Name,
 		ABI:      abi,
+
+		HasLinkDir: losesToOtherKind(s.platform, s.shared),
 	}
 	if onGGML := s.recipe.OnGGML; onGGML != nil {
 		part.Private = &PrivateSymbols{Suffix: onGGML.Short, CXXLibrary: onGGML.PrivateCXX, Prefixes: onGGML.Vendored}

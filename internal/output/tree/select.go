@@ -18,6 +18,7 @@ type Selection struct {
 	recipe   *engine.CMake
 	platform *platform.Platform
 	project  *cmake.Project
+	shared   bool
 	// suffix ends the file names of the shared libraries.
 	suffix string
 	// ggml is the part that the project was built on. It is empty for an engine that is not built on ggml.
@@ -35,7 +36,7 @@ type promise struct {
 
 // Select finds the recipe's libraries and the programs in a project, with the project's libraries that they need.
 func Select(r *engine.CMake, settings spec.Settings, project *cmake.Project, ggml Part) (*Selection, error) {
-	s := &Selection{recipe: r, platform: settings.Platform(), project: project, ggml: ggml}
+	s := &Selection{recipe: r, platform: settings.Platform(), project: project, shared: settings.Shared, ggml: ggml}
 	if settings.LibSuffix != "" {
 		s.suffix = "-" + settings.LibSuffix
 	}

@@ -19,6 +19,8 @@ const (
 	Program = "/usr/local/bin/kiln"
 	// CacheDir is a container's cache directory.
 	CacheDir = cache.Dir("/kiln")
+	// DownloadsDir is where an install keeps the packages' archives.
+	DownloadsDir = "/kiln-downloads"
 )
 
 // Settings hold for every function of one call.
@@ -78,13 +80,14 @@ func lockedVolume(dir string) Volume {
 	return v
 }
 
+var downloads = Volume{Name: volume(CacheDir.Packages()).Name, Path: DownloadsDir, Locked: true}
+
 // toolchain returns a container with kiln and the locks. Each lock is a layer, so builds share the compilers' layer.
 func (p Planner) toolchain(locks ...string) *Container {
 	c := p.withKiln(p.builder(cmp.Or(p.rocm, p.base)))
 	for _, lock := range locks {
 		c = &Container{
-			From: c, Volumes: []Volume{lockedVolume(CacheDir.Packages())},
-			Args: []string{Program, plan.InstallCommand, lock},
+			From: c, Volumes: []Volume{downloads}, Args: []string{Program, plan.InstallCommand, lock},
 		}
 	}
 	return c
@@ -92,19 +95,18 @@ func (p Planner) toolchain(locks ...string) *Container {
 
 // git returns a container with git and kiln. The install uses no volume, so that it need not wait for a toolchain's.
 func (p Planner) git() *Container {
-	const downloads = "/kiln-downloads"
-	installed := p.install(images.Git, downloads)
-	installed.Temps = []string{downloads}
+	installed := p.install(images.Git)
+	installed.Temps = []string{DownloadsDir}
 	return p.withKiln(&Container{From: installed, PathPrefix: prefixOf(images.Git) + "/bin"})
 }
 
 func prefixOf(lock images.Toolchain) string { return "/opt/kiln-" + lock.Name }
 
-// install installs a lock without kiln, with its downloads in that directory.
-func (p Planner) install(lock images.Toolchain, downloads string) *Container {
+// install installs a lock without kiln.
+func (p Planner) install(lock images.Toolchain) *Container {
 	script := "/kiln-install-" + lock.Name + ".sh"
 	return &Container{
-		From: p.builder(p.base), Env: []Variable{{"CONDA_PKGS_DIRS", downloads}},
+		From: p.builder(p.base), Env: []Variable{{"CONDA_PKGS_DIRS", DownloadsDir}},
 		Copies: []Mount{textFile(script, shellquote.Join(lock.Lock().InstallArgs(prefixOf(lock))...))},
 		Args:   []string{"/bin/sh", script},
 	}
@@ -120,8 +122,8 @@ func (p Planner) withKiln(c *Container) *Container {
 
 func (p Planner) compileKiln() Source {
 	const module = "/module"
-	withGo := p.install(images.Bootstrap, CacheDir.Packages())
-	withGo.Volumes = []Volume{lockedVolume(CacheDir.Packages())}
+	withGo := p.install(images.Bootstrap)
+	withGo.Volumes = []Volume{downloads}
 	source := Source{
 		Input:   ModuleInput,
 		Include: []string{"go.mod", "go.sum", "cmd", "images", "internal", "pipelines/otel"},

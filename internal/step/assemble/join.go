@@ -65,6 +65,9 @@ func (t *Tree) join(ctx context.Context, w workspace.Workspace, c *audit.Consume
 			return nil, err
 		}
 	}
+	if err := tree.AddLinkDir(out, parts); err != nil {
+		return nil, err
+	}
 	for _, part := range parts {
 		var names []string
 		for _, library := range part.Libraries {

@@ -6,11 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"dagger/kiln/internal/sys/cache"
-	"dagger/kiln/internal/sys/files"
 	"dagger/kiln/internal/sys/proc"
 	"dagger/kiln/internal/sys/progress"
 )
@@ -43,17 +41,6 @@ func (p Packages) reportProgress(ctx context.Context, dir cache.Dir, log *proc.L
 
 // downloaded returns the total size of the wanted archives in micromamba's package cache, including partial downloads.
 func downloaded(packages fs.FS, wanted map[string]bool) (size int64) {
-	// Ignore errors: files appear and disappear during the walk.
-	_ = fs.WalkDir(packages, ".", func(name string, entry fs.DirEntry, _ error) error {
-		if entry == nil || entry.IsDir() && files.Exists(packages, name+"/info") {
-			return fs.SkipDir
-		}
-		stem := strings.TrimSuffix(strings.TrimSuffix(entry.Name(), ".conda"), ".tar.bz2")
-		info, err := entry.Info()
-		if err == nil && !entry.IsDir() && wanted[stem] {
-			size += info.Size()
-		}
-		return nil
-	})
+	walkArchives(packages, wanted, func(_ string, info fs.FileInfo) { size += info.Size() })
 	return size
 }
