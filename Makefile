@@ -24,10 +24,10 @@ test-all: test-inputs test-client test-mingw
 	.ci/scripts/rocm-root.sh "$(KILN_DEV_DIR)/rocm-root"
 	go test -count=1 -timeout=8h -tags=slow $(TESTFLAGS) ./...
 
-# Fails where there is no engine, on which `make test` skips these.
+# Fails where there is no engine, where `make test` skips these. It has the slow ones too.
 test-dagger: test-inputs
 	dagger core version
-	go test -count=1 -timeout=2h -run=Dagger $(TESTFLAGS) ./internal/e2e
+	go test -count=1 -timeout=5h -tags=slow -run=^TestDagger $(TESTFLAGS) ./internal/e2e
 
 # Real PyTorch, from Debian's source. Each takes hours on a small machine, and goes on from the cache when run again.
 test-pytorch:

@@ -26,7 +26,7 @@ fi
 
 missing=()
 for package in g++ binutils cmake ninja-build ccache pkg-config git libssl-dev libopenblas-dev g++-aarch64-linux-gnu qemu-user \
-  redis-server jq "$@"; do
+  redis-server "$@"; do
   if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
     missing+=("$package")
   fi

@@ -1,5 +1,5 @@
 # A reusable workflow that builds a matrix of targets. See docs/ci.md.
-# Inputs reach the scripts through environment variables. The scripts split them into words without shell expansion.
+# Inputs reach the scripts through environment variables, and no shell expands them. `kiln matrix` plans the jobs.
 name: kiln
 
 on:
@@ -40,7 +40,7 @@ on:
     outputs:
       targets:
         description: The names of the targets, one per line.
-        value: ${{ jobs.plan.outputs.names }}
+        value: ${{ fromJSON(jobs.plan.outputs.matrix).names }}
     secrets:
       ccache-credentials:
         description: Credentials for --ccache-remote.
@@ -58,95 +58,53 @@ jobs:
   plan:
     runs-on: ${{ inputs.runs-on }}
     outputs:
-      whole: ${{ steps.split.outputs.whole }}
-      sharded: ${{ steps.split.outputs.sharded }}
-      names: ${{ steps.names.outputs.names }}
+      matrix: ${{ steps.plan.outputs.matrix }}
     steps:
-      - if: inputs.project != ''
+      - &project
+        if: inputs.project != ''
         uses: actions/checkout@v6
         with:
           persist-credentials: false
 
-      - if: inputs.project != ''
+      # Use this action only to install Dagger. If given a call, the action would paste the arguments into a shell script.
+      - &dagger
         uses: dagger/dagger-for-github@v8.4.1
         with:
           version: v0.21.11
 
-      - name: Read the project file
-        id: project
-        if: inputs.project != ''
+      - &plan
+        name: Plan the jobs
+        id: plan
         env:
           MODULE: github.com/${{ job.workflow_repository }}@${{ job.workflow_sha }}
           ENGINE: ${{ inputs.engine }}
           PROJECT: ${{ inputs.project }}
           TARGETS: ${{ inputs.targets }}
+          SHARDS: ${{ inputs.shards }}
         run: |
-          if [[ -n $TARGETS ]]; then
-            echo 'give either project or targets, and not both' >&2
-            exit 1
-          fi
           if [[ -n $ENGINE ]]; then
             engine=${ENGINE//'{name}'/plan}
             export _EXPERIMENTAL_DAGGER_RUNNER_HOST=${engine//'{shard}'/1}
           fi
-          lines=$(dagger --progress=plain -m "$MODULE" call targets --project . --file "$PROJECT")
-          printf 'targets<<=end\n%s\n=end\n' "$lines" >>"$GITHUB_OUTPUT"
-
-      - name: Read the targets
-        id: plan
-        env:
-          TARGETS: ${{ steps.project.outputs.targets || inputs.targets }}
-        run: |
-          targets=$(jq -cn '
-            [env.TARGETS | splits("\r?\n") | select(test("^\\s*(#|$)") | not)
-              | capture("^\\s*(?<name>[A-Za-z0-9][A-Za-z0-9._-]*):\\s+(?<build>build-.*)$")
-                // error("targets: write \"\(.)\" as NAME: build-ENGINE FLAGS, with letters, digits, dots and dashes in the name")]
-            | if length > 0 and length == (map(.name) | unique | length) then . else error("targets: give one or more, each with a name of its own") end')
-          echo "targets=$targets" >>"$GITHUB_OUTPUT"
-
-      - name: List the names
-        id: names
-        env:
-          TARGETS: ${{ steps.plan.outputs.targets }}
-        run: jq -rn '"names<<=end", (env.TARGETS | fromjson | .[].name), "=end"' >>"$GITHUB_OUTPUT"
-
-      - name: Read the shards
-        id: split
-        env:
-          TARGETS: ${{ steps.plan.outputs.targets }}
-          SHARDS: ${{ inputs.shards }}
-        run: |
-          jq -rn '
-            (env.TARGETS | fromjson) as $targets
-            | [env.SHARDS | splits("\r?\n") | select(test("^\\s*(#|$)") | not)
-              | capture("^\\s*(?<key>[^\\s:]+):\\s*(?<value>[1-9][0-9]{0,8})\\s*$") // error("shards: write \"\(.)\" as NAME: COUNT")
-              | .value |= tonumber
-              | .key as $name
-              | if any($targets[]; .name == $name and (.build | test("^build-(ggml|llama|whisper|stable-diffusion|stack|pytorch|libtorch)(\\s|$)"))) then .
-                else error("shards: \($name) is not the name of a target that builds ggml, an engine on ggml, the stack or PyTorch") end]
-            | if length > (map(.key) | unique | length) then error("shards: name each target only once")
-              elif (map(.value) | add // 0) > 256 then error("shards: GitHub runs at most 256 jobs in a matrix, so give at most 256 in total")
-              else from_entries end
-            | . as $counts
-            | $targets | map(.shards = ($counts[.name] // 1))
-            | "whole=\(map(select(.shards == 1)))", "sharded=\(map(select(.shards > 1)))"' >>"$GITHUB_OUTPUT"
+          mkdir -p "$RUNNER_TEMP/kiln-estimates"
+          matrix=$(dagger --progress=plain -m "$MODULE" call matrix ${PROJECT:+--project . --file "$PROJECT"} \
+            --targets "$TARGETS" --shards "$SHARDS" --estimates "$RUNNER_TEMP/kiln-estimates")
+          echo "matrix=$matrix" >>"$GITHUB_OUTPUT"
 
   build:
     name: ${{ matrix.name }}
     needs: plan
-    if: needs.plan.outputs.whole != '[]'
+    if: fromJSON(needs.plan.outputs.matrix).whole[0]
     runs-on: ${{ inputs.runs-on }}
     strategy:
       fail-fast: false
       matrix:
-        include: ${{ fromJSON(needs.plan.outputs.whole) }}
+        include: ${{ fromJSON(needs.plan.outputs.matrix).whole }}
     env: &target
       NAME: ${{ matrix.name }}
       BUILD: ${{ matrix.build }}
-      PROJECT: ${{ inputs.project }}
-      SHARDS: ${{ matrix.shards }}
-      # These two are set only for a sharded target.
-      COMMITS: ${{ matrix.commits }}
+      CALL: ${{ matrix.call }}
+      DIR: ${{ matrix.dir }}
       SHARD: ${{ matrix.shard }}
     steps: &build
       - &checkout
@@ -155,11 +113,7 @@ jobs:
           submodules: recursive
           persist-credentials: false
 
-      # Use this action only to install Dagger. If given a call, the action would paste the arguments into a shell script.
-      - &dagger
-        uses: dagger/dagger-for-github@v8.4.1
-        with:
-          version: v0.21.11
+      - *dagger
 
       - &room
         name: Make room for the toolchains
@@ -192,11 +146,6 @@ jobs:
           rm -rf "$work"
           mkdir -p "$work/bin" "$work/objects" "$work/shards"
           xargs -r printf '%s\0' <<<"$OPTIONS" >"$work/options"
-          if [[ -n $PROJECT ]]; then
-            printf '%s\0' build --project . --file "$PROJECT" --targets "$NAME" --locked >"$work/build"
-          else
-            xargs -r printf '%s\0' <<<"$BUILD" >"$work/build"
-          fi
           mapfile -d '' options <"$work/options"
           if [[ $READ_ONLY == true ]]; then
             options+=(--ccache-read-only)
@@ -209,21 +158,14 @@ jobs:
           if [[ $GIT_LOGIN == true ]]; then
             logins+=(--git-credentials env://KILN_GIT_CREDENTIALS)
           fi
-          mapfile -d '' build <"$work/build"
-          if [[ -n $COMMITS ]]; then
-            build+=(--commits "$COMMITS")
-          fi
           call=(dagger --progress=plain -m "$MODULE" call "${options[@]}")
           if [[ -n $ENGINE ]]; then
             engine=${ENGINE//'{name}'/$NAME}
             call=(env "_EXPERIMENTAL_DAGGER_RUNNER_HOST=${engine//'{shard}'/${SHARD:-1}}" "${call[@]}")
           fi
           printf '#!/usr/bin/env bash\nexec %s "$@"\n' "${call[*]@Q}" >"$work/bin/kiln-call"
-          printf '#!/usr/bin/env bash\nset -e\nkiln-call %s %s "$@"\n' "${logins[*]@Q}" "${build[*]@Q}" >"$work/bin/kiln-build"
-          if [[ -n $PROJECT ]]; then
-            # A project's target is written to a directory of its name.
-            printf 'cd %q\nmv out all\nmv all/%q out\nrmdir all\n' "$work" "$NAME" >>"$work/bin/kiln-build"
-          fi
+          # kiln has quoted CALL for a shell.
+          printf '#!/usr/bin/env bash\nexec kiln-call %s %s "$@"\n' "${logins[*]@Q}" "$CALL" >"$work/bin/kiln-build"
           chmod +x "$work"/bin/*
           echo "$work/bin" >>"$GITHUB_PATH"
 
@@ -318,11 +260,9 @@ jobs:
             printf '### %s\n\n' "$NAME"
             {
               printf '%s\n\n' "$BUILD"
-              if [[ -n $PROJECT ]]; then
-                printf 'To repeat this job: kiln build %s --file %q --locked -o out\n\n' "$NAME" "$PROJECT"
-              fi
-              if [[ -f $work/out/share/kiln/manifest.json ]]; then
-                kiln-call verify --tree "$work/out"
+              printf 'To repeat this job: dagger call %s -o out\n\n' "$CALL"
+              if [[ -f $work/out/$DIR/share/kiln/manifest.json ]]; then
+                kiln-call verify --tree "$work/out/$DIR"
               else
                 sed -n '/^Error: /,$p' "$work/log" | tail -n 40
               fi
@@ -333,7 +273,7 @@ jobs:
       # An artifact loses symbolic links and file modes. A tar file preserves them.
       - name: Pack the output
         id: pack
-        run: tar -cf "$RUNNER_TEMP/kiln/$NAME.tar" -C "$RUNNER_TEMP/kiln/out" .
+        run: tar -cf "$RUNNER_TEMP/kiln/$NAME.tar" -C "$RUNNER_TEMP/kiln/out/$DIR" .
 
       - uses: actions/upload-artifact@v7
         with:
@@ -346,13 +286,13 @@ jobs:
   estimate:
     name: ${{ matrix.name }} estimate
     needs: plan
-    if: needs.plan.outputs.sharded != '[]'
+    if: fromJSON(needs.plan.outputs.matrix).sharded[0]
     runs-on: ${{ inputs.runs-on }}
     continue-on-error: true
     strategy:
       fail-fast: false
       matrix:
-        include: ${{ fromJSON(needs.plan.outputs.sharded) }}
+        include: ${{ fromJSON(needs.plan.outputs.matrix).sharded }}
     env: *target
     steps:
       - *checkout
@@ -369,7 +309,7 @@ jobs:
         env: *secrets
         run: |
           kiln-build --estimate -o "$RUNNER_TEMP/kiln/out"
-          cp "$RUNNER_TEMP/kiln/out/kiln-estimate.json" "$RUNNER_TEMP/kiln/$NAME.json"
+          cp "$RUNNER_TEMP/kiln/out/$DIR/kiln-estimate.json" "$RUNNER_TEMP/kiln/$NAME.json"
 
       - uses: actions/upload-artifact@v7
         with:
@@ -384,9 +324,11 @@ jobs:
     if: ${{ !cancelled() && needs.estimate.result != 'skipped' }}
     runs-on: ${{ inputs.runs-on }}
     outputs:
-      shards: ${{ steps.fan-out.outputs.shards }}
-      joins: ${{ steps.fan-out.outputs.joins }}
+      matrix: ${{ steps.plan.outputs.matrix }}
     steps:
+      - *project
+      - *dagger
+
       - continue-on-error: true
         uses: actions/download-artifact@v8
         with:
@@ -394,32 +336,18 @@ jobs:
           merge-multiple: true
           path: ${{ runner.temp }}/kiln-estimates
 
-      # Below ten minutes, the shards' own set-up would take most of what they save.
-      - name: Choose the targets to spread
-        id: fan-out
-        env:
-          TARGETS: ${{ needs.plan.outputs.sharded }}
-        run: |
-          mkdir -p "$RUNNER_TEMP/kiln-estimates"
-          cd "$RUNNER_TEMP/kiln-estimates"
-          shopt -s nullglob
-          jq -rn '
-            ([inputs | {key: (input_filename | ltrimstr("./") | rtrimstr(".json")), value: .}] | from_entries) as $estimates
-            | env.TARGETS | fromjson | map(. + {commits: "", seconds: 0} + $estimates[.name])
-            | "joins=\(map({name, build, shards, commits}))",
-              "shards=\(map(select(.seconds > 600) | {name, build, shards, commits, shard: range(1; .shards + 1)}))"
-          ' ./*.json </dev/null >>"$GITHUB_OUTPUT"
+      - *plan
 
   shard:
     name: ${{ matrix.name }} ${{ matrix.shard }}/${{ matrix.shards }}
     needs: fan-out
-    if: ${{ !cancelled() && needs.fan-out.result == 'success' && needs.fan-out.outputs.shards != '[]' }}
+    if: ${{ !cancelled() && needs.fan-out.result == 'success' && fromJSON(needs.fan-out.outputs.matrix).shards[0] }}
     runs-on: ${{ inputs.runs-on }}
     continue-on-error: true
     strategy:
       fail-fast: false
       matrix:
-        include: ${{ fromJSON(needs.fan-out.outputs.shards) }}
+        include: ${{ fromJSON(needs.fan-out.outputs.matrix).shards }}
     env: *target
     steps:
       - *checkout
@@ -435,12 +363,12 @@ jobs:
         id: shard
         timeout-minutes: ${{ inputs.minutes }}
         env: *secrets
-        run: kiln-build --shard "$SHARD/$SHARDS" -o "$RUNNER_TEMP/kiln/out"
+        run: kiln-build -o "$RUNNER_TEMP/kiln/out"
 
       - uses: actions/upload-artifact@v7
         with:
           name: shard@${{ matrix.name }}@${{ matrix.shard }}
-          path: ${{ runner.temp }}/kiln/out
+          path: ${{ runner.temp }}/kiln/out/${{ matrix.dir }}
           # ccache has already compressed the objects.
           compression-level: 0
           retention-days: 1
@@ -454,6 +382,6 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include: ${{ fromJSON(needs.fan-out.outputs.joins) }}
+        include: ${{ fromJSON(needs.fan-out.outputs.matrix).joins }}
     env: *target
     steps: *build

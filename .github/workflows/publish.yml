@@ -37,20 +37,22 @@ jobs:
   plan:
     runs-on: ${{ inputs.runs-on }}
     outputs:
-      packages: ${{ steps.packages.outputs.packages }}
+      matrix: ${{ steps.packages.outputs.matrix }}
     steps:
-      - name: Read the packages
+      - uses: dagger/dagger-for-github@v8.4.1
+        with:
+          version: v0.21.11
+
+      - name: Plan the jobs
         id: packages
         env:
+          MODULE: github.com/${{ job.workflow_repository }}@${{ job.workflow_sha }}
           PACKAGES: ${{ inputs.packages }}
+          TAG: ${{ inputs.tag }}
         run: |
-          packages=$(jq -cn '
-            [env.PACKAGES | splits("\r?\n") | select(test("^\\s*(#|$)") | not)
-              | capture("^\\s*(?<target>[A-Za-z0-9][A-Za-z0-9._-]*)\\s*(:\\s*(?<flags>.*))?$")
-                // error("packages: write \"\(.)\" as NAME, or as NAME: FLAGS")
-              | .flags //= ""]
-            | if length > 0 then . else error("packages: give one or more") end')
-          echo "packages=$packages" >>"$GITHUB_OUTPUT"
+          matrix=$(dagger --progress=plain -m "$MODULE" call matrix \
+            --packages "$PACKAGES" --name "${GITHUB_REPOSITORY#*/}" --tag "$TAG")
+          echo "matrix=$matrix" >>"$GITHUB_OUTPUT"
 
   pack:
     name: ${{ matrix.target }} ${{ matrix.flags }}
@@ -62,7 +64,7 @@ jobs:
       attestations: write
     strategy:
       matrix:
-        include: ${{ fromJSON(needs.plan.outputs.packages) }}
+        include: ${{ fromJSON(needs.plan.outputs.matrix).packages }}
     steps:
       - uses: actions/download-artifact@v8
         with:
@@ -80,7 +82,6 @@ jobs:
           OPTIONS: ${{ inputs.options }}
           TARGET: ${{ matrix.target }}
           FLAGS: ${{ matrix.flags }}
-          TAG: ${{ inputs.tag }}
         run: |
           work=$RUNNER_TEMP/kiln
           rm -rf "$work"
@@ -91,16 +92,10 @@ jobs:
           xargs -r printf '%s\0' <<<"$FLAGS" >flags
           mapfile -d '' options <options
           mapfile -d '' flags <flags
-          # Of two values for a flag, the last counts. PyPI would refuse a wheel with a label.
-          defaults=(--name "${GITHUB_REPOSITORY#*/}" --version "${TAG#v}")
-          if [[ ! ${FLAGS,,} =~ --format[=\ ]+.?wheel ]]; then
-            defaults+=(--label "$TARGET")
-          fi
-          if jq -e .request.wheels tree/share/kiln/manifest.json >/dev/null; then
-            # These outputs are packages already.
-            find tree -maxdepth 1 -type f \( -name '*.whl' -o -name '*.zip' \) -exec cp -t packages {} +
-          else
-            dagger --progress=plain -m "$MODULE" call "${options[@]}" pack --tree tree "${defaults[@]}" "${flags[@]}" -o packages
+          # The wheels and zips of a build are packages already.
+          find tree -maxdepth 1 -type f \( -name '*.whl' -o -name '*.zip' \) -exec cp -t packages {} +
+          if [[ -z $(ls packages) ]]; then
+            dagger --progress=plain -m "$MODULE" call "${options[@]}" pack --tree tree "${flags[@]}" -o packages
             rm packages/SHA256SUMS
           fi
           cp tree/share/kiln/sbom.cdx.json "sboms/$TARGET.sbom.cdx.json"

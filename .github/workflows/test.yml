@@ -12,7 +12,7 @@ jobs:
   test:
     name: ${{ matrix.suite }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 120
+    timeout-minutes: 330
     strategy:
       fail-fast: false
       matrix:

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,6 +23,7 @@ import (
 const (
 	daggerSDK    = "dagger.io/dagger"
 	queryBuilder = "github.com/dagger/querybuilder"
+	otelSource   = "pipelines/otel/telemetry.go"
 )
 
 // daggerModules are the directories with a dagger.json.
@@ -86,7 +88,7 @@ func writeImports(t *testing.T, dir, name string, packages []string) {
 func copyPins(t *testing.T, from string) string {
 	t.Helper()
 	dir := t.TempDir()
-	for _, name := range []string{"go.mod", "go.sum", "pins.go"} {
+	for _, name := range []string{"go.mod", "go.sum", "pins.go", "pipelines/pins.go", "pipelines/otel/go.mod", otelSource} {
 		content, err := os.ReadFile(filepath.Join(from, name))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -135,9 +137,6 @@ func TestHeavyModulesIgnoreLaterReleasesOfTheirDependencies(t *testing.T) {
 		// prepare returns the module in the state in which the engine runs `go get`.
 		prepare := func(t *testing.T, env []string) goModule {
 			module := goModule{dir: copyPins(t, filepath.Join(repo, dir))}
-			if name == "kiln" {
-				writeImports(t, module.dir, "bridge.go", []string{daggerSDK})
-			}
 			// A developer's `go mod tidy` sees no generated code, and must still keep the pins.
 			module.run(t, "mod", "tidy")
 			writeImports(t, module.dir, "dagger.gen.go", generatedImports)
@@ -186,6 +185,21 @@ func TestModulesPinTheSDKOfTheirEngineVersion(t *testing.T) {
 		assert.Equal(t, required[daggerSDK], engineVersion(t, dir), name)
 		assert.Equal(t, required[daggerSDK], replaced[daggerSDK], name)
 		assert.Equal(t, required[queryBuilder], replaced[queryBuilder], name)
+	}
+}
+
+// Every new engine compiles these packages before the first step. With otel-go's own imports there are over 300.
+func TestModulesImportsStayLight(t *testing.T) {
+	t.Parallel()
+	const limit = 110
+	// The generated code takes the place of the stand-in, which imports the SDK.
+	args := append([]string{"list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", "."}, generatedImports...)
+	packages := slices.DeleteFunc(strings.Fields(goModule{dir: repo}.run(t, args...)), func(path string) bool {
+		return strings.HasPrefix(path, "dagger/kiln") || strings.HasPrefix(path, daggerSDK)
+	})
+	assert.LessOrEqual(t, len(packages), limit, "weigh each new import against the time of the first call")
+	for _, path := range packages {
+		assert.NotRegexp(t, `grpc|protobuf|golang.org/x/net`, path)
 	}
 }
 

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -84,8 +85,11 @@ func TestDaggerRunsTheWorkflowsSteps(t *testing.T) {
 		if base != "" {
 			options = shellquote.Join("--base", base)
 		}
-		r := newRunner(t, source,
-			"NAME=cpu", "MODULE="+repo, "OPTIONS="+options, "BUILD=build-llama --source . --shared")
+		planning := newRunner(t, source, "MODULE="+repo, "TARGETS=cpu: build-llama --source . --shared")
+		planning.step(t, "plan").run(t)
+		var planned jobMatrix
+		require.NoError(t, json.Unmarshal([]byte(planning.output(t, "matrix")), &planned))
+		r := newRunner(t, source, "MODULE="+repo, "OPTIONS="+options).withJob(planned.Whole[0])
 		r.step(t, "setup").run(t)
 		return r
 	}

@@ -51,11 +51,6 @@ func TestDaggerSetsMicromambasThreadsOnlyUnderEmulation(t *testing.T) {
 	assert.Equal(t, emulated, strings.Contains(variables, "\nMAMBA_EXTRACT_THREADS=1\n"), engine)
 }
 
-// The Dagger shell is the workaround for a Dagger CLI that has its own global --profile flag.
-func TestDaggerShellPassesTheProfileToSGLang(t *testing.T) {
-	assert.Contains(t, daggerShell(t, "build-sglang --profile tpu").fail(t), `--profile: unknown value "tpu"`)
-}
-
 func TestDaggerBuildsForWindowsMuslAndUniversalMacs(t *testing.T) {
 	for name, flags := range map[string][]string{
 		"windows": forWindows, "musl": {"--libc", "musl"}, "universal": {"--platform", "darwin/universal"},

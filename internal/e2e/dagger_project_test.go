@@ -42,19 +42,26 @@ func TestDaggerTakesAProjectToItsPackages(t *testing.T) {
 	local := func(args ...string) command { return kiln(args...).in(b.dir) }
 
 	assert.Contains(t, call("targets", "--project", ".").run(t), local("targets").run(t))
-	assert.Contains(t, call("build", "--project", ".", "--locked").fail(t), "there is no kiln.lock")
+	assert.Contains(t, call("build", "--project", ".", "--targets", "linux", "--locked").fail(t),
+		"there is no kiln.lock: run `dagger call")
 	call("build", "--project", ".", "--targets", "linux,file", "-o", "out").run(t)
 	local("build", "linux", "-o", "local").run(t)
 	assert.Equal(t, testkit.Read(t, b.dir, "kiln.lock"), testkit.Read(t, b.dir, "out", "kiln.lock"))
 	for _, name := range []string{"linux", "file"} {
 		assert.Equal(t, readManifest(t, b.path("local", "linux")), readManifest(t, b.path("out", name)))
 	}
-	assert.Regexp(t, `(?s)1 of 2 targets failed.*outside the directory of --project.*linux .* built`,
-		call("build", "--project", ".", "--targets", "broken,linux").fail(t))
+	log := call("build", "--project", ".", "--targets", "linux,broken").fail(t)
+	assert.Regexp(t, `(?s)1 of 2 targets failed.*outside the directory of --project`, log)
+	assert.NotContains(t, log, "kiln step", "every target is checked first")
 
 	call("pack", "--tree", "out/linux", "--version", "0", "--version", "1", "-o", "dist").run(t)
 	local("package", "local/linux", "--version", "1", "-o", "local-dist").run(t)
 	assert.Equal(t, testkit.Read(t, b.dir, "local-dist", "SHA256SUMS"), testkit.Read(t, b.dir, "dist", "SHA256SUMS"))
+
+	static, _ := kiln("build-ggml", "--source", smallGGML()).build(t)
+	call("pack", "--tree", "out/linux", "--tree", static, "--version", "1", "-o", "both").run(t)
+	local("package", "local/linux", static, "--version", "1", "-o", "local-both").run(t)
+	cmd("diff", "-r", "both", "local-both").in(b.dir).run(t)
 
 	appendTo(t, b.upstream, "include/ggml.h", "// moved")
 	moved := b.commit(t)
@@ -64,7 +71,11 @@ func TestDaggerTakesAProjectToItsPackages(t *testing.T) {
 	assert.Contains(t, call("diff", "--before", "out/linux", "--after", "new/linux").run(t), "~ include/ggml.h")
 
 	fresh, same := t.TempDir(), t.TempDir()
-	daggerCall(t, repo, "init", "--build", "stack", "-o", fresh).run(t)
+	initialize := daggerCall(t, repo, "init", "--project", ".", "--build", "stack", "-o", ".").in(fresh)
+	assert.Contains(t, initialize.run(t), "note: replace OWNER/kiln")
 	kiln("init", "--build", "stack").in(same).run(t)
 	cmd("diff", "-r", fresh, same).run(t)
+	testkit.Write(t, fresh, map[string]string{"kiln.toml": "# mine"})
+	assert.Contains(t, initialize.fail(t), "exists already")
+	assert.Equal(t, "# mine", testkit.Read(t, fresh, "kiln.toml"))
 }

@@ -64,6 +64,6 @@ func TestDaggerJoinsShardsOfPyTorchWithEveryHit(t *testing.T) {
 func TestDaggerRunsTheModulesOwnBinary(t *testing.T) {
 	_, log := daggerCall(t, repo, "build-llama", "--source", uniqueLlama(t)).build(t)
 	assert.Contains(t, log, "[ggml] built in")
-	assert.NotContains(t, log, "kiln-bootstrap")
-	assert.NotContains(t, log, "kiln-git")
+	assert.NotContains(t, log, "kiln-install-bootstrap")
+	assert.NotContains(t, log, "kiln-install-git")
 }

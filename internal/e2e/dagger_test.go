@@ -151,6 +151,9 @@ func TestDaggerResolvesAMovingRefOnEveryCall(t *testing.T) {
 		assert.NotContains(t, log, token)
 		return readManifest(t, tree).Sources[0].Commit, log
 	}
+	testkit.Commit(t, source)
+	assert.Contains(t, daggerCall(t, repo, "build-llama", "--repo", server.URL+"/llama.git", "--ref", "main").fail(t),
+		"give credentials as `dagger call --git-credentials env://NAME")
 	var head string
 	for range 2 {
 		head = testkit.Commit(t, source)

@@ -3,6 +3,7 @@ package e2e
 
 import (
 	"cmp"
+	"flag"
 	"log"
 	"os"
 	"os/exec"
@@ -15,9 +16,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/images"
+	"dagger/kiln/internal/cli"
 	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/sys/cache"
+	"dagger/kiln/internal/sys/files"
 )
 
 var (
@@ -28,6 +31,13 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	// kiln starts itself under other names, so os.Args[0] does not tell.
+	self, err := os.Executable()
+	must(err)
+	if filepath.Base(self) == "kiln" {
+		cli.Main()
+	}
+	flag.Parse()
 	home, err := os.UserCacheDir()
 	must(err)
 	repo, err = filepath.Abs("../..")
@@ -39,11 +49,20 @@ func TestMain(m *testing.M) {
 	must(err)
 	defer os.RemoveAll(temp)
 	program = filepath.Join(temp, "kiln")
-	build := exec.Command("go", "build", "-o", program, "../../cmd/kiln")
-	build.Stderr = os.Stderr
-	must(build.Run())
+	must(writeProgram(self))
 	defer stopWine()
 	m.Run()
+}
+
+// writeProgram makes this binary kiln for a short run, so that Go's test cache sees every change to kiln. The other
+// runs test and time the program that users get.
+func writeProgram(self string) error {
+	if !testing.Short() {
+		build := exec.Command("go", "build", "-o", program, "../../cmd/kiln")
+		build.Stderr = os.Stderr
+		return build.Run()
+	}
+	return files.Copy(program, os.DirFS(filepath.Dir(self)), filepath.Base(self))
 }
 
 func must(err error) {

@@ -16,6 +16,7 @@ import (
 	"dagger/kiln/internal/e2e/testkit"
 	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/version"
 )
 
 // The manifest's lock has format 1, and the same packages as kiln's own lock.
@@ -34,7 +35,22 @@ func TestManifestOfTheFirstReleaseIsBuiltWithTodaysRecipes(t *testing.T) {
 func TestManifestOfTheFirstReleaseThatNeedsZigIsRefused(t *testing.T) {
 	t.Parallel()
 	reproduce := kiln("reproduce", testdata("released", "macos-zig.json"), "--source", smallGGML(), "--yes")
-	assert.Contains(t, reproduce.with(stubMicromamba(t)).fail(t), `its toolchain "zig" cannot be installed`)
+	assert.Regexp(t, `(?s)its toolchain "zig" cannot be installed.*To rebuild with 0\.1\.0, run:\n  git clone`,
+		reproduce.with(stubMicromamba(t)).fail(t))
+}
+
+// Today's code stands in for the other release, so the printed command ends in the same refusal.
+func TestHeavyCommandForAnotherVersionRunsThatVersion(t *testing.T) {
+	needsToolchain(t)
+	t.Parallel()
+	release := cloneOfKiln(t)
+	testkit.Git(t, release, "tag", "v0.1.0")
+	log := kiln("reproduce", testdata("released", "macos-zig.json"), "--source", smallGGML(), "--yes").fail(t)
+	_, line, _ := strings.Cut(log, "run:\n")
+	again := cmd("sh", "-c", line).in(t.TempDir()).with(kiln().env...).with("GIT_ALLOW_PROTOCOL=file",
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url."+release+".insteadOf",
+		"GIT_CONFIG_VALUE_0=https://github.com/"+version.Repository)
+	assert.Equal(t, finalError(t, log), finalError(t, again.fail(t)))
 }
 
 func TestExportOfTheFirstReleaseIsImportedWhole(t *testing.T) {

@@ -23,11 +23,13 @@ func TestSuffixedPluginsLoadBesideAnotherTreesPlugins(t *testing.T) {
 		"--lib-suffix", "acme", unoptimized).build(t)
 	lib := filepath.Join(tree, "lib")
 	cmd("cp", "libggml-cpu-haswell-acme.so", "libggml-cpu-a-other.so").in(lib).run(t)
+	cmd("cp", "libggml-cpu-haswell-acme.so", "libggml-cpu-earlier-acme.so").in(lib).run(t)
+	cmd("cp", "libggml-rpc-acme.so", "libggml-vulkan-acme.so").in(lib).run(t)
 	c := consumer{tree: tree, emulator: []string{"env", "LD_DEBUG=files"}}
 	out := c.run(t, c.viaCMake(t, testdata("consumers", "devices.cpp"), "ggml"))
 	assert.Contains(t, out, "CPU computes 256")
 	assert.Contains(t, out, "loaded RPC backend from "+filepath.Join(lib, "libggml-rpc-acme.so"))
-	assert.NotContains(t, out, "-other.so")
+	assert.NotRegexp(t, `-other\.so|earlier|vulkan`, out, "the plugins of another tree, or of an earlier one")
 }
 
 func TestReleasedBinaryNeedsNoCloneAndNoGo(t *testing.T) {

@@ -25,7 +25,7 @@ func (r runner) addProgram(t *testing.T, name, script string) {
 // what a function takes as these three flags.
 const daggerAsKiln = `shift 4; args=()
 while (($#)); do
-  case $1 in --project) shift ;; --targets | --tree) ;; *) args+=("$1") ;; esac
+  case ${args[0]:-}$1 in *--project) shift ;; *--tree | build--targets) ;; *) args+=("$1") ;; esac
   shift
 done
 exec "$KILN" "${args[@]}"`
@@ -39,34 +39,30 @@ func TestHeavyWorkflowsTakeAProjectFromItsFileToARelease(t *testing.T) {
 		r.addProgram(t, "dagger", daggerAsKiln)
 		return r
 	}
-	planning := job()
-	assert.Contains(t, planning.step(t, "project").with("TARGETS=a: build-ggml").fail(t), "not both")
-	planning.step(t, "project").run(t)
-	lines := strings.Split(testkit.Read(t, planning.temp, "OUTPUT"), "=end\n")[1]
-	planning.step(t, "plan").with("TARGETS=" + lines).run(t)
-	planning.step(t, "names").with("TARGETS=" + planning.output(t, "targets")).run(t)
-	assert.Contains(t, testkit.Read(t, planning.temp, "OUTPUT"), "names<<=end\nlinux\ncuda\nmacos\nwindows\n=end\n")
+	assert.Contains(t, job().step(t, "plan").with("TARGETS=a: build-ggml").fail(t), "not both")
+	planned := job().matrix(t, "plan")
+	assert.Equal(t, "linux\ncuda\nmacos\nwindows", planned.Names)
 
-	first, _, _ := strings.Cut(lines, "\n")
-	building := job("NAME=linux", "BUILD="+strings.TrimPrefix(first, "linux: "))
+	building := job().withJob(planned.Whole[0])
 	building.step(t, "setup").run(t)
 	building.step(t, "key").run(t)
 	assert.Contains(t, building.step(t, "build").fail(t), "there is no kiln.lock")
 	b.kiln("update").run(t)
 	building.step(t, "build").run(t)
-	assert.FileExists(t, filepath.Join(building.temp, "kiln", "out", manifest.Path))
+	assert.FileExists(t, filepath.Join(building.temp, "kiln", "out", "linux", manifest.Path))
 	building.step(t, "summary").run(t)
 	assert.Contains(t, testkit.Read(t, building.temp, "STEP_SUMMARY"),
-		"kiln build linux --file kiln.toml --locked -o out")
+		"dagger call build --project . --file kiln.toml --targets linux --locked -o out")
 	building.step(t, "pack").run(t)
 
 	attaching := job("TAG=v1.2.0")
-	for _, flags := range []string{"", "--runtime-only", "--format wheel --name acme-libs"} {
-		r := job("TARGET=linux", "FLAGS="+flags, "TAG=v1.2.0", "GITHUB_REPOSITORY=acme/binding")
+	const lines = "PACKAGES=linux\nlinux: --runtime-only\nlinux: --format wheel --name acme-libs"
+	for _, one := range job(lines, "TAG=v1.2.0", "GITHUB_REPOSITORY=acme/binding").matrix(t, "packages").Packages {
+		r := job().withJob(one)
 		require.NoError(t, os.Symlink(filepath.Join(building.temp, "kiln"), filepath.Join(r.temp, "kiln-built")))
 		r.step(t, "package").run(t)
 		for _, dir := range []string{"packages", "sboms"} {
-			artifact := filepath.Join(attaching.temp, "kiln-packages", "package@"+flags, dir)
+			artifact := filepath.Join(attaching.temp, "kiln-packages", "package@"+one.Flags, dir)
 			require.NoError(t, os.CopyFS(artifact, os.DirFS(filepath.Join(r.temp, "kiln", dir))))
 		}
 	}
@@ -77,13 +73,4 @@ func TestHeavyWorkflowsTakeAProjectFromItsFileToARelease(t *testing.T) {
 		strings.Fields(attaching.step(t, "attach").run(t)))
 	testkit.Write(t, attaching.temp, map[string]string{"kiln-packages/other/binding-1.2.0-linux.tar.gz": ""})
 	assert.Contains(t, attaching.step(t, "attach").fail(t), "two packages are named binding-1.2.0-linux.tar.gz")
-}
-
-func TestWorkflowReadsItsPackages(t *testing.T) {
-	t.Parallel()
-	r := newRunner(t, t.TempDir())
-	r.step(t, "packages").with("PACKAGES=# all\r\nlinux\r\n\n cuda: --format wheel\n").run(t)
-	assert.JSONEq(t, `[{"target": "linux", "flags": ""}, {"target": "cuda", "flags": "--format wheel"}]`,
-		r.output(t, "packages"))
-	assert.Contains(t, r.step(t, "packages").with("PACKAGES=linux --format zip").fail(t), "as NAME: FLAGS")
 }

@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,56 +26,39 @@ func (r runner) output(t *testing.T, name string) (value string) {
 	return value
 }
 
-func TestWorkflowReadsItsShards(t *testing.T) {
-	t.Parallel()
-	r := newRunner(t, t.TempDir())
-	r.step(t, "plan").with("TARGETS=cpu: build-ggml\ncuda: build-llama --cuda\nsglang: build-sglang").run(t)
-	split := func(shards string) command {
-		return r.step(t, "split").with("TARGETS="+r.output(t, "targets"), "SHARDS="+shards)
-	}
-	split("").run(t)
-	assert.Equal(t, "[]", r.output(t, "sharded"))
-	split("# a comment\r\n cuda: 16 \r\ncpu:1\r\n").run(t)
-	assert.JSONEq(t, `[{"name": "cuda", "build": "build-llama --cuda", "shards": 16}]`, r.output(t, "sharded"))
-	assert.JSONEq(t, `[
-		{"name": "cpu", "build": "build-ggml", "shards": 1}, {"name": "sglang", "build": "build-sglang", "shards": 1}
-	]`, r.output(t, "whole"))
-	for shards, want := range map[string]string{
-		"16":                  "as NAME: COUNT",
-		"cuda: 0":             "as NAME: COUNT",
-		"CUDA: 4":             "CUDA is not the name of a target",
-		"sglang: 4":           "sglang is not the name of a target that builds ggml",
-		"cuda: 4\ncuda: 8":    "only once",
-		"cuda: 200\ncpu: 100": "at most 256",
-	} {
-		assert.Contains(t, split(shards).fail(t), want)
-	}
-	r.step(t, "plan").with("TARGETS=torch: build-pytorch").run(t)
-	split("torch: 4").run(t)
-	assert.JSONEq(t, `[{"name": "torch", "build": "build-pytorch", "shards": 4}]`, r.output(t, "sharded"))
+// matrixJob is one job of a workflow's matrix.
+type matrixJob struct {
+	Name, Build, Call, Dir, Target, Flags string
+	Shard                                 int
 }
 
-func TestWorkflowSpreadsOnlyLongBuildsAndJoinsEveryTarget(t *testing.T) {
-	t.Parallel()
-	r := newRunner(t, t.TempDir(), `TARGETS=[
-		{"name": "cold.1", "build": "a", "shards": 2}, {"name": "warm", "build": "b", "shards": 8},
-		{"name": "lost", "build": "c", "shards": 8}]`)
-	r.step(t, "fan-out").run(t)
-	assert.Equal(t, "[]", r.output(t, "shards"), "no estimate has arrived")
+type jobMatrix struct {
+	Names                                   string
+	Whole, Sharded, Shards, Joins, Packages []matrixJob
+}
 
-	testkit.Write(t, filepath.Join(r.temp, "kiln-estimates"), map[string]string{
-		"cold.1.json": `{"commits": "llama=a", "seconds": 9000}`, "warm.json": `{"commits": "llama=b", "seconds": 4}`,
-	})
-	r.step(t, "fan-out").run(t)
-	assert.JSONEq(t, `[
-		{"name": "cold.1", "build": "a", "commits": "llama=a", "shards": 2, "shard": 1},
-		{"name": "cold.1", "build": "a", "commits": "llama=a", "shards": 2, "shard": 2}
-	]`, r.output(t, "shards"))
-	assert.JSONEq(t, `[
-		{"name": "cold.1", "build": "a", "commits": "llama=a", "shards": 2},
-		{"name": "warm", "build": "b", "commits": "llama=b", "shards": 8},
-		{"name": "lost", "build": "c", "commits": "", "shards": 8}
-	]`, r.output(t, "joins"))
+// matrix runs a step that plans jobs, with the command line in Dagger's place.
+func (r runner) matrix(t *testing.T, id string) (m jobMatrix) {
+	t.Helper()
+	r.addProgram(t, "dagger", daggerAsKiln)
+	r.step(t, id).with("KILN=" + program).run(t)
+	require.NoError(t, json.Unmarshal([]byte(r.output(t, "matrix")), &m))
+	return m
+}
+
+func planJobs(t *testing.T, workspace string, env ...string) jobMatrix {
+	t.Helper()
+	return newRunner(t, workspace, env...).matrix(t, "plan")
+}
+
+func (r runner) with(env ...string) runner {
+	r.env = slices.Concat(r.env, env)
+	return r
+}
+
+func (r runner) withJob(job matrixJob) runner {
+	return r.with("NAME="+job.Name, "BUILD="+job.Build, "CALL="+job.Call, "DIR="+job.Dir,
+		"TARGET="+job.Target, "FLAGS="+job.Flags)
 }
 
 // The command line has the Dagger module's commands and flags, so it takes the module's place here.
@@ -81,30 +66,36 @@ func TestHeavyWorkflowsJobsBuildOneCommitWhileTheBranchMoves(t *testing.T) {
 	t.Parallel()
 	m, source := newMachine(t), smallLlama(t)
 	first := testkit.Commit(t, source)
-	job := func(env ...string) runner {
-		build := "BUILD=build-llama --ref main --repo '" + source + "'"
-		r := newRunner(t, t.TempDir(), append(env, m.empty(t), build, "NAME=cpu", "SHARDS=2")...)
+	planning := newRunner(t, t.TempDir(), "TARGETS=cpu: build-llama --ref main --repo '"+source+"'", "SHARDS=cpu: 2")
+	job := func(planned matrixJob) runner {
+		r := newRunner(t, t.TempDir(), m.empty(t)).withJob(planned)
 		r.step(t, "setup").run(t)
 		call := filepath.Join(r.temp, "kiln", "bin", "kiln-call")
 		require.NoError(t, os.Remove(call))
 		require.NoError(t, os.Symlink(program, call))
 		return r
 	}
-	estimating := job()
+	estimating := job(planning.matrix(t, "plan").Sharded[0])
 	estimating.step(t, "estimate").run(t)
 	var result estimate
 	require.NoError(t, json.Unmarshal([]byte(testkit.Read(t, estimating.temp, "kiln", "cpu.json")), &result))
+	// The fixture is too small to be worth its shards.
+	testkit.Write(t, planning.temp, map[string]string{
+		"kiln-estimates/cpu.json": `{"seconds": 9000, "commits": "` + result.Commits + `"}`,
+	})
+	spread := planning.matrix(t, "plan")
+	require.Len(t, spread.Shards, 2)
 	appendTo(t, source, "src/llama.cpp", "#error the branch has moved")
 	testkit.Commit(t, source)
 
 	artifacts := t.TempDir()
-	for _, shard := range []string{"1", "2"} {
-		r := job("COMMITS="+result.Commits, "SHARD="+shard)
+	for _, shard := range spread.Shards {
+		r := job(shard)
 		r.step(t, "shard").run(t)
-		artifact := filepath.Join(artifacts, "shard@cpu@"+shard)
+		artifact := filepath.Join(artifacts, fmt.Sprint("shard@cpu@", shard.Shard))
 		require.NoError(t, os.Rename(filepath.Join(r.temp, "kiln", "out"), artifact))
 	}
-	joining := job("COMMITS=" + result.Commits)
+	joining := job(spread.Joins[0])
 	require.NoError(t, os.CopyFS(filepath.Join(joining.temp, "kiln", "shards"), os.DirFS(artifacts)))
 	joining.step(t, "join").run(t)
 	log := joining.step(t, "build").run(t)

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,10 +59,6 @@ func (r runner) step(t *testing.T, id string) command {
 	building, publishing := filepath.Join(dir, "build.yml"), filepath.Join(dir, "publish.yml")
 	for _, step := range append(workflowSteps(t, building), workflowSteps(t, publishing)...) {
 		if step.ID == id {
-			_, err := exec.LookPath("jq")
-			if err != nil && strings.Contains(step.Run, "jq ") {
-				skipIfShort(t, "jq, which `make test-inputs` installs")
-			}
 			path := strings.ReplaceAll(testkit.Read(t, r.temp, "PATH"), "\n", ":") + os.Getenv("PATH")
 			return cmd("bash", "-eo", "pipefail", "-c", step.Run).with(r.env...).with("PATH=" + path).in(r.workspace)
 		}
@@ -118,34 +113,14 @@ func TestWorkflowTurnsOffTheCollectorOnHostedRunners(t *testing.T) {
 	}
 }
 
-func TestWorkflowReadsItsTargets(t *testing.T) {
-	t.Parallel()
-	r := newRunner(t, t.TempDir())
-	const targets = "# a comment\ncpu: build-llama\n\n  cuda-12.9:  build-stack --cmake-args \"-DA=b: c\"\n"
-	r.step(t, "plan").with("TARGETS=" + targets).run(t)
-	assert.JSONEq(t, `[
-		{"name": "cpu", "build": "build-llama"},
-		{"name": "cuda-12.9", "build": "build-stack --cmake-args \"-DA=b: c\""}
-	]`, strings.TrimPrefix(testkit.Read(t, r.temp, "OUTPUT"), "targets="))
-	for targets, want := range map[string]string{
-		"build-llama":                   "as NAME: build-ENGINE",
-		"../a: build-llama":             "as NAME: build-ENGINE",
-		"a: cache prune":                "as NAME: build-ENGINE",
-		"a: build-llama\na: build-ggml": "a name of its own",
-		"\n":                            "give one or more",
-	} {
-		assert.Contains(t, r.step(t, "plan").with("TARGETS="+targets).fail(t), want)
-	}
-}
-
 func TestWorkflowPassesItsInputsOnAsText(t *testing.T) {
 	t.Parallel()
 	r := newRunner(t, t.TempDir(),
-		"NAME=gpu", "MODULE=the/module", "ENGINE=tcp://{name}-{shard}.test:$PORT", "SHARD=3",
+		"MODULE=the/module", "ENGINE=tcp://{name}-{shard}.test:$PORT",
 		"READ_ONLY=true", "CCACHE_LOGIN=true", "GIT_LOGIN=false",
 		"OPTIONS=--ccache-remote http://cache|layout=flat",
-		`BUILD=build-llama --cmake-args "-DA='b c' -DD=$HOME" --ref a;b --source *`,
-	)
+	).withJob(planJobs(t, t.TempDir(), `TARGETS=gpu: build-llama --cmake-args "-DA='b c' -DD=$HOME" --ref a;b --source *`).
+		Whole[0]).with("SHARD=3")
 	bin := testkit.Write(t, t.TempDir(), map[string]string{
 		"dagger": "#!/bin/sh\nprintf '<%s>' \"$_EXPERIMENTAL_DAGGER_RUNNER_HOST\" \"$@\"\n",
 	})
@@ -157,7 +132,6 @@ func TestWorkflowPassesItsInputsOnAsText(t *testing.T) {
 		"<--ccache-credentials><env://KILN_CCACHE_CREDENTIALS>" +
 		"<build-llama><--cmake-args><-DA='b c' -DD=$HOME><--ref><a;b><--source><*><-o><" + r.temp + "/kiln/out>"
 	assert.Equal(t, want, r.step(t, "build").run(t))
-	assert.Contains(t, r.step(t, "setup").with(`BUILD=build-llama --ref "open`).fail(t), "unmatched double quote")
 }
 
 func TestWorkflowKeepsTheRestoredObjectsUnlessTheBuildSucceeded(t *testing.T) {
@@ -216,7 +190,7 @@ func TestUpstreamTargetsAreBuildsOfEachEnginesNewestRelease(t *testing.T) {
 		assert.Contains(t, newest, want+"\n")
 	}
 	for _, targets := range []string{newest, list("pinned").run(t)} {
-		newRunner(t, upstream).step(t, "plan").with("TARGETS=" + targets).run(t)
+		planJobs(t, upstream, "TARGETS="+targets)
 		for line := range strings.Lines(targets) {
 			_, build, _ := strings.Cut(line, ": ")
 			kiln("cache", "key", "--build", build).run(t)

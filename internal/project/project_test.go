@@ -80,7 +80,7 @@ func TestATargetIsTheBuildOfTheSameFlags(t *testing.T) {
 			strings.ReplaceAll(string(encoded), "\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "end"))
 		got, want := read(t, saved).Targets[0].Build, cmdline.Parse(t, command.Command, args...)
 		for _, option := range command.Options {
-			assert.Equal(t, option.Field(&want), option.Field(&got), option.Name)
+			assert.Equal(t, option.In(&spec.Call{Build: want}), option.In(&spec.Call{Build: got}), option.Name)
 		}
 	})
 }

@@ -31,7 +31,7 @@ func TestWordsKeepAnyArguments(t *testing.T) {
 
 // An option needs no field of its own in the manifest.
 func TestANewOptionGoesFromItsFlagThroughTheManifest(t *testing.T) {
-	option := Option{Name: "new", Field: func(b *Build) any { return &b.SingleLibrary }}
+	option := Option{Name: "new", Field: func(b *Build) any { return &b.CUDAVersion }}
 	command := Command{Name: "build-new", Options: []Option{option}}
 	var call Call
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
@@ -42,7 +42,7 @@ func TestANewOptionGoesFromItsFlagThroughTheManifest(t *testing.T) {
 	assert.Equal(t, map[string]json.RawMessage{"new": []byte(`"a value"`)}, m.Request.Options)
 	again, err := command.FromManifest(m)
 	require.NoError(t, err)
-	assert.Equal(t, "a value", again.SingleLibrary)
+	assert.Equal(t, "a value", again.CUDAVersion)
 
 	_, err = Command{}.FromManifest(m)
 	require.ErrorContains(t, err, "upgrade kiln")

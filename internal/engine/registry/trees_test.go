@@ -34,7 +34,6 @@ func TestProblemsOfFlags(t *testing.T) {
 		"--cuda --cuda-version 13 --gpu-archs 70":      "does not know architecture 70",
 		"--backends blas --blas-vendor FLAME":          `--blas-vendor: "FLAME" has no lock`,
 		"--blas-vendor OpenBLAS":                       "--blas-vendor: this is a build without BLAS",
-		"--jobs -1":                                    "--jobs: -1 is negative",
 		"--waive files":                                `--waive: unknown value "files"`,
 		"--cuda --cuda-runtime bundle":                 "static libraries load nothing themselves",
 		"--cuda --cuda-runtime conda":                  `--cuda-runtime: unknown value "conda"`,

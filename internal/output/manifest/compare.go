@@ -57,15 +57,15 @@ func (m Manifest) VersionNote() string {
 // Compare returns an error that lists the files in which a rebuild differs from m.
 func (m Manifest) Compare(rebuilt Manifest) error {
 	lines := Differences(m.Files, rebuilt.Files)
-	hint := "check that the directories which you gave again are the same, and try --no-cache"
+	hint := "\ncheck that the directories which you gave again are the same, and try --no-cache"
 	if m.Kiln != rebuilt.Kiln {
 		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, SBOMPath+" ") })
-		hint = fmt.Sprintf("check it with kiln %.40s, which built the original", cmp.Or(m.Kiln, "0.1.0"))
+		hint = "" // the caller knows how to run the other version
 	} else if m.Toolchain.HasSystemCompilers() {
-		hint = "the original was built with its machine's own compilers: use the versions that the manifest records"
+		hint = "\nthe original was built with its machine's own compilers: use the versions that the manifest records"
 	}
 	if len(lines) == 0 {
 		return nil
 	}
-	return errors.New("the rebuild is not identical\n  " + strings.Join(lines, "\n  ") + "\n" + hint)
+	return errors.New("the rebuild is not identical\n  " + strings.Join(lines, "\n  ") + hint)
 }
