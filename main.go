@@ -3,7 +3,7 @@
 // Each build function returns a directory of libraries and headers, with pkg-config and CMake packages,
 // that links wherever it is moved, or a directory of wheels:
 //
-//	dagger call build-llama --cuda -o out
+//	dagger call build-llama --cuda export --path out --wipe
 package main
 
 import (

@@ -121,7 +121,7 @@ func TestAnotherLockReplacesKilnsOwnUnlessKilnLacksTheToolchain(t *testing.T) {
 
 func TestAManifestGetsNothingPastTheChecksOfFlags(t *testing.T) {
 	for want, spoil := range map[string]func(*manifest.Manifest){
-		"unknown command":           func(m *manifest.Manifest) { m.Request.Command = "toolchain" },
+		"unknown command":         func(m *manifest.Manifest) { m.Request.Command = "toolchain" },
 		"not one of build-sglang": func(m *manifest.Manifest) { m.Request.Command = "build-sglang" },
 		"looks like an option":    func(m *manifest.Manifest) { m.Sources[0].Repo = "--upload-pack=x" },
 		"which commit":            func(m *manifest.Manifest) { m.Sources[0].Commit = "--all" },
