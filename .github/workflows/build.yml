@@ -83,7 +83,9 @@ jobs:
           SHARDS: ${{ inputs.shards }}
         run: |
           if [[ -n $ENGINE ]]; then
-            engine=${ENGINE//'{name}'/plan}
+            # Each listed target has an engine, so the first one's plans too.
+            first=$(sed -n 's/^[[:space:]]*\([[:alnum:]._-]*\)[[:space:]]*:.*/\1/p; T; q' <<<"$TARGETS")
+            engine=${ENGINE//'{name}'/${first:-plan}}
             export _EXPERIMENTAL_DAGGER_RUNNER_HOST=${engine//'{shard}'/1}
           fi
           mkdir -p "$RUNNER_TEMP/kiln-estimates"

@@ -67,6 +67,16 @@ func (r runner) step(t *testing.T, id string) command {
 	return command{}
 }
 
+func TestWorkflowPlansOnTheEngineOfTheFirstTarget(t *testing.T) {
+	const listed = "# a: b\n\n  cuda-12 : build-ggml\r\ncpu: build-ggml"
+	for targets, name := range map[string]string{listed: "cuda-12", "": "plan"} {
+		r := newRunner(t, t.TempDir(), "ENGINE=tcp://{name}-{shard}.test", "TARGETS="+targets)
+		r.addProgram(t, "dagger", `echo "$_EXPERIMENTAL_DAGGER_RUNNER_HOST"`)
+		r.step(t, "plan").run(t)
+		assert.Equal(t, "matrix=tcp://"+name+"-1.test\n", testkit.Read(t, r.temp, "OUTPUT"))
+	}
+}
+
 func TestNoWorkflowPastesAnExpressionIntoAScript(t *testing.T) {
 	paths, err := filepath.Glob(filepath.Join(repo, ".github", "workflows", "*"))
 	require.NoError(t, err)
