@@ -96,7 +96,9 @@ const (
 var PkgConfig = Toolchain{Name: "pkgconf", Specs: []string{"pkgconf"}}
 
 // ShellTools is what `kiln toolchain` adds, so that a Makefile works in a bare container. No build has it.
-var ShellTools = Toolchain{Name: "shell-tools", Role: ShellPrograms, Specs: []string{"make", "pkgconf"}}
+var ShellTools = Toolchain{
+	Name: "shell-tools", Role: ShellPrograms, Specs: []string{"make", "pkgconf", "libstdcxx", "libgomp"},
+}
 
 // Bootstrap compiles cmd/kiln on a Dagger engine that is not x86-64. It does not affect the output.
 var Bootstrap = Toolchain{Name: "bootstrap", Specs: []string{"go-nocgo=1.26", "git"}}

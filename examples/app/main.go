@@ -23,9 +23,8 @@ func (*App) Run(
 	base *dagger.Container,
 ) (string, error) {
 	kiln := dag.Kiln(dagger.KilnOpts{Base: base})
-	// Without OpenMP, the program needs nothing that the base image lacks.
 	return kiln.Toolchain().
-		WithDirectory("/engines", kiln.BuildGgml(dagger.KilnBuildGgmlOpts{Source: ggml, NoOpenmp: true})).
+		WithDirectory("/engines", kiln.BuildGgml(dagger.KilnBuildGgmlOpts{Source: ggml})).
 		WithDirectory("/app", dag.CurrentModule().Source().Directory("hello")).
 		WithExec([]string{"cmake", "-S", "/app", "-B", "/build", "-G", "Ninja", "-DCMAKE_PREFIX_PATH=/engines"}).
 		WithExec([]string{"cmake", "--build", "/build"}).

@@ -100,9 +100,12 @@ func envCommand() *cobra.Command {
 			if err := json.Unmarshal([]byte(args[0]), &spec); err != nil {
 				return err
 			}
-			variables, err := installToolchain(cmd.Context(), spec)
-			fmt.Println(strings.Join(variables, "\n"))
-			return err
+			tools, err := installToolchain(cmd.Context(), spec)
+			if err != nil {
+				return err
+			}
+			fmt.Println(strings.Join(append(shellVariables(tools), tools.BareImageEnv()...), "\n"))
+			return nil
 		},
 	}
 }

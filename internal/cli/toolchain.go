@@ -47,26 +47,33 @@ func toolchainVariables(ctx context.Context, flags spec.Build) ([]string, error)
 		return nil, err
 	}
 	defer dismiss()
-	variables, err := installToolchain(ctx, r.Tools)
-	if err != nil || r.MacOSSDK == "" {
-		return variables, err
+	tools, err := installToolchain(ctx, r.Tools)
+	if err != nil {
+		return nil, err
+	}
+	variables := shellVariables(tools)
+	if r.MacOSSDK == "" {
+		return variables, nil
 	}
 	sdk, err := filepath.Abs(string(r.MacOSSDK))
 	return append(variables, "SDKROOT="+sdk), err
 }
 
-// installToolchain returns the variables with which to work in the toolchain.
-func installToolchain(ctx context.Context, wanted toolchain.Spec) ([]string, error) {
+func installToolchain(ctx context.Context, wanted toolchain.Spec) (toolchain.Tools, error) {
 	dir, err := cache.Locate()
 	if err != nil {
-		return nil, err
+		return toolchain.Tools{}, err
 	}
 	tools, err := wanted.Locate(ctx, dir)
 	if err != nil {
-		return nil, err
+		return tools, err
 	}
-	err = toolchain.Install(ctx, tools.Missing(), dir, proc.NewLog(os.Stderr, "toolchain"))
-	return append(tools.CompilerEnv(), "PATH="+tools.Path()+":"+os.Getenv("PATH")), err
+	return tools, toolchain.Install(ctx, tools.Missing(), dir, proc.NewLog(os.Stderr, "toolchain"))
+}
+
+// shellVariables returns the variables with which to work in the toolchain.
+func shellVariables(tools toolchain.Tools) []string {
+	return append(tools.CompilerEnv(), "PATH="+tools.Path()+":"+os.Getenv("PATH"))
 }
 
 // enter replaces this process with the command, or prints the variables for a shell if there is none.

@@ -55,9 +55,9 @@ func TestDaggerToolchainRunsTheREADMEsLinkCommand(t *testing.T) {
 	tree, _ := kiln("build-ggml", "--source", smallGGML()).build(t)
 	app := testkit.Write(t, t.TempDir(), map[string]string{
 		"app.c":    testkit.Read(t, repo, "examples", "app", "hello", "hello.c"),
-		"Makefile": "all:\n\t" + strings.ReplaceAll(link, "$", "$$") + "\n\ttest -x a.out && echo linked $$((6 * 7))\n",
+		"Makefile": "all:\n\t" + strings.ReplaceAll(link, "$", "$$") + "\n\t./a.out\n",
 	})
 	assert.Contains(t, daggerCall(t, repo, "toolchain",
 		"with-directory", "--path", "/app", "--source", app, "with-directory", "--path", "/app/out", "--source", tree,
-		"with-exec", "--args", "make,-C,/app", "stdout").run(t), "linked 42")
+		"with-exec", "--args", "make,-C,/app", "stdout").run(t), "backends of ggml: 1")
 }

@@ -11,10 +11,18 @@ import (
 // names that start with its triple.
 const shellCompilers = "compilers"
 
+// shellRuntime is its subdirectory with only GCC's runtime libraries.
+const shellRuntime = "runtime"
+
 // addShellPrograms adds the names by which a Makefile or a command from a README calls the tools.
 func (p Packages) addShellPrograms() error {
 	for _, name := range []string{"cc", "c++"} {
 		if err := p.addScript(filepath.Join(p.Prefix, shellCompilers, name), "cc.sh"); err != nil {
+			return err
+		}
+	}
+	for _, name := range []string{"libstdc++.so.6", "libgcc_s.so.1", "libgomp.so.1"} {
+		if err := files.Symlink("../lib/"+name, filepath.Join(p.Prefix, shellRuntime, name)); err != nil {
 			return err
 		}
 	}
@@ -29,8 +37,19 @@ func (t Tools) shellDirs() []string {
 	}
 	dirs := []string{filepath.Join(prefix, "bin")}
 	// In a cross toolchain cc is the builder's compiler, and beside ROCm it is the system's.
-	if t.CC == t.bin(amd64Triple+"-gcc") {
+	if t.isNativeGCC() {
 		dirs = append(dirs, filepath.Join(prefix, shellCompilers))
 	}
 	return dirs
+}
+
+func (t Tools) isNativeGCC() bool { return t.CC == t.bin(amd64Triple+"-gcc") }
+
+// BareImageEnv has the variables with which the toolchain's output runs in an image that has only glibc.
+func (t Tools) BareImageEnv() []string {
+	prefix := t.addon(images.ShellPrograms)
+	if prefix == "" || !t.isNativeGCC() {
+		return nil
+	}
+	return []string{"LD_LIBRARY_PATH=" + filepath.Join(prefix, shellRuntime)}
 }
