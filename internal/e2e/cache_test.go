@@ -64,7 +64,7 @@ func TestExportKeepsRecentEntriesAndImportToleratesBadExports(t *testing.T) {
 	s, saved := newSandbox(t), testkit.Write(t, t.TempDir(), map[string]string{"notes.txt": "mine"})
 	require.NoError(t, os.Remove(s.cache.Packages()), "the downloads of the other tests are not to be pruned")
 	assert.Contains(t, s.kiln("cache", "load", "--from", t.TempDir()).run(t), "imported nothing")
-	assert.Contains(t, s.kiln("cache", "load", "--from", saved).fail(t), "is no directory with a kiln-ccache.tar")
+	assert.Contains(t, s.kiln("cache", "load", "--from", saved).fail(t), "does not contain kiln-ccache.tar")
 	export := func(flags ...string) string {
 		return s.kiln(append([]string{"cache", "export", "-o", saved}, flags...)...).run(t)
 	}

@@ -44,7 +44,8 @@ func TestDaggerLeavesSecretsOutOfTheSourceThatItReproduces(t *testing.T) {
 	daggerCall(t, repo)
 	source := testkit.Write(t, overlay(t, "ggml-small"), map[string]string{".env": "TOKEN=s3cret"})
 	tree, _ := kiln("build-ggml", "--source", source).build(t)
-	log := daggerCall(t, repo, "reproduce", "--manifest", filepath.Join(tree, manifest.Path), "--source", source).run(t)
+	log := daggerCall(t, repo, "reproduce", "--manifest", filepath.Join(tree, manifest.Path), "--source", source).
+		with("NO_COLOR=1").run(t)
 	assert.Regexp(t, `(?s)exclude: .*\*\*/\.env.*identical`, log)
 }
 

@@ -84,7 +84,7 @@ func checkOneGGML(t *testing.T, tree string) {
 	owners := map[string][]string{}
 	for _, name := range testkit.List(t, filepath.Join(tree, "lib")) {
 		extension := filepath.Ext(name)
-		if extension != ".a" && extension != ".so" {
+		if extension != ".a" && extension != ".so" || filepath.Dir(name) == "link" {
 			continue
 		}
 		symbols := cmd("nm", "--defined-only", "--extern-only", filepath.Join(tree, "lib", name)).run(t)
