@@ -73,20 +73,24 @@ func trustImageCertificates() error {
 	return os.Setenv(variable, bundle)
 }
 
-// installCommand is what Dagger runs for each layer of a toolchain.
+// installCommand installs a lock. For a layer of a toolchain, Dagger also names the volume that keeps the downloads.
 func installCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: plan.InstallCommand + " LOCK", Hidden: true, Args: cobra.ExactArgs(1),
+		Use: plan.InstallCommand + " LOCK [VOLUME]", Hidden: true, Args: cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := cache.Locate()
 			if err != nil {
 				return err
 			}
-			sets, err := toolchain.Find(dir, args...)
+			sets, err := toolchain.Find(dir, args[0])
 			if err != nil {
 				return err
 			}
-			return toolchain.InstallLayer(cmd.Context(), sets, dir, container.DownloadsDir, proc.NewLog(os.Stderr, "toolchain"))
+			log := proc.NewLog(os.Stderr, "toolchain")
+			if len(args) == 1 {
+				return toolchain.Install(cmd.Context(), sets, dir, log)
+			}
+			return toolchain.InstallLayer(cmd.Context(), sets, dir, args[1], log)
 		},
 	}
 }

@@ -87,7 +87,7 @@ func (p Planner) toolchain(locks ...string) *Container {
 	c := p.withKiln(p.builder(cmp.Or(p.rocm, p.base)))
 	for _, lock := range locks {
 		c = &Container{
-			From: c, Volumes: []Volume{downloads}, Args: []string{Program, plan.InstallCommand, lock},
+			From: c, Volumes: []Volume{downloads}, Args: []string{Program, plan.InstallCommand, lock, downloads.Path},
 		}
 	}
 	return c
