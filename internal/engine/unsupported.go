@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,13 +15,19 @@ type Unsupported struct {
 	Option string
 	// Reason follows the option's name in the error, and ends with the remedy.
 	Reason string
+	// Instead, if set, is the flag to add in place of the option. Reason then has no remedy.
+	Instead string
 	// Unless, if set, reports whether this build does have the option's effect.
 	Unless func(*spec.Resolver) bool
 }
 
 // Check refuses a build that turns the option on.
 func (u Unsupported) Check(r *spec.Resolver) {
-	if r.TurnsOn(u.Option) && (u.Unless == nil || !u.Unless(r)) {
+	switch {
+	case !r.TurnsOn(u.Option) || u.Unless != nil && u.Unless(r):
+	case u.Instead != "":
+		r.Problems.Addf("--cmake-args", "%s %s: %s", u.Option, u.Reason, r.Advise("add", u.Instead))
+	default:
 		r.Problems.Addf("--cmake-args", "%s %s", u.Option, u.Reason)
 	}
 }
@@ -44,14 +51,11 @@ func Downloads(option, project, localCopy string) Unsupported {
 // Forwarded describes an option that an engine only passes on to the ggml in its own source, as the ggml option to.
 // kiln builds ggml separately, so the option never arrives. flag, if set, is kiln's flag for the ggml option.
 func Forwarded(option, to, flag string) Unsupported {
-	remedy := flag
-	if flag == "" {
-		remedy = "-D" + to + "=ON"
-	}
 	return Unsupported{
-		Option: option,
-		Reason: "would not reach ggml, which kiln builds separately: add " + remedy,
-		Unless: func(r *spec.Resolver) bool { return r.EnablesInGGML(to) },
+		Option:  option,
+		Reason:  "would not reach ggml, which kiln builds separately",
+		Instead: cmp.Or(flag, "-D"+to+"=ON"),
+		Unless:  func(r *spec.Resolver) bool { return r.EnablesInGGML(to) },
 	}
 }
 

@@ -96,6 +96,8 @@ type Resolver struct {
 
 	// pair is the locked toolchain for the platform.
 	pair toolchain.Pair
+	// refused lists the backends that were asked for and refused. Their options need no problem of their own.
+	refused []*backend.Backend
 }
 
 // NewResolver starts to resolve a copy of the build.

@@ -16,8 +16,7 @@ import (
 // CPUOnly is the value of --backends that adds no backend, and so disables the default backends.
 const CPUOnly = "cpu"
 
-const needsSDK = "is in Apple's SDK, which kiln may not ship: pass your own with --macos-sdk, " +
-	"or build on a Mac with --toolchain system"
+const needsSDK = "is in Apple's SDK, which kiln may not ship: pass your own with --macos-sdk"
 
 func (r *Resolver) resolveBackends() {
 	names := r.wantedBackends()
@@ -27,9 +26,10 @@ func (r *Resolver) resolveBackends() {
 			r.enable(candidate)
 		}
 	}
+	choices := slices.DeleteFunc(backend.Names(), func(name string) bool { return !r.canEnable(backend.Find(name)) })
 	for _, name := range names {
 		if backend.Find(name) == nil {
-			r.Problems.CheckOneOf("--backends", name, append([]string{CPUOnly}, backend.Names()...))
+			r.Problems.CheckOneOf("--backends", name, append([]string{CPUOnly}, choices...))
 		}
 	}
 	switch {
@@ -76,16 +76,18 @@ func (r *Resolver) enable(wanted *backend.Backend) {
 		r.Problems.Addf("--backends", "there is no %s for %s: drop it, or use --platform %s",
 			wanted.Name, r.PlatformName, other.Name)
 	case !isLocked && !r.UsesSystemToolchain():
-		r.Problems.Addf("--backends", "%s has no lock for %s: "+
-			"drop it, or build on such a machine with --toolchain system", wanted.Name, r.PlatformName)
+		r.Problems.Addf("--backends", "%s has no lock for %s: drop it%s",
+			wanted.Name, r.PlatformName, r.OrSystemToolchain())
 	case wanted.NeedsSDK && !r.AppleSDK:
-		r.Problems.Addf("--backends", "%s %s", wanted.Title, needsSDK)
+		r.Problems.Addf("--backends", "%s %s%s", wanted.Title, needsSDK, r.OrSystemToolchain())
 	case slices.Contains(cmake.DefinedNames(r.CMakeArgs.List()), wanted.Option) && wanted.AcceptsOption &&
 		!r.TurnsOn(wanted.Option):
 		r.Problems.Addf("--backends", "--cmake-args turns %s off: drop one of the two", wanted.Option)
 	default:
 		r.Backends = append(r.Backends, wanted.Name)
+		return
 	}
+	r.refused = append(r.refused, wanted)
 }
 
 // AddBackend enables a backend that needs no lock of its own, after the target has been resolved.
@@ -100,7 +102,7 @@ var vendorName = regexp.MustCompile(`^\w+$`)
 
 func (r *Resolver) resolveBLAS() {
 	if !r.Has(backend.BLAS) {
-		r.Problems.CheckUnused(Feature{Name: "BLAS", Flags: "--backends blas"}, "--blas-vendor", r.BLASVendor != "")
+		r.checkUnused(backend.BLAS, "--backends blas", "--blas-vendor", r.BLASVendor != "")
 		return
 	}
 	r.BLASVendor = cmp.Or(r.BLASVendor, r.Platform().OS.DefaultBLAS)
@@ -110,11 +112,11 @@ func (r *Resolver) resolveBLAS() {
 		r.Problems.Addf("--blas-vendor", "%q is not a vendor's name: "+
 			"give a name that CMake's FindBLAS knows, such as OpenBLAS", r.BLASVendor)
 	case !r.UsesSystemToolchain() && !slices.Contains(locked, r.BLASVendor):
-		r.Problems.Addf("--blas-vendor", "%q has no lock: choose from %s, "+
-			"or use the command line with --toolchain system", r.BLASVendor, strings.Join(locked, ", "))
+		r.Problems.Addf("--blas-vendor", "%q has no lock: choose from %s%s",
+			r.BLASVendor, strings.Join(locked, ", "), r.OrSystemToolchain())
 	case r.BLASVendor != backend.Accelerate:
 	case !r.AppleSDK:
-		r.Problems.Addf("--backends", "Apple's BLAS %s", needsSDK)
+		r.Problems.Addf("--backends", "Apple's BLAS %s%s", needsSDK, r.OrSystemToolchain())
 	case binary.Older(r.MacOSVersion, backend.AccelerateMinimum):
 		r.Problems.Addf("--backends", "ggml needs the interface that Apple's BLAS has from macOS %s: "+
 			"raise --macos-version, or drop blas", backend.AccelerateMinimum)

@@ -54,15 +54,14 @@ func (r *Resolver) checkCMakeArg(arg string) {
 		r.Problems.Addf(cmakeArgsFlag,
 			"kiln fixes GGML_MAX_NAME in ggml.h, at the length that the engines need: drop it")
 	case ownFlag != "":
-		r.Problems.Addf(cmakeArgsFlag, "kiln sets %s itself: use %s", name, ownFlag)
+		r.Problems.Addf(cmakeArgsFlag, "kiln sets %s itself: %s", name, r.Advise("use", ownFlag))
 	case r.flagThatSets(name, Table) != "":
 		r.Problems.Addf(cmakeArgsFlag, "kiln reserves %s, and %s has no flag for it: drop it", name, r.Command)
 	case name == "MKL_ROOT" && r.Tools.SYCL:
 		r.Tools.MKLPath = definition.Value
 		r.Problems.CheckAbsolute(cmakeArgsFlag, definition.Value)
 	case compiler != nil && r.Tools.Pinned():
-		r.Problems.Addf(cmakeArgsFlag, "a locked toolchain brings its own %s: "+
-			"drop it, or use the command line with --toolchain system", name)
+		r.Problems.Addf(cmakeArgsFlag, "a locked toolchain brings its own %s: drop it%s", name, r.OrSystemToolchain())
 	case compiler != nil:
 		if r.Tools.Compilers == nil {
 			r.Tools.Compilers = map[string]string{}

@@ -126,8 +126,8 @@ func (r *Resolver) resolveSanitizers() {
 		r.Problems.Addf("--sanitize", "address and thread cannot share a program: build a tree for each")
 	}
 	if len(r.Sanitize) > 0 && !r.Platform().OS.HasSanitizers && !r.UsesSystemToolchain() {
-		r.Problems.Addf("--sanitize", "the locked toolchain has no sanitizer runtimes for %s: "+
-			"drop it, or build on such a machine with --toolchain system", r.Platform().OS.Name)
+		r.Problems.Addf("--sanitize", "the locked toolchain has no sanitizer runtimes for %s: drop it%s",
+			r.Platform().OS.Name, r.OrSystemToolchain())
 	}
 }
 

@@ -8,12 +8,6 @@ import (
 	"dagger/kiln/internal/target/backend"
 )
 
-// WithCUDA and WithROCm are the features that the GPU options are for.
-var (
-	WithCUDA = Feature{Name: "CUDA", Flags: "--cuda"}
-	WithROCm = Feature{Name: "ROCm", Flags: "--rocm"}
-)
-
 // resolveGPU resolves the options of CUDA and ROCm. Without a lock, the supported architectures are unknown here, so
 // the first step that compiles checks them against the compiler.
 func (r *Resolver) resolveGPU() {
@@ -27,20 +21,24 @@ func (r *Resolver) resolveGPU() {
 		r.resolveCUDAArchs(cudaArchs)
 		r.resolveCUDARuntime()
 	} else {
-		r.Problems.CheckUnused(WithCUDA, "--cuda-version", r.CUDAVersion != "")
-		r.Problems.CheckUnused(WithCUDA, "--gpu-archs", len(cudaArchs) > 0)
-		r.Problems.CheckUnused(WithCUDA, "--cuda-runtime", r.CUDARuntime != "")
+		if _, isLocked := r.pair.Backends[backend.CUDA]; !isLocked && r.CUDAVersion != "" {
+			r.Problems.Addf("--cuda-version", "it chooses a locked toolkit, and this platform has none: drop it")
+		} else {
+			r.checkUnused(backend.CUDA, "--cuda", "--cuda-version", r.CUDAVersion != "")
+		}
+		r.checkUnused(backend.CUDA, "--cuda", "--gpu-archs", len(cudaArchs) > 0)
+		r.checkUnused(backend.CUDA, "--cuda", "--cuda-runtime", r.CUDARuntime != "")
 	}
 	if hasROCm {
 		r.GPUArchs = append(r.GPUArchs, r.ParseHIPArchs(hipArchs)...)
 	} else {
-		r.Problems.CheckUnused(WithROCm, "--gpu-archs", len(hipArchs) > 0)
-		r.Problems.CheckUnused(WithROCm, "--rocm-path", r.ROCmPath != "")
+		r.checkUnused(backend.ROCm, "--rocm", "--gpu-archs", len(hipArchs) > 0)
+		r.checkUnused(backend.ROCm, "--rocm", "--rocm-path", r.ROCmPath != "")
 	}
 	if hasCUDA || hasROCm {
 		r.resolveKernelTuning()
 	} else {
-		r.Problems.CheckUnused(WithCUDA, cudaOptionsFlag, len(r.CUDAOptions) > 0)
+		r.checkUnused(backend.CUDA, "--cuda", cudaOptionsFlag, len(r.CUDAOptions) > 0)
 	}
 }
 

@@ -139,11 +139,12 @@ func (r *Resolver) resolveCPU(givenPlatform string) {
 	r.CPU = cmp.Or(r.CPU, target.DefaultCPU)
 	switch {
 	case !slices.Contains(target.CPUNames(), r.CPU):
+		choices := slices.DeleteFunc(target.CPUNames(), func(name string) bool { return !r.CanAdvise("--cpu " + name) })
 		r.Problems.Addf("--cpu", "unknown value %q for %s: choose from %s",
-			r.CPU, target.Name, strings.Join(target.CPUNames(), ", "))
+			r.CPU, target.Name, strings.Join(choices, ", "))
 	case r.CPU == platform.Native && !r.UsesSystemToolchain() && r.pair.IsCross():
-		r.Problems.Addf("--cpu", "native is the builder's CPU, and this is a cross build: "+
-			"name a level, or build on the target with --toolchain system")
+		r.Problems.Addf("--cpu", "native is the builder's CPU, and this is a cross build: name a level%s",
+			r.OrSystemToolchain())
 	}
 }
 

@@ -134,7 +134,7 @@ func (r resolver) resolveKernel() {
 func (r resolver) resolveCUDA(compiles bool) {
 	w := &r.Wheels
 	if w.Profile != cudaProfile {
-		r.Problems.CheckUnused(spec.WithCUDA, "--cuda-version", r.CUDAVersion != "")
+		r.Problems.CheckUnused(spec.Feature{Name: "CUDA", Flags: "--cuda"}, "--cuda-version", r.CUDAVersion != "")
 	} else if toolkit, isLocked := r.LockedCUDA(cmp.Or(r.CUDAVersion, images.CUDA13.CUDAVersion)); isLocked {
 		r.Tools.Name = "sglang-" + toolkit.Name
 	}

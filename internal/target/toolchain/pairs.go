@@ -112,8 +112,12 @@ func Lookup(builder string, target *platform.Platform) (Pair, error) {
 		return Pair{}, fmt.Errorf("there is no locked toolchain for %s: "+
 			"build on such a machine with --toolchain system", target.Name)
 	}
-	return Pair{}, fmt.Errorf("the locked toolchains run on %s, and this is %s: "+
-		"use --toolchain system, or `dagger call`", strings.Join(builders, " or "), builder)
+	remedy := "`dagger call`"
+	if target.Name == builder && target.CanBuild() {
+		remedy = "--toolchain system, or " + remedy
+	}
+	return Pair{}, fmt.Errorf("the locked toolchains run on %s, and this is %s: use %s",
+		strings.Join(builders, " or "), builder, remedy)
 }
 
 // WheelPlatforms names the platforms that kiln builds wheels for.

@@ -1,0 +1,6 @@
+package platform
+
+// CanBuild reports whether kiln runs on a machine of the platform, so that --toolchain system can build for it there.
+func (p *Platform) CanBuild() bool {
+	return p.Halves == nil && p.OS.ABI != ABIWindows && p.OS.ABI != ABIMusl
+}
