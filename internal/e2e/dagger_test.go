@@ -86,6 +86,7 @@ func TestDaggerBuildsLlamaOnRealGGMLAsTheCommandLineDoes(t *testing.T) {
 func TestDaggerTakesAWebUIAndTheFlagsForCodeAsTheCommandLineDoes(t *testing.T) {
 	daggerCall(t, repo)
 	source := testkit.Write(t, smallLlama(t), map[string]string{"tools/ui/package.json": "{}"})
+	embedWebUI(t, source)
 	ui := testkit.Write(t, t.TempDir(), map[string]string{"index.html": "<p>a page</p>"})
 	inputs := []string{"--source", source, "--web-ui", ui}
 	args := append([]string{

@@ -166,6 +166,16 @@ func TestHeavyRPCServerComputesForAClient(t *testing.T) {
 	}, time.Minute, 100*time.Millisecond)
 }
 
+// embedWebUI makes the fixture's server embed the only file of its web UI.
+func embedWebUI(t *testing.T, source string) {
+	t.Helper()
+	appendTo(t, source, "tools/server/CMakeLists.txt", `file(GLOB pages ../ui/dist/*)
+		file(READ ${pages} page)
+		file(WRITE ${CMAKE_BINARY_DIR}/ui.cpp "extern const char page[] = \"${page}\";")
+		target_sources(llama-server PRIVATE ${CMAKE_BINARY_DIR}/ui.cpp)
+		target_link_options(llama-server PRIVATE LINKER:--undefined=page)`)
+}
+
 func TestHeavyWebUIIsEmbeddedAndHashed(t *testing.T) {
 	t.Parallel()
 	const page = "<p>a page of the user's</p>"
@@ -174,11 +184,8 @@ func TestHeavyWebUIIsEmbeddedAndHashed(t *testing.T) {
 	assert.Contains(t, build.withArgs("-o", t.TempDir()).fail(t), "this version has no tools/ui")
 
 	testkit.Write(t, source, map[string]string{"tools/ui/dist/old.html": "replaced"})
-	appendTo(t, source, "tools/server/CMakeLists.txt", `file(GLOB pages ../ui/dist/*)
-		file(READ ${pages} page)
-		file(WRITE ${CMAKE_BINARY_DIR}/ui.cpp "extern const char page[] = \"${page}\";")
-		target_sources(llama-server PRIVATE ${CMAKE_BINARY_DIR}/ui.cpp)
-		target_link_options(llama-server PRIVATE LINKER:--undefined=page)`)
+	assert.Contains(t, build.withArgs("-o", t.TempDir()).fail(t), "no program has the web UI's index.html")
+	embedWebUI(t, source)
 	tree, _ := build.build(t)
 	assert.Contains(t, testkit.Read(t, tree, "bin", "llama-server"), page)
 	assert.FileExists(t, filepath.Join(source, "tools/ui/dist/old.html"))

@@ -88,6 +88,9 @@ type OnGGML struct {
 
 	// WebUIDir, if set, is the directory of the source that --web-ui replaces.
 	WebUIDir string
+	// CheckWebUI, which goes with WebUIDir, refuses a build whose programs and shared libraries lack the web UI.
+	// binaries has the paths of those.
+	CheckWebUI func(project *cmake.Project, ui fs.FS, binaries []string) error
 
 	// ReadsGGMLSource says that the engine includes ggml's private headers from its own ggml/ directory. That directory
 	// must therefore hold the ggml that the engine links.

@@ -52,7 +52,8 @@ var Engine = &engine.CMake{
 		RefVariable:     "LLAMACPP_VERSION",
 		ReadVariables:   readVariables,
 		WebUIDir:        webUIDir,
-		Vendored:        []string{"stbi_", "ma_"},
+		CheckWebUI:      checkEmbedded,
+		Vendored:        []string{"stbi_", "ma_", "sha256_", "SHA1", "XXH"},
 	},
 }
 
@@ -75,8 +76,8 @@ func resolve(r *spec.Resolver) {
 	}
 	system := r.Platform().OS
 	if r.OpenSSL && !system.HasOpenSSL && !r.UsesSystemToolchain() {
-		r.Problems.Addf("--openssl", "%s has no OpenSSL of its own to link: "+
-			"drop it, or build with --toolchain system on such a machine with OpenSSL installed", system.Name)
+		r.Problems.Addf("--openssl", "%s has no OpenSSL of its own to link: drop it%s",
+			system.Name, r.OrSystemToolchain())
 	}
 	resolveWebUI(r)
 }
@@ -140,9 +141,17 @@ func remarks(project *cmake.Project, s spec.Settings) []string {
 	isOn := func(option string) bool { return cmake.IsTrue(project.Value(option)) }
 	hasHTTPS := slices.ContainsFunc(httpsOptions, isOn)
 	if len(s.Programs) > 0 && !hasHTTPS {
-		remarks = append(remarks, "llama.cpp's programs have no HTTPS, which -hf needs: --openssl adds it")
+		remarks = append(remarks, httpsRemark(s))
 	}
 	return remarks
+}
+
+func httpsRemark(s spec.Settings) string {
+	const problem = "llama.cpp's programs have no HTTPS, which -hf needs: "
+	if s.Platform().OS.HasOpenSSL {
+		return problem + "--openssl adds it"
+	}
+	return problem + "download a model yourself, and give its file with -m"
 }
 
 func options(s spec.Settings, origin source.Origin) []string {

@@ -42,6 +42,7 @@ var Engine = &engine.CMake{
 		OptionPrefix:    "WHISPER_",
 		ProgramPrefixes: []string{"whisper-", "parakeet-"},
 		RefVariable:     "WHISPERCPP_VERSION",
+		Vendored:        []string{"stb_vorbis_"},
 		StackedCode:     []string{"src/*.cpp", "examples/common*.cpp"},
 	},
 }

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -111,16 +112,20 @@ func (t symbolTable) read(ctx context.Context, engine *Part) error {
 	return nil
 }
 
+// plainName matches the names that C code can define, and not those that a compiler generates.
+var plainName = regexp.MustCompile(`^[A-Za-z]\w*$`)
+
 // isPrivate reports whether a definition should be renamed. clashes says that another engine defines the symbol too.
 func (t symbolTable) isPrivate(symbol string, d definition, clashes bool) (bool, error) {
 	symbol = strings.TrimPrefix(symbol, t.format.SymbolPrefix())
 	startsSymbol := func(prefix string) bool { return strings.HasPrefix(symbol, prefix) }
+	isVendored := slices.Contains(d.engine.Private.Archives, d.archive) && plainName.MatchString(symbol)
 	switch {
 	case strings.HasPrefix(symbol, "_Z"):
 		return clashes && d.engine.Private.CXXLibrary == d.archive, nil
 	case slices.ContainsFunc(d.engine.Private.Prefixes, startsSymbol):
 		return true, nil
-	case !clashes:
+	case !clashes && !isVendored:
 		return false, nil
 	}
 	declared, err := t.declares(d.engine, symbol)
@@ -141,7 +146,7 @@ func (t symbolTable) declares(engine *Part, name string) (bool, error) {
 			continue
 		}
 		text, err := fs.ReadFile(include, header)
-		if err != nil || word.Match(text) {
+		if err != nil || bytes.Contains(text, []byte(name)) && word.Match(text) {
 			return true, err
 		}
 	}

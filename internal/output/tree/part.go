@@ -34,6 +34,8 @@ type PrivateSymbols struct {
 	// CXXLibrary and Prefixes are PrivateCXX and Vendored of engine.OnGGML.
 	CXXLibrary string   `json:"cxxLibrary,omitempty"`
 	Prefixes   []string `json:"prefixes,omitempty"`
+	// Archives lists the static libraries of vendored code that only the engine itself is meant to call.
+	Archives []string `json:"archives,omitempty"`
 }
 
 // ABI is what ggml's step decides, and every engine must follow.
@@ -124,6 +126,7 @@ func (s *Selection) describePart(headers *headers, abi ABI) Part {
 	}
 	if onGGML := s.recipe.OnGGML; onGGML != nil {
 		part.Private = &PrivateSymbols{Suffix: onGGML.Short, CXXLibrary: onGGML.PrivateCXX, Prefixes: onGGML.Vendored}
+		part.Private.Archives = s.vendoredArchives()
 	}
 	for _, target := range s.libraries {
 		library := s.describe(target)
