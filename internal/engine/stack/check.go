@@ -15,8 +15,13 @@ func (c command) checkSingleLibrary(r *spec.Resolver) {
 			if library.Name == r.SingleLibrary {
 				r.Problems.Addf("--single-library", "the tree already has a library %s: choose another name",
 					library.Name)
+				return
 			}
 		}
+	}
+	if c.isUpstreamName(r.SingleLibrary) {
+		r.Problems.Addf("--single-library", "%s is named like a library of upstream's, so the loader would confuse "+
+			"the two: choose another name", r.SingleLibrary)
 	}
 }
 

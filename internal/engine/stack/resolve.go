@@ -32,6 +32,7 @@ func (c command) resolve(r *spec.Resolver) {
 	c.resolvePrograms(r)
 	c.checkCMakeOptions(r)
 	c.checkSingleLibrary(r)
+	checkLibSuffix(r)
 	r.ResolveShard()
 	r.ResolveCommits(c.engineNamed)
 }
