@@ -163,10 +163,11 @@ func TestToolchainIsInstalledWhileTheSourceIsFetched(t *testing.T) {
 	t.Parallel()
 	m, source := newMachine(t), overlay(t, "ggml-small")
 	testkit.Commit(t, source)
-	// The server answers the look-up, and holds back the fetch until the toolchain is being installed.
+	// The server answers the look-ups of the ref and its tags, and holds back the fetch until the toolchain is being
+	// installed.
 	var lookUps atomic.Int32
 	server := testkit.ServeGit(t, source, nil, func(_ http.ResponseWriter, r *http.Request) bool {
-		isFetch := r.Method == http.MethodGet && lookUps.Add(1) > 1
+		isFetch := r.Method == http.MethodGet && lookUps.Add(1) > 2
 		for isFetch && r.Context().Err() == nil && !files.Exists(os.DirFS(m.cache.Toolchains()), ".") {
 			time.Sleep(10 * time.Millisecond)
 		}
@@ -174,5 +175,5 @@ func TestToolchainIsInstalledWhileTheSourceIsFetched(t *testing.T) {
 	})
 	_, log := kiln("build-ggml", "--repo", server.URL+"/.git", "--ref", "main").with(m.cacheEnv).build(t)
 	assert.Contains(t, log, "[toolchain] installing cpu-")
-	assert.Greater(t, lookUps.Load(), int32(1))
+	assert.Greater(t, lookUps.Load(), int32(2))
 }

@@ -35,6 +35,7 @@ var Engine = &engine.CMake{
 		Marks:        []string{"CMakeLists.txt", "include/ggml.h", "src/CMakeLists.txt"},
 		Dir:          "ggml",
 		Inspect:      inspect,
+		VersionTags:  engine.ReleaseTag,
 		MemoryPerJob: 3 * jobs.GiB / 4,
 		Commands:     stack.Alone,
 	},
@@ -120,7 +121,7 @@ func keepTestsPortable(dir string) error {
 	return files.Replace(path, append(text, "\nset(CMAKE_C_FLAGS \"$CACHE{CMAKE_C_FLAGS}\")\n"...))
 }
 
-func options(s spec.Settings, _ source.Origin) []string {
+func options(s spec.Settings, origin source.Origin) []string {
 	hasPrograms := len(s.Programs) > 0
 	return slices.Concat(cpuOptions(s), []string{
 		"-DGGML_LLAMAFILE=ON",
@@ -138,7 +139,16 @@ func options(s spec.Settings, _ source.Origin) []string {
 		// Metal's compiler runs only on a Mac, so the shaders are embedded as source, which macOS compiles on first
 		// use.
 		cmake.Switch("GGML_METAL_EMBED_LIBRARY", s.Has(backend.Metal)),
-	}, backendOptions(s))
+	}, commitOptions(origin), backendOptions(s))
+}
+
+// commitOptions sets what ggml_commit() returns. An engine's copy of ggml has no origin, so that a commit of the engine
+// which leaves ggml alone does not build ggml again.
+func commitOptions(origin source.Origin) []string {
+	if origin.Commit == "" {
+		return nil
+	}
+	return []string{"-DGGML_BUILD_COMMIT=" + origin.ShortCommit(7)}
 }
 
 // cpuOptions sets every instruction-set option, on or off, because ggml's defaults for those options change with
