@@ -54,37 +54,30 @@ func checkCPU(_ context.Context, s *subject, r *Result) error {
 		required = target.CPULevel(target.DefaultCPU)
 	}
 	var backendFiles []binary.File
+	var unchecked []string
 	for _, file := range s.loose {
 		if s.isCPUBackend(file) {
 			backendFiles = append(backendFiles, file)
 		}
-		if !s.mustRunOnEveryCPU(file) {
+		beyond := s.beyondLevel(file, allowed)
+		if len(beyond) > 0 && s.mayHaveForeignDispatch(file) {
+			unchecked = append(unchecked, file.Name)
 			continue
 		}
-		for _, extension := range file.Extensions {
-			if extension != binary.CPUID && !allowed.Allows(extension) {
-				r.failf("%s has %s instructions, which a CPU of level %s lacks", file.Name, extension, allowed.Name)
+		for _, extension := range beyond {
+			r.failf("%s has %s instructions, which a CPU of level %s lacks", file.Name, extension, allowed.Name)
+			if runsCPUID(file) && !s.isCPUBackend(file) {
+				r.Remedy = cpuRemedy + "; if that code runs only after a check of the CPU, add --waive cpu"
 			}
 		}
+	}
+	if len(unchecked) > 0 {
+		r.Note = "a static library that chooses its instructions at run time may be in " + strings.Join(unchecked, ", ")
 	}
 	if required.Signature != "" && !s.lacksGGML() {
 		s.mustUse(r, "ggml's CPU backend", backendFiles, required.Signature)
 	}
 	return nil
-}
-
-// mustRunOnEveryCPU reports whether all of a file's code must run on the oldest CPU that was promised.
-func (s *subject) mustRunOnEveryCPU(file binary.File) bool {
-	isBackend := s.isCPUBackend(file)
-	// Code that runs CPUID chooses its instructions at run time, as do libwebp and what Intel's compiler links in.
-	if slices.Contains(file.Extensions, binary.CPUID) && (!isBackend || s.promises.Has(backend.SYCL)) {
-		return false
-	}
-	// With --cpu all, only the baseline variant is checked.
-	if isBackend && s.promises.Plugins() {
-		return strings.HasSuffix(s.withoutSuffix(file.Name), s.promises.Platform().BaselinePlugin)
-	}
-	return true
 }
 
 // unreadNote is for a check that looks for code which may be in a file that has already failed the audit.

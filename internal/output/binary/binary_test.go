@@ -117,7 +117,7 @@ func TestEachInstructionIsOfItsExtension(t *testing.T) {
 			"addps %xmm0,%xmm1; rep bsf %eax,%eax; movabs $0xc5c5c5c5c5c5c5c5,%rax": "", "cpuid": CPUID,
 			"popcnt %eax,%eax": SSE4, "pshufb %xmm0,%xmm0": SSE4,
 			"haddps %xmm0,%xmm0": SSE4, "crc32 %eax,%eax": SSE4,
-			"lzcnt %eax,%eax": AVX2, "movbe (%rax),%eax": AVX2,
+			"lzcnt %eax,%eax": LZCNT, "movbe (%rax),%eax": AVX2,
 			"vcvtph2ps %xmm0,%xmm0": AVX2, "shlx %eax,%eax,%eax": AVX2, "vzeroupper": AVX,
 			"vaddps %xmm17,%xmm0,%xmm0": AVX512, "kmovw %k1,%eax": AVX512, "vpermw %zmm0,%zmm0,%zmm0": AVX512,
 			"{vex} vpdpbusd %ymm0,%ymm0,%ymm0": AVXVNNI, "vpdpwssd %zmm0,%zmm0,%zmm0": AVX512VNNI,

@@ -9,7 +9,7 @@ import (
 
 // The values of File.Extensions.
 const (
-	// SSE4 covers every extension between SSE2 and AVX. AVX2 also covers FMA, F16C, BMI, LZCNT and MOVBE.
+	// SSE4 covers every extension between SSE2 and AVX. AVX2 also covers FMA, F16C, BMI and MOVBE.
 	SSE4       = "SSE4"
 	AVX        = "AVX"
 	AVX2       = "AVX2"
@@ -20,6 +20,8 @@ const (
 	AVX512BF16 = "AVX-512 BF16"
 	AVX512FP16 = "AVX-512 FP16"
 	AMX        = "AMX"
+	// LZCNT came with AVX2. It has its own name because portable code runs it after a check with CPUID.
+	LZCNT = "LZCNT"
 	// CPUID is not an extension. It shows that the code detects CPU features at run time.
 	CPUID = "CPUID"
 

@@ -15,7 +15,9 @@ func (x x86) extension(modRM byte) string {
 		return x.vexExtension(modRM)
 	case x.is(1, 0xa2):
 		return CPUID
-	case x.is(1, 0xbd) && x.repeat != 0, x.in(2, 0xf0, 0xf1) && x.repeat == 0: // LZCNT, MOVBE
+	case x.is(1, 0xbd) && x.repeat != 0:
+		return LZCNT
+	case x.in(2, 0xf0, 0xf1) && x.repeat == 0: // MOVBE
 		return AVX2
 	case x.table > 1, x.in(1, 0x7c, 0x7d), x.is(1, 0xd0), x.is(1, 0xf0),
 		x.repeat != 0 && (x.is(1, 0x12) || x.is(1, 0x16) || x.is(1, 0xb8)):
