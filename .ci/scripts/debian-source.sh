@@ -10,12 +10,23 @@ if [[ -d $folder ]]; then
   exit 0
 fi
 
-mirror=$("$(dirname "$0")/debian-mirror.sh")
 mkdir -p "$(dirname "$folder")"
 temp=$(mktemp -d "$folder.XXXXXX")
 trap 'rm -rf "$temp"' EXIT
-/usr/lib/apt/apt-helper -o APT::Sandbox::User=root -o Acquire::Retries=4 download-file \
-  "$mirror/pool/main/$archive" "$temp/archive" "SHA256:$sha256" >&2
+
+# download_from takes the script that prints an archive's URL.
+download_from() {
+  local url
+  url=$("$(dirname "$0")/$1") || return
+  rm -f "$temp"/archive*
+  /usr/lib/apt/apt-helper -o APT::Sandbox::User=root -o Acquire::Retries=4 download-file \
+    "$url/pool/main/$archive" "$temp/archive" "SHA256:$sha256" >&2
+}
+# A mirror drops a version once it is superseded, and Ubuntu has no mirror of Debian.
+if ! download_from debian-mirror.sh; then
+  echo "trying Debian's snapshot archive for $archive" >&2
+  download_from debian-snapshot.sh
+fi
 mkdir "$temp/source"
 case $archive in
   *.deb) dpkg-deb --extract "$temp/archive" "$temp/source" ;;

@@ -18,6 +18,7 @@ jobs:
       matrix:
         suite: [checks, dagger]
     env:
+      # A fork's pull request gets no variables. The tests' sources then come from Debian's snapshot archive.
       DEBIAN_MIRROR: ${{ vars.DEBIAN_MIRROR }}
     steps:
       - uses: actions/checkout@v6
