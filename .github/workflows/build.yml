@@ -34,7 +34,7 @@ on:
         type: string
         default: ''
       minutes:
-        description: The time limit for a build. After a timeout, the compiled objects are saved for the next run.
+        description: The time limit for a build. After a timeout, the compiled objects are saved for the next run. GitHub's own runners allow at most 330.
         type: number
         default: 330
     outputs:
@@ -98,6 +98,8 @@ jobs:
     needs: plan
     if: fromJSON(needs.plan.outputs.matrix).whole[0]
     runs-on: ${{ inputs.runs-on }}
+    # A cancelled job saves nothing. The default is 360 minutes, and a self-hosted runner allows five days.
+    timeout-minutes: &job-minutes ${{ inputs.minutes > 330 && 7200 || 360 }}
     strategy:
       fail-fast: false
       matrix:
@@ -140,6 +142,7 @@ jobs:
           MODULE: github.com/${{ job.workflow_repository }}@${{ job.workflow_sha }}
           OPTIONS: ${{ inputs.options }}
           ENGINE: ${{ inputs.engine }}
+          MINUTES: ${{ inputs.minutes }}
           READ_ONLY: ${{ startsWith(github.event_name, 'pull_request') }}
           CCACHE_LOGIN: ${{ secrets.ccache-credentials != '' }}
           GIT_LOGIN: ${{ secrets.git-credentials != '' }}
@@ -166,8 +169,13 @@ jobs:
             call=(env "_EXPERIMENTAL_DAGGER_RUNNER_HOST=${engine//'{shard}'/${SHARD:-1}}" "${call[@]}")
           fi
           printf '#!/usr/bin/env bash\nexec %s "$@"\n' "${call[*]@Q}" >"$work/bin/kiln-call"
-          # kiln has quoted CALL for a shell.
-          printf '#!/usr/bin/env bash\nexec kiln-call %s %s "$@"\n' "${logins[*]@Q}" "$CALL" >"$work/bin/kiln-build"
+          if [[ $RUNNER_ENVIRONMENT == github-hosted ]] && ((${MINUTES%.*} > 330)); then
+            echo "::notice::GitHub cancels this job after 360 minutes, so the build stops after 330, to save its objects"
+            MINUTES=330
+          fi
+          # A step's own timeout-minutes cannot exceed 360. kiln has quoted CALL for a shell.
+          limit=(timeout --verbose --signal=INT --kill-after=1m "${MINUTES:-0}m")
+          printf '#!/usr/bin/env bash\nexec %s kiln-call %s %s "$@"\n' "${limit[*]@Q}" "${logins[*]@Q}" "$CALL" >"$work/bin/kiln-build"
           chmod +x "$work"/bin/*
           echo "$work/bin" >>"$GITHUB_PATH"
 
@@ -210,7 +218,6 @@ jobs:
 
       - name: Build
         id: build
-        timeout-minutes: ${{ inputs.minutes }}
         env: &secrets
           KILN_CCACHE_CREDENTIALS: ${{ secrets.ccache-credentials }}
           KILN_GIT_CREDENTIALS: ${{ secrets.git-credentials }}
@@ -345,6 +352,7 @@ jobs:
     needs: fan-out
     if: ${{ !cancelled() && needs.fan-out.result == 'success' && fromJSON(needs.fan-out.outputs.matrix).shards[0] }}
     runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: *job-minutes
     continue-on-error: true
     strategy:
       fail-fast: false
@@ -363,7 +371,6 @@ jobs:
 
       - name: Compile the shard
         id: shard
-        timeout-minutes: ${{ inputs.minutes }}
         env: *secrets
         run: kiln-build -o "$RUNNER_TEMP/kiln/out"
 
@@ -381,6 +388,7 @@ jobs:
     needs: [fan-out, shard]
     if: ${{ !cancelled() && needs.fan-out.result == 'success' }}
     runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: *job-minutes
     strategy:
       fail-fast: false
       matrix:

@@ -14,7 +14,7 @@ on:
         type: string
         default: ${{ github.ref_name }}
       attest:
-        description: Attest the provenance and the SBOM of each package. Not every plan of GitHub's has attestations.
+        description: Attest the provenance and the SBOM of each package. A private repository whose plan has no attestations releases without them.
         type: boolean
         default: true
       options:
@@ -100,12 +100,18 @@ jobs:
           fi
           cp tree/share/kiln/sbom.cdx.json "sboms/$TARGET.sbom.cdx.json"
 
-      - if: inputs.attest
+      # Only GitHub Enterprise Cloud attests for a private repository, and a workflow cannot ask for the plan.
+      - id: provenance
+        if: inputs.attest
+        continue-on-error: ${{ github.event.repository.private == true }}
         uses: actions/attest-build-provenance@v3
         with:
           subject-path: ${{ runner.temp }}/kiln/packages/*
 
-      - if: inputs.attest
+      - if: steps.provenance.outcome == 'failure'
+        run: echo "::warning::The packages are not attested. If this repository's plan has no attestations, set attest to false."
+
+      - if: steps.provenance.outcome == 'success'
         uses: actions/attest-sbom@v3
         with:
           subject-path: ${{ runner.temp }}/kiln/packages/*
@@ -152,8 +158,15 @@ jobs:
           cd "$release"
           sums=$(sha256sum -- *)
           echo "$sums" >SHA256SUMS
-          if gh release view -- "$TAG" >/dev/null 2>&1; then
-            gh release upload --clobber -- "$TAG" ./*
-          else
+          if ! gh release view -- "$TAG" >/dev/null 2>&1; then
+            # gh uploads to a draft and then publishes it, as an immutable release requires.
             gh release create --verify-tag --generate-notes -- "$TAG" ./*
+          elif [[ $(gh release view --json isImmutable --jq .isImmutable -- "$TAG" 2>/dev/null) != true ]]; then
+            gh release upload --clobber -- "$TAG" ./*
+          elif gh release download --pattern SHA256SUMS --output - -- "$TAG" | cmp -s - SHA256SUMS; then
+            echo "the release $TAG already has these packages"
+          else
+            echo "the release $TAG is published and immutable, so GitHub takes no more files for it:" \
+              "push a new tag, and either let this workflow create its release or keep the release a draft until then" >&2
+            exit 1
           fi
