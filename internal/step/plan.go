@@ -107,6 +107,7 @@ func (p planner) treeSteps() plan.Graph {
 			CMakeArgs:    p.cmakeArgsFor(name),
 			Parallel:     name != engine.GGMLName && len(p.Engines) > 1,
 			ReadsMaxName: name == engine.GGMLName && needsMaxName,
+			ReadsCommit:  name == engine.GGMLName && len(p.Engines) == 0 && p.Checkouts[0].Repo != "",
 		}
 		projects = append(projects, project.Halves()...)
 	}

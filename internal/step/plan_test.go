@@ -76,7 +76,8 @@ func TestEveryKindOfStepComesBackFromItsFile(t *testing.T) {
 func TestGGMLsStepIsKeyedByGGMLAlone(t *testing.T) {
 	plain := steps(t, "build-llama")["ggml"]
 	assert.Equal(t, []string{plan.GGMLSource}, plain.Needs().Inputs)
-	assert.Equal(t, plain, steps(t, "build-ggml")["ggml"])
+	assert.Equal(t, plain, steps(t, "build-ggml --source any")["ggml"])
+	assert.Contains(t, steps(t, "build-ggml")["ggml"].Needs().Inputs, plan.Origin("ggml"), "for its own commit")
 	assert.Equal(t, plain, steps(t, "build-llama --server --jobs 3 --ref master")["ggml"])
 	assert.Empty(t, steps(t, "build-llama --cmake-args -DLLAMA_X=1")["ggml"].(*cmakebuild.Compile).CMakeArgs)
 }
@@ -93,7 +94,8 @@ func TestOneEnginesFlagsChangeNoOtherEnginesStep(t *testing.T) {
 func TestOnlyStepsThatCanChangeAreUncached(t *testing.T) {
 	const commit = "0123456789012345678901234567890123456789"
 	for line, want := range map[string][]string{
-		"build-ggml --ref " + commit:            nil,
+		"build-rocshmem --ref " + commit:        nil,
+		"build-ggml --ref " + commit:            {"ggml ref"},
 		"build-llama --ref " + commit:           {"llama ref"}, // a commit can get its version's tag later
 		"build-llama":                           {"llama ref"},
 		"build-llama --source any --cpu native": {"ggml", "llama"},

@@ -35,16 +35,13 @@ var checks = []check{
 		"architecture", checkArchitecture,
 		"drop whatever in --cmake-args or the source chooses another target, or brings a ready-made binary",
 	},
-	{
-		"cpu", checkCPU,
-		"choose instructions with --cpu alone, and drop -march and the like from --cmake-args and the source",
-	},
+	{"cpu", checkCPU, cpuRemedy},
 	{
 		"gpu", checkGPU,
 		"choose GPUs with --gpu-archs alone, " +
 			"and drop -gencode, --offload-arch and the like from --cmake-args and the source",
 	},
-	{"floor", checkMinimumVersion, "drop whatever links the builder's own libraries, or raise --macos-version"},
+	{"floor", checkMinimumVersion, "drop whatever links the builder's own libraries"},
 	{
 		"search-paths", checkSearchPaths,
 		"drop the -rpath or install name from --cmake-args or the source, or start it with $ORIGIN or @rpath",
@@ -55,7 +52,7 @@ var checks = []check{
 		"drop whatever in --cmake-args or the source writes that path, which makes the output differ between machines",
 	},
 	{"ggml", checkGGML, "build the engines together with build-stack, and drop whatever compiles ggml into an engine"},
-	{"openmp", checkOpenMP, "drop the option that links the second runtime, or build with --no-openmp"},
+	{"openmp", checkOpenMP, "drop the option that links the second runtime"},
 	{Wheels, checkWheels, "build the wheel again, and do not rename it"},
 	{
 		"consumer", checkConsumer,
@@ -151,7 +148,7 @@ func (s *subject) run(ctx context.Context, c check) (Result, error) {
 		result.Status = Waived
 	}
 	if len(result.Findings) > 0 && result.Remedy == "" {
-		result.Remedy = c.remedy
+		result.Remedy = c.remedy + s.remedyByFlag(c.name)
 	}
 	return result, nil
 }

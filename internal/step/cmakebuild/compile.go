@@ -36,6 +36,8 @@ type Compile struct {
 	Parallel bool `json:"parallel,omitempty"`
 	// ReadsMaxName says that ggml is built for an engine that needs its own GGML_MAX_NAME.
 	ReadsMaxName bool `json:"readsMaxName,omitempty"`
+	// ReadsCommit says that ggml is built alone from a repository, whose commit it reports.
+	ReadsCommit bool `json:"readsCommit,omitempty"`
 }
 
 // Name implements plan.Step.
@@ -60,6 +62,9 @@ func (c *Compile) Needs() plan.Needs {
 			needs.Inputs = append(needs.Inputs, plan.GGMLSource)
 		}
 	}
+	if c.ReadsCommit {
+		needs.Inputs = append(needs.Inputs, plan.Origin(c.Engine))
+	}
 	if c.ReadsMaxName {
 		needs.Inputs = append(needs.Inputs, plan.MaxName)
 	}
@@ -76,7 +81,7 @@ type compilation struct {
 	Compile
 	workspace.Workspace
 	recipe *engine.CMake
-	// origin and ggml are set for an engine on ggml.
+	// origin and ggml are set for an engine on ggml, and origin also with ReadsCommit.
 	origin  source.Origin
 	ggml    tree.Part
 	maxName int
@@ -228,6 +233,9 @@ func (b *compilation) buildPart(ctx context.Context, log *proc.Log) error {
 		return err
 	}
 	if err := b.selection.Stage(b.build.Source, b.part(), b.abi()); err != nil {
+		return err
+	}
+	if err := b.checkWebUI(); err != nil {
 		return err
 	}
 	if err := b.collectDebugInfo(ctx, b.project); err != nil {

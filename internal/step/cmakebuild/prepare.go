@@ -44,6 +44,12 @@ func (b *compilation) prepareGGML(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if b.ReadsCommit {
+		b.origin, err = checkout.ReadOrigin(b.Env, b.Engine)
+		if err != nil {
+			return err
+		}
+	}
 	if b.ReadsMaxName {
 		b.maxName, err = checkout.ReadMaxName(b.Env)
 		if err != nil {
