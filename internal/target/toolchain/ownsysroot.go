@@ -36,6 +36,17 @@ func (p Packages) buildSysroot(ctx context.Context) error {
 	return os.RemoveAll(scratch)
 }
 
+// ProgramManifest returns the path of an object file with the application manifest of a program for Windows, or "" for
+// any other target.
+func (t Tools) ProgramManifest() string {
+	if t.CXXLibrary == "" || !isForWindows(t.facts().Target) {
+		return ""
+	}
+	return filepath.Join(filepath.Dir(t.CXXLibrary), "kiln-manifest.o")
+}
+
+func isForWindows(triple string) bool { return strings.Contains(triple, "-windows-") }
+
 // useOwnSysroot selects clang under the target's name, with which clang reads the configuration file of sysroot.sh.
 func (t *Tools) useOwnSysroot() {
 	triple := t.facts().Target
@@ -47,7 +58,7 @@ func (t *Tools) useOwnSysroot() {
 	t.CXXLibrary = filepath.Join(sysroot, "lib", "libkiln-c++.a")
 	t.RuntimeLicences = filepath.Join(sysroot, "licenses")
 	t.Options = []string{"-DCMAKE_AR=" + t.binutils + "ar", "-DCMAKE_RANLIB=" + t.binutils + "ranlib"}
-	if !strings.Contains(triple, "-windows-") {
+	if !isForWindows(triple) {
 		processor, _, _ := strings.Cut(triple, "-")
 		t.Options = append(t.Options, "-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_SYSTEM_PROCESSOR="+processor)
 		return

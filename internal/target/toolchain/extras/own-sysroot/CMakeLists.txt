@@ -20,7 +20,20 @@ file(GLOB sources ${cxx}/src/*.cpp ${cxx}/src/filesystem/*.cpp ${cxx}/src/ryu/*.
 list(FILTER sources EXCLUDE REGEX "/(new|int128_builtins)\\.cpp$")
 if(WIN32)
   file(GLOB windows ${cxx}/src/support/win32/*.cpp)
-  list(APPEND sources ${windows})
+  # A static tree has this library and not MinGW's, so paths.c is in both.
+  list(APPEND sources ${windows} paths.c)
+
+  # std::filesystem::path must agree with paths.c about the encoding of a narrow path.
+  set(path ${cxx}/src/filesystem/path.cpp)
+  file(READ ${path} text)
+  string(REPLACE "WideCharToMultiByte(codepage," "WideCharToMultiByte(CP_UTF8," text "${text}")
+  string(REPLACE "&used_default" nullptr text "${text}")
+  string(REPLACE "MultiByteToWideChar(codepage," "MultiByteToWideChar(__kiln_code_page(str.data(), str.size()),"
+    text "${text}")
+  file(WRITE ${CMAKE_BINARY_DIR}/path.cpp "extern \"C\" unsigned __kiln_code_page(const char *, int);\n${text}")
+  set_source_files_properties(${CMAKE_BINARY_DIR}/path.cpp PROPERTIES COMPILE_OPTIONS "-iquote${cxx}/src/filesystem")
+  list(REMOVE_ITEM sources ${path})
+  list(APPEND sources ${CMAKE_BINARY_DIR}/path.cpp)
 endif()
 add_library(kiln-c++ STATIC ${sources})
 target_include_directories(kiln-c++ PRIVATE ${cxx}/src ${cxx}/libc)

@@ -32,6 +32,14 @@ mingw() {
   ln -s llvm-windres "$prefix/bin/$triple-windres"
   licence mingw-w64 "$prefix"/share/kiln-licences/mingw-w64-*-headers-git/COPYING.MinGW-w64/*
 
+  # The new names keep paths.c from replacing these functions for code that another compiler builds.
+  sed -i -E 's/^ *(WINBASEAPI )?(.* (fopen|CreateFileA|GetFileAttributesA) ?\([^)]*\))/\2 __asm__("__kiln_\3")/' \
+    "$sysroot/include/stdio.h" "$sysroot/include/fileapi.h"
+  "$triple-clang" -O2 -fvisibility=hidden -c paths.c program.s manifest.s
+  llvm-ar rsD "$sysroot/lib/libmingwex.a" paths.o
+  llvm-ar qcsD "$sysroot/lib/libkiln-program.a" program.o
+  cp manifest.o "$sysroot/lib/kiln-manifest.o"
+
   # Vulkan's loader exports each function that has no vendor's suffix.
   {
     echo EXPORTS
@@ -43,6 +51,9 @@ mingw() {
 --rtlib=libgcc
 -static-libgcc
 -Wl,--no-insert-timestamp
+-Wl,-lkiln-program
+# lld gives each thread 1 MiB of stack. This is the usual size with glibc.
+-Wl,--stack,8388608
 END
 }
 
