@@ -86,6 +86,11 @@ func inspectPluginLoader(fsys fs.FS) error {
 // adjustPluginSearch makes the ggml in dir look only for the tree's own plugins, in the directory that libggml is loaded
 // from. That directory can also hold an earlier tree's plugins, and the other default directories an attacker's.
 func adjustPluginSearch(dir string, s spec.Settings) error {
+	if !s.Platform().OS.HasDlopen {
+		if err := adjustDependencySearch(dir); err != nil {
+			return err
+		}
+	}
 	path := filepath.Join(dir, pluginLoader)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
