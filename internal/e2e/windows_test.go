@@ -82,8 +82,7 @@ func TestHeavyWindowsStaticStackRunsUnderWine(t *testing.T) {
 	assert.Contains(t, configureWithMSVC(tree, t.TempDir()).fail(t), "These static libraries are for MinGW")
 
 	// A C compiler adds no C++ library, so this link needs the tree's own.
-	c := windowsConsumer(t, tree)
-	c.wrapper, c.cc = command{}, filepath.Join(devDir, "mingw-ucrt", "bin", "x86_64-w64-mingw32-gcc")
+	c := withMinGW(windowsConsumer(t, tree))
 	c.expect(t, "square 9, 1 back ends", testdata("consumers", "llama.c"), "llama")
 	exe := filepath.Join(t.TempDir(), "single.exe")
 	cmd("x86_64-w64-mingw32-gcc", testdata("consumers", "llama.c"), "-I", filepath.Join(tree, "include"),
@@ -119,6 +118,7 @@ func TestHeavyWindowsDLLsRunUnderWineAndLinkWithMSVCAndMinGW(t *testing.T) {
 	require.ErrorAs(t, cmd(mingw.emulator...).withArgs(filepath.Join(build, "consumer.exe")).exec(t).Run(), &exit)
 	assert.Equal(t, 42, exit.ExitCode())
 	assert.Contains(t, kiln("verify", tree, "--run").run(t), "linked and not run")
+	checkWheelInPythonForWindows(t, tree)
 }
 
 func TestHeavyWindowsBuildIsReproduced(t *testing.T) {

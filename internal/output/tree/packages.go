@@ -29,10 +29,23 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"cudaLibraries":      func(name string) string { return platform.Find(name).CUDALibraries },
 	"hasMSVC":            func(name string) bool { return platform.Find(name).OS.HasMSVC },
 	"hasImportLibraries": func(name string) bool { return platform.Find(name).OS.ImportLibrary != nil },
+	"programManifest":    func() string { return ProgramManifest },
+	"sharedLinks":        sharedLinks,
 	"rocmPackage":        isROCmPackage,
 	"usesROCm":           func(l Library) bool { return slices.ContainsFunc(l.System, isROCm) },
 	"usesCUDA":           func(l Library) bool { return slices.ContainsFunc(l.System, isCUDA) },
 }).ParseFS(templateFiles, "templates/*"))
+
+// ProgramManifest is the object file that gives a consumer's program for Windows its application manifest. GCC looks
+// for this name.
+const ProgramManifest = "lib/cmake/kiln/default-manifest.o"
+
+// sharedLinks lists the Links of a shared library without the static libraries, which are already inside it.
+func sharedLinks(part Part, library Library) []string {
+	return slices.DeleteFunc(slices.Clone(library.Links), func(name string) bool {
+		return slices.ContainsFunc(part.Libraries, func(l Library) bool { return l.Name == name && !l.Shared })
+	})
+}
 
 // writePackages writes a part's pkg-config files and CMake targets. kiln does not use the engines' own packages,
 // because those hold build paths, and leave out libraries that a static link needs.
