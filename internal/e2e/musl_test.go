@@ -34,12 +34,12 @@ func muslConsumer(tree string) consumer { return consumer{tree: tree, cc: "/usr/
 func TestHeavyMuslSharedLibrariesRunOnTheSystemsMusl(t *testing.T) {
 	t.Parallel()
 	tree, _ := kiln("build-llama", "--source", smallLlama(t), "--libc", "musl", "--shared").build(t)
-	muslConsumer(tree).expect(t, "square 9", testdata("consumers", "llama.c"), "llama")
+	muslConsumer(tree).expect(t, "square 9, stack of 8 MiB", testdata("consumers", "thread-stack.c"), "llama")
 }
 
 func TestHeavyMuslProgramRunsInAnEmptyRoot(t *testing.T) {
 	t.Parallel()
 	tree, _ := kiln("build-llama", "--source", smallLlama(t), "--libc", "musl", "--programs", "llama-cli").build(t)
 	assert.Contains(t, runInEmptyRoot(t, filepath.Join(tree, "bin", "llama-cli")), "1 back ends")
-	muslConsumer(tree).expect(t, "square 9", testdata("consumers", "llama.c"), "llama")
+	muslConsumer(tree).expect(t, "square 9, stack of 8 MiB", testdata("consumers", "thread-stack.c"), "llama")
 }

@@ -92,6 +92,30 @@ if(KILN_SPLIT_GLIBC)
   endforeach()
 endif()
 
+# macOS gives 512 KiB of stack to each thread but the first, and a process cannot change that default. The engines
+# recurse over graphs, grammars and regular expressions, so their threads get the 8 MiB that they have on Linux.
+if(APPLE)
+  file(WRITE "${CMAKE_BINARY_DIR}/kiln-include/pthread.h" [[
+#pragma once
+#include_next <pthread.h>
+
+static __inline__ int kiln_pthread_create(pthread_t * thread, const pthread_attr_t * given, void * (*start)(void *),
+                                          void * argument) {
+    pthread_attr_t own;
+    int            error;
+    if (given || pthread_attr_init(&own) != 0) {
+        return pthread_create(thread, given, start, argument);
+    }
+    pthread_attr_setstacksize(&own, 8 << 20);
+    error = pthread_create(thread, &own, start, argument);
+    pthread_attr_destroy(&own);
+    return error;
+}
+#define pthread_create kiln_pthread_create
+]])
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-isystem${CMAKE_BINARY_DIR}/kiln-include>")
+endif()
+
 # cpp-httplib names Winsock in a #pragma, which only MSVC follows.
 if(WIN32)
   string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -lws2_32")

@@ -10,6 +10,7 @@ import (
 	"dagger/kiln/internal/output/binary"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/target/platform"
 )
 
 var (
@@ -19,6 +20,9 @@ var (
 
 	//go:embed keeploaded.c.txt
 	keepLoaded string
+
+	//go:embed threadstacks.c.txt
+	threadStacks string
 )
 
 // addStartupCode appends constructors to ggml.c. That file is compiled for the baseline CPU, every static link takes
@@ -39,6 +43,9 @@ func addStartupCode(dir string, s spec.Settings) error {
 	}
 	if !s.Shared {
 		code.WriteString(keepLoaded)
+	}
+	if s.Platform().OS.ABI == platform.ABIMusl {
+		code.WriteString(threadStacks)
 	}
 	return files.Replace(path, code.Bytes())
 }

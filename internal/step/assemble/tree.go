@@ -84,6 +84,9 @@ func (t *Tree) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 	if err != nil {
 		return err
 	}
+	if err := t.finishForWindows(ctx, w.Tools, env.Path(plan.Tree)); err != nil {
+		return err
+	}
 	o, err := t.describe(ctx, w, parts[0].ABI)
 	if err != nil {
 		return err
