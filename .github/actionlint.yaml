@@ -1,3 +1,6 @@
+self-hosted-runner:
+  # GitHub's own image of macOS 27, which actionlint 1.7.12 does not know.
+  labels: [xcode-27]
 paths:
   .github/workflows/{build,publish}.yml:
     ignore:

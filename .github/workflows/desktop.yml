@@ -24,6 +24,7 @@ jobs:
         intel-mac: build-ggml --platform darwin/amd64 --programs test-quantize-fns
         universal-static: build-ggml --platform darwin/universal --programs test-quantize-fns
         universal-shared: build-ggml --platform darwin/universal --programs test-quantize-fns --shared
+        universal-split: build-ggml --platform darwin/universal --programs test-quantize-fns --shared --debug-info split
 
   run:
     name: ${{ matrix.target }} on ${{ matrix.runner }}
@@ -42,8 +43,15 @@ jobs:
           - { target: universal-static, runner: macos-15-intel }
           - { target: universal-shared, runner: macos-15 }
           - { target: universal-shared, runner: macos-15-intel }
+          - { target: universal-split, runner: macos-15-intel }
+          # This image has macOS 27, whose dyld is stricter about stripped files.
+          - { target: universal-split, runner: xcode-27 }
+          - { target: arm-mac, runner: xcode-27 }
+          # Under Rosetta.
+          - { target: intel-mac, runner: macos-26, arch: x86_64 }
     env:
       TARGET: ${{ matrix.target }}
+      CMAKE_OSX_ARCHITECTURES: ${{ matrix.arch }}
     steps:
       - uses: actions/checkout@v6
         with:

@@ -89,7 +89,8 @@ as user:password or a token.`,
 	group("Around a build:",
 		tool(run.VerifyCommand, "", verify), reproduceCommand(), toolchainCommand(), cacheCommand(),
 		tool(run.VersionCommand, "", printVersion))
-	root.AddCommand(stepCommand(), installCommand(), envCommand(), launchCommand(), prefixCommand(), guardCommand())
+	root.AddCommand(stepCommand(), installCommand(), envCommand(), sdkCommand())
+	root.AddCommand(launchCommand(), prefixCommand(), guardCommand())
 	return root
 }
 

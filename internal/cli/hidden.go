@@ -114,6 +114,14 @@ func envCommand() *cobra.Command {
 	}
 }
 
+// sdkCommand serves Dagger's toolchain function too.
+func sdkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: plan.SDKCommand + " SDK MIRROR", Hidden: true, Args: cobra.ExactArgs(2),
+		RunE: func(_ *cobra.Command, args []string) error { return toolchain.MirrorSDK(args[1], args[0]) },
+	}
+}
+
 // launchCommand is what Ninja runs for each source file.
 func launchCommand() *cobra.Command {
 	return compilerCommand(launcher.Command+" LANGUAGE", launcher.Run)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -55,7 +54,7 @@ func toolchainVariables(ctx context.Context, flags spec.Build) ([]string, error)
 	if r.MacOSSDK == "" {
 		return variables, nil
 	}
-	sdk, err := filepath.Abs(string(r.MacOSSDK))
+	sdk, err := toolchain.LinkableSDK(string(r.MacOSSDK), env.Cache)
 	return append(variables, "SDKROOT="+sdk), err
 }
 

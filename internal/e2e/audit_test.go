@@ -77,7 +77,7 @@ func TestAuditCatchesEachDefectOfAStaticTree(t *testing.T) {
 	tree, log := kiln("build-llama", "--source", smallLlama(t)).build(t)
 	assert.Regexp(t, `\nbuilt +llama.cpp from a directory; static libraries\n`+
 		`runs on +linux/amd64 avx2; glibc 2.28; GLIBCXX 3.4.30\n`+
-		`size +\S+ MB: .*\naudit +10 passed, 2 skipped\nccache +ggml: C \d/2.*\nccache +llama: .*\n`+
+		`size +\S+ MB: .*\naudit +10 passed, 3 skipped\nccache +ggml: C \d/2.*\nccache +llama: .*\n`+
 		`note +llama.cpp's version is unknown.*\ntime +\S+ s\n`, log)
 	const sum = "void sum(float * restrict a, float * b) { for (int i = 0; i < 64; i++) a[i] += b[i]; }"
 	baseline := func(m *manifest.Manifest) { m.Request.CPU = "baseline" }

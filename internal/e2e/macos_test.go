@@ -49,6 +49,8 @@ func readMachO(t *testing.T, path string) machO {
 		switch word(0) {
 		case uint32(macho.LoadCmdRpath):
 			m.rpaths = append(m.rpaths, load.(*macho.Rpath).Path)
+		case uint32(macho.LoadCmdSymtab):
+			assert.Zero(t, word(4)%8, "macOS 27 refuses the misaligned string table of %s", path)
 		case idDylib:
 			m.id = string(bytes.TrimRight(load.Raw()[word(2):], "\x00"))
 		case buildVersion:

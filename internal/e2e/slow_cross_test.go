@@ -3,13 +3,11 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/internal/e2e/testkit"
 )
@@ -45,13 +43,6 @@ func TestArm64WithOpenBLASAndOpenSSL(t *testing.T) {
 	assert.Contains(t, out, "20, 2 back ends")
 }
 
-func toolchainVariable(t *testing.T, name string, flags ...string) string {
-	t.Helper()
-	toolchain := append([]string{"toolchain"}, flags...)
-	kiln(toolchain...).run(t)
-	return strings.TrimSpace(kiln(append(toolchain, "--", "printenv", name)...).run(t))
-}
-
 func TestMacOSBuildsRealGGMLWithNoSDK(t *testing.T) {
 	source := realGGML(t, "1.1.1")
 	test := filepath.Join(source, "tests", "test-quantize-fns.cpp")
@@ -80,26 +71,6 @@ func TestMacOSBuildsRealGGMLWithNoSDK(t *testing.T) {
 			assert.Contains(t, program.needs, "@rpath/libggml-cpu.1.dylib")
 		}
 	})
-}
-
-// fakeSDK returns a directory with the layout of a macOS SDK. The C and C++ libraries come from the toolchain, and the
-// frameworks are fixtures.
-func fakeSDK(t *testing.T) string {
-	t.Helper()
-	libc := toolchainVariable(t, "MACOS_LIBC", "--platform", "darwin/arm64")
-	libcxx := toolchainVariable(t, "MACOS_LIBCXX", "--platform", "darwin/arm64")
-	sdk := testkit.Write(t, filepath.Join(t.TempDir(), "Mac OSX.sdk"), map[string]string{
-		"SDKSettings.json":   `{"Version": "15.5", "MaximumDeploymentTarget": "15.5.99"}`,
-		"usr/lib/libc++.tbd": testkit.Read(t, libcxx, "stubs", "libc++.tbd"),
-	})
-	for _, dirs := range [][2]string{
-		{".", filepath.Join(libc, "sysroot")},
-		{"usr/include/c++", filepath.Join(libcxx, "include", "c++")},
-		{"System/Library/Frameworks", testdata("frameworks")},
-	} {
-		require.NoError(t, os.CopyFS(filepath.Join(sdk, dirs[0]), os.DirFS(dirs[1])))
-	}
-	return sdk
 }
 
 func TestMacOSWithAnSDK(t *testing.T) {

@@ -21,6 +21,8 @@ const (
 	InstallCommand = "install"
 	// EnvCommand prints the variables of a toolchain, which is given as JSON.
 	EnvCommand = "env"
+	// SDKCommand writes a mirror of Apple's SDK, with which the toolchain can link.
+	SDKCommand = "mirror-sdk"
 )
 
 // Env describes the machine to the steps. Nothing in it changes their outputs.

@@ -48,6 +48,10 @@ var checks = []check{
 	},
 	{"libraries", checkLibraries, "link that library statically, or drop the option that links it"},
 	{
+		"dyld", checkDyld,
+		"drop whatever in --cmake-args or the source passes that option to the linker, or edits the linked file",
+	},
+	{
 		"build-paths", checkBuildPaths,
 		"drop whatever in --cmake-args or the source writes that path, which makes the output differ between machines",
 	},
@@ -163,13 +167,18 @@ func (s *subject) isCompiledHere(name string) bool {
 
 func (s *subject) binaries() []binary.File { return slices.Concat(s.loose, s.packed) }
 
-// exists reports whether a path leads to a file of the output, or of one of its archives.
-func (s *subject) exists(name string) bool {
-	dir := s.dir
+// locate returns the directory that has a file of the output or of one of its archives, and the file's name there.
+func (s *subject) locate(name string) (dir, inside string) {
 	archive, inside, _ := strings.Cut(name, "/")
 	if s.unpacked[archive] != "" {
-		dir, name = s.unpacked[archive], inside
+		return s.unpacked[archive], inside
 	}
+	return s.dir, name
+}
+
+// exists reports whether a path leads to a file of the output, or of one of its archives.
+func (s *subject) exists(name string) bool {
+	dir, name := s.locate(name)
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return false

@@ -2,7 +2,6 @@ package binary
 
 import (
 	"debug/macho"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -26,23 +25,13 @@ const (
 // zeroFillTypes lists the section types that occupy no space in the file.
 var zeroFillTypes = []uint32{0x01, 0x0c, 0x12}
 
-// readUniversal parses the header itself, because debug/macho cannot read a slice that is an archive.
 func (r *reader) readUniversal(in *io.SectionReader) error {
-	damaged := errors.New("the universal binary is cut off or damaged")
-	var header struct{ Magic, Count uint32 }
-	err := binary.Read(in, binary.BigEndian, &header)
-	if err != nil || header.Count == 0 {
-		return damaged
-	}
-	arches := make([]macho.FatArchHeader, header.Count) // formatOf has bounded the count
-	if err := binary.Read(in, binary.BigEndian, arches); err != nil {
-		return damaged
+	arches, err := readSlices(in)
+	if err != nil {
+		return err
 	}
 	chosen := arches[0]
 	for _, arch := range arches {
-		if !within(uint64(arch.Offset), uint64(arch.Size), in.Size()) {
-			return damaged
-		}
 		if arch.Cpu == macho.CpuArm64 && chosen.Cpu != macho.CpuArm64 {
 			chosen = arch
 		}
@@ -54,7 +43,7 @@ func (r *reader) readUniversal(in *io.SectionReader) error {
 		slice := io.NewSectionReader(in, int64(arch.Offset), int64(arch.Size))
 		found, err := formatOf(slice)
 		if err != nil || found != machOFormat && found != archiveFormat {
-			return damaged
+			return errUniversal
 		}
 		if err := r.read(slice, found); err != nil {
 			return err
@@ -116,7 +105,7 @@ func (r *reader) describeMachO(m *macho.File, in *io.SectionReader) error {
 	cpu := machOProcessor(m.Cpu)
 	f := r.file(MachO, cpu.platform)
 	for _, load := range m.Loads {
-		f.readLoad(m, load)
+		f.readLoad(load)
 	}
 	if !r.whole {
 		return nil
@@ -139,14 +128,9 @@ func (f *File) readMachOSymbols(symbols []macho.Symbol) {
 }
 
 // readLoad records one load command.
-func (f *File) readLoad(m *macho.File, load macho.Load) {
-	raw := load.Raw()
-	word := func(i int) uint32 {
-		if len(raw) < 4*i+4 {
-			return 0
-		}
-		return m.ByteOrder.Uint32(raw[4*i:])
-	}
+func (f *File) readLoad(load macho.Load) {
+	command := loadCommand{raw: load.Raw()}
+	word := command.word
 	version := func(i int) string { return fmt.Sprintf("%d.%d", word(i)>>16, word(i)>>8&0xff) }
 	switch macho.LoadCmd(word(0)) {
 	case macho.LoadCmdDylib:
@@ -154,7 +138,7 @@ func (f *File) readLoad(m *macho.File, load macho.Load) {
 	case macho.LoadCmdRpath:
 		f.RPaths = append(f.RPaths, load.(*macho.Rpath).Path)
 	case idDylib:
-		f.InstallName, _, _ = strings.Cut(string(raw[min(int(word(2)), len(raw)):]), "\x00")
+		f.InstallName = command.path()
 	case versionMin:
 		raiseMinimum(&f.Floor, version(2))
 	case buildVersion:

@@ -28,6 +28,10 @@ var (
 	}
 )
 
+// memoryResourceSymbol matches std::pmr, which came to the libc++ of macOS in 14.0. The headers that kiln uses without
+// an SDK do not say so, and the compiler cannot object.
+var memoryResourceSymbol = regexp.MustCompile(`^_Z(NK?|T[VIS]N)St3__13pmr`)
+
 // use records an undefined symbol that the file refers to.
 func (f *File) use(name string) {
 	switch {
@@ -35,6 +39,8 @@ func (f *File) use(name string) {
 		f.OpenMP.Add(GNUOpenMP)
 	case strings.HasPrefix(name, "__kmpc_"):
 		f.OpenMP.Add(LLVMOpenMP)
+	case f.Format == MachO && memoryResourceSymbol.MatchString(name):
+		raiseMinimum(&f.Floor, "14.0")
 	case !f.Archive || f.Format != ELF:
 	case strings.HasPrefix(name, "__isoc23_"):
 		raiseMinimum(&f.Floor, "2.38")

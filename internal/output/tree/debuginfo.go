@@ -61,6 +61,8 @@ func moveDSYM(ctx context.Context, out string, file binary.File, binutils Binuti
 	if err := os.Rename(linked+".dSYM", filepath.Join(dir, path.Base(file.Name)+".dSYM")); err != nil {
 		return err
 	}
-	_, err := binutils(ctx, "strip", "-S", "-x", linked)
-	return err
+	if _, err := binutils(ctx, "strip", "-S", "-x", linked); err != nil {
+		return err
+	}
+	return binary.AlignStringTable(linked)
 }

@@ -136,7 +136,11 @@ func (s *session) shell(ctx context.Context, _ spec.Command, call spec.Call) (Re
 	if sdk := job.Build.MacOSSDK; sdk != "" {
 		// The SDK is mounted, so that it is in no image that is published from this container.
 		const dir = "/opt/MacOSX.sdk"
-		c.Mounts, c.Env = []Mount{{dir, Source{Input: string(sdk)}}}, append(c.Env, Variable{"SDKROOT", dir})
+		given := Mount{"/opt/given.sdk", Source{Input: string(sdk)}}
+		mirror := &Container{
+			From: installed, Mounts: []Mount{given}, Args: []string{Program, plan.SDKCommand, given.Path, dir},
+		}
+		c.Mounts, c.Env = []Mount{given, {dir, mirror.dir(dir)}}, append(c.Env, Variable{"SDKROOT", dir})
 	}
 	return Result{Container: c}, explain(err)
 }

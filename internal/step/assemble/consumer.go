@@ -59,6 +59,9 @@ func newConsumer(ctx context.Context, w workspace.Workspace, dir, sdk string, lo
 	}
 	roots := []string{dir}
 	if sdk != "" {
+		if err := w.MirrorSDK(); err != nil {
+			return nil, err
+		}
 		c.Env = append(c.Env, "SDKROOT="+sdk)
 		roots = append(roots, sdk)
 	}

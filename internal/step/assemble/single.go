@@ -2,13 +2,19 @@ package assemble
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/kballard/go-shellquote"
+
+	"dagger/kiln/internal/compile/cmake"
 	"dagger/kiln/internal/output/audit"
+	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/output/tree"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/step/workspace"
@@ -57,7 +63,11 @@ func (t *Tree) linkSingleLibrary(
 		return err
 	}
 	path := filepath.Join(dir, name)
-	args = append(args, "-shared", "-o", path)
+	userFlags, err := sharedLinkerFlags(t.Request)
+	if err != nil {
+		return err
+	}
+	args = slices.Concat(args, userFlags, []string{"-shared", "-o", path})
 	switch {
 	case !t.SplitsDebugInfo:
 		return c.Link(ctx, out, libraries, args...)
@@ -68,4 +78,26 @@ func (t *Tree) linkSingleLibrary(
 		return err
 	}
 	return w.Tools.WriteDSYM(ctx, path, w.Env.Work)
+}
+
+// sharedLinkerFlags returns the flags from --cmake-args with which CMake would link a shared library.
+func sharedLinkerFlags(request manifest.Request) ([]string, error) {
+	buildType := "Release"
+	if given, isGiven := request.Options["build-type"]; isGiven {
+		if err := json.Unmarshal(given, &buildType); err != nil {
+			return nil, err
+		}
+	}
+	values := map[string]string{}
+	for _, arg := range request.CMakeArgs {
+		if definition, isDefinition := cmake.ParseDefinition(arg); isDefinition {
+			values[definition.Name] = definition.Value
+		}
+	}
+	const variable = "CMAKE_SHARED_LINKER_FLAGS"
+	flags, err := shellquote.Split(values[variable] + " " + values[variable+"_"+strings.ToUpper(buildType)])
+	if err != nil {
+		return nil, fmt.Errorf("%s in --cmake-args is not quoted as for a shell: %w", variable, err)
+	}
+	return flags, nil
 }

@@ -50,6 +50,9 @@ func (b *builder) repair(ctx context.Context, p engine.Package, w *wheel.Wheel, 
 	if err != nil {
 		return nil, err
 	}
+	if err := repaired.AlignStringTables(ctx); err != nil {
+		return nil, err
+	}
 	if err := b.addLicences(ctx, repaired, log); err != nil {
 		return nil, err
 	}

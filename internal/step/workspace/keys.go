@@ -8,8 +8,6 @@ import (
 	"dagger/kiln/internal/compile/ccache"
 	"dagger/kiln/internal/compile/cmake"
 	"dagger/kiln/internal/compile/launcher"
-	"dagger/kiln/internal/plan"
-	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/sys/files"
 )
 
@@ -35,7 +33,7 @@ func (w Workspace) Keys(ctx context.Context, names ccache.Names, userArguments, 
 		// Headers may come from anywhere, so only the preprocessor can tell which headers a file includes.
 		return append(env, "CCACHE_NODIRECT=1"), nil
 	}
-	for _, dir := range slices.Concat(dirs, w.Tools.UnlockedIncludes(), []string{w.SDK()}) {
+	for _, dir := range slices.Concat(dirs, w.Tools.UnlockedIncludes(), []string{w.givenSDK()}) {
 		if err := names.AddDir(dir); err != nil {
 			return nil, err
 		}
@@ -58,6 +56,3 @@ func (w Workspace) WithKeys(ctx context.Context, build cmake.Build, dirs ...stri
 	build.Env = slices.Concat(build.Env, env)
 	return build, err
 }
-
-// SDK is the place of the user's copy of the vendor's SDK, if the user gave one.
-func (w Workspace) SDK() string { return w.Env.Path(plan.Given(spec.MacOSSDKInput)) }

@@ -70,6 +70,9 @@ func (w Workspace) Open(ctx context.Context) error {
 	if err := os.MkdirAll(w.Temp(), 0o755); err != nil {
 		return err
 	}
+	if err := w.MirrorSDK(); err != nil {
+		return err
+	}
 	if w.Tools.Ccache == "" {
 		return nil
 	}
@@ -81,6 +84,10 @@ func (w Workspace) Open(ctx context.Context) error {
 func (w Workspace) FindOptions(more ...string) []string {
 	if w.Tools.Roots == nil {
 		return nil
+	}
+	if slices.Contains(more, w.SDK()) {
+		// CMake follows the mirror's links before it asks whether a directory is below a root.
+		more = append(slices.Clip(more), w.givenSDK())
 	}
 	options := []string{cmake.List("CMAKE_FIND_ROOT_PATH", slices.Concat(w.Tools.Roots, []string{w.Env.Work}, more)...)}
 	for _, kind := range []string{"LIBRARY", "INCLUDE", "PACKAGE"} {

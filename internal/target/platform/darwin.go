@@ -25,8 +25,11 @@ var darwin = &OS{
 	DefaultBLAS:      backend.Accelerate,
 	SharedLibrary:    func(name string) string { return "lib" + name + ".dylib" },
 	ExportOnly: func(file string, symbols []string, listPath string) (string, []string) {
-		return "_" + strings.Join(symbols, "\n_") + "\n",
-			[]string{"-exported_symbols_list", listPath, "-Wl,-install_name,@rpath/" + file}
+		return "_" + strings.Join(symbols, "\n_") + "\n", []string{
+			"-exported_symbols_list", listPath, "-Wl,-install_name,@rpath/" + file,
+			// Room for the longer paths that install_name_tool writes, as CMake leaves in every other binary.
+			"-Wl,-headerpad_max_install_names",
+		}
 	},
 	RunPath:      []string{"@loader_path", "@loader_path/../lib"},
 	CMakeOptions: []string{"-DCMAKE_INSTALL_NAME_DIR=@rpath", "-DCMAKE_BUILD_WITH_INSTALL_NAME_DIR=ON"},

@@ -27,6 +27,10 @@ func (p Packages) extrasDir() string {
 		return "extras/newer-gcc"
 	case facts.Target != "":
 		return "extras/own-sysroot"
+	case facts.AppleArchs != nil:
+		return "extras/clang"
+	case facts.Role == images.MacOSCXXLibrary:
+		return "extras/macos-libcxx"
 	}
 	return path.Join("extras", p.Lock.Name)
 }
@@ -70,7 +74,7 @@ func (p Packages) adjust(ctx context.Context) error {
 	case facts.Role == images.MacOSCLibrary:
 		return p.addMacOSSysroot()
 	case facts.Role == images.MacOSCXXLibrary:
-		return p.addLibCXXStub()
+		return p.adaptLibCXX()
 	case facts.Role == images.ShellPrograms:
 		return p.addShellPrograms()
 	}

@@ -5,6 +5,7 @@ import (
 	"debug/macho"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,9 +39,7 @@ func (t *Tools) useLLVMForMacOS(s Spec) {
 	// With an SDK these variables are set but empty, to clear values from an earlier `kiln toolchain` in the same
 	// shell.
 	t.env = append(t.env, "MACOS_LIBC="+t.addon(images.MacOSCLibrary), "MACOS_LIBCXX="+t.addon(images.MacOSCXXLibrary))
-	if s.MacOSArchs != nil {
-		t.env = append(t.env, "MACOS_ARCHS="+strings.Join(s.MacOSArchs, " "))
-	}
+	t.env = append(t.env, "MACOS_ARCHS="+strings.Join(s.MacOSArchs, " ")) // likewise for darwin/arm64
 	// This directory does not exist, so CMake finds libraries and headers only in an SDK.
 	t.Roots = []string{filepath.Join(t.Prefix, "macos")}
 	t.Options = []string{
@@ -50,15 +49,21 @@ func (t *Tools) useLLVMForMacOS(s Spec) {
 	}
 }
 
+// checkAvailability makes it an error to use, outside `if (__builtin_available(...))`, a function that is newer than
+// the minimum version. clang would only warn, and an older macOS would then call a null pointer.
+const checkAvailability = "-Werror=unguarded-availability-new"
+
 // addAppleTools adds what a build for macOS would take from Xcode.
 func (p Packages) addAppleTools(ctx context.Context) error {
-	if err := p.addScript(p.bin("macos-cc"), "macos-cc.sh"); err != nil {
+	facts := p.facts()
+	script := strings.NewReplacer("@ARCH@", facts.AppleArchs[0], "@CHECK_AVAILABILITY@", checkAvailability).
+		Replace(string(p.extra("macos-cc.sh")))
+	if err := files.Create(p.bin("macos-cc"), strings.NewReader(script), 0o755); err != nil {
 		return err
 	}
 	if err := files.Symlink("macos-cc", p.bin("macos-c++")); err != nil {
 		return err
 	}
-	facts := p.facts()
 	if len(facts.AppleArchs) > 1 {
 		// clang runs lipo to join the outputs for two processors.
 		if err := files.Symlink("llvm-lipo", p.bin("lipo")); err != nil {
@@ -73,6 +78,19 @@ func (p Packages) addAppleTools(ctx context.Context) error {
 	return p.addAvailabilityCheck(ctx, facts.AppleArchs)
 }
 
+// adaptLibCXX makes conda-forge's libc++ stand for the libc++ in macOS.
+func (p Packages) adaptLibCXX() error {
+	addVersions := func(header []byte) []byte { return append(header, p.extra("availability.h")...) }
+	if err := p.edit("include/c++/v1/__availability", addVersions); err != nil {
+		return err
+	}
+	return p.addLibCXXStub()
+}
+
+// replaceable matches operator new and operator delete. As weak symbols they are looked up in the whole process, so
+// that an app's own definitions serve every library.
+var replaceable = regexp.MustCompile(`^__Z(nw|na|dl|da)`)
+
 // addLibCXXStub writes a linker stub that has the symbols of conda-forge's libc++ and the install name of the libc++ in
 // macOS.
 func (p Packages) addLibCXXStub() error {
@@ -81,11 +99,18 @@ func (p Packages) addLibCXXStub() error {
 		return err
 	}
 	defer library.Close()
-	var names []string
+	const weakDefinition = 0x80
+	var strong, weak []string
 	for _, symbol := range library.Symtab.Syms[library.Dysymtab.Iextdefsym:][:library.Dysymtab.Nextdefsym] {
-		names = append(names, symbol.Name)
+		// The operators are re-exports from libc++abi, and a re-export's entry does not say that it is weak.
+		if symbol.Desc&weakDefinition != 0 || replaceable.MatchString(symbol.Name) {
+			weak = append(weak, symbol.Name)
+		} else {
+			strong = append(strong, symbol.Name)
+		}
 	}
-	stub := fmt.Appendf(p.extra("head.tbd"), "    symbols: [ %s ]\n...\n", strings.Join(names, ", "))
+	stub := fmt.Appendf(p.extra("head.tbd"), "    symbols: [ %s ]\n    weak-symbols: [ %s ]\n...\n",
+		strings.Join(strong, ", "), strings.Join(weak, ", "))
 	return files.Write(filepath.Join(p.Prefix, "stubs", "libc++.tbd"), stub)
 }
 
@@ -99,7 +124,7 @@ func (p Packages) addAvailabilityCheck(ctx context.Context, archs []string) erro
 	}
 	dir := filepath.Join(resources, "lib", "darwin")
 	source := filepath.Join(dir, "availability.c")
-	if err := files.Write(source, readExtra("extras/clang/availability.c")); err != nil {
+	if err := files.Write(source, p.extra("availability.c")); err != nil {
 		return err
 	}
 	archive := []string{p.bin("llvm-libtool-darwin"), "-static", "-D", "-o", filepath.Join(dir, "libclang_rt.osx.a")}

@@ -77,6 +77,9 @@ func (s Spec) Locate(ctx context.Context, dir cache.Dir) (Tools, error) {
 	}
 	t.Prefixes = t.addonDirs(".")
 	if s.MacOSVersion != "" {
+		if !s.Pinned() {
+			t.flags = append(t.flags, checkAvailability) // the locked toolchain's macos-cc passes it
+		}
 		t.env = append(t.env, "MACOSX_DEPLOYMENT_TARGET="+s.MacOSVersion)
 		t.Options = append(t.Options,
 			"-DCMAKE_OSX_ARCHITECTURES="+strings.Join(s.macOSArchs(), ";"),
