@@ -17,6 +17,7 @@ if [[ ${1-} == --bindings ]]; then
       set -- "$@" "$program"
     fi
   done
+  command -v npm >/dev/null || set -- "$@" npm
   if ! command -v node >/dev/null; then
     set -- "$@" nodejs libnode-dev
   elif [[ ! -f $(node -p 'path.resolve(process.execPath, "../../include/node/node_api.h")') ]]; then

@@ -73,10 +73,10 @@ func checkWheelTag(ctx context.Context, given, dir string) error {
 	if err != nil {
 		return err
 	}
-	tag, _, err := tree.PlatformTag(ctx)
-	if err == nil && !slices.Equal(name.Platforms, []string{tag}) {
-		return fmt.Errorf("the wheel is named for %q, but its libraries are for %s: do not rename it",
-			name.Platforms, tag)
+	tag, err := tree.PlatformTag(ctx)
+	if err == nil && !slices.Equal(name.Platforms, []string{tag.Name}) {
+		return fmt.Errorf("the wheel is named for %q, but its libraries are for %s: pack the tree again",
+			name.Platforms, tag.Name)
 	}
 	return err
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -74,11 +73,8 @@ func TestHeavySplitDebugInformationForMacsMatchesByUUID(t *testing.T) {
 func TestHeavyTwoSuffixedTreesShareADirectoryAndAProcess(t *testing.T) {
 	t.Parallel()
 	installed := t.TempDir()
-	for suffix, count := range map[string]string{"one": "11", "Two-2": "22"} {
-		source := smallLlama(t)
-		const name = "ggml/src/ggml-backend-reg.cpp"
-		text := strings.Replace(testkit.Read(t, source, name), "return 1;", "return "+count+";", 1)
-		testkit.Write(t, source, map[string]string{name: text})
+	for count, source := range otherGGMLs(t) {
+		suffix := map[string]string{"11": "one", "22": "Two-2"}[count]
 		tree, _ := kiln("build-llama", "--source", source, "--shared", "--lib-suffix", suffix).build(t)
 		consumer{tree: tree}.expect(t, count+" back ends", testdata("consumers", "llama.c"), "llama")
 		cmd("cp", "-P", "--no-clobber", "-t", installed).withArgs(glob(t, tree, "lib/*.so*")...).run(t)
@@ -124,7 +120,11 @@ func TestHeavyAWheelsTagPromisesNoMoreThanTheTreeKeeps(t *testing.T) {
 		tree, _ := kiln("build-ggml", "--source", smallGGML()).withArgs(flags...).build(t)
 		return kiln("package", tree, "--format", "wheel", "--version", "1", "-o", t.TempDir())
 	}
-	assert.Regexp(t, `(?s)needs libgomp.so.1.*--no-openmp.*-none-linux_x86_64.whl`, wheel("--shared").run(t))
+	system := wheel("--shared", "--toolchain", "system")
+	assert.Regexp(t, `PyPI would refuse.*linux_x86_64.*use the locked toolchain`, system.fail(t))
+	assert.Contains(t, system.withArgs("--private-index").run(t), "-none-linux_x86_64.whl")
+	assert.Contains(t, wheel("--shared", "--platform", "darwin/arm64", "--macos-version", "15.4").run(t),
+		"-none-macosx_26_0_arm64.whl")
 	assert.Contains(t, wheel("--shared", "--libc", "musl").run(t), "-none-musllinux_1_2_x86_64.whl")
 	assert.Regexp(t, `(?s)no tag for macOS 13.3.*-none-macosx_14_0_universal2.whl`,
 		wheel("--shared", "--platform", "darwin/universal").run(t))
@@ -135,5 +135,5 @@ func TestHeavyAWheelsTagPromisesNoMoreThanTheTreeKeeps(t *testing.T) {
 	single.run(t)
 	renamed := filepath.Join(t.TempDir(), "ggml_libs-1-py3-none-manylinux_2_17_x86_64.whl")
 	require.NoError(t, os.Rename(glob(t, single.output(), "*.whl")[0], renamed))
-	assert.Contains(t, kiln("verify", renamed).fail(t), "but its libraries are for manylinux_2_28_x86_64")
+	assert.Contains(t, kiln("verify", renamed).fail(t), "manylinux_2_28_x86_64.whl by its own metadata")
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -14,26 +15,27 @@ func PostRelease(version string, n int) (string, error) {
 	if n > 1 {
 		version += ".post" + strconv.Itoa(n)
 	}
-	if !wheel.IsVersion(version) {
-		return "", fmt.Errorf("%q is not a version in Python's normal form: "+
+	normal := wheel.NormalVersion(version)
+	if normal == "" {
+		return "", fmt.Errorf("%q is not a valid version of a Python package: "+
 			"give one such as 2.9.0, 2.9.0rc1, 2.9.0.dev20260101 or 2.9.0+cpu", version)
 	}
-	return version, nil
+	return normal, nil
 }
 
 // ResolveRelease resolves the source of a project whose release tags are its versions after a "v". A version gives the
 // default ref, and a release tag gives the default version. It returns the version, or "" if only the source knows.
 func (c Catalog) ResolveRelease(r *spec.Resolver, p *Project, version string) string {
 	given := r.Source(p.Name)
-	version = strings.TrimPrefix(version, "v")
-	if given.Dir == "" && given.Ref == "" && wheel.IsVersion(version) {
-		release, _, _ := strings.Cut(version, "+")
-		given.Ref = "v" + release
+	normal := wheel.NormalVersion(version)
+	if given.Dir == "" && given.Ref == "" && normal != "" {
+		// The tag keeps the user's spelling: PyTorch has v2.9.0-rc1, and SGLang has v0.5.0rc1.
+		release, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(version)), "+")
+		given.Ref = "v" + strings.TrimPrefix(release, "v")
 	}
 	c.ResolveSource(r, p, "")
-	tag, isTagged := strings.CutPrefix(r.Checkouts[0].Ref, "v")
-	if version == "" && isTagged && wheel.IsVersion(tag) {
-		return tag
+	if tag := r.Checkouts[0].Ref; version == "" && strings.HasPrefix(tag, "v") {
+		return wheel.NormalVersion(tag)
 	}
-	return version
+	return cmp.Or(normal, version)
 }

@@ -23,7 +23,10 @@ type packageJob struct {
 // PackOptions returns the options of a call of PackageCommand.
 func PackOptions(run spec.Run) pack.Options {
 	p := run.Package
-	return pack.Options{Format: p.Format, RuntimeOnly: p.RuntimeOnly, Name: p.Name, Version: p.Version, Label: p.Label}
+	return pack.Options{
+		Format: p.Format, RuntimeOnly: p.RuntimeOnly, Name: p.Name, Version: p.Version, Label: p.Label,
+		Summary: p.Summary, License: p.License, URL: p.URL, PrivateIndex: p.PrivateIndex,
+	}
 }
 
 func packageJobs(run spec.Run, problems *spec.Problems) map[string][]packageJob {
@@ -52,7 +55,7 @@ func packageJobs(run spec.Run, problems *spec.Problems) map[string][]packageJob 
 		given := &call.Run.Package
 		given.Name = cmp.Or(given.Name, run.Matrix.Name)
 		given.Version = cmp.Or(given.Version, strings.TrimPrefix(run.Matrix.Tag, "v"))
-		// PyPI would refuse a wheel with a label.
+		// A wheel's tag tells the platforms apart, and a label would make each a project of its own.
 		if options.Format != pack.Wheel && !flags.Changed("label") {
 			given.Label = e.name
 		}

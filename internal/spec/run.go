@@ -35,7 +35,8 @@ type Run struct {
 	}
 	Package struct {
 		Format, Name, Version, Label string
-		RuntimeOnly                  bool
+		Summary, License, URL        string
+		RuntimeOnly, PrivateIndex    bool
 	}
 	Verify struct {
 		JSON, Run bool

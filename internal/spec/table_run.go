@@ -197,9 +197,25 @@ var PackageOptions = []Option{
 		RunField: func(r *Run) any { return &r.Package.Version },
 	},
 	{
-		Name: "label", Help: "The end of an archive's name, or a wheel's local version.",
+		Name: "label", Help: "The end of an archive's name, or of a wheel's project name.",
 		Default:  "the target's description, or none",
 		RunField: func(r *Run) any { return &r.Package.Label },
+	},
+	{
+		Name: "summary", Help: "A wheel's description, in one line.", Default: "the engine and the target",
+		RunField: func(r *Run) any { return &r.Package.Summary },
+	},
+	{
+		Name: "license", Help: "The name of a wheel's licence, such as MIT. The wheel has the texts anyway.",
+		RunField: func(r *Run) any { return &r.Package.License },
+	},
+	{
+		Name: "url", Help: "The home page of a wheel's project.",
+		RunField: func(r *Run) any { return &r.Package.URL },
+	},
+	{
+		Name: "private-index", Help: "Write a wheel even if PyPI would refuse its tag or its version.",
+		RunField: func(r *Run) any { return &r.Package.PrivateIndex },
 	},
 }
 

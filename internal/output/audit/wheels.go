@@ -51,6 +51,9 @@ func CheckWheel(ctx context.Context, w *wheel.Wheel) error {
 	if err != nil {
 		findings = append(findings, err.Error())
 	}
+	if err := w.CheckMetadata(); err != nil {
+		findings = append(findings, err.Error()+": correct the project's metadata with --patch")
+	}
 	for _, file := range binaries {
 		if finding := checkWheelBinary(w, file); finding != "" {
 			findings = append(findings, finding)

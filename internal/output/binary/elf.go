@@ -124,12 +124,27 @@ func (f *File) readSection(decode decoder, section *elf.Section) error {
 	return nil
 }
 
-// cxxABI maps each recent CXXABI version to the GLIBCXX version of the GCC release that introduced it.
-var cxxABI = map[string]string{
+// sameRelease maps each version of CXXABI and libgcc_s since GCC 8 to the GLIBCXX of the release that introduced it.
+var sameRelease = map[string]string{
+	"CXXABI_1.3.12": "3.4.26",
+	"CXXABI_1.3.13": "3.4.29",
 	"CXXABI_1.3.14": "3.4.31",
 	"CXXABI_1.3.15": "3.4.33",
 	"CXXABI_1.3.16": "3.4.34",
 	"CXXABI_1.3.17": "3.4.35",
+	"GCC_11.0":      "3.4.29",
+	"GCC_12.0.0":    "3.4.30",
+	"GCC_13.0.0":    "3.4.31",
+	"GCC_14.0":      "3.4.33",
+	"GCC_14.0.0":    "3.4.33",
+}
+
+// cxxFloor returns the GLIBCXX version of the oldest GCC whose runtime has a symbol version, or "" for any.
+func cxxFloor(symbolVersion string) string {
+	if version, isGLIBCXX := strings.CutPrefix(symbolVersion, "GLIBCXX_"); isGLIBCXX {
+		return version
+	}
+	return sameRelease[symbolVersion]
 }
 
 // readDynamic reads what the dynamic loader needs: libraries, search paths and symbol versions.
@@ -156,15 +171,10 @@ func (f *File) readDynamic(e *elf.File) error {
 		return err
 	}
 	for _, symbol := range symbols {
-		library, version, _ := strings.Cut(symbol.Version, "_")
-		switch library {
-		case "GLIBC":
+		if version, isGlibc := strings.CutPrefix(symbol.Version, "GLIBC_"); isGlibc {
 			raiseMinimum(&f.Floor, version)
-		case "GLIBCXX":
-			raiseMinimum(&f.CXXFloor, version)
-		case "CXXABI":
-			raiseMinimum(&f.CXXFloor, cxxABI[symbol.Version])
 		}
+		raiseMinimum(&f.CXXFloor, cxxFloor(symbol.Version))
 	}
 	return nil
 }

@@ -53,11 +53,15 @@ func elfExports(in io.ReaderAt) (map[string]bool, error) {
 	if err != nil {
 		return nil, err
 	}
+	return elfExportsIf(e, func(elf.Symbol) bool { return true })
+}
+
+func elfExportsIf(e *elf.File, isWanted func(elf.Symbol) bool) (map[string]bool, error) {
 	symbols, err := e.DynamicSymbols()
 	exports := map[string]bool{}
 	for _, symbol := range symbols {
 		// A hidden version exists only for binaries that were linked against an earlier release.
-		if symbol.Section != elf.SHN_UNDEF && !symbol.VersionIndex.IsHidden() {
+		if symbol.Section != elf.SHN_UNDEF && !symbol.VersionIndex.IsHidden() && isWanted(symbol) {
 			exports[symbol.Name] = true
 		}
 	}

@@ -9,6 +9,16 @@ import (
 	"os"
 )
 
+// ExportsUpTo lists the symbols of a libstdc++ that a new binary would also find in the release with that GLIBCXX.
+func ExportsUpTo(library, glibcxx string) (map[string]bool, error) {
+	file, err := elf.Open(library)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return elfExportsIf(file, func(symbol elf.Symbol) bool { return !Older(glibcxx, cxxFloor(symbol.Version)) })
+}
+
 // MakeNonshared rewrites a static archive so that it supplies only the symbols that an older shared release of the same
 // library lacks. Each definition of a symbol in shared becomes a reference, so that a process has only one copy of the
 // library's state. All other definitions become hidden, so that they never override the definitions in a newer shared

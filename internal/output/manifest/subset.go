@@ -9,13 +9,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // SubsetPath is the place of a Subset in a package that has only some of a tree's files.
 const SubsetPath = "share/kiln/subset.json"
 
-// SubsetFormat is the version of a Subset's layout.
-const SubsetFormat = 1
+// SubsetFormat is the version of a Subset's layout. Format 1 is the same without Renamed.
+const SubsetFormat = 2
 
 // Subset says how a package differs from its tree. The package keeps the tree's whole manifest, so that the manifest
 // still has every hash, and can still be reproduced.
@@ -25,11 +26,20 @@ type Subset struct {
 	LeftOut []string `json:"leftOut"`
 	// Copies maps each symbolic link that became a file to the file that it was a link to.
 	Copies map[string]string `json:"copies,omitempty"`
+	// Renamed maps paths of libraries to their paths in a wheel, whose binaries also have the new names.
+	Renamed map[string]string `json:"renamed,omitempty"`
+}
+
+// Encode returns the file's content.
+func (s Subset) Encode() []byte {
+	s.Format, s.LeftOut = SubsetFormat, slices.Sorted(slices.Values(s.LeftOut))
+	text, _ := json.MarshalIndent(s, "", "  ") // strings always encode
+	return append(text, '\n')
 }
 
 // Narrow returns the manifest with the files that dir should have, and whether dir is a subset of its tree.
 func Narrow(ctx context.Context, dir string, m Manifest) (Manifest, bool, error) {
-	subset, err := readSubset(filepath.Join(dir, SubsetPath))
+	subset, err := ReadSubset(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return m, false, nil
 	}
@@ -61,17 +71,20 @@ func Narrow(ctx context.Context, dir string, m Manifest) (Manifest, bool, error)
 	return m, true, err
 }
 
-func readSubset(path string) (subset Subset, err error) {
-	in, err := os.Open(path)
+// ReadSubset reads the Subset of the package in dir.
+func ReadSubset(dir string) (Subset, error) {
+	var subset Subset
+	in, err := os.Open(filepath.Join(dir, SubsetPath))
 	if err != nil {
 		return subset, err
 	}
 	defer in.Close()
 	if err := json.NewDecoder(io.LimitReader(in, MaxSize)).Decode(&subset); err != nil {
-		return subset, fmt.Errorf("it is cut off or damaged (%w): get the package again", err)
+		return Subset{}, fmt.Errorf("it is cut off or damaged (%w): get the package again", err)
 	}
-	if subset.Format != SubsetFormat {
-		return subset, fmt.Errorf("it has format %d, and this kiln reads %d: upgrade kiln", subset.Format, SubsetFormat)
+	if subset.Format < 1 || subset.Format > SubsetFormat {
+		return Subset{}, fmt.Errorf("it has format %d, and this kiln reads up to %d: upgrade kiln",
+			subset.Format, SubsetFormat)
 	}
 	return subset, nil
 }

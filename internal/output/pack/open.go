@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -15,10 +16,15 @@ import (
 )
 
 // Open returns the directory of the tree at a path. If the path is a package, Open first unpacks it into the new
-// directory dir. A package is untrusted.
+// directory dir. A wheel's libraries get their original names back there. A package is untrusted.
 func Open(ctx context.Context, given, dir string) (string, error) {
 	if info, err := os.Stat(given); err != nil || info.IsDir() {
-		return filepath.Abs(given) // the reader of the manifest reports a missing directory
+		// The reader of the manifest reports a missing directory.
+		tree, err := filepath.Abs(given)
+		if err != nil {
+			return "", err
+		}
+		return withOriginalNames(ctx, tree, dir)
 	}
 	var names []string
 	var err error
@@ -34,7 +40,28 @@ func Open(ctx context.Context, given, dir string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w: get the package again", given, err)
 	}
-	return findTree(given, dir, names)
+	tree, err := findTree(given, dir, names)
+	if err != nil {
+		return "", err
+	}
+	if strings.EqualFold(filepath.Ext(given), ".whl") {
+		if err := checkWheel(ctx, given, dir); err != nil {
+			return "", fmt.Errorf("%s: %w: get the package again", given, err)
+		}
+	}
+	return withOriginalNames(ctx, tree, dir)
+}
+
+// checkWheel checks the files of an unpacked wheel that are outside its tree, and so not in the manifest.
+func checkWheel(ctx context.Context, given, dir string) error {
+	w, err := wheel.Read(dir)
+	switch {
+	case err != nil:
+		return err
+	case !strings.EqualFold(w.String(), filepath.Base(given)):
+		return fmt.Errorf("it is %s by its own metadata", w)
+	}
+	return cmp.Or(w.CheckRecord(ctx), w.CheckMetadata())
 }
 
 func unzip(ctx context.Context, given, dir string) ([]string, error) {

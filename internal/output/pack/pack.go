@@ -2,8 +2,8 @@
 package pack
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -35,9 +35,13 @@ type Options struct {
 	RuntimeOnly bool
 	// Name, Version and Label are the parts of the file's name.
 	Name, Version, Label string
+	// Summary, License and URL are for a wheel's metadata.
+	Summary, License, URL string
+	// PrivateIndex allows a wheel that PyPI would refuse.
+	PrivateIndex bool
 }
 
-var namePart = regexp.MustCompile(`^[A-Za-z0-9][\w.+-]{0,79}$`)
+var namePart = regexp.MustCompile(`^([A-Za-z0-9]|\d+!\d)[\w.+-]{0,79}$`)
 
 // Check checks the options, and gives the format its one spelling.
 func (o *Options) Check() spec.Problems {
@@ -52,6 +56,7 @@ func (o *Options) Check() spec.Problems {
 				"give up to 80 letters, digits, dots and dashes", part[1])
 		}
 	}
+	o.checkMetadata(&problems)
 	return problems
 }
 
@@ -120,38 +125,35 @@ func (t Tree) split() (runtime, build, debug []string) {
 
 // writeRuntime also writes any debug information, as an archive that unpacks into the same directory.
 func (t Tree) writeRuntime(ctx context.Context, out, name, format string) error {
-	runtime, build, debug := t.split()
+	runtime, _, debug := t.split()
 	if !slices.ContainsFunc(runtime, runnable.MatchString) {
 		return errors.New("--runtime-only: this tree has no program and no shared library: " +
 			"drop the flag, or build with --shared or --programs")
 	}
-	subset, err := encodeSubset(manifest.Subset{LeftOut: slices.Concat(build, debug)})
-	if err != nil {
-		return err
-	}
+	runtime, subset := t.withoutLinks(runtime)
 	top := name + "-runtime"
-	if err := t.writeArchive(ctx, filepath.Join(out, top), top, format, runtime, subset); err != nil || debug == nil {
+	if err := t.writeArchive(ctx, filepath.Join(out, top), top, format, runtime, &subset); err != nil || debug == nil {
 		return err
 	}
 	return t.writeArchive(ctx, filepath.Join(out, name+"-debug"), top, format, debug, nil)
 }
 
-func encodeSubset(subset manifest.Subset) ([]byte, error) {
-	subset.Format = manifest.SubsetFormat
-	slices.Sort(subset.LeftOut)
-	text, err := json.MarshalIndent(subset, "", "  ")
-	return append(text, '\n'), err
-}
-
 // writeArchive writes some of the tree's files below the directory top. subset may be nil.
-func (t Tree) writeArchive(ctx context.Context, stem, top, format string, names []string, subset []byte) error {
+func (t Tree) writeArchive(
+	ctx context.Context, stem, top, format string, names []string, subset *manifest.Subset,
+) error {
 	var entries []archive.Entry
 	for _, name := range names {
-		entries = append(entries, archive.Entry{Name: path.Join(top, name), From: name, ModTime: archive.FixedTime})
+		entry := archive.Entry{Name: path.Join(top, name), From: name, ModTime: archive.FixedTime}
+		if subset != nil {
+			entry.From = cmp.Or(subset.Copies[name], name)
+		}
+		entries = append(entries, entry)
 	}
 	if subset != nil {
-		entries = append(entries,
-			archive.Entry{Name: path.Join(top, manifest.SubsetPath), Content: subset, ModTime: archive.FixedTime})
+		entries = append(entries, archive.Entry{
+			Name: path.Join(top, manifest.SubsetPath), Content: subset.Encode(), ModTime: archive.FixedTime,
+		})
 	}
 	write := archive.WriteTarGzip
 	if format == Zip {

@@ -5,25 +5,34 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/sys/files"
 	"dagger/kiln/internal/target/backend"
 	"dagger/kiln/internal/target/platform"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // manylinux lists the glibc versions of the manylinux policies, each with the newest GLIBCXX that it allows.
 var manylinux = []struct{ glibc, glibcxx string }{
-	{"2.28", "3.4.24"}, {"2.31", "3.4.28"}, {"2.34", "3.4.29"}, {"2.35", "3.4.30"},
+	{"2.28", toolchain.ManylinuxGLIBCXX}, {"2.31", "3.4.28"}, {"2.34", "3.4.29"}, {"2.35", "3.4.30"},
 }
 
-// PlatformTag returns the widest wheel tag that the audit has proved, and notices about that tag.
-func (t Tree) PlatformTag(ctx context.Context) (string, []string, error) {
+// Tag is a wheel's platform tag.
+type Tag struct {
+	Name    string
+	Notices []string
+	// Obstacle is the cause and the remedy, if the tag is not one that PyPI takes.
+	Obstacle string
+}
+
+// PlatformTag returns the widest wheel tag that the audit has proved.
+func (t Tree) PlatformTag(ctx context.Context) (Tag, error) {
 	for _, check := range []string{"architecture", "floor", "libraries", "search-paths"} {
 		if slices.Contains(t.Manifest.Request.Waived, check) {
-			return "", nil, fmt.Errorf("the tree waives the check %s, so the audit has proved no platform tag: "+
+			return Tag{}, fmt.Errorf("the tree waives the check %s, so the audit has proved no platform tag: "+
 				"build without that waiver, or choose another --format", check)
 		}
 	}
@@ -31,34 +40,34 @@ func (t Tree) PlatformTag(ctx context.Context) (string, []string, error) {
 	processor := target.WheelTag.Processor
 	switch target.WheelTag.System {
 	case platform.TagWindows:
-		return "win_" + processor, nil, nil
+		return Tag{Name: "win_" + processor}, nil
 	case platform.TagMacOS:
 		return macOSTag(t.Promises.MacOSVersion, processor)
 	case platform.TagMusllinux:
 		series := strings.Split(target.OS.FixedMinimum, ".")[:2]
-		return "musllinux_" + strings.Join(series, "_") + "_" + processor, nil, nil
+		return Tag{Name: "musllinux_" + strings.Join(series, "_") + "_" + processor}, nil
 	}
 	glibc, obstacle, err := t.manylinuxVersion(ctx)
 	if obstacle != "" {
-		return "linux_" + processor, []string{"the wheel is not manylinux, so PyPI will refuse it: " + obstacle}, err
+		return Tag{Name: "linux_" + processor, Obstacle: obstacle}, err
 	}
-	return "manylinux_" + strings.ReplaceAll(glibc, ".", "_") + "_" + processor, nil, err
+	return Tag{Name: "manylinux_" + strings.ReplaceAll(glibc, ".", "_") + "_" + processor}, err
 }
 
-// macOSTag rounds the version up, because pip knows only the first release of each macOS since 11.
-func macOSTag(version, processor string) (string, []string, error) {
-	first, rest, _ := strings.Cut(version, ".")
-	major, err := strconv.Atoi(first)
-	if err != nil {
-		return "", nil, fmt.Errorf("the manifest has the macOS version %.32q: build the tree again", version)
+func macOSTag(version, processor string) (Tag, error) {
+	earlier, later := wheel.MacOSReleases(version)
+	if later == "" {
+		return Tag{}, fmt.Errorf("the manifest has the macOS version %.32q: build the tree again", version)
 	}
-	var notices []string
-	if strings.Trim(rest, "0.") != "" {
-		major++
-		notices = append(notices, fmt.Sprintf("pip has no tag for macOS %s, so the wheel is for %d.0: "+
-			"build with --macos-version %s.0 to reach more Macs", version, major, first))
+	tag := Tag{Name: "macosx_" + strings.ReplaceAll(later, ".", "_") + "_" + processor}
+	if (wheel.Name{Platforms: []string{tag.Name}}).PyPIRefusal() != "" {
+		tag.Obstacle = "build with an earlier --macos-version"
 	}
-	return fmt.Sprintf("macosx_%d_0_%s", major, processor), notices, nil
+	if earlier != later {
+		tag.Notices = []string{fmt.Sprintf("pip has no tag for macOS %s, so the wheel is for %s: "+
+			"build with --macos-version %s to reach more Macs", version, later, earlier)}
+	}
+	return tag, nil
 }
 
 // manylinuxVersion returns the oldest policy that the tree keeps, or says why it keeps none.
@@ -103,7 +112,7 @@ func (t Tree) isOnEveryMachine(library string) bool {
 func describeObstacle(file, library string) string {
 	remedy := "drop the option that links it"
 	if binary.OpenMPRuntime(library) != "" {
-		remedy = "build with --no-openmp"
+		remedy = "build the tree again, so that it bundles that library"
 	}
 	return fmt.Sprintf("%s needs %s, which not every machine has; %s", file, library, remedy)
 }

@@ -19,8 +19,7 @@ import (
 	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/sys/ctxio"
 	"dagger/kiln/internal/sys/files"
-	"dagger/kiln/internal/sys/version"
-	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/platform"
 )
 
 var (
@@ -33,120 +32,119 @@ var (
 const wheelTree = "tree"
 
 func (t Tree) writeWheel(ctx context.Context, out string, o Options) ([]string, error) {
-	name, err := t.wheelName(o)
+	name, module, err := t.wheelName(o)
 	if err != nil {
 		return nil, err
 	}
-	tag, notices, err := t.PlatformTag(ctx)
+	tag, err := t.PlatformTag(ctx)
 	if err != nil {
 		return nil, err
 	}
-	name.Platforms = []string{tag}
+	name.Platforms = []string{tag.Name}
 	scratch, done, err := files.Scratch(filepath.Join(out, "wheel"))
 	if err != nil {
 		return nil, err
 	}
 	defer done()
-	module := wheel.Normalize(name.Project)
-	info := module + "-" + name.Version + ".dist-info"
+	info := wheel.Normalize(name.Project) + "-" + name.Version + ".dist-info"
 	w := &wheel.Wheel{Name: name, Dir: filepath.Join(scratch, "wheel"), Info: info}
-	names, err := t.copyForWheel(ctx, w.Path(module, wheelTree), o.RuntimeOnly)
+	paths, err := t.copyForWheel(ctx, w.Path(module, wheelTree), name.Project, o.RuntimeOnly)
 	if err != nil {
 		return nil, err
 	}
-	if err := t.writeModule(w.Path(module), names); err != nil {
+	if err := t.writeModule(w.Path(module), paths); err != nil {
 		return nil, err
 	}
-	if err := t.writeMetadata(w); err != nil {
+	if refusal := name.PyPIRefusal(); refusal != "" && !o.PrivateIndex {
+		return nil, fmt.Errorf("PyPI would refuse the wheel, because %s: %s; or, for another index, add --private-index",
+			refusal, cmp.Or(tag.Obstacle, "drop that part, and tell variants apart with --label"))
+	}
+	if err := t.writeMetadata(w, o); err != nil {
+		return nil, err
+	}
+	if err := w.CheckMetadata(); err != nil {
 		return nil, err
 	}
 	_, err = w.Pack(ctx, out)
-	return notices, err
+	return tag.Notices, err
 }
 
 var (
 	projectName     = regexp.MustCompile(`^[A-Za-z]([\w.-]*[A-Za-z0-9])?$`)
-	localSeparators = regexp.MustCompile(`[^a-z0-9]+`)
+	labelSeparators = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
-func (t Tree) wheelName(o Options) (wheel.Name, error) {
-	name := wheel.Name{
-		Project: cmp.Or(o.Name, t.defaultName()+"-libs"),
-		Version: strings.TrimPrefix(strings.ToLower(cmp.Or(o.Version, t.defaultVersion())), "v"),
+// wheelName also returns the name of the module, which is the same for every label.
+func (t Tree) wheelName(o Options) (name wheel.Name, module string, err error) {
+	given := cmp.Or(o.Version, t.defaultVersion())
+	name = wheel.Name{
+		Project: cmp.Or(o.Name, t.defaultName()+"-libs"), Version: wheel.NormalVersion(given),
 		Pythons: []string{"py3"}, ABIs: []string{"none"},
 	}
 	if !projectName.MatchString(name.Project) {
-		return name, fmt.Errorf("--name: Python cannot import %q: start with a letter, and use no +", name.Project)
+		return name, "", fmt.Errorf("--name: Python cannot import %q: start with a letter, and use no +", name.Project)
 	}
 	// A hash of digits alone would pass for a version.
-	if o.Version == "" && !releaseTag.MatchString(name.Version) || !wheel.IsVersion(name.Version) {
-		return name, fmt.Errorf("--version: %q is no version of a Python package: give one such as 1.2.0", name.Version)
+	if o.Version == "" && !releaseTag.MatchString(given) || name.Version == "" {
+		return name, "", fmt.Errorf("--version: %q is not a valid version of a Python package: give one such as 1.2.0",
+			given)
 	}
+	module = wheel.Normalize(name.Project)
 	if o.Label != "" {
-		release, _, _ := strings.Cut(name.Version, "+")
-		local := localSeparators.ReplaceAllString(strings.ToLower(o.Label), ".")
-		name.Version = release + "+" + strings.Trim(local, ".")
+		name.Project += "-" + strings.Trim(labelSeparators.ReplaceAllString(strings.ToLower(o.Label), "-"), "-")
 	}
-	return name, nil
+	return name, module, nil
 }
 
-// copyForWheel copies the runtime files, and the headers unless runtimeOnly is set. It returns the copied paths.
-// A wheel has no symbolic links, so each shared library keeps only the name that the loader asks for.
-func (t Tree) copyForWheel(ctx context.Context, dst string, runtimeOnly bool) ([]string, error) {
-	runtime, build, debug := t.split()
-	subset := manifest.Subset{LeftOut: debug, Copies: t.sonameLinks()}
-	isDropped := map[string]bool{}
-	for _, file := range t.Manifest.Files {
-		isDropped[file.Path] = file.Link != "" && subset.Copies[file.Path] == ""
-	}
-	for _, original := range subset.Copies {
-		isDropped[original] = true
-	}
-	for _, name := range build {
-		isDropped[name] = isDropped[name] || runtimeOnly || !strings.HasPrefix(name, "include/")
-	}
-	var copied []string
-	for _, name := range slices.Concat(runtime, build) {
-		if isDropped[name] {
-			subset.LeftOut = append(subset.LeftOut, name)
-			continue
-		}
+// cxxRuntime is of no use in a wheel, whose tag says which version the system has.
+var cxxRuntime = regexp.MustCompile(`^` + platform.RuntimeDir + `/lib(stdc\+\+|gcc_s)\.so`)
+
+// copyForWheel copies the runtime files, and the headers unless runtimeOnly is set. It returns where each path of the
+// tree has gone.
+func (t Tree) copyForWheel(ctx context.Context, dst, project string, runtimeOnly bool) (map[string]string, error) {
+	runtime, build, _ := t.split()
+	runtime = slices.DeleteFunc(runtime, cxxRuntime.MatchString)
+	headers := slices.DeleteFunc(build, func(name string) bool {
+		return runtimeOnly || !strings.HasPrefix(name, "include/")
+	})
+	names, subset := t.withoutLinks(slices.Concat(runtime, headers))
+	for _, name := range names {
 		if err := files.Copy(filepath.Join(dst, name), ctxio.DirFS(ctx, t.Dir), name); err != nil {
 			return nil, err
 		}
-		copied = append(copied, name)
 	}
-	text, err := encodeSubset(subset)
+	var err error
+	subset.Renamed, err = t.privateNames(ctx, dst, project)
 	if err != nil {
 		return nil, err
 	}
-	return copied, files.Write(filepath.Join(dst, manifest.SubsetPath), text)
-}
-
-// sonameLinks maps each link in the middle of a chain, such as libggml.so.0, to the file at the chain's end.
-func (t Tree) sonameLinks() map[string]string {
-	targets, middle := map[string]string{}, map[string]string{}
-	for _, file := range t.Manifest.Files {
-		if file.Link != "" {
-			targets[file.Path] = path.Join(path.Dir(file.Path), file.Link)
-		}
+	if err := rename(ctx, dst, subset.Renamed); err != nil {
+		return nil, err
 	}
-	for _, target := range targets {
-		if targets[target] != "" {
-			middle[target] = targets[target]
-		}
+	paths := map[string]string{}
+	for _, name := range names {
+		paths[name] = cmp.Or(subset.Renamed[name], name)
 	}
-	return middle
+	return paths, files.Write(filepath.Join(dst, manifest.SubsetPath), subset.Encode())
 }
 
 var sharedLibrary = regexp.MustCompile(`^lib/lib([^/]+?)(\.\d+)*\.(?:so|dylib)(\.\d+)*$|^bin/([^/]+)\.dll$`)
 
-func (t Tree) writeModule(dir string, names []string) error {
+// libraryName returns ggml for lib/libggml.so.0 or bin/ggml.dll, and "" for a path that is no shared library's.
+func libraryName(name string) string {
+	match := sharedLibrary.FindStringSubmatch(name)
+	if match == nil {
+		return ""
+	}
+	return match[1] + match[4]
+}
+
+func (t Tree) writeModule(dir string, paths map[string]string) error {
 	system := t.Promises.Platform().OS
 	libraries, programs := map[string]string{}, map[string]string{}
-	for _, name := range names {
-		if match := sharedLibrary.FindStringSubmatch(name); match != nil {
-			libraries[strings.TrimSuffix(match[1]+match[4], "-"+t.Promises.LibSuffix)] = name
+	for name, inWheel := range paths {
+		if library := libraryName(name); library != "" {
+			libraries[strings.TrimSuffix(library, "-"+t.Promises.LibSuffix)] = inWheel
 		} else if path.Dir(name) == "bin" {
 			programs[strings.TrimSuffix(path.Base(name), system.ProgramSuffix)] = name
 		}
@@ -167,20 +165,4 @@ func (t Tree) writeModule(dir string, names []string) error {
 		return err
 	}
 	return files.Write(filepath.Join(dir, "__init__.py"), code.Bytes())
-}
-
-func (t Tree) writeMetadata(w *wheel.Wheel) error {
-	metadata := fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\nSummary: The libraries of %s for %s\n"+
-		"Requires-Python: >=3.8\n", w.Project, w.Version, t.defaultName(), t.label())
-	if t.Promises.CUDARuntime == backend.RuntimePip {
-		_, cudaVersion, _ := strings.Cut(t.Manifest.Toolchain.Name, backend.CUDA.Name)
-		for _, requirement := range backend.PipRequirements[cudaVersion] {
-			metadata += "Requires-Dist: " + requirement + "\n"
-		}
-	}
-	if err := files.Write(w.Path(w.Info, "METADATA"), []byte(metadata)); err != nil {
-		return err
-	}
-	headers := "Wheel-Version: 1.0\nGenerator: kiln " + version.Number + "\nRoot-Is-Purelib: false\n"
-	return files.Write(w.Path(w.Info, "WHEEL"), []byte(headers))
 }

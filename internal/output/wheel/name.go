@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -51,20 +52,28 @@ func Normalize(project string) string {
 	return strings.ToLower(separators.ReplaceAllString(project, "_"))
 }
 
-// number matches a decimal number without leading zeros.
-const number = `(0|[1-9]\d*)`
-
-var normalVersion = regexp.MustCompile(`^` + number + `(\.` + number + `)*` +
-	`((a|b|rc)` + number + `)?` +
-	`(\.post` + number + `)?` +
-	`(\.dev` + number + `)?` +
-	`(\+[a-z0-9]+(\.[a-z0-9]+)*)?$`)
-
-// IsVersion reports whether text is a version in the normal form of PEP 440, which a build backend will not rewrite.
-func IsVersion(text string) bool { return normalVersion.MatchString(text) }
-
 // Pure reports whether the wheel works on every platform.
 func (n Name) Pure() bool { return slices.Contains(n.Platforms, "any") }
+
+// MacOSReleases returns the nearest versions that pip has a tag for, at or before and at or after a version of macOS.
+// Since 11, those are the first releases of each year. Both are empty if the version is not valid.
+func MacOSReleases(version string) (earlier, later string) {
+	// Apple went from 15 to 26.
+	const beforeGap, afterGap = 15, 26
+	first, rest, _ := strings.Cut(version, ".")
+	major, err := strconv.Atoi(first)
+	if err != nil {
+		return "", ""
+	}
+	next := major
+	if strings.Trim(rest, "0.") != "" {
+		next++
+	}
+	if next > beforeGap && major < afterGap {
+		major, next = beforeGap, afterGap
+	}
+	return strconv.Itoa(major) + ".0", strconv.Itoa(next) + ".0"
+}
 
 // MacOSTag returns the platform tag for a minimum macOS version, such as 11.0.
 func MacOSTag(version string) string {

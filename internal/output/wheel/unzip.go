@@ -18,6 +18,7 @@ var entryLimits = []struct {
 	size uint64
 }{
 	{regexp.MustCompile(`(?i)^[^/]*\.dist-info/METADATA$`), 8 << 20},
+	{regexp.MustCompile(`(?i)^[^/]*\.dist-info/RECORD$`), 64 << 20},
 	{regexp.MustCompile(`(?i)^[^/]*\.dist-info/WHEEL$`), 64 << 10},
 	{regexp.MustCompile(`(?i)^` + regexp.QuoteMeta(torchVersionFile) + `$`), 1 << 20},
 }

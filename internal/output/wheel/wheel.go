@@ -27,6 +27,11 @@ func Unpack(ctx context.Context, wheelPath, dir string) (*Wheel, error) {
 	if err := Unzip(ctx, wheelPath, dir); err != nil {
 		return nil, err
 	}
+	return Read(dir)
+}
+
+// Read reads the name of a wheel that is unpacked in dir.
+func Read(dir string) (*Wheel, error) {
 	infos, err := fs.Glob(os.DirFS(dir), "*.dist-info")
 	if err != nil || len(infos) != 1 {
 		return nil, fmt.Errorf("it has %d .dist-info directories, but a wheel must have exactly one", len(infos))

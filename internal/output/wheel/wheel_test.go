@@ -24,7 +24,7 @@ func TestNameSurvivesItsFileName(t *testing.T) {
 			Version: rapid.StringMatching(version).Draw(t, "version"),
 			Pythons: tags.Draw(t, "pythons"), ABIs: tags.Draw(t, "abis"), Platforms: tags.Draw(t, "platforms"),
 		}
-		assert.True(t, IsVersion(name.Version))
+		assert.Equal(t, NormalVersion(name.Version), NormalVersion("V"+NormalVersion(name.Version)))
 		got, err := ParseName(name.String())
 		require.NoError(t, err)
 		assert.Equal(t, name.String(), got.String())
@@ -33,11 +33,23 @@ func TestNameSurvivesItsFileName(t *testing.T) {
 	})
 }
 
-func TestVersionsThatABackendWouldRewriteAreRejected(t *testing.T) {
-	for _, text := range []string{
-		"", "v2.9", "2.09", "2.9-rc1", "2.9.dev1.post2", "2.9+CPU", "2.9+", "N", "2.9 ", "2.9+a/b", "main",
+func TestVersionsAreReadAsPEP440ReadsThem(t *testing.T) {
+	for text, want := range map[string]string{
+		"v2.9": "2.9", "2.09 ": "2.9", "1.2.0-RC1": "1.2.0rc1", "1-alpha": "1a0", "1.0-3": "1.0.post3", "0!1": "1",
+		"2!1.0.rev_02-dev": "2!1.0.post2.dev0", "2.9+CPU-007_0a": "2.9+cpu.7.0a",
+		"": "", "2.9.dev1.post2": "", "2.9+": "", "N": "", "2.9+a/b": "", "main": "", "1..2": "",
 	} {
-		assert.False(t, IsVersion(text), text)
+		assert.Equal(t, want, NormalVersion(text), text)
+	}
+}
+
+func TestMacOSReleasesAreThoseThatPipKnows(t *testing.T) {
+	for version, want := range map[string]string{
+		"11.0": "11.0 11.0", "13.3": "13.0 14.0", "15.0": "15.0 15.0", "15.4": "15.0 26.0", "16.0": "15.0 26.0",
+		"26.0": "26.0 26.0", "26.0.1": "26.0 27.0", "x": " ",
+	} {
+		earlier, later := MacOSReleases(version)
+		assert.Equal(t, want, earlier+" "+later, version)
 	}
 }
 

@@ -51,7 +51,11 @@ func (t *Tree) join(ctx context.Context, w workspace.Workspace, c *audit.Consume
 		return nil, err
 	}
 	if t.SingleLibrary != "" {
-		if err := t.linkSingleLibrary(ctx, w, parts, c); err != nil {
+		linker, err := withOldRuntime(ctx, w, *c)
+		if err != nil {
+			return nil, err
+		}
+		if err := t.linkSingleLibrary(ctx, w, parts, &linker); err != nil {
 			return nil, err
 		}
 	}
@@ -76,6 +80,16 @@ func (t *Tree) join(ctx context.Context, w workspace.Workspace, c *audit.Consume
 		log.Printf("%s %s: %s", part.Title, part.Version, strings.Join(slices.Concat(names, part.Programs), ", "))
 	}
 	return parts, nil
+}
+
+// withOldRuntime has a locked GCC link for manylinux_2_28, as it does in the engines' steps.
+func withOldRuntime(ctx context.Context, w workspace.Workspace, c audit.Consumer) (audit.Consumer, error) {
+	if w.Tools.Runtime == "" {
+		return c, nil
+	}
+	dir := filepath.Join(w.Temp(), "runtime")
+	c.CC = append(slices.Clip(c.CC), "-L"+dir)
+	return c, w.Tools.WriteOldRuntime(ctx, dir)
 }
 
 func (t *Tree) joinHalves(ctx context.Context, w workspace.Workspace, out string, log *proc.Log) ([]tree.Part, error) {

@@ -147,10 +147,15 @@ func (t *Tree) bundles(ctx context.Context, tools toolchain.Tools) []tree.Bundle
 			Licences: []string{filepath.Join(root, "LICENSE"), filepath.Join(root, "EULA.txt")},
 		})
 	}
-	if len(t.Request.Programs) > 0 && tools.Runtime != "" {
+	if tools.Runtime != "" {
+		// A process that loads a library has a C++ runtime of its own, but a slim image has no libgomp.
+		holds := func(library string) bool { return library == "gomp" }
+		if len(t.Request.Programs) > 0 {
+			holds = tree.IsGCCRuntime
+		}
 		bundles = append(bundles, tree.Bundle{
 			Name:     "gcc",
-			Holds:    tree.IsGCCRuntime,
+			Holds:    holds,
 			Dirs:     []string{tools.Runtime},
 			Licences: []string{filepath.Join(tools.Prefix, "share/licenses/gcc-libs/RUNTIME.LIBRARY.EXCEPTION")},
 			// GCC's libraries come with debug information of ten times their own size.

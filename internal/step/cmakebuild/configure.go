@@ -103,11 +103,22 @@ func (b *compilation) hidesSymbols() bool {
 	return !b.Settings.Shared && b.recipe.Install == nil
 }
 
+// linksOldRuntime reports whether the step links binaries with a locked GCC. They are then fit for manylinux_2_28.
+func (b *compilation) linksOldRuntime() bool {
+	return b.Tools.Runtime != "" && b.recipe.Install == nil && (b.Settings.Shared || len(b.Settings.Programs) > 0)
+}
+
+func (b *compilation) oldRuntimeDir() string { return filepath.Join(b.Dir, "kiln-runtime") }
+
 func (b *compilation) toolchainOptions() []string {
+	libraryDirs := b.Tools.LibraryDirs()
+	if b.linksOldRuntime() {
+		libraryDirs = append([]string{b.oldRuntimeDir()}, libraryDirs...)
+	}
 	options := append(slices.Clone(b.Tools.Options),
 		cmake.List("CMAKE_PREFIX_PATH", b.Tools.Prefixes...),
 		// LDFLAGS is not enough, since a -DCMAKE_EXE_LINKER_FLAGS of the user's would replace it.
-		cmake.List("KILN_LIBRARY_FOLDERS", b.Tools.LibraryDirs()...))
+		cmake.List("KILN_LIBRARY_FOLDERS", libraryDirs...))
 	if b.Settings.Has(backend.CUDA) {
 		options = append(options, cmake.List("CMAKE_CUDA_ARCHITECTURES", b.Settings.CUDAArchs()...))
 	}

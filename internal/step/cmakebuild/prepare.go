@@ -24,6 +24,11 @@ func (b *compilation) prepare(ctx context.Context) error {
 			return err
 		}
 	}
+	if b.linksOldRuntime() {
+		if err := b.Tools.WriteOldRuntime(ctx, b.oldRuntimeDir()); err != nil {
+			return err
+		}
+	}
 	var err error
 	switch {
 	case b.recipe.IsGGML():

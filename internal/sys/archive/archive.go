@@ -113,8 +113,9 @@ func open(fsys fs.FS, entry Entry, keepLink bool) (member, error) {
 			return member{}, files.ExplainName(entry.Name, err)
 		}
 		if info.Mode().Type() == fs.ModeSymlink {
+			// macOS applies a link's mode.
 			link, err := fs.ReadLink(fsys, entry.Name)
-			return member{mode: fs.ModeSymlink, link: link}, err
+			return member{mode: fs.ModeSymlink | 0o777, link: link}, err
 		}
 	}
 	in, err := fsys.Open(entry.Name)

@@ -2,8 +2,11 @@ package archive
 
 import (
 	"archive/zip"
+	"errors"
 	"io"
 	"io/fs"
+	"math"
+	"os"
 	"time"
 
 	"dagger/kiln/internal/sys/files"
@@ -20,7 +23,40 @@ func WriteZip(path string, fsys fs.FS, names []string) error {
 	if err := files.Write(path, nil); err != nil {
 		return err
 	}
-	return write(path, newZipEncoder, fsys, entriesNamed(names))
+	streamed := path + ".streamed"
+	defer os.Remove(streamed)
+	if err := write(streamed, newZipEncoder, fsys, entriesNamed(names)); err != nil {
+		return err
+	}
+	return copyWithoutDescriptors(path, streamed)
+}
+
+// copyWithoutDescriptors moves each entry's size and checksum from after its content to its header. PyPI refuses a
+// wheel otherwise, and archive/zip can write such a header only for content that is compressed already.
+func copyWithoutDescriptors(dst, src string) error {
+	const hasDescriptor = 0x8
+	in, err := zip.OpenReader(src)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.Create(dst)
+	if err != nil {
+		return err
+	}
+	defer out.Close()
+	writer := zip.NewWriter(out)
+	for _, entry := range in.File {
+		// Only a descriptor has room for the size of a file of 4 GiB.
+		if max(entry.UncompressedSize64, entry.CompressedSize64) < math.MaxUint32 {
+			entry.Flags &^= hasDescriptor
+		}
+		entry.Extra = nil // it can have the old offset
+		if err := writer.Copy(entry); err != nil {
+			return err
+		}
+	}
+	return errors.Join(writer.Close(), out.Close())
 }
 
 // WriteZipWithLinks writes the given entries to a zip file, and stores symbolic links as unzip expects them.
@@ -40,14 +76,10 @@ func (e zipEncoder) storesLinks() bool { return e.links }
 
 func (e zipEncoder) begin(m member) (io.Writer, error) {
 	header := &zip.FileHeader{Name: m.name, Method: zip.Deflate, Modified: FixedTime}
-	if m.link == "" {
-		header.SetMode(m.mode)
-		return e.CreateHeader(header)
-	}
-	header.SetMode(fs.ModeSymlink | 0o777)
+	header.SetMode(m.mode)
 	out, err := e.CreateHeader(header)
-	if err != nil {
-		return nil, err
+	if err != nil || m.link == "" {
+		return out, err
 	}
 	_, err = io.WriteString(out, m.link)
 	return out, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"dagger/kiln/internal/output/binary"
 	"dagger/kiln/internal/sys/files"
@@ -33,6 +34,35 @@ func (t Tools) WriteManylinuxRuntime(ctx context.Context, dir string, old Packag
 	if err != nil {
 		return err
 	}
+	return t.writeNonshared(ctx, dir, shared)
+}
+
+// ManylinuxGLIBCXX is the newest version of libstdc++ that manylinux_2_28 allows.
+const ManylinuxGLIBCXX = "3.4.24"
+
+// WriteOldRuntime is WriteManylinuxRuntime without the older libraries, for any processor. The static libraries come
+// first in its scripts, so the compiler's own shared libraries supply only the symbols that have always been there.
+func (t Tools) WriteOldRuntime(ctx context.Context, dir string) error {
+	for name, static := range map[string]string{"libstdc++.so.6": nonsharedName, "libgcc_s.so.1": "-lgcc"} {
+		script := "GROUP ( " + static + " " + name + " )\n"
+		linkName := strings.TrimSuffix(name, filepath.Ext(name))
+		if err := files.Write(filepath.Join(dir, linkName), []byte(script)); err != nil {
+			return err
+		}
+		if err := files.Symlink(filepath.Join(t.Runtime, name), filepath.Join(dir, name)); err != nil {
+			return err
+		}
+	}
+	shared, err := binary.ExportsUpTo(filepath.Join(dir, "libstdc++.so.6"), ManylinuxGLIBCXX)
+	if err != nil {
+		return err
+	}
+	return t.writeNonshared(ctx, dir, shared)
+}
+
+const nonsharedName = "libstdc++_nonshared.a"
+
+func (t Tools) writeNonshared(ctx context.Context, dir string, shared map[string]bool) error {
 	static, err := t.output(ctx, t.CXX, "-print-file-name=libstdc++.a")
 	if err != nil {
 		return err
@@ -41,7 +71,7 @@ func (t Tools) WriteManylinuxRuntime(ctx context.Context, dir string, old Packag
 		return fmt.Errorf("toolchain %s has no libstdc++.a: delete %s and run the command again",
 			t.Lock.ID(), t.Prefix)
 	}
-	nonshared := filepath.Join(dir, "libstdc++_nonshared.a")
+	nonshared := filepath.Join(dir, nonsharedName)
 	if _, err := t.Binutil(ctx, "objcopy", "--strip-debug", static, nonshared); err != nil {
 		return err
 	}
