@@ -1366,17 +1366,33 @@ func (k *Kiln) Pack(
 	// The package's version. Default: the engine's tag or commit
 	// +optional
 	version string,
-	// The end of an archive's name, or a wheel's local version. Default: the target's description, or none
+	// The end of an archive's name, or of a wheel's project name. Default: the target's description, or none
 	// +optional
 	label string,
+	// A wheel's description, in one line. Default: the engine and the target
+	// +optional
+	summary string,
+	// The name of a wheel's licence, such as MIT. The wheel has the texts anyway.
+	// +optional
+	license string,
+	// The home page of a wheel's project.
+	// +optional
+	url string,
+	// Write a wheel even if PyPI would refuse its tag or its version.
+	// +optional
+	privateIndex bool,
 ) (*dagger.Directory, error) {
 	return k.module().Directory(ctx, "package", pipelines.Arguments{
-		"tree":         tree,
-		"format":       format,
-		"runtime-only": runtimeOnly,
-		"name":         name,
-		"version":      version,
-		"label":        label,
+		"tree":          tree,
+		"format":        format,
+		"runtime-only":  runtimeOnly,
+		"name":          name,
+		"version":       version,
+		"label":         label,
+		"summary":       summary,
+		"license":       license,
+		"url":           url,
+		"private-index": privateIndex,
 	})
 }
 

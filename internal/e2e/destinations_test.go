@@ -158,7 +158,7 @@ func TestHeavyWheelsForOtherSystemsHaveTheirOwnLibraryNames(t *testing.T) {
 		require.NoError(t, wheel.Unzip(t.Context(), archive, dir))
 		return filepath.Join(dir, "acme", "tree")
 	}
-	plainName := regexp.MustCompile(`libggml|libllama|(ggml|llama)[\w-]*\.dll`)
+	plainName := regexp.MustCompile(`libggml|libllama|(ggml|ggml-base|ggml-cpu|llama)\.dll`)
 
 	windows := unpack(forWindows...)
 	assert.NotRegexp(t, plainName, importedDLLs(t, filepath.Join(windows, "bin", "llama-cli.exe")))

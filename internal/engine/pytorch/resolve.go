@@ -8,6 +8,7 @@ import (
 
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/input/source"
+	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/target/toolchain"
 )
@@ -70,10 +71,9 @@ func resolveMinimumVersion(r *spec.Resolver) {
 		r.MacOSVersion = cmp.Or(r.MacOSVersion, sdk.FirstVersion)
 	}
 	isValid := r.ResolveSDK()
-	major, minor, _ := strings.Cut(r.MacOSVersion, ".")
-	if isValid && minor != "" && minor != "0" {
+	if earlier, later := wheel.MacOSReleases(r.MacOSVersion); isValid && earlier != later {
 		r.Problems.Addf("--macos-version", "pip knows only whole versions of macOS, "+
-			"so it would install no wheel for %s: give %s.0, or the next", r.MacOSVersion, major)
+			"so it would install no wheel for %s: give %s or %s", r.MacOSVersion, earlier, later)
 	}
 }
 

@@ -34,7 +34,7 @@ func TestBadWheelBuildsNameTheirRemedy(t *testing.T) {
 		"build-libtorch --python all":                                 "takes one Python",
 		"build-pytorch --version 2.9.dev1 --build-number 2":           `"2.9.dev1.post2" is not a version`,
 		"build-pytorch --package-name 'my torch'":                     "not a package's name",
-		"build-pytorch --platform darwin/arm64 --macos-version 13.3":  "give 13.0, or the next",
+		"build-pytorch --platform darwin/arm64 --macos-version 13.3":  "give 13.0 or 14.0",
 		"build-pytorch --platform linux/arm64":                        "choose one of those",
 		"build-pytorch --commit abc":                                  "beside --source",
 		"build-libtorch --version 2 --wheel any":                      "drop the other flags",

@@ -64,11 +64,7 @@ func (m machOImage) alignStringTable(file io.WriterAt) error {
 	if err != nil {
 		return err
 	}
-	lists, err = m.hashPages()
-	for _, list := range lists {
-		err = errors.Join(err, writeAt(out, list.offset, binary.LittleEndian, list.want))
-	}
-	return err
+	return m.renewSignature(file)
 }
 
 // extendTo makes the last segment, and the image's entry in a universal binary, reach at least to end.

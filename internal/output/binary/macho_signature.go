@@ -100,6 +100,17 @@ func (d codeDirectory) hash(in io.ReaderAt) ([]byte, error) {
 	return hashes, nil
 }
 
+// renewSignature hashes the pages again, which is all that an ad hoc signature needs after an edit in place. file is the
+// whole file that has the image.
+func (m machOImage) renewSignature(file io.WriterAt) error {
+	_, start, _ := m.in.Outer()
+	lists, err := m.hashPages()
+	for _, list := range lists {
+		err = errors.Join(err, writeAt(file, start+list.offset, binary.LittleEndian, list.want))
+	}
+	return err
+}
+
 // checkSignature returns an error if the image has a signature that the kernel would reject.
 func (m machOImage) checkSignature() error {
 	lists, err := m.hashPages()

@@ -43,10 +43,12 @@ func RenameLibraries(path string, names map[string]string) error {
 			return err
 		}
 	}
-	if isChanged {
-		if err := renewSignatures(file, size); err != nil {
-			return err
-		}
+	if !isChanged {
+		return nil
 	}
-	return file.Close()
+	images, err := readImages(file, size)
+	for _, m := range images {
+		err = errors.Join(err, m.renewSignature(file))
+	}
+	return errors.Join(err, file.Close())
 }

@@ -128,7 +128,9 @@ func compareSizes(oldOutput, newOutput output) []string {
 
 func (o output) size() (total int64) {
 	for _, file := range o.Files {
-		total += file.Size
+		if file.Path != manifest.SubsetPath {
+			total += file.Size
+		}
 	}
 	return total
 }

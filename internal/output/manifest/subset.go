@@ -50,6 +50,9 @@ func Narrow(ctx context.Context, dir string, m Manifest) (Manifest, bool, error)
 	for _, file := range m.Files {
 		byPath[file.Path] = file
 	}
+	for _, file := range m.Files {
+		isLeftOut[file.Path] = file.IsOptionalLink() // no package has these
+	}
 	for _, name := range subset.LeftOut {
 		// The archive of debug information may have been unpacked over the package.
 		_, err := fs.Lstat(os.DirFS(dir), name)

@@ -39,7 +39,7 @@ func (t Tree) privateNames(ctx context.Context, dir, project string) (map[string
 		for _, needed := range file.Needs {
 			name := path.Join(t.Promises.Platform().OS.SharedDir, path.Base(needed))
 			if sharedLibrary.MatchString(name) && files.Exists(os.DirFS(dir), name) {
-				renamed[name] = privateName(name, sha256.Sum256(identity))
+				renamed[name] = privateName(name, identity)
 			}
 		}
 	}
@@ -47,12 +47,14 @@ func (t Tree) privateNames(ctx context.Context, dir, project string) (map[string
 }
 
 // privateName keeps the name's length, so that the binaries change in no other way: lib/libggml.so.0 becomes
-// lib/ggml-k7fa.so. A DLL's name has nothing to spare but its extension, which Windows does not need: bin/ggml.7fa.
-func privateName(name string, sum [sha256.Size]byte) string {
+// lib/ggml-k7fa.so. A DLL's name has nothing to spare, so bin/ggml-base.dll becomes bin/ggml-7kfa.dll.
+func privateName(name string, identity []byte) string {
+	sum := sha256.Sum256(append([]byte(name), identity...))
 	digits := strings.Repeat(new(big.Int).SetBytes(sum[:]).Text(36), len(name))[1:]
-	if stem, isDLL := strings.CutSuffix(name, "dll"); isDLL {
-		// No extension that Windows treats specially starts with a digit.
-		return stem + string('0'+sum[0]%10) + digits[:2]
+	if stem, isDLL := strings.CutSuffix(name, ".dll"); isDLL {
+		// The digit keeps the name apart from those of Windows' own DLLs.
+		replaced := min(4, len(path.Base(stem)))
+		return stem[:len(stem)-replaced] + string('0'+sum[0]%10) + digits[:replaced-1] + ".dll"
 	}
 	stem, extension := path.Join(path.Dir(name), libraryName(name)), ".so"
 	if path.Ext(name) == ".dylib" {
