@@ -3,6 +3,7 @@ package e2e
 import (
 	"archive/zip"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -200,4 +201,19 @@ func TestVerifyChecksAWheelsOwnFiles(t *testing.T) {
 	assert.Contains(t, local.fail(t), "PyPI would refuse the wheel, because its version has the local part +cpu")
 	assert.Contains(t, local.withArgs("--private-index").run(t), "ggml_libs-1+cpu-py3-none-manylinux_2_28_x86_64.whl")
 	assert.Regexp(t, `(?m)^lrwxrwxrwx .*libggml.so ->`, cmd("tar", "-tvf", packed(t, tree)).run(t))
+}
+
+func TestHeavyAWheelOverPyPIsSizeIsRefused(t *testing.T) {
+	t.Parallel()
+	source := overlay(t, "ggml-small")
+	noise := make([]byte, wheel.MaxSize+1<<20)
+	_, err := rand.NewChaCha8([32]byte{}).Read(noise)
+	require.NoError(t, err)
+	require.NoError(t, files.Write(filepath.Join(source, "src", "noise"), noise))
+	appendTo(t, source, "src/ggml.c", `__asm__(".section .noise, \"aR\"; .incbin \"`+source+`/src/noise\"; .text");`)
+	tree, _ := kiln("build-ggml", "--source", source, "--shared").build(t)
+	pack := kiln("package", tree, "--format", "wheel", "--version", "1", "-o", t.TempDir())
+	assert.Contains(t, pack.fail(t), "its 101 MiB are over the limit of 100")
+	assert.Empty(t, testkit.List(t, pack.output()))
+	pack.withArgs("--private-index").run(t)
 }

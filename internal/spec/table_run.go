@@ -214,7 +214,7 @@ var PackageOptions = []Option{
 		RunField: func(r *Run) any { return &r.Package.URL },
 	},
 	{
-		Name: "private-index", Help: "Write a wheel even if PyPI would refuse its tag or its version.",
+		Name: "private-index", Help: "Write a wheel even if PyPI would refuse its tag, version or size.",
 		RunField: func(r *Run) any { return &r.Package.PrivateIndex },
 	},
 }

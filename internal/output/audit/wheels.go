@@ -28,6 +28,22 @@ func checkWheels(ctx context.Context, s *subject, r *Result) error {
 		}
 		s.checkLicences(w, r)
 	}
+	return s.warnOfPyPI(r)
+}
+
+// warnOfPyPI fails nothing. An engine's name on PyPI is upstream's, and a local version such as +cpu is how other
+// indexes tell its variants apart.
+func (s *subject) warnOfPyPI(r *Result) error {
+	for _, name := range slices.Sorted(maps.Keys(s.wheels)) {
+		refusal, err := s.wheels[name].PyPIRefusal()
+		if err != nil {
+			return err
+		}
+		if refusal != "" && r.Status != Failed {
+			r.Status, r.Remedy = Warning, "use an index of your own, or build a release under its plain version"
+			r.Findings = append(r.Findings, fmt.Sprintf("PyPI would refuse %s, because %s", name, refusal))
+		}
+	}
 	return nil
 }
 

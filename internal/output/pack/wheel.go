@@ -65,7 +65,16 @@ func (t Tree) writeWheel(ctx context.Context, out string, o Options) ([]string, 
 	if err := w.CheckMetadata(); err != nil {
 		return nil, err
 	}
-	_, err = w.Pack(ctx, out)
+	packed, err := w.Pack(ctx, out)
+	if err != nil {
+		return nil, err
+	}
+	written, err := os.Stat(packed)
+	if err == nil && written.Size() > wheel.MaxSize && !o.PrivateIndex {
+		return nil, fmt.Errorf("PyPI would refuse the wheel, because its %d MiB are over the limit of %d: "+
+			"build a smaller tree; or, for another index or a project with a higher limit, add --private-index",
+			written.Size()>>20, wheel.MaxSize>>20)
+	}
 	return tag.Notices, err
 }
 

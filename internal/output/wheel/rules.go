@@ -46,6 +46,24 @@ func (w *Wheel) CheckMetadata() error {
 	return nil
 }
 
+// MaxSize is the most bytes that PyPI takes in a file, until a project has asked for more.
+const MaxSize = 100 << 20
+
+// PyPIRefusal says why PyPI would refuse a wheel that other indexes take, or returns "".
+func (w *Wheel) PyPIRefusal() (string, error) {
+	metadata, err := w.readHeaders("METADATA")
+	if err != nil {
+		return "", err
+	}
+	for _, requirement := range metadata["Requires-Dist"] {
+		if name, _, _ := strings.Cut(requirement, ";"); strings.Contains(name, "@") {
+			name, _, _ = strings.Cut(name, "@") // the address can have a password
+			return "it requires " + strings.TrimSpace(name) + " from a URL", nil
+		}
+	}
+	return w.Name.PyPIRefusal(), nil
+}
+
 // CheckRecord refuses a wheel whose files are not those of its RECORD, which Pack has written.
 func (w *Wheel) CheckRecord(ctx context.Context) error {
 	record := path.Join(w.Info, "RECORD")
