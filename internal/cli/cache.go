@@ -25,7 +25,8 @@ func cacheCommand() *cobra.Command {
 	load := tool(run.LoadCommand, "--from DIR", onCache(loadCache))
 	load.Aliases = []string{"import"}
 	cmd.AddCommand(tool(run.ShowCommand, "", onCache(showCache)), tool(run.PruneCommand, "", onCache(pruneCache)),
-		tool(run.ExportCommand, "-o DIR", onCache(exportCache)), load, tool(run.KeyCommand, "--build COMMAND", printKey))
+		tool(run.ExportCommand, "-o DIR", onCache(exportCache)), load,
+		tool(run.KeyCommand, "--build COMMAND", printKey))
 	return cmd
 }
 
@@ -103,7 +104,9 @@ func exportCache(ctx context.Context, options spec.Run, dir cache.Dir) error {
 func printKey(ctx context.Context, options spec.Run) error {
 	words, err := shellquote.Split(options.Cache.Build)
 	if err != nil || len(words) == 0 || !strings.HasPrefix(words[0], "build-") {
-		return run.UsageError{`--build: give a build command with its quotes closed, as in --build "build-llama --cuda"`}
+		return run.UsageError{
+			`--build: give a build command with its quotes closed, as in --build "build-llama --cuda"`,
+		}
 	}
 	root := rootCommand()
 	root.SetArgs(append([]string{words[0], "--" + keyFlag}, words[1:]...))

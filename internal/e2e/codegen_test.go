@@ -88,7 +88,9 @@ func writeImports(t *testing.T, dir, name string, packages []string) {
 func copyPins(t *testing.T, from string) string {
 	t.Helper()
 	dir := t.TempDir()
-	for _, name := range []string{"go.mod", "go.sum", "pins.go", "pipelines/pins.go", "pipelines/otel/go.mod", otelSource} {
+	for _, name := range []string{
+		"go.mod", "go.sum", "pins.go", "pipelines/pins.go", "pipelines/otel/go.mod", otelSource,
+	} {
 		content, err := os.ReadFile(filepath.Join(from, name))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -188,12 +190,13 @@ func TestModulesPinTheSDKOfTheirEngineVersion(t *testing.T) {
 	}
 }
 
-// Every new engine compiles these packages before the first step. With otel-go's own imports there are over 300.
+// Every new engine compiles these packages before the first step.
 func TestModulesImportsStayLight(t *testing.T) {
 	t.Parallel()
 	const limit = 110
 	// The generated code takes the place of the stand-in, which imports the SDK.
-	args := append([]string{"list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", "."}, generatedImports...)
+	args := append([]string{"list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", "."},
+		generatedImports...)
 	packages := slices.DeleteFunc(strings.Fields(goModule{dir: repo}.run(t, args...)), func(path string) bool {
 		return strings.HasPrefix(path, "dagger/kiln") || strings.HasPrefix(path, daggerSDK)
 	})

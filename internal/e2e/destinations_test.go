@@ -36,7 +36,8 @@ func bareRoot(t *testing.T) string {
 int main(int argc, char ** argv) { return !dlopen(argv[1], RTLD_NOW) && puts(dlerror()); }`})
 	cmd("gcc", "load.c", "-o", "load", "-ldl").in(root).run(t)
 	add := func(dir, path string) {
-		require.NoError(t, files.Copy(filepath.Join(root, dir, filepath.Base(path)), os.DirFS("/"), filepath.Clean(path)[1:]))
+		require.NoError(t,
+			files.Copy(filepath.Join(root, dir, filepath.Base(path)), os.DirFS("/"), filepath.Clean(path)[1:]))
 	}
 	for _, name := range []string{"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1"} {
 		add("lib", strings.TrimSpace(cmd("gcc", "-print-file-name="+name).run(t)))
@@ -54,8 +55,8 @@ func TestHeavyPythonsAndNodesToolsAcceptRealGGMLsPackages(t *testing.T) {
 	python := installLocked(t, "python3.12")
 
 	t.Run("wheel", func(t *testing.T) {
-		archive := packed(t, tree, "--format", "wheel", "--name", "Acme.Libs", "--label", "CPU", "--version", "v1.2-rc1",
-			"--license", "MIT", "--url", "https://example.com/acme")
+		archive := packed(t, tree, "--format", "wheel", "--name", "Acme.Libs", "--label", "CPU",
+			"--version", "v1.2-rc1", "--license", "MIT", "--url", "https://example.com/acme")
 		assert.Equal(t, "acme_libs_cpu-1.2rc1-py3-none-manylinux_2_28_x86_64.whl", filepath.Base(archive))
 		kiln("verify", archive).run(t)
 		entries, err := zip.OpenReader(archive)

@@ -157,7 +157,8 @@ func (p *planText) addBuild(t *testing.T, title string, b container.Build) {
 
 // containerVariants are tried with every build command, beside each platform. A command skips what it refuses.
 var containerVariants = []string{
-	"--libc musl", "--libc musl --platform linux/arm64", "--cuda", "--rocm", "--cuda --from-source", "--backends vulkan",
+	"--libc musl", "--libc musl --platform linux/arm64", "--cuda", "--rocm", "--cuda --from-source",
+	"--backends vulkan",
 	"--source any --patch any,any", "--platform darwin/arm64 --macos-sdk any", "--wheel any", "--wheelhouse any",
 	"--shard 1/2", "--estimate", "--cpu native", "--jobs 3 --ccache-remote redis://cache.invalid",
 	"--repo https://me:s3cret@git.invalid/fork",

@@ -117,7 +117,7 @@ func checkRelease(t *testing.T, b binding) {
 		python.install("--platform", tag, "--only-binary=:all:", "--target", t.TempDir(), wheel).run(t)
 	}
 	b.kiln("package", "out/cuda", "--format", "wheel", "--version", "1.2.0", "--label", "CUDA", "-o", "dist").run(t)
-	assert.Contains(t, python.install(glob(t, b.path("dist"), "*1.2.0+cuda-*.whl")...).fail(t),
+	assert.Contains(t, python.install(glob(t, b.path("dist"), "ggml_libs_cuda-1.2.0-*.whl")...).fail(t),
 		"No matching distribution found for nvidia-", "pip looks for CUDA's libraries")
 	assert.Equal(t, 16, strings.Count(cmd("sha256sum", "--check", "SHA256SUMS").in(b.path("dist")).run(t), ": OK"))
 	for _, archive := range glob(t, b.path("dist"), "*.*") {

@@ -125,7 +125,9 @@ func TestHeavyEachStepOfATreeRunsAloneAndGivesTheCommandLinesOutput(t *testing.T
 		"1.patch": patchFor(t, repository, "src/llama.cpp", "return result;", "return result + 1;"),
 	})
 	testkit.Commit(t, repository)
-	tree := []string{"build-llama", "--repo", repository, "--ref", "main", "--patch", patches, "--programs", "llama-cli"}
+	tree := []string{
+		"build-llama", "--repo", repository, "--ref", "main", "--patch", patches, "--programs", "llama-cli",
+	}
 	stack := append([]string{"build-stack"}, stackFlags(t, smallGGML(), "883")...)
 	for name, args := range map[string][]string{"tree": tree, "stack": stack} {
 		t.Run(name, func(t *testing.T) {

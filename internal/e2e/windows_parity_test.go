@@ -76,7 +76,8 @@ func TestHeavyWindowsDLLsTakeUTF8PathsAndTheirConsumersUTF8Arguments(t *testing.
 	source := testdata("consumers", "windows", "arguments.c")
 	clang, gcc := windowsConsumer(t, tree), withMinGW(windowsConsumer(t, tree))
 	dir := testkit.Write(t, t.TempDir(), map[string]string{
-		"own.rc": `1 24 "own.xml"`, "own.xml": `<assembly xmlns="urn:schemas-microsoft-com:asm.v1" manifestVersion="1.0"/>`,
+		"own.rc":  `1 24 "own.xml"`,
+		"own.xml": `<assembly xmlns="urn:schemas-microsoft-com:asm.v1" manifestVersion="1.0"/>`,
 	})
 	flags := slices.Concat(gcc.pkgConfig(t, "--cflags", "--libs", "llama"),
 		gcc.pkgConfig(t, "--variable=programflags", "llama"))
@@ -125,8 +126,8 @@ func TestHeavyMSVCIsRefusedOnlyTheCXXLibrariesOfASharedTree(t *testing.T) {
 	}
 }
 
-// checkWheelInPythonForWindows has conda-forge's Python install and load the wheel of a shared tree on real ggml. Python
-// is not beside the DLLs, nor beside a plugin that needs a DLL of its own.
+// checkWheelInPythonForWindows has conda-forge's Python install and load the wheel of a shared tree on real ggml.
+// Python is not beside the DLLs, nor beside a plugin that needs a DLL of its own.
 func checkWheelInPythonForWindows(t *testing.T, tree string) {
 	t.Helper()
 	dir := testkit.Write(t, t.TempDir(), map[string]string{

@@ -129,7 +129,8 @@ func TestWorkflowPassesItsInputsOnAsText(t *testing.T) {
 		"MODULE=the/module", "ENGINE=tcp://{name}-{shard}.test:$PORT",
 		"READ_ONLY=true", "CCACHE_LOGIN=true", "GIT_LOGIN=false",
 		"OPTIONS=--ccache-remote http://cache|layout=flat",
-	).withJob(planJobs(t, t.TempDir(), `TARGETS=gpu: build-llama --cmake-args "-DA='b c' -DD=$HOME" --ref a;b --source *`).
+	).withJob(planJobs(t, t.TempDir(),
+		`TARGETS=gpu: build-llama --cmake-args "-DA='b c' -DD=$HOME" --ref a;b --source *`).
 		Whole[0]).with("SHARD=3")
 	bin := testkit.Write(t, t.TempDir(), map[string]string{
 		"dagger": "#!/bin/sh\nprintf '<%s>' \"$_EXPERIMENTAL_DAGGER_RUNNER_HOST\" \"$@\"\n",

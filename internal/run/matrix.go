@@ -179,7 +179,8 @@ func readShards(text string, targets []matrixJob, problems *spec.Problems) {
 		}
 	}
 	if total > maxMatrixJobs {
-		problems.Addf("shards", "GitHub runs at most %d jobs in a matrix, so give at most %[1]d in total", maxMatrixJobs)
+		problems.Addf("shards", "GitHub runs at most %d jobs in a matrix, so give at most %[1]d in total",
+			maxMatrixJobs)
 	}
 }
 

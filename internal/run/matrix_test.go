@@ -73,7 +73,8 @@ func TestMatrixGivesEachPackageItsDefaults(t *testing.T) {
 
 func TestOnlyLongBuildsAreSpreadAndEveryTargetIsJoined(t *testing.T) {
 	targets := []matrixJob{
-		{Name: "cold", Call: "a", Shards: 2}, {Name: "warm", Call: "b", Shards: 8}, {Name: "lost", Call: "c", Shards: 8},
+		{Name: "cold", Call: "a", Shards: 2}, {Name: "warm", Call: "b", Shards: 8},
+		{Name: "lost", Call: "c", Shards: 8},
 	}
 	estimates := map[string]estimate{"cold": {"llama=a", 9000}, "warm": {"llama=b", 4}}
 	m := spread(targets, func(name string) estimate { return estimates[name] })

@@ -131,6 +131,7 @@ func (s Settings) NamedPrograms() []string {
 // stored tree only to the promises of the kiln that built it. No recipe reads it.
 //
 //	1  a static ggml hides all its symbols
+//	2  dyld loads each binary for macOS
 const TreeRevision = 2
 
 // Target describes the machine that the output runs on. Its JSON is hashed into the key that `cache key` prints.
@@ -211,6 +212,7 @@ func (t Target) HIPArchs() []string {
 // WheelsRevision is TreeRevision for wheels.
 //
 //	1  a wheel has the licence of each library that it bundles
+//	2  dyld loads each binary for macOS
 const WheelsRevision = 2
 
 // Wheels holds the settings of a build of wheels.

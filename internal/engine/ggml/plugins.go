@@ -83,8 +83,8 @@ func inspectPluginLoader(fsys fs.FS) error {
 	return nil
 }
 
-// adjustPluginSearch makes the ggml in dir look only for the tree's own plugins, in the directory that libggml is loaded
-// from. That directory can also hold an earlier tree's plugins, and the other default directories an attacker's.
+// adjustPluginSearch makes the ggml in dir look only for the tree's own plugins, in the directory that libggml is
+// loaded from. That directory can also hold an earlier tree's plugins, and the other default directories an attacker's.
 func adjustPluginSearch(dir string, s spec.Settings) error {
 	if !s.Platform().OS.HasDlopen {
 		if err := adjustDependencySearch(dir); err != nil {

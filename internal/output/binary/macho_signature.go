@@ -100,8 +100,8 @@ func (d codeDirectory) hash(in io.ReaderAt) ([]byte, error) {
 	return hashes, nil
 }
 
-// renewSignature hashes the pages again, which is all that an ad hoc signature needs after an edit in place. file is the
-// whole file that has the image.
+// renewSignature hashes the pages again, which is all that an ad hoc signature needs after an edit in place. file is
+// the whole file that has the image.
 func (m machOImage) renewSignature(file io.WriterAt) error {
 	_, start, _ := m.in.Outer()
 	lists, err := m.hashPages()

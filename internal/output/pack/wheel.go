@@ -56,7 +56,8 @@ func (t Tree) writeWheel(ctx context.Context, out string, o Options) ([]string, 
 		return nil, err
 	}
 	if refusal := name.PyPIRefusal(); refusal != "" && !o.PrivateIndex {
-		return nil, fmt.Errorf("PyPI would refuse the wheel, because %s: %s; or, for another index, add --private-index",
+		return nil, fmt.Errorf("PyPI would refuse the wheel, because %s: %s; "+
+			"or, for another index, add --private-index",
 			refusal, cmp.Or(tag.Obstacle, "drop that part, and tell variants apart with --label"))
 	}
 	if err := t.writeMetadata(w, o); err != nil {

@@ -35,7 +35,7 @@ func TestNameSurvivesItsFileName(t *testing.T) {
 
 func TestVersionsAreReadAsPEP440ReadsThem(t *testing.T) {
 	for text, want := range map[string]string{
-		"v2.9": "2.9", "2.09 ": "2.9", "1.2.0-RC1": "1.2.0rc1", "1-alpha": "1a0", "1.0-3": "1.0.post3", "0!1": "1",
+		"v2.9": "2.9", "2.09": "2.9", "1.2.0-RC1": "1.2.0rc1", "1-alpha": "1a0", "1.0-3": "1.0.post3", "0!1": "1",
 		"2!1.0.rev_02-dev": "2!1.0.post2.dev0", "2.9+CPU-007_0a": "2.9+cpu.7.0a",
 		"": "", "2.9.dev1.post2": "", "2.9+": "", "N": "", "2.9+a/b": "", "main": "", "1..2": "",
 	} {

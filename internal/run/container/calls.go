@@ -127,7 +127,8 @@ func (s *session) shell(ctx context.Context, _ spec.Command, call spec.Call) (Re
 		return Result{}, err
 	}
 	installed := planner.toolchain(job.Build.Tools.Locks()...)
-	variables, err := s.engine.Stdout(ctx, &Container{From: installed, Args: []string{Program, plan.EnvCommand, string(tools)}})
+	printEnv := &Container{From: installed, Args: []string{Program, plan.EnvCommand, string(tools)}}
+	variables, err := s.engine.Stdout(ctx, printEnv)
 	c := &Container{From: installed, Entrypoint: []string{}}
 	for variable := range strings.Lines(variables) {
 		name, value, _ := strings.Cut(strings.TrimSuffix(variable, "\n"), "=")

@@ -87,7 +87,8 @@ func TestNoFunctionUploadsSecretsOrModelsWithASource(t *testing.T) {
 	sources := 0
 	for _, function := range Functions {
 		for _, option := range function.Options {
-			if _, isDir := option.In(&spec.Call{}).(*spec.Directory); isDir && strings.HasSuffix(option.Name, "source") {
+			_, isDir := option.In(&spec.Call{}).(*spec.Directory)
+			if isDir && strings.HasSuffix(option.Name, "source") {
 				assert.Subset(t, option.Ignore, source.Ignored, "%s --%s", function.Name, option.Name)
 				sources++
 			}
