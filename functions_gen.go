@@ -1378,7 +1378,7 @@ func (k *Kiln) Pack(
 	// The home page of a wheel's project.
 	// +optional
 	url string,
-	// Write a wheel even if PyPI would refuse its tag or its version.
+	// Write a wheel even if PyPI would refuse its tag, version or size.
 	// +optional
 	privateIndex bool,
 ) (*dagger.Directory, error) {

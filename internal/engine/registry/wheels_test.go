@@ -32,7 +32,7 @@ func TestBadWheelBuildsNameTheirRemedy(t *testing.T) {
 		"build-pytorch --python 3.9": `"3.9": choose from 3.10, 3.11, 3.12, 3.13, 3.13t, 3.14, 3.14t`,
 
 		"build-libtorch --python all":                                 "takes one Python",
-		"build-pytorch --version 2.9.dev1 --build-number 2":           `"2.9.dev1.post2" is not a version`,
+		"build-pytorch --version 2.9.dev1 --build-number 2":           `"2.9.dev1.post2" is not a valid version`,
 		"build-pytorch --package-name 'my torch'":                     "not a package's name",
 		"build-pytorch --platform darwin/arm64 --macos-version 13.3":  "give 13.0 or 14.0",
 		"build-pytorch --platform linux/arm64":                        "choose one of those",

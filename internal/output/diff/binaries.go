@@ -128,9 +128,7 @@ func compareSizes(oldOutput, newOutput output) []string {
 
 func (o output) size() (total int64) {
 	for _, file := range o.Files {
-		if file.Path != manifest.SubsetPath {
-			total += file.Size
-		}
+		total += file.Size
 	}
 	return total
 }

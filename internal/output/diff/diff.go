@@ -76,6 +76,7 @@ func readOutput(ctx context.Context, dir string) (output, error) {
 	if err == nil {
 		m, _, err = manifest.Narrow(ctx, dir, m)
 	}
+	m.Files = slices.DeleteFunc(m.Files, func(file manifest.File) bool { return file.Path == manifest.SubsetPath })
 	return output{dir: dir, Manifest: m}, err
 }
 

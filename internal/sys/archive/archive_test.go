@@ -57,7 +57,7 @@ func TestTarBytesDependOnlyOnNamesContentsAndTheExecutableBit(t *testing.T) {
 		require.NoError(t, archive.WriteTar(path, tree))
 		sum, err := files.SHA256(path)
 		require.NoError(t, err)
-		assert.Equal(t, "9db21acc6864354a0efdb4f9e4c31b1bc748b9b4ff8fd90ec261185be815a0fb", sum)
+		assert.Equal(t, "3ba2a44947ddfe989259837a2466b29c342e636254fd655677a573d0ba692f97", sum)
 	}
 }
 

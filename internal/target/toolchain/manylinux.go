@@ -44,16 +44,14 @@ const ManylinuxGLIBCXX = "3.4.24"
 // first in its scripts, so the compiler's own shared libraries supply only the symbols that have always been there.
 func (t Tools) WriteOldRuntime(ctx context.Context, dir string) error {
 	for name, static := range map[string]string{"libstdc++.so.6": nonsharedName, "libgcc_s.so.1": "-lgcc"} {
-		script := "GROUP ( " + static + " " + name + " )\n"
+		// A symbolic link would put the cache's path into ccache's keys.
+		script := fmt.Sprintf("GROUP ( %s \"%s\" )\n", static, filepath.Join(t.Runtime, name))
 		linkName := strings.TrimSuffix(name, filepath.Ext(name))
 		if err := files.Write(filepath.Join(dir, linkName), []byte(script)); err != nil {
 			return err
 		}
-		if err := files.Symlink(filepath.Join(t.Runtime, name), filepath.Join(dir, name)); err != nil {
-			return err
-		}
 	}
-	shared, err := binary.ExportsUpTo(filepath.Join(dir, "libstdc++.so.6"), ManylinuxGLIBCXX)
+	shared, err := binary.ExportsUpTo(filepath.Join(t.Runtime, "libstdc++.so.6"), ManylinuxGLIBCXX)
 	if err != nil {
 		return err
 	}
