@@ -30,10 +30,13 @@ func TestHeavyGitInAContainerTrustsTheImagesCertificates(t *testing.T) {
 
 	pin, err := step.Encode(&checkout.Pin{Engine: "llama", Repo: server.URL + "/llama.git", Ref: "main"})
 	require.NoError(t, err)
-	dir := testkit.Write(t, t.TempDir(), map[string]string{"step.json": string(pin)})
-	cacheEnv, _ := newCache(t)
+	cacheEnv, dir := newCache(t)
+	release, err := dir.Use()
+	require.NoError(t, err)
+	require.NoError(t, release())
+	testkit.Write(t, dir.Work(0), map[string]string{plan.StepFile: string(pin)})
 	path := "PATH=" + installLocked(t, images.Bootstrap.Name) + "/bin"
-	log := kiln(plan.StepCommand, filepath.Join(dir, "step.json")).
+	log := kiln(plan.StepCommand, "llama ref").
 		with(cacheEnv, path, "GIT_SSL_CAINFO=", "SSL_CERT_FILE="+bundle).run(t)
 	assert.Contains(t, log, "is "+commit)
 }

@@ -128,7 +128,7 @@ func TestHeavyEachStepOfATreeRunsAloneAndGivesTheCommandLinesOutput(t *testing.T
 	tree := []string{
 		"build-llama", "--repo", repository, "--ref", "main", "--patch", patches, "--programs", "llama-cli",
 	}
-	stack := append([]string{"build-stack"}, stackFlags(t, smallGGML(), "883")...)
+	stack := stackFlags(t, smallGGML(), "883")
 	for name, args := range map[string][]string{"tree": tree, "stack": stack} {
 		t.Run(name, func(t *testing.T) {
 			want, _ := kiln(args...).with(m.cacheEnv).build(t)
