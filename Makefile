@@ -9,7 +9,7 @@ WINDOWS_PYTHON := $(KILN_DEV_DIR)/python-windows
 HEAVY_TOOLS := gdb lld mold wine wine64 gcc-mingw-w64-x86-64-win32 musl-tools
 
 .PHONY: test test-heavy test-all test-dagger test-pytorch test-pytorch-macos test-inputs test-client test-mingw
-.PHONY: test-windows-python golden bench bench-cuda bench-shards lint generate lock ggml
+.PHONY: test-windows-python fuzz golden bench bench-cuda bench-shards lint generate lock ggml
 
 # More tests at once than a runner has cores, since installs and CMake keep only one busy.
 test: test-inputs
@@ -24,6 +24,12 @@ test-all: test-inputs test-client test-mingw test-windows-python
 	.ci/scripts/test-tools.sh --bindings $(HEAVY_TOOLS) libvulkan-dev mesa-vulkan-drivers ocl-icd-opencl-dev bubblewrap mmdebstrap
 	.ci/scripts/rocm-root.sh "$(KILN_DEV_DIR)/rocm-root"
 	go test -count=1 -timeout=8h -tags=slow $(TESTFLAGS) ./...
+
+FUZZTIME ?= 10s
+fuzz:
+	go test -run=^$$ -fuzz=FuzzProjectFile -fuzztime=$(FUZZTIME) ./internal/project
+	go test -run=^$$ -fuzz=FuzzPatch -fuzztime=$(FUZZTIME) ./internal/input/patch
+	go test -run=^$$ -fuzz=FuzzExtractor -fuzztime=$(FUZZTIME) ./internal/sys/archive
 
 # Fails where there is no engine, where `make test` skips these. It has the slow ones too.
 test-dagger: test-inputs

@@ -263,6 +263,7 @@ func (k *Kiln) BuildLlama(
 	openssl bool,
 	// A directory with the built files of llama.cpp's web UI, for llama-server to embed.
 	// +optional
+	// +ignore=["**/.git","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
 	webUI *dagger.Directory,
 	// The build number that llama.cpp reports, such as b9000. Default: the commit's tag, or b0
 	// +optional
@@ -1117,6 +1118,7 @@ func (k *Kiln) BuildStack(
 	openssl bool,
 	// A directory with the built files of llama.cpp's web UI, for llama-server to embed.
 	// +optional
+	// +ignore=["**/.git","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
 	webUI *dagger.Directory,
 	// The build number that llama.cpp reports, such as b9000. Default: the commit's tag, or b0
 	// +optional
@@ -1434,8 +1436,12 @@ func (k *Kiln) Verify(
 // +cache="session"
 func (k *Kiln) Reproduce(
 	ctx context.Context,
-	// The share/kiln/manifest.json of an output.
+	// The share/kiln/manifest.json of an output, whose hashes then stand for the output's files.
+	// +optional
 	manifest *dagger.File,
+	// The output itself, in place of --manifest, so that its files are compared too.
+	// +optional
+	tree *dagger.Directory,
 	// Trust the manifest: fetch, install and pass on what it names, which can run any code.
 	// +optional
 	yes bool,
@@ -1475,6 +1481,7 @@ func (k *Kiln) Reproduce(
 	macosSdk *dagger.Directory,
 	// The web UI's directory, if the original was built with --web-ui.
 	// +optional
+	// +ignore=["**/.git","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
 	webUI *dagger.Directory,
 	// The wheel, if the original libtorch was taken from a wheel.
 	// +optional
@@ -1494,6 +1501,7 @@ func (k *Kiln) Reproduce(
 ) (string, error) {
 	return k.module().Text(ctx, "reproduce", pipelines.Arguments{
 		"manifest":       manifest,
+		"tree":           tree,
 		"yes":            yes,
 		"no-cache":       noCache,
 		"source":         source,

@@ -85,7 +85,7 @@ jobs:
         run: |
           work=$RUNNER_TEMP/kiln
           rm -rf "$work"
-          mkdir -p "$work/tree" "$work/packages" "$work/sboms"
+          mkdir -p "$work/tree" "$work/packages" "$work/sboms" "$work/commits"
           cd "$work"
           tar -xf "$RUNNER_TEMP/kiln-built/$TARGET.tar" -C tree
           xargs -r printf '%s\0' <<<"$OPTIONS" >options
@@ -99,6 +99,10 @@ jobs:
             rm packages/SHA256SUMS
           fi
           cp tree/share/kiln/sbom.cdx.json "sboms/$TARGET.sbom.cdx.json"
+          # A line for each source that has a ref: the repository, the ref and the commit.
+          awk -F '"' '$2 == "name" { ref = "" } $2 == "repo" { repo = $4 } $2 == "ref" { ref = $4 }
+            $2 == "commit" && ref != "" { print repo, ref, $4; ref = "" }' \
+            tree/share/kiln/manifest.json >"commits/$TARGET.commits"
 
       # Only GitHub Enterprise Cloud attests for a private repository, and a workflow cannot ask for the plan.
       - id: provenance
@@ -123,6 +127,7 @@ jobs:
           path: |
             ${{ runner.temp }}/kiln/packages
             ${{ runner.temp }}/kiln/sboms
+            ${{ runner.temp }}/kiln/commits
           compression-level: 0
           retention-days: 1
           overwrite: true
@@ -146,6 +151,11 @@ jobs:
           GH_REPO: ${{ github.repository }}
           TAG: ${{ inputs.tag }}
         run: |
+          mixed=$(find "$RUNNER_TEMP/kiln-packages" -name '*.commits' -exec cat {} + | sort -u | sed 's/ [^ ]*$//' | uniq -d)
+          if [[ -n $mixed ]]; then
+            echo "the targets were built from different commits of $mixed: run all jobs again, or build from a project's lock" >&2
+            exit 1
+          fi
           release=$(mktemp -d "$RUNNER_TEMP/kiln-release-XXXXXX")
           while IFS= read -r -d '' file; do
             copy=$release/${file##*/}
@@ -154,7 +164,7 @@ jobs:
               exit 1
             fi
             cp "$file" "$copy"
-          done < <(find "$RUNNER_TEMP/kiln-packages" -type f -print0)
+          done < <(find "$RUNNER_TEMP/kiln-packages" -type f ! -name '*.commits' -print0)
           cd "$release"
           sums=$(sha256sum -- *)
           echo "$sums" >SHA256SUMS

@@ -87,9 +87,9 @@ as user:password or a token.`,
 		tool(run.TargetsCommand, "", listTargets), tool(run.MatrixCommand, "", printMatrix))
 	group("Releases:", tool(run.PackageCommand, "-o DIR", packTrees), tool(run.DiffCommand, "", printDiff))
 	group("Around a build:",
-		tool(run.VerifyCommand, "", verify), reproduceCommand(), toolchainCommand(), cacheCommand(),
+		verifyCommand(), reproduceCommand(), toolchainCommand(), cacheCommand(),
 		tool(run.VersionCommand, "", printVersion))
-	root.AddCommand(stepCommand(), installCommand(), envCommand(), sdkCommand())
+	root.AddCommand(stepCommand(), installCommand(), envCommand(), sdkCommand(), lockCommand())
 	root.AddCommand(launchCommand(), prefixCommand(), guardCommand())
 	return root
 }

@@ -13,7 +13,9 @@ import (
 
 	"dagger/kiln/internal/compile/launcher"
 	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/run"
 	"dagger/kiln/internal/run/container"
+	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step"
 	"dagger/kiln/internal/sys/cache"
 	"dagger/kiln/internal/sys/files"
@@ -119,6 +121,26 @@ func sdkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: plan.SDKCommand + " SDK MIRROR", Hidden: true, Args: cobra.ExactArgs(2),
 		RunE: func(_ *cobra.Command, args []string) error { return toolchain.MirrorSDK(args[1], args[0]) },
+	}
+}
+
+// lockCommand serves Dagger's build of a project.
+func lockCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: plan.LockCommand + " FILE", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var options spec.Run
+			options.Project.File = args[0]
+			p, err := run.ReadProject(cmd.Context(), local{}, options)
+			if err != nil {
+				return err
+			}
+			updated, err := local{}.CompleteLock(cmd.Context(), p)
+			if err != nil {
+				return err
+			}
+			return json.NewEncoder(os.Stdout).Encode(updated)
+		},
 	}
 }
 

@@ -37,7 +37,7 @@ func loadCache(ctx context.Context, options spec.Run, dir cache.Dir) error {
 	return nil
 }
 
-// findExports returns dir if dir is an export, and otherwise the exports directly inside dir.
+// findExports returns dir if dir is an export, and otherwise the exports up to two levels below dir.
 func findExports(dir string) ([]string, error) {
 	isExport := func(path string) bool { return files.Exists(os.DirFS(path), ccache.Archive) }
 	if isExport(dir) {
@@ -48,10 +48,12 @@ func findExports(dir string) ([]string, error) {
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(content) == 0 {
 		return nil, nil
 	}
+	// `kiln build --shard` writes a directory for each target.
 	var exports []string
-	for _, entry := range content {
-		if path := filepath.Join(dir, entry.Name()); isExport(path) {
-			exports = append(exports, path)
+	for _, pattern := range []string{"*/", "*/*/"} {
+		archives, _ := fs.Glob(os.DirFS(dir), pattern+ccache.Archive) // the pattern is valid
+		for _, archive := range archives {
+			exports = append(exports, filepath.Join(dir, filepath.Dir(archive)))
 		}
 	}
 	if len(exports) == 0 {

@@ -48,10 +48,10 @@ func (local) Build(ctx context.Context, job run.Job) (wasUpToDate bool, err erro
 	return r.buildUnlessUpToDate(ctx)
 }
 
-func (local) CompleteLock(ctx context.Context, p *project.Project, old *project.Lock) (*project.Lock, error) {
+func (l local) CompleteLock(ctx context.Context, p *project.Project) (project.Updated, error) {
 	env, err := machineEnv()
 	if err != nil {
-		return nil, err
+		return project.Updated{}, err
 	}
-	return run.WriteLock(ctx, env, p, old, func(project.Ref) bool { return false })
+	return run.CompleteLock(ctx, l, p, env)
 }

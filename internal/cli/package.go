@@ -38,6 +38,9 @@ func packTrees(ctx context.Context, options spec.Run) error {
 	if len(problems) > 0 {
 		return run.UsageError(problems)
 	}
+	if err := p.checkCommits(trees); err != nil {
+		return errors.New(audit.Printable(err.Error()))
+	}
 	// Two trees must not get one name, even with --force.
 	written := map[string]string{}
 	for _, tree := range trees {
@@ -46,6 +49,21 @@ func packTrees(ctx context.Context, options spec.Run) error {
 		}
 	}
 	fmt.Fprintln(os.Stderr, "wrote   ", filepath.Join(p.output, pack.SumsFile))
+	return nil
+}
+
+// checkCommits runs before anything is written. Each tree's own turn reports an unreadable manifest.
+func (p *packager) checkCommits(trees []string) error {
+	manifests := make([]manifest.Manifest, len(trees))
+	for i, tree := range trees {
+		m, _ := manifest.Read(tree)
+		manifests[i].Sources = m.Sources
+		for j := range i {
+			if err := pack.CheckSameCommits(m, manifests[j], trees[j]); err != nil && !p.force {
+				return fmt.Errorf("%s: %w", tree, err)
+			}
+		}
+	}
 	return nil
 }
 
@@ -93,7 +111,7 @@ func (p *packager) pack(ctx context.Context, dir string, written map[string]stri
 	if err := claimNames(staged, dir, written); err != nil {
 		return err
 	}
-	paths, err := pack.Publish(staged, p.output, p.force)
+	paths, err := tree.Publish(ctx, staged, p.output, p.options, p.force)
 	for _, path := range paths {
 		fmt.Fprintln(os.Stderr, "wrote   ", path)
 	}
@@ -113,6 +131,7 @@ func claimNames(staged, tree string, written map[string]string) error {
 }
 
 func readTree(dir string) (pack.Tree, error) {
+	sum, _ := files.SHA256(filepath.Join(dir, manifest.Path)) // Read explains a missing file
 	m, err := manifest.Read(dir)
 	if err != nil {
 		return pack.Tree{}, err
@@ -121,5 +140,5 @@ func readTree(dir string) (pack.Tree, error) {
 	if err != nil {
 		return pack.Tree{}, err
 	}
-	return pack.Tree{Dir: dir, Manifest: m, Promises: artifact.Promises()}, nil
+	return pack.Tree{Dir: dir, Manifest: m, Promises: artifact.Promises(), ManifestSHA256: sum}, nil
 }

@@ -22,7 +22,7 @@ func projectBuildCommand() *cobra.Command {
 }
 
 func initProject(ctx context.Context, options spec.Run) error {
-	return run.Init(ctx, local{}, options, files.Write)
+	return run.Init(ctx, local{}, options, files.WriteAllOrNone)
 }
 
 func update(ctx context.Context, options spec.Run) error {

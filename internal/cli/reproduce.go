@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,10 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/output/pack"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/run"
 	"dagger/kiln/internal/run/replay"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/sys/files"
 	"dagger/kiln/internal/sys/version"
 )
 
@@ -30,6 +33,40 @@ func reproduceCommand() *cobra.Command {
 	})
 	addCcacheFlags(cmd.Flags(), &call.Run.Ccache)
 	return cmd
+}
+
+// ReadOriginal takes an output, a package, or a manifest inside or outside its output.
+func (local) ReadOriginal(ctx context.Context, options spec.Run) (m manifest.Manifest, altered []string, err error) {
+	given := filepath.Clean(string(options.Reproduce.Manifest))
+	if dir, isInPlace := strings.CutSuffix(given, manifest.Path); isInPlace && hasOutput(filepath.Clean(dir)) {
+		given = filepath.Clean(dir)
+	}
+	if !thisMachine.Contains(spec.Directory(given), ".") && !pack.IsNamedLikeOne(given) {
+		m, err = manifest.ReadFile(given)
+		return m, nil, err
+	}
+	scratch, err := os.MkdirTemp("", "kiln-reproduce-")
+	if err != nil {
+		return m, nil, err
+	}
+	defer os.RemoveAll(scratch)
+	dir, err := pack.Open(ctx, given, filepath.Join(scratch, "package"))
+	if err != nil {
+		return m, nil, err
+	}
+	if m, err = manifest.Read(dir); err != nil {
+		return m, nil, err
+	}
+	_, altered, err = manifest.Actual(ctx, dir, m)
+	return m, altered, err
+}
+
+// hasOutput tells an output from a directory that only keeps a manifest.
+func hasOutput(dir string) bool {
+	m, err := manifest.Read(dir)
+	return err == nil && slices.ContainsFunc(m.Files, func(file manifest.File) bool {
+		return file.Path != manifest.SBOMPath && files.Exists(os.DirFS(dir), file.Path)
+	})
 }
 
 // Rebuild keeps the rebuild in -o, unless the rebuild differs and would replace the original.

@@ -10,15 +10,41 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/spf13/cobra"
+
 	"dagger/kiln/internal/output/audit"
 	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/output/pack"
 	"dagger/kiln/internal/output/wheel"
+	"dagger/kiln/internal/run"
 	"dagger/kiln/internal/run/replay"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step/assemble"
 	"dagger/kiln/internal/sys/proc"
 )
+
+// verifyCommand takes several outputs, which a Dagger function's one text could not tell apart.
+func verifyCommand() *cobra.Command {
+	var call spec.Call
+	cmd := newCommand(run.VerifyCommand, &call, nil)
+	cmd.Use, cmd.Args = cmd.Use+"...", cobra.MinimumNArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		var failures []error
+		for _, given := range args {
+			if len(args) > 1 && !call.Run.Verify.JSON {
+				fmt.Printf("\n%s\n", given)
+			}
+			call.Run.Tree = spec.Directory(given)
+			err := verify(cmd.Context(), call.Run)
+			if err != nil && len(args) > 1 {
+				err = fmt.Errorf("%s: %w", given, err)
+			}
+			failures = append(failures, err)
+		}
+		return errors.Join(failures...)
+	}
+	return cmd
+}
 
 func verify(ctx context.Context, options spec.Run) error {
 	report, err := auditGiven(ctx, options)

@@ -62,3 +62,12 @@ func TestDaggerToolchainRunsTheREADMEsLinkCommand(t *testing.T) {
 		"with-directory", "--path", "/app", "--source", app, "with-directory", "--path", "/app/out", "--source", tree,
 		"with-exec", "--args", "make,-C,/app", "stdout").run(t), "backends of ggml: 1")
 }
+
+func TestDaggerReproducesATreeOnlyIfItsFilesAreIntact(t *testing.T) {
+	daggerCall(t, repo)
+	tree, _ := kiln("build-ggml", "--source", smallGGML()).build(t)
+	again := daggerCall(t, repo, "reproduce", "--tree", tree, "--source", smallGGML())
+	assert.Contains(t, again.run(t), manifest.Identical)
+	appendTo(t, tree, "include/ggml.h", "// edited")
+	assert.Contains(t, again.fail(t), "include/ggml.h differs")
+}

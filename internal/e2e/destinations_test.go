@@ -79,6 +79,9 @@ print(m.license, m.project_urls, "ggml/LICENSE" in m.license_files, acme_libs.LI
 		description, library, _ := strings.Cut(strings.TrimSpace(out), " "+root)
 		assert.Equal(t, "MIT {'Homepage': 'https://example.com/acme'} True", description)
 		cmd("unshare", "--map-root-user", "--root", root, "/load", library).run(t)
+		const byName = `import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).ggml_type_size(0))`
+		alias := glob(t, site, "acme_libs/tree/lib/libggml-base.so.*")[0]
+		assert.Equal(t, "4\n", cmd(filepath.Join(python, "bin", "python"), "-c", byName, alias).run(t))
 		kiln("verify", filepath.Join(site, "acme_libs", "tree")).run(t)
 	})
 

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -186,7 +187,11 @@ func TestHeavyTreeWithoutPluginsLoadsOnlyWhatItIsGiven(t *testing.T) {
 		assert.NotContains(t, run.run(t), "opened")
 		assert.Contains(t, run.with("GGML_BACKEND_PATH="+filepath.Join(dir, "libggml-vulkan.so")).run(t), "opened")
 		addPlugin(lib)
-		assert.NotContains(t, run.run(t), "opened", "a tree without plugins loads none")
+		assert.NotContains(t, run.run(t), "opened", "an earlier tree could have left that name")
+		cmd("cp", "libggml-vulkan.so", "libggml-vulkan-mine.so").in(lib).run(t)
+		assert.Equal(t, readManifest(t, tree).Request.Shared, strings.Contains(run.run(t), "opened"))
+		testkit.Write(t, lib, map[string]string{"libggml-base-mine.so": ""})
+		assert.NotContains(t, run.run(t), "opened", "it is a plugin of a tree with that suffix")
 	}
 }
 

@@ -3,6 +3,7 @@ package e2e
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -211,6 +213,10 @@ func TestDamagedToolchainIsReinstalled(t *testing.T) {
 	}{
 		{"bin/tool", "bin/tool is missing", os.Remove},
 		{"bin/tool", "bin/tool ", shorten},
+		{"bin/tool", "bin/tool has been changed", func(file string) error {
+			later := time.Now().Add(time.Hour)
+			return errors.Join(os.WriteFile(file, []byte("A PROGRAM"), 0o755), os.Chtimes(file, later, later))
+		}},
 		{"lib/tool.pc", "lib/tool.pc ", shorten},
 		{"kiln-installed", "kiln-installed is cut short", shorten},
 		{"kiln-installed", "kiln-installed is cut short", func(file string) error { return os.Truncate(file, 0) }},
@@ -266,4 +272,23 @@ func TestDryRunAndPruneLeaveADamagedToolchainAlone(t *testing.T) {
 	kiln("cache", "prune").with(sandbox.env...).run(t)
 	assert.Equal(t, before, testkit.List(t, string(sandbox.dir)))
 	assert.Empty(t, testkit.Read(t, sets[0].Prefix, "kiln-installed"))
+}
+
+func TestAnInstallDoesNotWaitForAnotherToolchains(t *testing.T) {
+	t.Parallel()
+	m := newCondaMirror(t)
+	sandbox := newLockCache(t, "channel_alias: file://"+m.dir)
+	// This is the lock that an install holds while it compiles its libraries.
+	busy := sandbox.dir.Installing() + "-" + m.lock.ID()
+	same, _ := sandbox.install(t, m.lock)
+	m.lock.Name = "other"
+	other, prefix := sandbox.install(t, m.lock)
+	release, err := sandbox.dir.Use()
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(release(), cache.Locked(t.Context(), busy, nil, func() error {
+		other.run(t)
+		assert.Contains(t, same.under("timeout", "2").fail(t), "waiting for another build")
+		return nil
+	})))
+	expectSmallLock(t, prefix)
 }

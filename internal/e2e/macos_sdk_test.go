@@ -78,5 +78,9 @@ func TestHeavyMacOSLinksWithSDK27(t *testing.T) {
 
 	// The mirror of an older SDK has nothing but links.
 	replaceInStubs(t, sdk, "arm64e.x1-macos", "arm64-macos")
-	build.build(t)
+	other, _ := build.build(t)
+	assert.Contains(t, kiln("diff", tree, other).run(t), "~ macos-sdk hash: ")
+	appendTo(t, sdk, "usr/include/stdlib.h", `static const char edited[] __attribute__((used));`)
+	assert.Contains(t, kiln("reproduce", other, "--source", source, "--macos-sdk", sdk).fail(t),
+		"your --macos-sdk has the hash")
 }

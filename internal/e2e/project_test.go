@@ -158,7 +158,8 @@ func TestUpdateLosesNothing(t *testing.T) {
 	assert.Contains(t, b.kiln("update", "llama").fail(t), `no target takes "llama" from a repository`)
 
 	appendTo(t, b.dir, "kiln.toml", `ref = "gone"`)
-	assert.Contains(t, b.kiln("build", "--locked", "--dry-run").with(stubMicromamba(t)).fail(t), "it lacks ggml gone")
+	assert.Contains(t, b.kiln("build", "--locked", "--dry-run").with(stubMicromamba(t)).fail(t),
+		"because it lacks ggml gone")
 	assert.Contains(t, b.kiln("update").fail(t), "has no tag, branch or pull request gone")
 	assert.Equal(t, lock, testkit.Read(t, b.dir, "kiln.lock"))
 	testkit.Write(t, b.dir, map[string]string{"kiln.lock": "format = 2"})

@@ -61,7 +61,7 @@ func TestHeavyWorkflowsTakeAProjectFromItsFileToARelease(t *testing.T) {
 		r := job().withJob(one)
 		require.NoError(t, os.Symlink(filepath.Join(building.temp, "kiln"), filepath.Join(r.temp, "kiln-built")))
 		r.step(t, "package").run(t)
-		for _, dir := range []string{"packages", "sboms"} {
+		for _, dir := range []string{"packages", "sboms", "commits"} {
 			artifact := filepath.Join(attaching.temp, "kiln-packages", "package@"+one.Flags, dir)
 			require.NoError(t, os.CopyFS(artifact, os.DirFS(filepath.Join(r.temp, "kiln", dir))))
 		}
@@ -71,6 +71,11 @@ func TestHeavyWorkflowsTakeAProjectFromItsFileToARelease(t *testing.T) {
 		./acme_libs-1.2.0-py3-none-manylinux_2_28_x86_64.whl ./binding-1.2.0-linux.tar.gz ./linux.sbom.cdx.json
 		./binding-1.2.0-linux-runtime.tar.gz ./binding-1.2.0-linux-debug.tar.gz`),
 		strings.Fields(attaching.step(t, "attach").run(t)))
+	commits := testkit.Read(t, glob(t, attaching.temp, "kiln-packages/*/commits/linux.commits")[0])
+	assert.Regexp(t, `^\S+/ggml master [0-9a-f]{40}\n$`, commits)
+	testkit.Write(t, attaching.temp, map[string]string{"kiln-packages/b.commits": commits[:len(commits)-2] + "x\n"})
+	assert.Contains(t, attaching.step(t, "attach").fail(t), "different commits of ")
+	require.NoError(t, os.Remove(filepath.Join(attaching.temp, "kiln-packages", "b.commits")))
 	testkit.Write(t, attaching.temp, map[string]string{"kiln-packages/other/binding-1.2.0-linux.tar.gz": ""})
 	assert.Contains(t, attaching.step(t, "attach").fail(t), "two packages are named binding-1.2.0-linux.tar.gz")
 }

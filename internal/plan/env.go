@@ -21,6 +21,8 @@ const (
 	InstallCommand = "install"
 	// EnvCommand prints the variables of a toolchain, which is given as JSON.
 	EnvCommand = "env"
+	// LockCommand completes a project's lock, and prints the result as JSON.
+	LockCommand = "complete-lock"
 	// SDKCommand writes a mirror of Apple's SDK, with which the toolchain can link.
 	SDKCommand = "mirror-sdk"
 )

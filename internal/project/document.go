@@ -9,32 +9,11 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-	"github.com/dustin/go-humanize"
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"dagger/kiln/internal/input/source"
-	"dagger/kiln/internal/sys/files"
 )
-
-// MaxSize is the limit for a project file, and for a lock.
-const MaxSize = 1 << 20
-
-func readText(in io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(files.DecodeText(in), MaxSize+1))
-	if err != nil {
-		return nil, err
-	}
-	return text, CheckSize(len(text))
-}
-
-// CheckSize refuses a file that is over MaxSize.
-func CheckSize(size int) error {
-	if size > MaxSize {
-		return fmt.Errorf("it is over the limit of %s: check that this is the right file", humanize.IBytes(MaxSize))
-	}
-	return nil
-}
 
 // Errors lists everything that is wrong with a project file, one line for each problem.
 type Errors []string
@@ -110,7 +89,7 @@ func (n node) position() unstable.Position { return n.doc.positions[joinPath(n.p
 func (n node) failf(format string, args ...any) {
 	text := fmt.Sprintf("%s:%d: %s", n.doc.name, n.position().Line, fmt.Sprintf(format, args...))
 	text = source.MaskLogins(text)
-	if !slices.Contains(n.doc.errors, text) {
+	if len(n.doc.errors) < maxErrors && !slices.Contains(n.doc.errors, text) {
 		n.doc.errors = append(n.doc.errors, text)
 	}
 }
@@ -134,13 +113,23 @@ func (n node) isKnown(what string, keys []string) bool {
 	if slices.Contains(keys, n.key()) {
 		return true
 	}
-	n.failf("unknown %s %.64q: did you mean %q?", what, n.key(), nearest(n.key(), keys))
+	if len(n.doc.errors) < maxErrors {
+		n.failf("unknown %s %.64q: %s", what, n.key(), suggest(n.key(), keys))
+	}
 	return false
 }
 
-// nearest returns the name that is most like the given text. There must be at least one name.
-func nearest(given string, names []string) string {
+// suggest returns the remedy for an unknown name. There must be at least one known name.
+func suggest(given string, names []string) string {
 	given = strings.ToLower(given[:min(len(given), 64)])
 	distance := func(name string) int { return levenshtein.ComputeDistance(given, strings.ToLower(name)) }
-	return slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
+	nearest := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
+	const fewNames = 12
+	switch {
+	case distance(nearest) <= max(2, len(given)/3) && distance(nearest) < len(given):
+		return fmt.Sprintf("did you mean %q?", nearest)
+	case len(names) <= fewNames:
+		return "choose from " + strings.Join(names, ", ")
+	}
+	return "remove it, or check its name"
 }

@@ -63,7 +63,7 @@ func TestALockPinsTheTargetsUntilTheirRefsMove(t *testing.T) {
 	p := read(t, first)
 	lock, err := ReadLock("kiln.lock", strings.NewReader(firstLock))
 	require.NoError(t, err)
-	require.NoError(t, p.CheckLock(lock))
+	require.Empty(t, lock.Lacks(p.Targets[0]))
 	r, problems := p.Targets[0].Resolve(spec.Call{}, cmdline.Host(""))
 	require.Empty(t, problems)
 	require.NoError(t, p.Targets[0].Pin(&r, lock))
@@ -71,16 +71,17 @@ func TestALockPinsTheTargetsUntilTheirRefsMove(t *testing.T) {
 	assert.Equal(t, []string{"b9000"}, r.Checkouts[0].Tags)
 
 	grown := read(t, first+"[targets.b]\nbuild = 'whisper'\nrepo = 'https://me:s3cret@git.invalid/w'\nref = 'v1'")
-	require.ErrorContains(t, grown.CheckLock(lock), "it lacks whisper v1 of https://git.invalid/w")
+	assert.Equal(t, []Ref{{"whisper", "https://git.invalid/w", "v1"}}, lock.Lacks(grown.Targets[1]))
 	assert.NotContains(t, grown.List(), "s3cret")
 	lookUp := func(Need) (source.Origin, error) { return source.Origin{Commit: strings.Repeat("b", 40)}, nil }
-	added, changes, err := grown.Update(lock, func(Ref) bool { return false }, lookUp)
-	require.NoError(t, err)
+	none, all := func(Ref) bool { return false }, func(Ref) bool { return true }
+	added := grown.Update(lock, none, lookUp)
 	assert.Equal(t, lock.Sources[0], added.Sources[0])
-	assert.Len(t, changes, 1)
-	require.NoError(t, grown.CheckLock(added))
-	require.ErrorContains(t, p.CheckLock(added), `no target builds its "whisper v1`)
-	require.ErrorContains(t, p.CheckLock(nil), "there is no dir/kiln.lock")
+	assert.Len(t, added.Changes, 1)
+	assert.Empty(t, added.Lacks(grown.Targets[1]))
+	assert.Equal(t, added.Sources, p.Update(added.Lock, none, lookUp).Sources, "an unused ref stays")
+	assert.Contains(t, p.Update(added.Lock, all, lookUp).Changes[1],
+		"whisper v1 of https://git.invalid/w: dropped bbbb")
 }
 
 func TestABadLockIsRefused(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/spec"
 )
 
@@ -37,8 +38,9 @@ const (
 type reader struct {
 	dir                        string
 	sources, defaults, targets []node
-	// usedSources names the engines whose tables some target has read.
-	usedSources []string
+	// isUsed has the joined paths of the defaults and the tables of sources that some target has read.
+	isUsed  map[string]bool
+	notices []string
 }
 
 // Read reads the project file at path from in. The error is Errors.
@@ -47,12 +49,19 @@ func Read(path string, in io.Reader) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{dir: filepath.Dir(path)}
+	r := &reader{dir: filepath.Dir(path), isUsed: map[string]bool{}}
 	r.readTables(top)
+	if len(r.targets) > maxTargets {
+		return nil, Errors{fmt.Sprintf("%s: it is over the limit of %d targets: split it into several project files",
+			path, maxTargets)}
+	}
 	p := &Project{Path: path}
 	for _, table := range r.targets {
 		checkName(table, p.Targets)
 		p.Targets = append(p.Targets, r.readTarget(table))
+	}
+	if len(top.doc.errors) == 0 {
+		r.checkUnused(p.Targets)
 	}
 	if len(top.doc.errors) > 0 {
 		return nil, top.doc.errors
@@ -60,12 +69,7 @@ func Read(path string, in io.Reader) (*Project, error) {
 	if len(p.Targets) == 0 {
 		return nil, Errors{path + `: it has no target: add a table such as [targets.linux], with build = "llama"`}
 	}
-	for _, table := range r.sources {
-		if !slices.Contains(r.usedSources, table.key()) {
-			p.Notices = append(p.Notices, fmt.Sprintf("%s:%d: no target takes its source from [sources.%s]",
-				path, table.position().Line, table.key()))
-		}
-	}
+	p.Notices = r.notices
 	return p, nil
 }
 
@@ -121,8 +125,7 @@ func knownEntries(table node, options []spec.Option) []node {
 		case isRunOption(entry.key()):
 			entry.failf("%s is for one run: drop it, and pass --%[1]s to `kiln build`", entry.key())
 		case isOfAnotherCommand && !slices.Contains(keys, entry.key()):
-			entry.failf("this target's build has no option %s: drop it; the nearest key is %q",
-				entry.key(), nearest(entry.key(), keys))
+			entry.failf("this target's build has no option %s: %s", entry.key(), suggest(entry.key(), keys))
 		case entry.isKnown("key", keys):
 			known = append(known, entry)
 		}
@@ -159,42 +162,25 @@ func (r *reader) readTarget(table node) Target {
 	var err error
 	t.Command, err = registry.Build(commandPrefix + name)
 	if err != nil {
-		entries[i].failf("unknown build %.64q: did you mean %q?", name, nearest(name, buildNames()))
+		entries[i].failf("unknown build %.64q: %s", name, suggest(name, buildNames()))
 		return t
 	}
-	options := optionsOf(t.Command)
-	given := map[string]bool{}
-	for _, entry := range slices.Concat(r.defaults, knownEntries(table, options)) {
-		if option, isOption := findOption(options, entry.key()); isOption {
-			t.set(entry, option, r.dir)
-			given[option.Name] = true
-		}
-	}
-	for _, source := range r.sources {
-		r.addSource(&t, source, given)
-	}
+	r.inherit(&t, table)
 	return t
 }
 
-// addSource gives a target those values of an engine's table that the target has not been given already.
-func (r *reader) addSource(t *Target, table node, given map[string]bool) {
-	prefix, isRead := t.sourcePrefix(table.key())
-	if !isRead {
-		return
-	}
-	r.usedSources = append(r.usedSources, table.key())
-	// A directory replaces a repository, and the reverse.
-	isReplaced := map[string]bool{
-		"source": given[prefix+"repo"] || given[prefix+"ref"],
-		"repo":   given[prefix+"source"],
-		"ref":    given[prefix+"source"],
-	}
-	for _, entry := range table.children() {
-		option, isOption := findOption(t.Command.Options, prefix+entry.key())
-		if isOption && !given[option.Name] && !isReplaced[entry.key()] {
-			t.set(entry, option, r.dir)
+// Check returns the problems that the targets have on every machine.
+func (p *Project) Check() error {
+	var all Errors
+	for _, target := range p.Targets {
+		for _, problem := range target.problemsEverywhere() {
+			all = append(all, fmt.Sprintf("%s: the target %s: %s", p.Path, target.Name, source.MaskLogins(problem)))
 		}
 	}
+	if all == nil {
+		return nil
+	}
+	return all
 }
 
 // Select returns the named targets, or all targets if there are no names.
@@ -212,7 +198,7 @@ func (p *Project) Select(names []string) ([]Target, error) {
 		i := slices.Index(known, name)
 		if i < 0 {
 			problems = append(problems,
-				fmt.Sprintf("%s has no target %.64q: did you mean %q?", p.Path, name, nearest(name, known)))
+				fmt.Sprintf("%s has no target %.64q: %s", p.Path, name, suggest(name, known)))
 			continue
 		}
 		selected = append(selected, p.Targets[i])

@@ -1,8 +1,10 @@
 package project
 
 import (
+	"bytes"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -51,7 +53,7 @@ func drawValue(t *rapid.T, option spec.Option) (any, string) {
 	case *[]string:
 		return []any{word, 86}, word + ",86"
 	case *spec.Paths:
-		return []string{word, "/b"}, "dir/" + word + ",/b"
+		return []string{word, "/b"}, "dir/" + word + "\x00/b"
 	case *spec.Directory, *spec.File:
 		return "../" + word, word
 	case *spec.Words:
@@ -70,7 +72,9 @@ func TestATargetIsTheBuildOfTheSameFlags(t *testing.T) {
 		for _, option := range rapid.SliceOfDistinct(rapid.SampledFrom(optionsOf(command)), name).Draw(t, "options") {
 			value, arg := drawValue(t, option)
 			rapid.SampledFrom([]map[string]any{own, defaults}).Draw(t, "table")[keyOf(option)] = value
-			args = append(args, option.Flag()+"="+arg)
+			for item := range strings.SplitSeq(arg, "\x00") {
+				args = append(args, option.Flag()+"="+item)
+			}
 		}
 		encoded, err := toml.Marshal(map[string]any{defaultsKey: defaults, targetsKey: map[string]any{"a": own}})
 		require.NoError(t, err)
@@ -137,8 +141,8 @@ stack: build-stack --engines whisper --llama-ref b9000 --whisper-repo `+whisper+
 torch: build-pytorch --python 3.13
 `, read(t, text).List())
 	}
-	assert.Equal(t, []string{"dir/kiln.toml:1: no target takes its source from [sources.ggml]"},
-		read(t, "[sources.ggml]\nref = 'a'\n[targets.a]\nbuild = 'llama'").Notices)
+	assert.Equal(t, []string{"dir/kiln.toml:1: no target takes its source from [sources.whisper]"},
+		read(t, "[sources.whisper]\nref = 'a'\n[targets.a]\nbuild = 'llama'").Notices)
 	_, err = read(t, example).Select([]string{"locla"})
 	require.EqualError(t, err, `dir/kiln.toml has no target "locla": did you mean "local"?`)
 }
@@ -159,6 +163,8 @@ func TestAMistakeIsRefusedWithItsLine(t *testing.T) {
 		target + "CUDA = true":                   `:3: unknown key "CUDA": did you mean "cuda"?`,
 		target + "patch = ['a']":                 `:3: unknown key "patch": did you mean "patches"?`,
 		target + "python = '3.12'":               ":3: this target's build has no option python",
+		target + "format = 'zip'":                `:3: unknown key "format": remove it`,
+		target + "extends = 'a'":                 `:3: unknown key "extends": remove it`,
 		target + "jobs = 2":                      ":3: jobs is for one run",
 		target + "cuda = 'yes'":                  ":3: cuda must be true or false",
 		target + "macos-version = 13.10":         ":3: macos-version takes text: put the value in quotes",
@@ -178,10 +184,12 @@ func TestAMistakeIsRefusedWithItsLine(t *testing.T) {
 		assert.False(t, fitsSchema(t, schema, text), text)
 	}
 	for text, want := range map[string]string{
-		"[targets.a]\ncuda = true":              `:1: the target "a" does not say what to build`,
-		target + "[targets.A]\nbuild = 'llama'": ":3: a and A would be one directory",
-		target + "ref = master":                 ":3: this is not valid TOML",
-		strings.Repeat("#", MaxSize+1):          ": it is over the limit of 1.0 MiB",
+		"[targets.a]\ncuda = true":                            `:1: the target "a" does not say what to build`,
+		target + "[targets.A]\nbuild = 'llama'":               ":3: a and A would be one directory",
+		target + "[sources.ggml]\npatches = 'a'":              ":3: the target a builds the ggml in its engine's",
+		"[defaults]\nref = 'a'\n[targets.a]\nbuild = 'stack'": ":2: ref cannot reach the target a",
+		target + "ref = master":                               ":3: this is not valid TOML",
+		strings.Repeat("#", MaxSize+1):                        ": it is over the limit of 1.0 MiB",
 	} {
 		_, err := Read("kiln.toml", strings.NewReader(text))
 		require.ErrorContains(t, err, "kiln.toml"+want)
@@ -203,4 +211,80 @@ func TestInitWritesAProjectThatResolves(t *testing.T) {
 			assert.Empty(t, problems, text)
 		}
 	}
+}
+
+func TestPatchesAddUp(t *testing.T) {
+	p := read(t, `[sources.llama]
+		patches = ["a", "b"]
+		[defaults]
+		build = "llama"
+		llama-patches = ["c"]
+		[targets]
+		more.patches = ["d"]
+		repeated.patches = ["b", "a", "c"]
+		none.patches = []
+		stack = { build = "stack", engines = "llama" }
+		own = { ref = "old", patches = "e" }`)
+	assert.Equal(t, `more: build-llama --patch dir/a --patch dir/b --patch dir/c --patch dir/d
+repeated: build-llama --patch dir/b --patch dir/a --patch dir/c
+none: build-llama
+stack: build-stack --engines llama --llama-patch dir/a --llama-patch dir/b --llama-patch dir/c
+own: build-llama --ref old --patch dir/e
+`, p.List())
+	assert.Equal(t, []string{"dir/kiln.toml:11: the target own has its own source and patches, " +
+		"so it does not get dir/a, dir/b, dir/c"}, p.Notices)
+}
+
+func TestATargetForAnotherMachineIsValid(t *testing.T) {
+	const mac = "[targets.a]\nbuild = 'llama'\nplatform = 'darwin/arm64'\ntoolchain = 'system'\nbackends = 'metal'\n"
+	require.NoError(t, read(t, mac).Check())
+	require.ErrorContains(t, read(t, mac+"cpu = 'avx3'").Check(), "dir/kiln.toml: the target a: ")
+	require.ErrorContains(t, read(t, mac+"ref = 'master '").Check(), "not a name that git allows")
+}
+
+func TestAFileOverALimitIsRefusedInLittleMemory(t *testing.T) {
+	var targets strings.Builder
+	for i := range maxTargets + 1 {
+		fmt.Fprintf(&targets, "[targets.t%d]\n", i)
+	}
+	for text, want := range map[string]string{
+		"a" + strings.Repeat(".a", 400_000) + " = 1":                   "8 levels of nesting",
+		"[a" + strings.Repeat(".a", 400_000) + "]":                     "8 levels of nesting",
+		"a = " + strings.Repeat("[", 1_000_000):                        "10000 brackets",
+		"a = " + strings.Repeat("[", 9000) + strings.Repeat("]", 9000): "8 levels of nesting",
+		strings.Repeat("a", 900_000) + " = 1":                          "200 bytes for a key",
+		"a = [" + strings.Repeat("1,", 400_000) + "]":                  "10000 values",
+		"a = '" + strings.Repeat("a", 900_000) + "'":                   "64 KiB for a value",
+		targets.String(): "256 targets",
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := Read("kiln.toml", strings.NewReader(text))
+		runtime.ReadMemStats(&after)
+		require.ErrorContains(t, err, "kiln.toml: it is over the limit of "+want)
+		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(300<<20), want)
+	}
+}
+
+func FuzzProjectFile(f *testing.F) {
+	f.Add(example)
+	f.Add(firstLock)
+	f.Add("[defaults]\nbuild = 'stack'\nllama-patches = ['a']\n[targets.a]\ncpu = 'all'\n[sources.ggml]\nref = 1")
+	f.Fuzz(func(t *testing.T, text string) {
+		if lock, err := ReadLock("kiln.lock", strings.NewReader(text)); err == nil {
+			encoded, err := lock.Encode()
+			require.NoError(t, err)
+			again, err := ReadLock("kiln.lock", bytes.NewReader(encoded))
+			require.NoError(t, err)
+			assert.Len(t, again.Sources, len(lock.Sources))
+		}
+		p, err := Read("kiln.toml", strings.NewReader(text))
+		if err == nil {
+			assert.GreaterOrEqual(t, strings.Count(p.List(), ": build-"), len(p.Targets))
+			err = p.Check()
+		}
+		if err != nil {
+			assert.Regexp(t, `^kiln.toml(:\d+)?: `, err.Error())
+		}
+	})
 }

@@ -76,8 +76,27 @@ func (t *Target) Resolve(call spec.Call, host spec.Host) (spec.Resolved, spec.Pr
 		}
 	}
 	r, problems := registry.Resolve(t.Command, b, host, nil)
+	for i, checkout := range r.Checkouts {
+		if given, isRelative := t.relativeRepos[checkout.Repo]; isRelative {
+			r.Checkouts[i].RecordedAs = filepath.Clean(given)
+		}
+	}
 	t.Command.CheckTurnedOff(t.turnedOff, &r, &problems)
 	return r, append(problems, unsupported...)
+}
+
+// problemsEverywhere returns nothing if some machine that has the target's files could build it.
+func (t *Target) problemsEverywhere() spec.Problems {
+	_, problems := t.Resolve(spec.Call{}, spec.Unchecked(platform.Default.Name))
+	for _, host := range platform.All {
+		if len(problems) == 0 || !t.Build.UsesSystemToolchain() {
+			break
+		}
+		if _, there := t.Resolve(spec.Call{}, spec.Unchecked(host.Name)); len(there) == 0 {
+			return nil
+		}
+	}
+	return problems
 }
 
 // Line returns the target's command with its flags, and with no credentials.

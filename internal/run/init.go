@@ -13,8 +13,8 @@ import (
 	"dagger/kiln/internal/sys/version"
 )
 
-// Init gives each file of a new project to write. It writes nothing if the user has any of the files.
-func Init(ctx context.Context, front FrontEnd, run spec.Run, write func(path string, content []byte) error) error {
+// Init gives the files of a new project to write, by their paths. It writes nothing if the user has any of the files.
+func Init(ctx context.Context, front FrontEnd, run spec.Run, write func(contents map[string][]byte) error) error {
 	contents, err := project.Init(run.Init.Build, run.Init.Repository)
 	if err != nil {
 		return err
@@ -25,10 +25,10 @@ func Init(ctx context.Context, front FrontEnd, run spec.Run, write func(path str
 			return UsageError{path + " exists already: move it away, or run `kiln init` in another directory"}
 		}
 	}
+	if err := write(contents); err != nil {
+		return err
+	}
 	for _, path := range paths {
-		if err := write(path, contents[path]); err != nil {
-			return err
-		}
 		fmt.Fprintln(os.Stderr, "wrote   ", path)
 	}
 	if run.Init.Repository == "" && version.Repository == version.UnknownRepository {

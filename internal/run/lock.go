@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,27 +35,38 @@ func readLock(ctx context.Context, front FrontEnd, p *project.Project) (*project
 }
 
 // lockFor returns the project's lock, which it first completes if need be. A dry run takes the lock as it is.
-func lockFor(ctx context.Context, front FrontEnd, p *project.Project, run spec.Run) (*project.Lock, error) {
+func lockFor(ctx context.Context, front FrontEnd, p *project.Project, run spec.Run) (project.Updated, error) {
+	path := project.LockPath(p.Path)
 	lock, err := readLock(ctx, front, p)
-	if err != nil {
-		return nil, err
-	}
-	outdated := p.CheckLock(lock)
+	isLacking := func(t project.Target) bool { return lock.Lacks(t) != nil }
 	switch {
-	case outdated == nil:
-		plan.PrintNotices(lock.VersionNote(project.LockPath(p.Path)))
-		return lock, nil
-	case run.Project.Locked:
-		return nil, outdated
-	case run.DryRun:
-		return lock, nil
+	case err != nil:
+	case lock == nil && run.Project.Locked:
+		err = fmt.Errorf("there is no %s: run `kiln update`, and commit the file", path)
+	case (lock == nil || slices.ContainsFunc(p.Targets, isLacking)) && !run.Project.Locked && !run.DryRun:
+		return front.CompleteLock(ctx, p)
+	case lock != nil:
+		plan.PrintNotices(lock.VersionNote(path))
 	}
-	return front.CompleteLock(ctx, p, lock)
+	return project.Updated{Lock: lock}, err
 }
 
-// Update runs a call of UpdateCommand on this machine.
+// checkLocked says why a lock has no commit for one of a target's refs.
+func checkLocked(lock project.Updated, p *project.Project, target project.Target, run spec.Run) error {
+	lacking := lock.Lacks(target)
+	switch {
+	case lacking == nil || run.DryRun && !run.Project.Locked:
+		return nil
+	case lock.Failures[lacking[0].String()] != "":
+		return errors.New(lock.Failures[lacking[0].String()])
+	}
+	return fmt.Errorf("%s is out of date, because it lacks %s: run `kiln update --missing`, and commit the file",
+		project.LockPath(p.Path), lacking[0])
+}
+
+// Update runs a call of UpdateCommand on this machine. If any look-up fails, the lock stays as it was.
 func Update(ctx context.Context, front FrontEnd, run spec.Run, env plan.Env) error {
-	p, err := ReadProject(ctx, front, run)
+	p, err := ReadValidProject(ctx, front, run)
 	if err != nil {
 		return err
 	}
@@ -62,14 +75,24 @@ func Update(ctx context.Context, front FrontEnd, run spec.Run, env plan.Env) err
 		return err
 	}
 	movesAll := len(engines) == 0 && !run.Project.Missing
+	unlock, err := files.LockDir(ctx, filepath.Dir(p.Path))
+	defer unlock()
+	if err != nil {
+		return err
+	}
 	old, err := readLock(ctx, front, p)
 	// If every ref moves, a damaged lock has nothing to lose.
-	if err != nil && (!movesAll || errors.Is(err, project.ErrLaterLock)) {
+	if movesAll && errors.Is(err, project.ErrDamagedLock) {
+		plan.PrintNotices(project.LockPath(p.Path) + " is damaged, so every ref is looked up as if it were new")
+	} else if err != nil {
 		return err
 	}
 	moves := func(ref project.Ref) bool { return movesAll || slices.Contains(engines, ref.Engine) }
-	_, err = WriteLock(ctx, env, p, old, moves)
-	return err
+	updated := p.Update(old, moves, lookUp(ctx, env))
+	if len(updated.Failures) > 0 {
+		return errors.New(strings.Join(slices.Sorted(maps.Values(updated.Failures)), "\n"))
+	}
+	return writeLock(p, updated)
 }
 
 func checkEngines(p *project.Project, engines []string) error {
@@ -86,41 +109,58 @@ func checkEngines(p *project.Project, engines []string) error {
 	return nil
 }
 
-// WriteLock writes the project's lock on this machine. If any look-up fails, the file stays as it was.
-func WriteLock(ctx context.Context, env plan.Env, p *project.Project, old *project.Lock, moves func(project.Ref) bool) (
-	*project.Lock, error,
-) {
-	origin := func(need project.Need) (source.Origin, error) { return lookUp(ctx, env, need) }
-	lock, changes, err := p.Update(old, moves, origin)
+// CompleteLock adds the missing refs to the project's lock on this machine. It leaves out a ref whose look-up fails.
+func CompleteLock(ctx context.Context, front FrontEnd, p *project.Project, env plan.Env) (project.Updated, error) {
+	unlock, err := files.LockDir(ctx, filepath.Dir(p.Path))
+	defer unlock()
 	if err != nil {
-		return nil, err
+		return project.Updated{}, err
 	}
-	text, err := lock.Encode()
+	// Another build may have written the lock since the caller read it.
+	old, err := readLock(ctx, front, p)
 	if err != nil {
-		return nil, err
+		return project.Updated{}, err
 	}
-	path := project.LockPath(p.Path)
-	write := func(prepared string) error { return files.Write(prepared, text) }
-	if err := files.Swap(path, write); err != nil {
-		return nil, err
+	updated := p.Update(old, func(project.Ref) bool { return false }, lookUp(ctx, env))
+	if ctx.Err() != nil || updated.Changes == nil && (old != nil || len(updated.Failures) > 0) {
+		return updated, ctx.Err()
 	}
-	if changes == nil {
-		changes = []string{"no commit has moved"}
-	}
-	fmt.Fprintf(os.Stderr, "wrote    %s\n  %s\n", path, strings.Join(changes, "\n  "))
-	return lock, nil
+	return updated, writeLock(p, updated)
 }
 
-func lookUp(ctx context.Context, env plan.Env, need project.Need) (source.Origin, error) {
-	if _, err := proc.Find("git"); err != nil {
-		return source.Origin{}, err
-	}
-	release, err := env.Cache.Use()
+func writeLock(p *project.Project, updated project.Updated) error {
+	text, err := updated.Encode()
 	if err != nil {
-		return source.Origin{}, err
+		return err
 	}
-	env.Credentials = slices.Concat(need.Credentials, env.Credentials)
-	pin := checkout.Pin{Engine: need.Engine, Repo: need.Checkout.Repo, Ref: need.Checkout.Ref}
-	origin, err := pin.LookUp(ctx, env, proc.NewLog(os.Stderr, pin.Name()))
-	return origin, errors.Join(err, release())
+	// The lock can be a link to one that several projects share.
+	path, err := files.Resolve(project.LockPath(p.Path))
+	if err != nil {
+		return err
+	}
+	if err := files.Swap(path, func(prepared string) error { return files.Write(prepared, text) }); err != nil {
+		return err
+	}
+	if updated.Changes == nil {
+		updated.Changes = []string{"no commit has moved"}
+	}
+	fmt.Fprintf(os.Stderr, "wrote    %s\n  %s\n", project.LockPath(p.Path), strings.Join(updated.Changes, "\n  "))
+	return nil
+}
+
+func lookUp(ctx context.Context, env plan.Env) func(project.Need) (source.Origin, error) {
+	return func(need project.Need) (source.Origin, error) {
+		if _, err := proc.Find("git"); err != nil {
+			return source.Origin{}, err
+		}
+		release, err := env.Cache.Use()
+		if err != nil {
+			return source.Origin{}, err
+		}
+		env := env
+		env.Credentials = slices.Concat(need.Credentials, env.Credentials)
+		pin := checkout.Pin{Engine: need.Engine, Repo: need.Checkout.Repo, Ref: need.Checkout.Ref}
+		origin, err := pin.LookUp(ctx, env, proc.NewLog(os.Stderr, pin.Name()), source.OnlyFresh)
+		return origin, errors.Join(err, release())
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,9 +26,19 @@ func ReadProject(ctx context.Context, front FrontEnd, run spec.Run) (*project.Pr
 	return project.Read(path, in)
 }
 
+// ReadValidProject also refuses a project with a target that no build would take.
+func ReadValidProject(ctx context.Context, front FrontEnd, run spec.Run) (*project.Project, error) {
+	p, err := ReadProject(ctx, front, run)
+	if err != nil {
+		return nil, err
+	}
+	plan.PrintNotices(p.Notices...)
+	return p, p.Check()
+}
+
 // Targets lists a project's targets.
 func Targets(ctx context.Context, front FrontEnd, run spec.Run) (string, error) {
-	p, err := ReadProject(ctx, front, run)
+	p, err := ReadValidProject(ctx, front, run)
 	if err != nil {
 		return "", err
 	}
@@ -50,20 +61,32 @@ func BuildProject(ctx context.Context, front FrontEnd, call spec.Call) error {
 		jobs[i], all[i].Err = checkTarget(ctx, front, target, call)
 		all[i].Target = target.Name
 	}
-	refused := all.failures()
-	if len(refused) == len(all) || len(refused) > 0 && !front.KeepsPartialResults() {
+	cannotGoOn := func() bool {
+		failed := len(all.failures())
+		return failed == len(all) || failed > 0 && !front.KeepsPartialResults()
+	}
+	if cannotGoOn() {
 		return UsageError{all.Err().Error()}
 	}
 	lock, err := lockFor(ctx, front, p, call.Run)
 	if err != nil {
 		return err
 	}
-	for _, failure := range refused {
+	for i, target := range targets {
+		all[i].Err = cmp.Or(all[i].Err, checkLocked(lock, p, target, call.Run))
+	}
+	if cannotGoOn() {
+		return all.Err()
+	}
+	for _, ref := range slices.Sorted(maps.Keys(lock.Failures)) {
+		plan.PrintNotices("the lock still lacks " + ref + ", which could not be looked up")
+	}
+	for _, failure := range all.failures() {
 		fmt.Fprintf(os.Stderr, "%s is left out: %v\n", failure.Target, failure.Err)
 	}
 	for i, target := range targets {
 		if all[i].Err == nil {
-			all[i] = buildTarget(ctx, front, target, jobs[i], lock)
+			all[i] = buildTarget(ctx, front, target, jobs[i], lock.Lock)
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()

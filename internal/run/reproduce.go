@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"dagger/kiln/internal/output/audit"
 	"dagger/kiln/internal/output/manifest"
@@ -20,17 +20,18 @@ import (
 
 var errUntrusted = errors.New("nothing was fetched or run: if you trust the manifest, add --yes")
 
-// Reproduce runs a call of replay.Command. It fails unless the build gives the files that the manifest lists.
+// Reproduce runs a call of replay.Command. It fails unless the build gives the files that the manifest lists, and the
+// output, if the call has one, still has those files.
 func Reproduce(ctx context.Context, front FrontEnd, call spec.Call) error {
-	path := string(call.Run.Reproduce.Manifest)
-	if front.Host(ctx).Contains(spec.Directory(path), ".") {
-		path = filepath.Join(path, manifest.Path)
-	}
-	original, err := ReadManifest(ctx, front, path)
+	original, altered, err := front.ReadOriginal(ctx, call.Run)
 	if err != nil {
 		return err
 	}
 	err = rebuild(ctx, front, call, original)
+	if err == nil && altered != nil {
+		return errors.New("the rebuild matches the manifest, but the output that you gave does not\n  " +
+			audit.Printable(strings.Join(altered, "\n  ")))
+	}
 	if err == nil {
 		return nil
 	}

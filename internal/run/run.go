@@ -29,13 +29,16 @@ type FrontEnd interface {
 	Check(ctx context.Context, job Job) spec.Problems
 	// Build runs a job that has no problems.
 	Build(ctx context.Context, job Job) (wasUpToDate bool, err error)
+	// ReadOriginal returns the manifest to reproduce, and a line for each file in which the user's output differs from
+	// it.
+	ReadOriginal(ctx context.Context, run spec.Run) (m manifest.Manifest, altered []string, err error)
 	// Rebuild runs a job that has an Original, and returns the new manifest.
 	Rebuild(ctx context.Context, job Job) (manifest.Manifest, error)
 	// KeepsPartialResults reports whether the user gets the targets that were built when another target fails.
 	KeepsPartialResults() bool
 
 	// CompleteLock looks up the refs that the project's lock lacks, and gives the new lock to the user.
-	CompleteLock(ctx context.Context, p *project.Project, old *project.Lock) (*project.Lock, error)
+	CompleteLock(ctx context.Context, p *project.Project) (project.Updated, error)
 	// Confirm shows what a manifest would run, and returns an error that wraps refusal unless the user agrees.
 	Confirm(ctx context.Context, disclosure string, refusal error) error
 	// ReproduceWith returns the shell command that makes the same call of reproduce with another release of kiln.

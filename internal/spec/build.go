@@ -212,7 +212,7 @@ func (t Target) HIPArchs() []string {
 // WheelsRevision is TreeRevision for wheels.
 //
 //	1  a wheel has the licence of each library that it bundles
-//	2  dyld loads each binary for macOS
+//	2  dyld loads each binary for macOS, and no file has a build path
 const WheelsRevision = 2
 
 // Wheels holds the settings of a build of wheels.

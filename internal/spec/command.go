@@ -56,7 +56,7 @@ func (c Command) AddFlags(flags *pflag.FlagSet, call *Call) {
 		case *File:
 			flags.StringVarP((*string)(field), name, short, "", usage)
 		case *Paths:
-			flags.StringSliceVarP((*[]string)(field), name, short, nil, usage)
+			flags.StringArrayVarP((*[]string)(field), name, short, nil, usage)
 		default:
 			panic(fmt.Sprintf("option %s has the unsupported type %T", name, field))
 		}
@@ -79,11 +79,16 @@ func (c Command) Words(call Call) []string {
 			continue
 		}
 		values, isList := option.Items(&call)
+		_, isPaths := option.In(&call).(*Paths)
 		switch {
 		case option.Argument != "":
 			arguments = append(arguments, values...)
 		case values == nil:
 			flags = append(flags, option.Flag())
+		case isPaths:
+			for _, value := range values {
+				flags = append(flags, option.Flag(), value)
+			}
 		case isList:
 			flags = append(flags, option.Flag(), strings.Join(values, ","))
 		default:

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -52,6 +53,8 @@ type Resolved struct {
 type Checkout struct {
 	Engine, Title string
 	Repo, Ref     string
+	// RecordedAs is as in source.Origin.
+	RecordedAs string
 	// Chosen is the commit that --commits gives for Ref.
 	Chosen string
 	// Commit or SHA256 pins the source when a manifest is reproduced. A project's lock sets Commit and Tags too.
@@ -183,6 +186,7 @@ func (r *Resolver) ResolveSource(u Upstream, recognize func(has func(name string
 	given := r.Source(u.Engine)
 	prefix := "--" + u.Prefix
 	checkout := Checkout{Engine: u.Engine, Title: u.Title}
+	given.Patches = r.splitPaths(given.Patches)
 	for _, path := range given.Patches {
 		r.checkPatchPath(prefix+"patch", path)
 	}
@@ -201,9 +205,24 @@ func (r *Resolver) ResolveSource(u Upstream, recognize func(has func(name string
 		r.Credentials = append(r.Credentials, credential)
 	}
 	checkout.Repo = repo
+	if filepath.IsAbs(repo) && !filepath.IsAbs(given.Repo) {
+		checkout.RecordedAs = filepath.Clean(given.Repo)
+	}
 	checkout.Ref, err = source.ParseRef(cmp.Or(given.Ref, u.Ref))
 	r.Problems.Add(prefix+"ref", err)
 	r.Checkouts = append(r.Checkouts, checkout)
+}
+
+// splitPaths takes a comma for a separator, unless it is part of a path that exists.
+func (r *Resolver) splitPaths(given Paths) (paths Paths) {
+	for _, path := range given {
+		if !strings.Contains(path, ",") || r.Host.Contains(Directory(path), ".") || r.Host.IsFile(File(path)) {
+			paths = append(paths, path)
+		} else {
+			paths = append(paths, strings.Split(path, ",")...)
+		}
+	}
+	return paths
 }
 
 func (r *Resolver) checkPatchPath(flag, path string) {
@@ -211,7 +230,7 @@ func (r *Resolver) checkPatchPath(flag, path string) {
 	case path != "" && r.Host.Contains(Directory(path), "."):
 	case !r.Host.IsFile(File(path)):
 		r.Problems.Addf(flag, "there is no file or directory %q: check its path", path)
-	case !patch.HasExtension(path):
+	case !patch.IsNamedLikeOne(path):
 		r.Problems.Addf(flag, "%s is not named like a patch: end its name in .patch or .diff", path)
 	}
 }

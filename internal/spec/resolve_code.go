@@ -85,12 +85,20 @@ func (r *Resolver) resolveVisibility() {
 
 var libraryName = regexp.MustCompile(`^\w[\w+-]*$`)
 
+// systemLibrary matches the libraries that a tree or its consumers link, on any platform.
+var systemLibrary = regexp.MustCompile(`(?i)^(c|m|mvec|dl|rt|util|resolv|pthread|atomic|z|(std|sup)?c\+\+(abi)?|` +
+	`gcc(_s|_eh)?|unwind|g?omp|[altu]b?san|ssl|crypto|cuda(rt)?|cublas(lt)?|(open)?blas|opencl|vulkan(-1)?|` +
+	`amdhip64|(hip|roc)blas|sycl|system|objc|(kernel|user|advapi|shell|ole|ws2_)32|ucrt(base)?|msvcrt|ntdll)$`)
+
 func (r *Resolver) resolveSingleLibrary() {
 	switch {
 	case r.SingleLibrary == "":
 	case !libraryName.MatchString(r.SingleLibrary):
 		r.Problems.Addf("--single-library", "%q is no library's name: "+
 			"give the name without lib and .so, such as engines", r.SingleLibrary)
+	case systemLibrary.MatchString(r.SingleLibrary):
+		r.Problems.Addf("--single-library", "%s would take the place of the system's library of that name: "+
+			"choose another name, such as engines", r.SingleLibrary)
 	case r.Shared:
 		r.Problems.Addf("--single-library", "it is linked from static libraries: "+
 			"drop it, or drop --shared, --cpu all and sycl")

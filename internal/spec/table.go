@@ -523,6 +523,7 @@ var (
 	}
 	webUI = Option{
 		Name: WebUIInput, Field: func(b *Build) any { return &b.WebUI }, Parameter: "webUI", Unrecorded: true,
+		Ignore: source.IgnoredInWebUI,
 	}
 	wheel      = Option{Name: WheelInput, Field: func(b *Build) any { return &b.Wheel }, Unrecorded: true}
 	wheelhouse = Option{Name: WheelhouseInput, Field: func(b *Build) any { return &b.Wheelhouse }, Unrecorded: true}

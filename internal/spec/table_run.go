@@ -178,7 +178,7 @@ var PackageOptions = []Option{
 		RunField: func(r *Run) any { return &r.Trees },
 	},
 	output.withHelp("The directory to write to. Its other files stay.", ""),
-	force.withHelp("Replace a package that has the same name and other content.", ""),
+	force.withHelp("Replace a package that has the same name and other content, and allow two commits of one ref.", ""),
 	{
 		Name: "format", Help: "tar.gz, zip or wheel.", Default: "zip for Windows, otherwise tar.gz",
 		RunField: func(r *Run) any { return &r.Package.Format },
@@ -295,9 +295,13 @@ func ReproduceOptions(stacked []Upstream) []Option {
 	again := func(u Upstream, help string) Option { return SourceOptions(u)[0].withHelp(help, "") }
 	options := []Option{
 		{
-			Name: "manifest", Argument: "MANIFEST", Required: true,
-			Help:     "The share/kiln/manifest.json of an output.",
+			Name: "manifest", Argument: "DIR|PACKAGE|MANIFEST",
+			Help:     "The share/kiln/manifest.json of an output, whose hashes then stand for the output's files.",
 			RunField: func(r *Run) any { return &r.Reproduce.Manifest },
+		},
+		{
+			Name: tree.Name, RunField: tree.RunField, DaggerOnly: true,
+			Help: "The output itself, in place of --manifest, so that its files are compared too.",
 		},
 		{
 			Name:     "yes",

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -52,9 +51,10 @@ func (w *Words) Set(value string) error {
 func Items(values ...string) []string {
 	isSeparator := func(c rune) bool { return strings.ContainsRune(",; \t", c) }
 	var items []string
-	for _, item := range strings.FieldsFunc(strings.Join(values, ","), isSeparator) {
-		if !slices.Contains(items, item) {
-			items = append(items, item)
+	isListed := map[string]bool{}
+	for item := range strings.FieldsFuncSeq(strings.Join(values, ","), isSeparator) {
+		if !isListed[item] {
+			items, isListed[item] = append(items, item), true
 		}
 	}
 	return items

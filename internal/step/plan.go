@@ -49,7 +49,7 @@ func (p planner) sourceSteps() plan.Graph {
 		if source.Repo != "" {
 			pins = append(pins, &checkout.Pin{
 				Engine: source.Engine, Repo: source.Repo, Ref: source.Ref, Commit: source.Commit, Tags: source.Tags,
-				Chosen: source.Chosen,
+				Chosen: source.Chosen, RecordedAs: source.RecordedAs,
 			})
 		}
 		copies = append(copies, &checkout.Copy{
@@ -208,7 +208,19 @@ func (p planner) wheelSteps() plan.Graph {
 	}
 	return append(graph, &assemble.Wheels{
 		Request: p.command.Record(p.Build), Sources: p.sourceNames(), Parts: parts, SHA256: p.WheelSHA256,
+		Given: p.givenDirs(),
 	})
+}
+
+// givenDirs names the user's directories that a build of wheels reads in place.
+func (p planner) givenDirs() (names []string) {
+	if p.MacOSSDK != "" {
+		names = append(names, spec.MacOSSDKInput)
+	}
+	if p.Wheelhouse != "" {
+		names = append(names, spec.WheelhouseInput)
+	}
+	return names
 }
 
 func (p planner) buildFor(python string) *pybuild.Build {

@@ -43,8 +43,8 @@ type Target struct {
 	File string
 	// ImportLibrary is set for a DLL that programs can link. It is an absolute path.
 	ImportLibrary string
-	// IsDependency says that another target needs the target. Such a program is a generator that the build runs.
-	IsDependency bool
+	// IsGenerator says that the target is a program which only the build runs.
+	IsGenerator bool
 	// PublicHeaders has the absolute paths of the headers that upstream installs with the target.
 	PublicHeaders []string
 	// Own has the flags that the target itself is built with. Usage has the flags that users of a library need.
@@ -108,6 +108,8 @@ type targetReply struct {
 	Name, Type   string
 	Dependencies []struct{ ID string }
 	Artifacts    []struct{ Path string }
+	Sources      []struct{ IsGenerated bool }
+	Install      *struct{}
 	Link         struct {
 		CommandFragments []struct{ Fragment, Role string }
 	}
@@ -142,7 +144,7 @@ func readProject(reply, buildDir string) (*Project, error) {
 	project := &Project{Cache: cache.Entries}
 	// kiln.cmake adds a probe program for each library. The probe's flags are the library's usage requirements.
 	usage := map[string]Flags{}
-	isDependency := map[string]bool{}
+	makesInputs, isInstalled := map[string]bool{}, map[string]bool{}
 	for _, ref := range model.Configurations[0].Targets {
 		raw, err := files.ReadJSON[targetReply](filepath.Join(reply, ref.JSONFile))
 		if err != nil {
@@ -154,9 +156,9 @@ func readProject(reply, buildDir string) (*Project, error) {
 		}
 		for _, dependency := range raw.Dependencies {
 			name, _, _ := strings.Cut(dependency.ID, "::@")
-			// A custom target, such as one that runs the tests, makes nothing that a binary needs.
-			isDependency[name] = isDependency[name] || raw.Type != "UTILITY"
+			makesInputs[name] = makesInputs[name] || raw.mayUseGenerator()
 		}
+		isInstalled[raw.Name] = raw.Install != nil
 		if library, isProbe := strings.CutPrefix(raw.Name, "kiln-probe-"); isProbe {
 			usage[library] = flags
 		} else if slices.Contains([]string{StaticLibrary, SharedLibrary, Plugin, Executable}, raw.Type) {
@@ -165,7 +167,7 @@ func readProject(reply, buildDir string) (*Project, error) {
 	}
 	for _, target := range project.Targets {
 		target.Usage = usage[target.Name]
-		target.IsDependency = isDependency[target.Name]
+		target.IsGenerator = makesInputs[target.Name] && !isInstalled[target.Name]
 		headers := project.Value("KILN_PUBLIC_HEADERS_" + target.Name)
 		if headers != "" {
 			target.PublicHeaders = strings.Split(headers, ";")
@@ -173,6 +175,13 @@ func readProject(reply, buildDir string) (*Project, error) {
 	}
 	slices.SortFunc(project.Targets, func(a, b *Target) int { return strings.Compare(a.Name, b.Name) })
 	return project, nil
+}
+
+// mayUseGenerator is false for a custom target, such as one that runs the tests, and for a program that is only ordered
+// after another.
+func (t targetReply) mayUseGenerator() bool {
+	hasGenerated := slices.Contains(t.Sources, struct{ IsGenerated bool }{true})
+	return t.Type != "UTILITY" && (t.Type != Executable || hasGenerated)
 }
 
 func (t targetReply) target(buildDir string, own Flags) *Target {

@@ -56,18 +56,39 @@ static std::string kiln_folder_of_ggml() {
 #line 1
 `
 
-// ggml.cmake defines KILN_PLUGINS as the names of the tree's plugin files, each between colons.
-const ownPluginsPrelude = `#include <string>
+// ggml.cmake defines KILN_PLUGINS as the names of the tree's plugin files, each between colons. Another file in the
+// directory is an earlier tree's if it is a CPU variant, or if the end of its name is the suffix of a ggml-base there.
+// Any other variant is the user's own.
+const ownPluginsPrelude = `#include <filesystem>
+#include <string>
+#ifndef KILN_PLUGINS
+#define KILN_PLUGINS ""
+#endif
 static bool kiln_has_plugin(const std::string & part_of_name) {
     return std::string(KILN_PLUGINS).find(part_of_name) != std::string::npos;
 }
+static bool kiln_may_open(const std::filesystem::path & file, const std::string & backend) {
+    const auto  utf8 = file.filename().u8string();
+    std::string name(utf8.begin(), utf8.end());
+    if (kiln_has_plugin(":" + name + ":") || backend == "cpu") {
+        return kiln_has_plugin(":" + name + ":");
+    }
+    name.replace(name.find("-" + backend) + 1, backend.size(), "base");
+    std::filesystem::path base = file.parent_path() / name;
+    std::error_code       ignored;
+    return !std::filesystem::exists(base, ignored) &&
+           !std::filesystem::exists(base.replace_extension(".dylib"), ignored);
+}
 `
 
-// isVariant ends the condition on which the loader opens a file to ask for its score.
-const isVariant = "&& ext == file_extension"
-
-const isOwnVariant = ` && (user_search_path || [&] { const auto text = filename.u8string(); ` +
-	`return kiln_has_plugin(":" + std::string(text.begin(), text.end()) + ":"); }())`
+// isVariant ends the condition on which the loader opens a file to ask for its score. If no variant has a score, the
+// loader goes on to the plugin of the plain name.
+const (
+	isVariant    = "&& ext == file_extension"
+	isOwnVariant = " && (user_search_path || kiln_may_open(entry.path(), name))"
+	noVariant    = "if (best_score == 0) {"
+	unlessOwn    = ` if (!user_search_path && !kiln_has_plugin("ggml-" + std::string(name))) { return nullptr; }`
+)
 
 // endOfDefaultSearch matches the end of the branch that lists the default directories.
 var endOfDefaultSearch = regexp.MustCompile(`\}\s*else\s*\{\s*search_paths\.push_back\([^;]*user_search_path`)
@@ -83,8 +104,8 @@ func inspectPluginLoader(fsys fs.FS) error {
 	return nil
 }
 
-// adjustPluginSearch makes the ggml in dir look only for the tree's own plugins, in the directory that libggml is
-// loaded from. That directory can also hold an earlier tree's plugins, and the other default directories an attacker's.
+// adjustPluginSearch makes the ggml in dir look only in the directory that libggml is loaded from, because the other
+// default directories can hold an attacker's plugins. A static ggml has no such directory.
 func adjustPluginSearch(dir string, s spec.Settings) error {
 	if !s.Platform().OS.HasDlopen {
 		if err := adjustDependencySearch(dir); err != nil {
@@ -99,8 +120,8 @@ func adjustPluginSearch(dir string, s spec.Settings) error {
 	if err != nil {
 		return err
 	}
-	keptDirs := "0"
-	if s.Plugins() && hasPluginDir(text) {
+	keptDirs := 0
+	if s.Shared && hasPluginDir(text) {
 		prelude := pluginDirPrelude
 		if !s.Platform().OS.HasDlopen {
 			prelude = windowsPluginDirPrelude
@@ -112,9 +133,10 @@ func adjustPluginSearch(dir string, s spec.Settings) error {
 			return err
 		}
 		text = bytes.ReplaceAll(text, []byte(isVariant), []byte(isVariant+isOwnVariant))
-		keptDirs = `kiln_has_plugin("ggml-" + std::string(name)) ? 1 : 0`
+		text = bytes.ReplaceAll(text, []byte(noVariant), []byte(noVariant+unlessOwn))
+		keptDirs = 1
 	}
-	text = endOfDefaultSearch.ReplaceAll(text, fmt.Appendf(nil, "search_paths.resize(%s); $0", keptDirs))
+	text = endOfDefaultSearch.ReplaceAll(text, fmt.Appendf(nil, "search_paths.resize(%d); $0", keptDirs))
 	if s.LibSuffix != "" && s.Plugins() {
 		text, err = addPluginSuffix(text, s)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/target/backend"
+	"dagger/kiln/internal/target/platform"
 )
 
 var unsupported = []engine.Unsupported{
@@ -22,6 +23,12 @@ var unsupported = []engine.Unsupported{
 		Option: "CMAKE_PROJECT_INCLUDE",
 		Reason: "is how kiln adds its own code to each project: use CMAKE_PROJECT_INCLUDE_BEFORE, " +
 			"or CMAKE_PROJECT_<name>_INCLUDE",
+	},
+	{
+		Option: "GGML_STATIC",
+		Reason: "cannot link programs statically with glibc", Instead: "--libc musl",
+		// Without programs, it chooses the static libraries of CUDA and of a BLAS.
+		Unless: func(r *spec.Resolver) bool { return len(r.Programs) == 0 || r.Platform().OS.ABI != platform.ABIGlibc },
 	},
 	outsideLayout("CMAKE_INSTALL_BINDIR", "bin"),
 	outsideLayout("CMAKE_INSTALL_INCLUDEDIR", "include"),

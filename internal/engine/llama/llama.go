@@ -64,6 +64,7 @@ var unsupported = append(engine.ForwardedBackends("LLAMA_", "CANN", "CUDA", "MET
 	engine.Downloads("LLAMA_LLGUIDANCE", "LLGuidance and its Rust crates", ""),
 	engine.Downloads("LLAMA_BUILD_BORINGSSL", "BoringSSL", "FETCHCONTENT_SOURCE_DIR_BORINGSSL"),
 	engine.Downloads("LLAMA_BUILD_LIBRESSL", "LibreSSL", "FETCHCONTENT_SOURCE_DIR_LIBRESSL"),
+	engine.Downloads("LLAMA_CONNECT", "a ready-made llama-connect", ""),
 	needsWebUI("LLAMA_BUILD_UI"), needsWebUI("LLAMA_USE_PREBUILT_UI"))
 
 func resolve(r *spec.Resolver) {

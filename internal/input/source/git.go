@@ -26,6 +26,8 @@ type Git struct {
 	Credentials []string
 	// Sparse, if set, lists the only directories of a repository to fetch and check out.
 	Sparse []string
+	// RecordedAs is as in Origin, for the repository that is checked out.
+	RecordedAs string
 	// FirstDelay is the delay after the first failed attempt. The delay doubles after each further attempt.
 	FirstDelay time.Duration
 	Log        *proc.Log

@@ -15,6 +15,9 @@ type Origin struct {
 	Repo   string `json:"repo,omitempty"`
 	Ref    string `json:"ref,omitempty"`
 	Commit string `json:"commit,omitempty"`
+	// RecordedAs is the relative path by which the user named a repository on this machine. A manifest has it in place
+	// of Repo, which depends on the builder's directory.
+	RecordedAs string `json:"recordedAs,omitempty"`
 	// Tags lists those of the commit's tags that name a version.
 	Tags       []string `json:"tags,omitempty"`
 	Submodules []Origin `json:"submodules,omitempty"`

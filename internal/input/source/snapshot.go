@@ -1,12 +1,18 @@
 package source
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
+	"runtime"
 
+	"golang.org/x/sync/errgroup"
+
+	"dagger/kiln/internal/sys/ctxio"
 	"dagger/kiln/internal/sys/files"
 )
 
@@ -30,6 +36,30 @@ func Snapshot(src, dst string, ignored []string, dirs ...string) (Copy, error) {
 		return Copy{LeftOut: found.leftOut}, explainUnreadable(src, err)
 	}
 	return Copy{SHA256: treeHash(found.entries, digests), LeftOut: found.leftOut}, nil
+}
+
+// Hash identifies a directory that a build reads in place.
+func Hash(ctx context.Context, dir string) (string, error) {
+	found, err := list(dir, files.EditorFiles, nil)
+	if err != nil {
+		return "", explainUnreadable(dir, err)
+	}
+	digests := make([]files.Digest, len(found.entries))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, entry := range found.entries {
+		if entry.Link != "" {
+			continue
+		}
+		// The modes are left out: a zip loses them, and nothing here is run.
+		group.Go(func() error {
+			sum, err := ctxio.SHA256(ctx, filepath.Join(dir, entry.Name))
+			digests[i].SHA256 = []byte(sum)
+			return explainUnreadable(dir, err)
+		})
+	}
+	err = group.Wait()
+	return treeHash(found.entries, digests), err
 }
 
 // treeHash must never change its format: released manifests record this hash, and `kiln reproduce` compares it.

@@ -51,6 +51,10 @@ func (g Git) checkoutSubmodule(
 		return nil, err
 	}
 	submodule.Repo = repo
+	if g.RecordedAs != "" && isRelativeURL(address) {
+		submodule.RecordedAs = path.Join(g.RecordedAs, address)
+	}
+	g.RecordedAs = submodule.RecordedAs
 	if credential != "" {
 		g.Credentials = append(slices.Clone(g.Credentials), credential)
 	}
@@ -80,9 +84,13 @@ func submoduleURL(config, dir string) string {
 	return values[section+".url"]
 }
 
+func isRelativeURL(address string) bool {
+	return strings.HasPrefix(address, "./") || strings.HasPrefix(address, "../")
+}
+
 // submoduleRepo is like ParseRepo for a URL from .gitmodules, which may be relative to the parent repository's URL.
 func submoduleRepo(parent, address string) (repo, credential string, err error) {
-	if strings.HasPrefix(address, "./") || strings.HasPrefix(address, "../") {
+	if isRelativeURL(address) {
 		address, err = joinRelativeURL(parent, address)
 		if err != nil {
 			return "", "", err

@@ -165,6 +165,13 @@ func (s *subject) isCompiledHere(name string) bool {
 	return !s.promises.Packed && !strings.HasPrefix(name, platform.RuntimeDir+"/")
 }
 
+func (s *subject) revision() int {
+	if wheels := s.manifest.Request.Wheels; wheels != nil {
+		return wheels.Revision
+	}
+	return s.manifest.Request.Revision
+}
+
 func (s *subject) binaries() []binary.File { return slices.Concat(s.loose, s.packed) }
 
 // locate returns the directory that has a file of the output or of one of its archives, and the file's name there.

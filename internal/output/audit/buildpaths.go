@@ -21,6 +21,9 @@ import (
 // cacheShape matches what any kiln's cache directory has below it.
 var cacheShape = regexp.MustCompile(`^/(work/\d+/(src|build|parts)/|toolchains/[\w.-]+-[0-9a-f]{12}\b)`)
 
+// pathlessWheelsRevision is the first revision of wheels that promises to have no build path.
+const pathlessWheelsRevision = 2
+
 func checkBuildPaths(ctx context.Context, s *subject, r *Result) error {
 	for _, file := range s.found {
 		// Bundled libraries name the directories of their own makers.
@@ -44,8 +47,7 @@ func checkBuildPaths(ctx context.Context, s *subject, r *Result) error {
 		}
 	}
 	checkTimestamps(s.loose, r)
-	// In wheels, the project's own packaging writes build paths, and nothing looks for files in those paths.
-	if r.Status == Failed && s.promises.Packed {
+	if r.Status == Failed && s.promises.Packed && s.revision() < pathlessWheelsRevision {
 		r.Status = Warning
 	}
 	return nil

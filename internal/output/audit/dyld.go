@@ -13,16 +13,12 @@ import (
 const dyldRevision = 2
 
 func checkDyld(ctx context.Context, s *subject, r *Result) error {
-	revision := s.manifest.Request.Revision
-	if wheels := s.manifest.Request.Wheels; wheels != nil {
-		revision = wheels.Revision
-	}
 	switch {
 	case s.promises.Platform().OS.ABI != platform.ABIMacOS:
 		return r.skip("the output is not for macOS")
 	case s.promises.Foreign:
 		return r.skip(noBinaries)
-	case revision < dyldRevision:
+	case s.revision() < dyldRevision:
 		return r.skip("the kiln that built the output did not promise this")
 	}
 	isChecked := map[string]bool{} // a universal binary is listed once for each half

@@ -55,6 +55,8 @@ type File struct {
 
 	// Defines counts the strong definitions of each symbol in an engine's C API.
 	Defines map[string]int
+	// Globals lists an archive's C functions.
+	Globals []string
 	// OpenMP lists the OpenMP runtimes that the file calls.
 	OpenMP Set
 	// CodeSize is the size of the machine code in bytes. Extensions lists the instruction set extensions that the code

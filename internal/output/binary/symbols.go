@@ -13,6 +13,9 @@ func (f *File) define(name string, strong bool) {
 	if strong && engineSymbol.MatchString(name) || name == "ggml_init" {
 		f.Defines[name]++
 	}
+	if strong && f.Archive && !strings.HasPrefix(name, "_Z") {
+		f.Globals = append(f.Globals, strings.Clone(name))
+	}
 }
 
 // A static archive has no symbol versions. These tables list the symbols that make code from a newer system fail to

@@ -70,8 +70,7 @@ func binaries(ctx context.Context, o output) (facts, error) {
 	return found, nil
 }
 
-// symbols has each C symbol of a library, and the number of a shared library's C++ symbols. Of a static library, it has
-// the symbols with an engine's prefix.
+// symbols has each C symbol of a library, and the number of a shared library's C++ symbols.
 func symbols(ctx context.Context, o output) (facts, error) {
 	found := facts{}
 	for name, file := range o.linked() {
@@ -104,7 +103,7 @@ func (o output) exports(ctx context.Context, name string) ([]string, error) {
 	case err != nil || file == nil:
 		return nil, err
 	case file.Archive:
-		return slices.Collect(maps.Keys(file.Defines)), nil
+		return file.Globals, nil
 	case file.Format == binary.PE:
 		return file.Exports, nil
 	}

@@ -17,7 +17,9 @@ type facts map[string]string
 // output is one side of the comparison.
 type output struct {
 	dir string
+	// Manifest has the files that are there, and altered says how those differ from the recorded ones.
 	manifest.Manifest
+	altered []string
 }
 
 // section is one aspect of an output.
@@ -48,10 +50,16 @@ func Report(ctx context.Context, oldDir, newDir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if len(manifest.Differences(before.Files, after.Files)) == 0 {
-		return "the outputs have the same files\n", nil
-	}
 	var report strings.Builder
+	for i, o := range []output{before, after} {
+		if o.altered != nil {
+			fmt.Fprintf(&report, "changed in the %s output since its build\n  ~ %s\n",
+				[]string{"old", "new"}[i], strings.Join(o.altered, "\n  ~ "))
+		}
+	}
+	if len(manifest.Differences(before.Files, after.Files)) == 0 {
+		return report.String() + "the outputs have the same files\n", nil
+	}
 	var unchanged []string
 	for _, s := range sections {
 		lines, err := s.compare(ctx, before, after)
@@ -73,11 +81,12 @@ func Report(ctx context.Context, oldDir, newDir string) (string, error) {
 
 func readOutput(ctx context.Context, dir string) (output, error) {
 	m, err := manifest.Read(dir)
+	o := output{dir: dir, Manifest: m}
 	if err == nil {
-		m, _, err = manifest.Narrow(ctx, dir, m)
+		o.Files, o.altered, err = manifest.Actual(ctx, dir, m)
 	}
-	m.Files = slices.DeleteFunc(m.Files, func(file manifest.File) bool { return file.Path == manifest.SubsetPath })
-	return output{dir: dir, Manifest: m}, err
+	o.Files = slices.DeleteFunc(o.Files, func(file manifest.File) bool { return file.Path == manifest.SubsetPath })
+	return o, err
 }
 
 func (s section) compare(ctx context.Context, oldOutput, newOutput output) ([]string, error) {

@@ -54,6 +54,9 @@ func options(_ context.Context, o output) (facts, error) {
 	}
 	found := facts{}
 	found.addJSON(request)
+	for flag, hash := range o.Inputs {
+		found[flag+" hash"] = fmt.Sprintf("%.12s", hash)
+	}
 	return found, nil
 }
 

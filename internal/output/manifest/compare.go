@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -66,6 +67,12 @@ func (m Manifest) Compare(rebuilt Manifest) error {
 	}
 	if len(lines) == 0 {
 		return nil
+	}
+	for _, flag := range slices.Sorted(maps.Keys(m.Inputs)) {
+		if m.Inputs[flag] != rebuilt.Inputs[flag] {
+			hint = fmt.Sprintf("\nyour --%.40s has the hash %.12s, and the original's had %.12s: give the original's",
+				flag, rebuilt.Inputs[flag], m.Inputs[flag])
+		}
 	}
 	return errors.New("the rebuild is not identical\n  " + strings.Join(lines, "\n  ") + hint)
 }

@@ -30,6 +30,8 @@ type Manifest struct {
 	Request   Request   `json:"request"`
 	Sources   []Source  `json:"sources"`
 	Toolchain Toolchain `json:"toolchain"`
+	// Inputs has a hash of each of the user's directories that is no source, such as macos-sdk, by its flag.
+	Inputs map[string]string `json:"inputs,omitempty"`
 	// Minimum is set for a tree that a locked toolchain built, and for every tree for macOS.
 	Minimum *Minimum `json:"floor,omitempty"`
 	// NVIDIADriver is set for an output with CUDA kernels that kiln compiled.

@@ -46,6 +46,16 @@ func Survey(ctx context.Context, tree string, m Manifest) (found []File, unreada
 	return restoreOptionalLinks(found, m.Files), unreadable, err
 }
 
+// Actual describes the files that an output or an unpacked package has, and how they differ from its manifest m.
+func Actual(ctx context.Context, dir string, m Manifest) (found []File, differences []string, err error) {
+	m, _, err = Narrow(ctx, dir, m)
+	if err != nil {
+		return nil, nil, err
+	}
+	found, err = allOrNone(Survey(ctx, dir, m))
+	return found, Differences(m.Files, found), err
+}
+
 func allOrNone(found []File, unreadable map[string]error, err error) ([]File, error) {
 	if err != nil {
 		return nil, err

@@ -2,9 +2,9 @@ package pack
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -40,7 +40,7 @@ func isWebAddress(text string) bool {
 }
 
 // writeMetadata names no address unless the user gives one: a source's repository can be private.
-func (t Tree) writeMetadata(w *wheel.Wheel, o Options) error {
+func (t Tree) writeMetadata(ctx context.Context, w *wheel.Wheel, o Options) error {
 	var metadata strings.Builder
 	add := func(name, value string) {
 		if value != "" {
@@ -66,7 +66,7 @@ func (t Tree) writeMetadata(w *wheel.Wheel, o Options) error {
 	for _, name := range t.paths() {
 		if licence, isLicence := strings.CutPrefix(name, "share/licenses/"); isLicence {
 			add("License-File", licence)
-			if err := files.Copy(w.Licences(filepath.FromSlash(licence)), os.DirFS(t.Dir), name); err != nil {
+			if err := files.Copy(w.Licences(filepath.FromSlash(licence)), t.audited(ctx), name); err != nil {
 				return err
 			}
 		}

@@ -8,12 +8,18 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/sys/archive"
 )
+
+var tarName, zipName = regexp.MustCompile(`(?i)\.(tar\.gz|tgz)$`), regexp.MustCompile(`(?i)\.(zip|whl)$`)
+
+// IsNamedLikeOne reports whether Open takes a file of that name for a package.
+func IsNamedLikeOne(name string) bool { return tarName.MatchString(name) || zipName.MatchString(name) }
 
 // Open returns the directory of the tree at a path. If the path is a package, Open first unpacks it into the new
 // directory dir. A wheel's libraries get their original names back there. A package is untrusted.
@@ -28,10 +34,10 @@ func Open(ctx context.Context, given, dir string) (string, error) {
 	}
 	var names []string
 	var err error
-	switch name := strings.ToLower(given); {
-	case strings.HasSuffix(name, ".tar.gz"), strings.HasSuffix(name, ".tgz"):
+	switch {
+	case tarName.MatchString(given):
 		names, err = archive.ExtractTarGzip(ctx, given, dir, archive.DownwardLinks)
-	case strings.HasSuffix(name, ".zip"), strings.HasSuffix(name, ".whl"):
+	case zipName.MatchString(given):
 		names, err = unzip(ctx, given, dir)
 	default:
 		return "", fmt.Errorf("%s is a file, but no .tar.gz, .zip or .whl: give an output or a package of kiln's",

@@ -18,7 +18,6 @@ import (
 	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/sys/archive"
-	"dagger/kiln/internal/sys/ctxio"
 	"dagger/kiln/internal/sys/files"
 )
 
@@ -65,6 +64,8 @@ type Tree struct {
 	Dir      string
 	Manifest manifest.Manifest
 	Promises artifact.Promises
+	// ManifestSHA256 is the hash of the manifest's file, from before Manifest was read.
+	ManifestSHA256 string
 }
 
 // Write writes the tree's packages into the empty directory out. It returns notices for the user.
@@ -159,5 +160,5 @@ func (t Tree) writeArchive(
 	if format == Zip {
 		write = archive.WriteZipWithLinks
 	}
-	return write(stem+"."+format, ctxio.DirFS(ctx, t.Dir), entries)
+	return write(stem+"."+format, t.audited(ctx), entries)
 }

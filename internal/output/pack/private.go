@@ -1,9 +1,12 @@
 package pack
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"math/big"
 	"os"
 	"path"
@@ -100,6 +103,37 @@ func rename(ctx context.Context, dir string, paths map[string]string) error {
 	return nil
 }
 
+// aliases returns, for each original path of a renamed ELF library, a file that loads the library.
+func aliases(dir string, renamed map[string]string) (map[string][]byte, error) {
+	contents := map[string][]byte{}
+	for original, private := range renamed {
+		if path.Ext(private) != ".so" {
+			continue
+		}
+		if !filepath.IsLocal(original) || !filepath.IsLocal(private) {
+			return nil, fmt.Errorf("%s names a file outside the tree: get the package again", manifest.SubsetPath)
+		}
+		var err error
+		contents[original], err = binary.AliasOf(filepath.Join(dir, private), path.Base(private))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return contents, nil
+}
+
+// makePrivate renames the libraries in dir.
+func makePrivate(ctx context.Context, dir string, renamed map[string]string) error {
+	if err := rename(ctx, dir, renamed); err != nil {
+		return err
+	}
+	contents, err := aliases(dir, renamed)
+	for name, content := range contents {
+		err = errors.Join(err, files.Create(filepath.Join(dir, name), bytes.NewReader(content), 0o755))
+	}
+	return err
+}
+
 // withOriginalNames returns a tree with the files that its manifest has the hashes of. It changes the tree only if the
 // tree is inside scratch, and otherwise makes scratch a copy.
 func withOriginalNames(ctx context.Context, tree, scratch string) (string, error) {
@@ -112,6 +146,16 @@ func withOriginalNames(ctx context.Context, tree, scratch string) (string, error
 			return "", err
 		}
 		tree = scratch
+	}
+	contents, err := aliases(tree, subset.Renamed)
+	if err != nil {
+		return "", err
+	}
+	for name, want := range contents {
+		// The library is about to replace this file, so the audit would not see it.
+		if sum, _ := files.SHA256(filepath.Join(tree, name)); sum != fmt.Sprintf("%x", sha256.Sum256(want)) {
+			return "", fmt.Errorf("%s is missing or has been changed: get the package again", name)
+		}
 	}
 	original := map[string]string{}
 	for from, to := range subset.Renamed {

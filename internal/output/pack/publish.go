@@ -1,28 +1,24 @@
 package pack
 
 import (
-	"errors"
+	"context"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
 
 	"dagger/kiln/internal/sys/files"
 )
 
-// SumsFile lists the hashes of a directory's packages, in the format of sha256sum.
-const SumsFile = "SHA256SUMS"
-
-var sumLine = regexp.MustCompile(`(?m)([0-9a-f]{64}) [ *]([^\r\n]+)`)
-
-// Publish moves the packages in the directory staged to out, on the same file system, and adds them to out's SumsFile.
-// It returns their paths. Unless force is set, it moves nothing if a package would replace a different file.
-func Publish(staged, out string, force bool) ([]string, error) {
+// Publish moves the tree's packages in the directory staged to out, on the same file system, and adds them to out's
+// SumsFile. It returns their paths. Unless force is set, it moves nothing if a package would replace a different file,
+// or if the release in out is of another commit.
+func (t Tree) Publish(ctx context.Context, staged, out string, o Options, force bool) ([]string, error) {
 	names, err := files.List(os.DirFS(staged))
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := files.LockDir(ctx, out)
+	defer unlock()
 	if err != nil {
 		return nil, err
 	}
@@ -31,21 +27,23 @@ func Publish(staged, out string, force bool) ([]string, error) {
 		return nil, err
 	}
 	for _, name := range names {
-		sums[name], err = files.SHA256(filepath.Join(staged, name))
+		sum, err := files.SHA256(filepath.Join(staged, name))
 		if err != nil {
 			return nil, err
 		}
 		earlier, err := files.SHA256(filepath.Join(out, name))
-		if err == nil && earlier != sums[name] && !force {
+		if err == nil && earlier != sum && !force {
 			return nil, fmt.Errorf("%s exists, with other content: tell the packages apart with --version or --label, "+
 				"or replace it with --force", filepath.Join(out, name))
 		}
+		sums.set(name, sum)
 	}
-	var text strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(sums)) {
-		fmt.Fprintf(&text, "%s  %s\n", sums[name], name)
+	if !force {
+		if err := t.checkRelease(ctx, out, o); err != nil {
+			return nil, err
+		}
 	}
-	if err := files.Write(filepath.Join(staged, SumsFile), []byte(text.String())); err != nil {
+	if err := files.Write(filepath.Join(staged, SumsFile), sums.text()); err != nil {
 		return nil, err
 	}
 	var paths []string
@@ -56,19 +54,4 @@ func Publish(staged, out string, force bool) ([]string, error) {
 		paths = append(paths, filepath.Join(out, name))
 	}
 	return paths[:len(names)], nil
-}
-
-// readSums returns the recorded hashes of the files that are still there.
-func readSums(dir string) (map[string]string, error) {
-	text, err := os.ReadFile(filepath.Join(dir, SumsFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	sums := map[string]string{}
-	for _, match := range sumLine.FindAllStringSubmatch(string(text), -1) {
-		if name := filepath.Clean(match[2]); files.Exists(os.DirFS(dir), name) {
-			sums[name] = match[1]
-		}
-	}
-	return sums, nil
 }

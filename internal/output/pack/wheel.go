@@ -17,7 +17,6 @@ import (
 
 	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/output/wheel"
-	"dagger/kiln/internal/sys/ctxio"
 	"dagger/kiln/internal/sys/files"
 	"dagger/kiln/internal/target/platform"
 )
@@ -60,7 +59,7 @@ func (t Tree) writeWheel(ctx context.Context, out string, o Options) ([]string, 
 			"or, for another index, add --private-index",
 			refusal, cmp.Or(tag.Obstacle, "drop that part, and tell variants apart with --label"))
 	}
-	if err := t.writeMetadata(w, o); err != nil {
+	if err := t.writeMetadata(ctx, w, o); err != nil {
 		return nil, err
 	}
 	if err := w.CheckMetadata(); err != nil {
@@ -84,6 +83,9 @@ var (
 	labelSeparators = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
+var pythonKeywords = strings.Fields(`and as assert async await break class continue def del elif else except finally
+	for from global if import in is lambda nonlocal not or pass raise return try while with yield`)
+
 // wheelName also returns the name of the module, which is the same for every label.
 func (t Tree) wheelName(o Options) (name wheel.Name, module string, err error) {
 	given := cmp.Or(o.Version, t.defaultVersion())
@@ -100,6 +102,9 @@ func (t Tree) wheelName(o Options) (name wheel.Name, module string, err error) {
 			given)
 	}
 	module = wheel.Normalize(name.Project)
+	if slices.Contains(pythonKeywords, module) {
+		return name, "", fmt.Errorf("--name: Python cannot import %q, which is a keyword: use %[1]s-libs", module)
+	}
 	if o.Label != "" {
 		name.Project += "-" + strings.Trim(labelSeparators.ReplaceAllString(strings.ToLower(o.Label), "-"), "-")
 	}
@@ -119,7 +124,7 @@ func (t Tree) copyForWheel(ctx context.Context, dst, project string, runtimeOnly
 	})
 	names, subset := t.withoutLinks(slices.Concat(runtime, headers))
 	for _, name := range names {
-		if err := files.Copy(filepath.Join(dst, name), ctxio.DirFS(ctx, t.Dir), name); err != nil {
+		if err := files.Copy(filepath.Join(dst, name), t.audited(ctx), name); err != nil {
 			return nil, err
 		}
 	}
@@ -128,7 +133,7 @@ func (t Tree) copyForWheel(ctx context.Context, dst, project string, runtimeOnly
 	if err != nil {
 		return nil, err
 	}
-	if err := rename(ctx, dst, subset.Renamed); err != nil {
+	if err := makePrivate(ctx, dst, subset.Renamed); err != nil {
 		return nil, err
 	}
 	paths := map[string]string{}

@@ -87,7 +87,7 @@ func (s *Selection) programNames(settings spec.Settings) []string {
 		return names
 	}
 	for _, target := range s.project.Targets {
-		if target.Type == cmake.Executable && !target.IsDependency {
+		if target.Type == cmake.Executable && !target.IsGenerator {
 			names = append(names, target.Name)
 		}
 	}

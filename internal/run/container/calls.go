@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"dagger/kiln/internal/engine/registry"
@@ -37,8 +39,10 @@ func (s *session) buildProject(ctx context.Context, _ spec.Command, call spec.Ca
 
 func (s *session) initProject(ctx context.Context, _ spec.Command, call spec.Call) (Result, error) {
 	var dir Source
-	err := run.Init(ctx, s, call.Run, func(name string, content []byte) error {
-		dir.Entries = append(dir.Entries, textFile(name, string(content)))
+	err := run.Init(ctx, s, call.Run, func(contents map[string][]byte) error {
+		for _, name := range slices.Sorted(maps.Keys(contents)) {
+			dir.Entries = append(dir.Entries, textFile(name, string(contents[name])))
+		}
 		return nil
 	})
 	return Result{Directory: dir}, err
@@ -46,7 +50,7 @@ func (s *session) initProject(ctx context.Context, _ spec.Command, call spec.Cal
 
 // update returns a directory that has only the new lock, at the lock's path in the project.
 func (s *session) update(ctx context.Context, _ spec.Command, call spec.Call) (Result, error) {
-	p, err := run.ReadProject(ctx, s, call.Run)
+	p, err := run.ReadValidProject(ctx, s, call.Run)
 	if err != nil {
 		return Result{}, err
 	}

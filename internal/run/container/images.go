@@ -80,7 +80,7 @@ func lockedVolume(dir string) Volume {
 	return v
 }
 
-var downloads = Volume{Name: volume(CacheDir.Packages()).Name, Path: DownloadsDir, Locked: true}
+var downloads = Volume{Name: volume(CacheDir.Packages()).Name, Path: DownloadsDir}
 
 // toolchain returns a container with kiln and the locks. Each lock is a layer, so builds share the compilers' layer.
 func (p Planner) toolchain(locks ...string) *Container {
@@ -93,7 +93,7 @@ func (p Planner) toolchain(locks ...string) *Container {
 	return c
 }
 
-// git returns a container with git and kiln. The install uses no volume, so that it need not wait for a toolchain's.
+// git returns a container with git and kiln. Only kiln can lock the volume of downloads, so the install uses none.
 func (p Planner) git() *Container {
 	installed := p.install(images.Git)
 	installed.Temps = []string{DownloadsDir}
@@ -123,7 +123,7 @@ func (p Planner) withKiln(c *Container) *Container {
 func (p Planner) compileKiln() Source {
 	const module = "/module"
 	withGo := p.install(images.Bootstrap)
-	withGo.Volumes = []Volume{downloads}
+	withGo.Temps = []string{DownloadsDir}
 	source := Source{
 		Input:   ModuleInput,
 		Include: []string{"go.mod", "go.sum", "cmd", "images", "internal", "pipelines/otel"},

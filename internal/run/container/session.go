@@ -2,6 +2,8 @@ package container
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -76,6 +78,22 @@ func (s *session) Build(ctx context.Context, job run.Job) (bool, error) {
 	return false, err
 }
 
+// ReadOriginal implements run.FrontEnd. The audit compares an output's files with its manifest.
+func (s *session) ReadOriginal(ctx context.Context, options spec.Run) (manifest.Manifest, []string, error) {
+	if (options.Tree == "") == (options.Reproduce.Manifest == "") {
+		return manifest.Manifest{}, nil, errors.New("give either the output with --tree, or only its --manifest")
+	}
+	if options.Tree == "" {
+		m, err := run.ReadManifest(ctx, s, string(options.Reproduce.Manifest))
+		return m, nil, err
+	}
+	m, err := run.ReadManifest(ctx, s, path.Join(string(options.Tree), manifest.Path))
+	if err == nil {
+		_, err = s.tool(ctx, run.VerifyCommand, spec.Call{Run: spec.Run{Tree: options.Tree}})
+	}
+	return m, nil, err
+}
+
 // Rebuild implements run.FrontEnd.
 func (s *session) Rebuild(ctx context.Context, job run.Job) (manifest.Manifest, error) {
 	tree, err := s.build(ctx, job)
@@ -93,22 +111,20 @@ func (s *session) Rebuild(ctx context.Context, job run.Job) (manifest.Manifest, 
 func (*session) KeepsPartialResults() bool { return false }
 
 // CompleteLock implements run.FrontEnd.
-func (s *session) CompleteLock(ctx context.Context, p *project.Project, _ *project.Lock) (*project.Lock, error) {
-	var call spec.Call
-	call.Run.Project.Dir, call.Run.Project.File, call.Run.Project.Missing = spec.ProjectDir, p.Path, true
-	file, err := s.updateLock(ctx, p, call)
+func (s *session) CompleteLock(ctx context.Context, p *project.Project) (updated project.Updated, err error) {
+	text, err := s.engine.Stdout(ctx, s.Planner.CompleteLock(p.Path))
 	if err != nil {
-		return nil, err
+		return updated, explain(err)
 	}
-	name := path.Base(file.Name)
+	if err := json.Unmarshal([]byte(text), &updated); err != nil {
+		return updated, err
+	}
+	encoded, err := updated.Encode()
+	name := path.Base(project.LockPath(p.Path))
 	plan.PrintNotices("a function cannot write to the project, so the new " + name + " is in the output: " +
 		"move it beside the project file to stay on these commits")
-	s.output.Entries = append(s.output.Entries, Mount{name, file})
-	in, err := s.open(ctx, file, file.Name, project.MaxSize)
-	if err != nil {
-		return nil, err
-	}
-	return project.ReadLock(file.Name, in)
+	s.output.Entries = append(s.output.Entries, textFile(name, string(encoded)))
+	return updated, err
 }
 
 // updateLock returns the new lock, whose Name is its path in the project.

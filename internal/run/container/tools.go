@@ -49,7 +49,7 @@ func (p Planner) CacheTool(tool spec.Command, call spec.Call) *Container {
 	c := &Container{From: p.toolchain(), Env: []Variable{p.uncached()}, Volumes: []Volume{volume(CacheDir.Ccache())}}
 	if tool.Name == run.ShowCommand.Name || tool.Name == run.PruneCommand.Name {
 		c.Volumes = append(c.Volumes,
-			lockedVolume(CacheDir.Git()), lockedVolume(CacheDir.Packages()), volume(CacheDir.PythonPackages()))
+			lockedVolume(CacheDir.Git()), volume(CacheDir.Packages()), volume(CacheDir.PythonPackages()))
 		// Only volumes are mounted there, so no build has left its marker.
 		c.Copies = []Mount{textFile(path.Join(string(CacheDir), cache.Marker), "")}
 	}
@@ -61,5 +61,14 @@ func (p Planner) Update(call spec.Call) *Container {
 	c := p.provide(plan.Needs{Git: true, Repositories: true, Uncached: true}, run.Job{})
 	c = command(c, run.UpdateCommand, call)
 	c.Workdir = path.Join(inputDir, spec.ProjectDir)
+	return c
+}
+
+// CompleteLock plans the look-up of the refs that a project's lock lacks.
+func (p Planner) CompleteLock(file string) *Container {
+	var call spec.Call
+	call.Run.Project.Dir = spec.ProjectDir
+	c := p.Update(call)
+	c.Args = []string{Program, plan.LockCommand, "--", file}
 	return c
 }

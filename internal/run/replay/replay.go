@@ -17,7 +17,8 @@ import (
 var Command = spec.Command{
 	Name:    "reproduce",
 	Summary: "Build again with a manifest's commits, flags and locks, and say whether the files are identical",
-	Example: `  kiln reproduce out/share/kiln/manifest.json
+	Example: `  kiln reproduce out
+  kiln reproduce acme-1.2.0-linux.tar.gz
   kiln reproduce manifest.json --source ../llama.cpp --yes -o again`,
 	Options: spec.ReproduceOptions(stackedSources()),
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/output/audit"
 	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/output/sbom"
@@ -20,6 +21,8 @@ type output struct {
 	manifest manifest.Manifest
 	// submodules has the licences of each source's submodules, by the source's name.
 	submodules map[string]sbom.SubmoduleLicences
+	// inputs names the user's directories that the manifest identifies.
+	inputs []string
 	// consumer is nil unless the audit links a program to the output.
 	consumer *audit.Consumer
 }
@@ -30,6 +33,14 @@ const auditDir = "audit"
 func (o output) finish(ctx context.Context, env plan.Env) (string, error) {
 	dir, scratch := env.Path(plan.Tree), env.Path("build", auditDir)
 	o.manifest.Kiln = version.Number
+	o.manifest.Inputs = map[string]string{}
+	for _, name := range o.inputs {
+		sum, err := source.Hash(ctx, env.Path(plan.Given(name)))
+		if err != nil {
+			return "", err
+		}
+		o.manifest.Inputs[name] = sum
+	}
 	licences := sbom.Licences{Projects: map[string]string{}, Submodules: o.submodules}
 	for _, engine := range registry.Engines {
 		licences.Projects[engine.Upstream().Title] = engine.Upstream().Licence

@@ -92,6 +92,9 @@ func (t *Tree) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 		return err
 	}
 	o.consumer = consumer
+	if t.usesGivenSDK() {
+		o.inputs = []string{spec.MacOSSDKInput}
+	}
 	summary, err := o.finish(ctx, env)
 	if err != nil {
 		return err

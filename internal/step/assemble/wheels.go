@@ -34,6 +34,8 @@ type Wheels struct {
 	Parts []string `json:"parts,omitempty"`
 	// SHA256, if set, is the hash that the user's wheel must have.
 	SHA256 string `json:"sha256,omitempty"`
+	// Given names the user's directories that the manifest identifies.
+	Given []string `json:"given,omitempty"`
 }
 
 // Name implements plan.Step.
@@ -44,6 +46,9 @@ func (w *Wheels) Needs() plan.Needs {
 	needs := plan.Needs{Inputs: inputs(w.Sources, w.Parts), Outputs: []string{plan.Tree}, Note: true}
 	if len(w.Parts) == 0 {
 		needs.Inputs = []string{plan.Given(spec.WheelInput)}
+	}
+	for _, name := range w.Given {
+		needs.Inputs = append(needs.Inputs, plan.Given(name))
 	}
 	return needs
 }
@@ -89,7 +94,7 @@ func (w *Wheels) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 }
 
 func (w *Wheels) describe(env plan.Env) (output, error) {
-	var o output
+	o := output{inputs: w.Given}
 	m := manifest.Manifest{Request: w.Request, Toolchain: manifest.Toolchain{Name: toolchain.None}}
 	var err error
 	m.Sources, o.submodules, err = checkout.ReadSources(env, w.Sources)

@@ -188,6 +188,7 @@ func (c *Copy) fetch(ctx context.Context, env plan.Env, log *proc.Log) (source.O
 	if err != nil {
 		return origin, err
 	}
+	git.RecordedAs = origin.RecordedAs
 	isRead := func(dir string) bool { return project.Submodule != nil && project.Submodule(c.Settings, dir) }
 	origin.Submodules, err = git.Checkout(ctx, origin.Repo, origin.Commit, c.dir(env), isRead)
 	if err != nil {

@@ -1,6 +1,8 @@
 package checkout
 
 import (
+	"cmp"
+
 	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/output/manifest"
@@ -58,8 +60,8 @@ func ReadSources(env plan.Env, engines []string) ([]manifest.Source, map[string]
 
 func record(origin source.Origin) manifest.Source {
 	recorded := manifest.Source{
-		Name: origin.Name, Repo: origin.Repo, Ref: origin.Ref, Commit: origin.Commit, Tags: origin.Tags,
-		SHA256: origin.SHA256, WebUI: origin.WebUI, Patches: origin.Patches,
+		Name: origin.Name, Repo: cmp.Or(origin.RecordedAs, origin.Repo), Ref: origin.Ref, Commit: origin.Commit,
+		Tags: origin.Tags, SHA256: origin.SHA256, WebUI: origin.WebUI, Patches: origin.Patches,
 	}
 	for _, submodule := range origin.Submodules {
 		recorded.Submodules = append(recorded.Submodules, record(submodule))

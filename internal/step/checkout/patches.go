@@ -33,41 +33,41 @@ func (p *Patches) inputs(engine string) []string {
 	return dirs
 }
 
-func (p *Patches) load(env plan.Env, engine string) ([]patch.Patch, error) {
-	var all []patch.Patch
+func (p *Patches) load(env plan.Env, engine string) (patch.Set, error) {
+	var paths []string
 	for _, input := range p.inputs(engine) {
 		path := env.Path(input)
 		// The command line links to the user's file, whose name is the patch's name.
 		if target, err := os.Readlink(path); err == nil {
 			path = filepath.Clean(target)
 		}
-		patches, err := patch.Load(path)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, patches...)
+		paths = append(paths, path)
 	}
-	return all, nil
+	return patch.Load(paths...)
 }
 
 // applyPatches patches the copy, and returns the patches for the manifest.
 func (c *Copy) applyPatches(ctx context.Context, env plan.Env, log *proc.Log) ([]manifest.Patch, error) {
-	patches, err := c.Patches.load(env, c.Engine)
+	set, err := c.Patches.load(env, c.Engine)
 	if err != nil {
 		return nil, err
 	}
+	for _, entry := range set.Skipped {
+		log.Printf("skipped %s", entry)
+	}
 	var records []manifest.Patch
-	for _, p := range patches {
+	for _, p := range set.Patches {
 		records = append(records, manifest.Patch{Name: p.Name, SHA256: p.SHA256()})
 	}
 	if err := c.Patches.checkRecorded(records); err != nil {
 		return nil, err
 	}
-	for _, p := range patches {
-		if err := c.checkPatchedFiles(ctx, p, env); err != nil {
+	for _, p := range set.Patches {
+		changed, err := p.Apply(ctx, c.dir(env))
+		if err != nil {
 			return nil, err
 		}
-		if err := p.Apply(ctx, c.dir(env)); err != nil {
+		if err := c.checkPatchedFiles(p, changed); err != nil {
 			return nil, err
 		}
 		log.Printf("applied %s", p.Name)
@@ -86,11 +86,12 @@ func (p *Patches) checkRecorded(given []manifest.Patch) error {
 	return errors.New(message)
 }
 
-// checkPatchedFiles refuses a change to a ggml that is not built.
-func (c *Copy) checkPatchedFiles(ctx context.Context, p patch.Patch, env plan.Env) error {
-	names, err := p.Files(ctx, c.dir(env))
-	if err != nil {
-		return err
+// checkPatchedFiles refuses a change that the build would not use.
+func (c *Copy) checkPatchedFiles(p patch.Patch, names []string) error {
+	for _, name := range names {
+		if c.WebUI != nil && strings.HasPrefix(name, c.WebUI.Dir+"/") {
+			return fmt.Errorf("the patch %s changes %s, which --web-ui replaces: drop one or the other", p.Name, name)
+		}
 	}
 	recipe := registry.Engines.CMake(c.Engine)
 	if c.ProvidesGGML || recipe == nil || recipe.OnGGML == nil {

@@ -22,6 +22,8 @@ type Pin struct {
 	// Commit, if set, is what the ref pointed to according to a manifest or a lock, and Tags has its tags then.
 	Commit string   `json:"commit,omitempty"`
 	Tags   []string `json:"tags,omitempty"`
+	// RecordedAs is as in source.Origin.
+	RecordedAs string `json:"recordedAs,omitempty"`
 	// Chosen, if set, is the commit that the user gave for the ref. Its tags are still looked up.
 	Chosen string `json:"chosen,omitempty"`
 }
@@ -53,7 +55,7 @@ func (p *Pin) Needs() plan.Needs {
 
 // Run implements plan.Step.
 func (p *Pin) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
-	origin, err := p.LookUp(ctx, env, log)
+	origin, err := p.LookUp(ctx, env, log, source.OrLastAnswer)
 	if err != nil {
 		return err
 	}
@@ -61,7 +63,7 @@ func (p *Pin) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 }
 
 // LookUp returns the commit and its tags. It needs no work directory.
-func (p *Pin) LookUp(ctx context.Context, env plan.Env, log *proc.Log) (source.Origin, error) {
+func (p *Pin) LookUp(ctx context.Context, env plan.Env, log *proc.Log, f source.Freshness) (source.Origin, error) {
 	git := newGit(env, p.Engine, log)
 	commit, err := git.Resolve(ctx, p.Repo, p.target())
 	if err != nil {
@@ -69,8 +71,12 @@ func (p *Pin) LookUp(ctx context.Context, env plan.Env, log *proc.Log) (source.O
 	}
 	log.Printf("%s of %s is %s", p.Ref, p.Repo, commit)
 	origin := source.Origin{Name: title(p.Engine), Repo: p.Repo, Ref: p.Ref, Commit: commit, Tags: p.Tags}
+	origin.RecordedAs = p.RecordedAs
 	if pattern := p.versionTags(); pattern != nil {
-		origin.Tags, err = git.Tags(ctx, p.Repo, commit, pattern)
+		origin.Tags, err = git.Tags(ctx, p.Repo, commit, pattern, f)
+	}
+	if err == nil && p.Chosen != "" && p.Commit == "" {
+		err = git.CheckTag(ctx, p.Repo, p.Ref, commit, origin.Tags)
 	}
 	return origin, err
 }

@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -34,9 +35,12 @@ func (w WebUI) addTo(checkout string, env plan.Env) (string, error) {
 		return "", err
 	}
 	given := env.Path(plan.Given(spec.WebUIInput))
-	copied, err := source.Snapshot(given, filepath.Join(checkout, w.Dir), files.EditorFiles)
+	copied, err := source.Snapshot(given, filepath.Join(checkout, w.Dir), source.IgnoredInWebUI)
 	if err != nil {
 		return "", err
+	}
+	if len(copied.LeftOut) > 0 {
+		return "", errors.New("--web-ui: the server would lack " + copied.LeftOut[0])
 	}
 	return copied.SHA256, CheckHash("web UI", copied.SHA256, w.SHA256)
 }

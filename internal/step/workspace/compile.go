@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -34,13 +35,17 @@ func (w Workspace) Probe(ctx context.Context, build cmake.Build, list []jobs.Job
 	return w.probe(ctx, build, list, canHit)
 }
 
-func (w Workspace) probe(ctx context.Context, build cmake.Build, list []jobs.Job, preprocessGPU bool) jobs.Schedule {
+// isUnityFile recognizes a file that includes the sources by their absolute paths, so that its own hash depends on the
+// work directory.
+func isUnityFile(object string) bool { return strings.Contains(object, "/Unity/unity_") }
+
+func (w Workspace) probe(ctx context.Context, build cmake.Build, list []jobs.Job, preprocess bool) jobs.Schedule {
 	list = slices.Clone(list)
 	var group errgroup.Group
 	group.SetLimit(w.Machine.Cores)
 	for i := range list {
 		group.Go(func() error {
-			probeEnv := launcher.ProbeEnv(preprocessGPU && list[i].Archs() > 0)
+			probeEnv := launcher.ProbeEnv(preprocess && (list[i].Archs() > 0 || isUnityFile(list[i].Object)))
 			env := slices.Concat(build.Env, probeEnv, []string{w.launcherConfig("").Env()})
 			list[i].Cached = proc.Command{Args: list[i].Command, Env: env, Dir: build.Dir}.Succeeds(ctx)
 			return nil

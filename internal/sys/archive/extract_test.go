@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -214,7 +216,7 @@ func TestAnyArchiveIsExtractedExactlyOrRefusedAndStaysInItsDirectory(t *testing.
 	}
 }
 
-func assertLinksStayInside(t *rapid.T, dir string) {
+func assertLinksStayInside(t require.TestingT, dir string) {
 	dir, err := filepath.EvalSymlinks(dir)
 	require.NoError(t, err)
 	for name := range contents(t, dir) {
@@ -276,4 +278,27 @@ func TestExtractionStopsWhenCancelled(t *testing.T) {
 		_, err := formats[name].unpack(ctx, t, t.TempDir(), entry{name: "a", text: "content"})
 		require.ErrorIs(t, err, context.Canceled, name)
 	}
+}
+
+func FuzzExtractor(f *testing.F) {
+	seed := []entry{{"a", fs.ModeSymlink, "."}, {"d/b", 0o755, "text"}, {"a/../a", 0o644, ""}}
+	for count := range seed {
+		f.Add(tarOf(f, seed[:count+1]))
+		f.Add(zipOf(f, seed[:count+1]))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		// A mutation of compressed bytes would only break their checksum.
+		var compressed bytes.Buffer
+		w, _ := gzip.NewWriterLevel(&compressed, gzip.NoCompression)
+		_, err := w.Write(data)
+		require.NoError(t, errors.Join(err, w.Close()))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second) // a sparse file can be 32 GiB
+		defer cancel()
+		for name, content := range map[string][]byte{"zip": data, "tar.gz": compressed.Bytes()} {
+			given := format{func(require.TestingT, []entry) []byte { return content }, formats[name].extract}
+			if dir, err := given.unpack(ctx, t, t.TempDir()); err == nil {
+				assertLinksStayInside(t, dir)
+			}
+		}
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -64,7 +65,7 @@ func (p Packages) adjust(ctx context.Context) error {
 	}
 	switch facts := p.facts(); {
 	case facts.NewerGCC:
-		return p.addGCC12Compatibility()
+		return errors.Join(p.addGCC12Compatibility(), p.addRuntimeToSysroot())
 	case facts.Target != "":
 		return p.buildSysroot(ctx)
 	case facts.AppleArchs != nil:
@@ -91,6 +92,23 @@ func (p Packages) addGCC12Compatibility() error {
 	triple := cmp.Or(p.facts().Cross.Triple, amd64Triple)
 	pattern := path.Join("lib/gcc", triple, "*/include/c++", triple, "bits/c++config.h")
 	return p.edit(pattern, func(header []byte) []byte { return append(header, p.extra("gcc12.h")...) })
+}
+
+// addRuntimeToSysroot lets a cross linker find what a shared library of C++ needs, when a C program links that library.
+// The linker looks for such dependencies only in the sysroot.
+func (p Packages) addRuntimeToSysroot() error {
+	cross := p.facts().Cross
+	if cross.Triple == "" {
+		return nil
+	}
+	dir := path.Join("lib/gcc", cross.Triple, p.Lock.Package("gcc_impl_linux-"+cross.Processor).Version)
+	for _, name := range []string{"libstdc++.so.6", "libgcc_s.so.1", "libgomp.so.1"} {
+		link := filepath.Join(p.Prefix, cross.Triple, "sysroot/usr/lib64", name)
+		if err := files.Symlink(path.Join("../../../..", dir, name), link); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 // edit rewrites the files that match a pattern.

@@ -10,7 +10,7 @@ import (
 )
 
 // dropDamagedDownloads removes the lock's damaged packages from the package cache, so that micromamba unpacks them
-// again. An installed file is a hard link to the cached file, so truncating either file damages both, and micromamba
+// again. An installed file is a hard link to the cached file, so changing either file damages both, and micromamba
 // only warns about that. Every install runs this check, because the damage may have come from another toolchain that
 // shares the package.
 func (p Packages) dropDamagedDownloads(dir cache.Dir) error {
@@ -41,6 +41,7 @@ type packagePaths struct {
 		Name string `json:"_path"`
 		Type string `json:"path_type"`
 		Size int64  `json:"size_in_bytes"`
+		Hash string `json:"sha256"`
 	} `json:"paths"`
 }
 
@@ -49,10 +50,21 @@ func isFullyUnpacked(dir string) bool {
 	if err != nil {
 		return false
 	}
+	// micromamba writes this file when it has unpacked the others.
+	record, err := os.Stat(filepath.Join(dir, "info", "repodata_record.json"))
+	if err != nil {
+		return false
+	}
 	for _, file := range list.Paths {
-		size, err := sizeOf(dir, file.Name)
-		if err != nil || file.Type != "softlink" && size != file.Size {
+		path := filepath.Join(dir, file.Name)
+		info, err := os.Lstat(path)
+		if err != nil || file.Type != "softlink" && info.Size() != file.Size {
 			return false
+		}
+		if file.Type != "softlink" && info.ModTime().After(record.ModTime()) {
+			if sum, _ := files.SHA256(path); sum != file.Hash {
+				return false
+			}
 		}
 	}
 	return true

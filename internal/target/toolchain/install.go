@@ -35,7 +35,7 @@ func (p Packages) install(ctx context.Context, dir cache.Dir, log *proc.Log) err
 	if _, err := proc.Find("micromamba"); err != nil {
 		return err
 	}
-	return cache.Locked(ctx, dir.Installing(), log, func() error {
+	return cache.Locked(ctx, dir.Installing()+"-"+p.Lock.ID(), log, func() error {
 		// Another process may have installed the packages while this process waited for the lock.
 		p.forgetDamage()
 		if p.Installed() {
@@ -54,16 +54,8 @@ func (p Packages) installFromScratch(ctx context.Context, dir cache.Dir, log *pr
 	if err := p.remove(); err != nil {
 		return err
 	}
-	if err := p.dropDamagedDownloads(dir); err != nil {
-		return err
-	}
-	if err := p.runMicromamba(ctx, dir, log); err != nil {
-		return fmt.Errorf("could not install toolchain %s: %w", p.Lock.ID(), err)
-	}
-	if err := p.checkHashes(); err != nil {
-		return err
-	}
-	if err := p.copyLicences(); err != nil {
+	// Only this part uses the downloads. Another install can go on while this one compiles its libraries.
+	if err := cache.Locked(ctx, dir.Installing(), log, func() error { return p.unpack(ctx, dir, log) }); err != nil {
 		return err
 	}
 	if err := p.moveNoarchPython(); err != nil {
@@ -76,6 +68,19 @@ func (p Packages) installFromScratch(ctx context.Context, dir cache.Dir, log *pr
 		return err
 	}
 	return p.markInstalled()
+}
+
+func (p Packages) unpack(ctx context.Context, dir cache.Dir, log *proc.Log) error {
+	if err := p.dropDamagedDownloads(dir); err != nil {
+		return err
+	}
+	if err := p.runMicromamba(ctx, dir, log); err != nil {
+		return fmt.Errorf("could not install toolchain %s: %w", p.Lock.ID(), err)
+	}
+	if err := p.checkHashes(); err != nil {
+		return err
+	}
+	return p.copyLicences()
 }
 
 // recordPath returns the path of micromamba's record of an installed package.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"io/fs"
 	"os"
 	"runtime"
@@ -13,13 +15,16 @@ import (
 	"sync"
 )
 
-// inventory lists the files of an install. It records only sizes: container layers and restored archives do not
-// preserve times or inodes, and hashing would take seconds.
+// inventory lists the files of an install. To read them all would take every command too long, so a checksum is
+// compared only if the file's time has changed. The time alone proves nothing: a restored archive need not keep it.
 type inventory []inventoryEntry
 
 type inventoryEntry struct {
 	name string
 	size int64
+	// time is in seconds, which is all that a container's layer keeps.
+	time int64
+	sum  uint32
 }
 
 // anySize is the size of an entry that only has to exist, such as a symbolic link.
@@ -28,7 +33,7 @@ const anySize = -1
 // inventoryEnd is the last line of an inventory. It shows that the inventory itself is not truncated.
 const inventoryEnd = "end\n"
 
-var errBadInventory = errors.New(installedMark + " is cut short or malformed")
+var errBadInventory = errors.New(installedMark + " is cut short, or from another version of kiln")
 
 // isBytecode reports whether a file is Python bytecode, which Python may rewrite or remove.
 func isBytecode(name string) bool { return strings.HasSuffix(name, ".pyc") }
@@ -40,24 +45,25 @@ func takeInventory(prefix string) (inventory, error) {
 			return err
 		}
 		if !entry.Type().IsRegular() {
-			list = append(list, inventoryEntry{name, anySize})
+			list = append(list, inventoryEntry{name: name, size: anySize})
 			return nil
 		}
 		info, err := entry.Info()
 		if err != nil {
 			return err
 		}
-		list = append(list, inventoryEntry{name, info.Size()})
-		return nil
+		sum, err := checksum(prefix, name)
+		list = append(list, inventoryEntry{name, info.Size(), info.ModTime().Unix(), sum})
+		return err
 	})
 	return list, err
 }
 
-// text serializes the inventory, with one line for each file: the size and the quoted name.
+// text serializes the inventory, with one line for each file: the size, time and checksum, and the quoted name.
 func (list inventory) text() []byte {
 	var text []byte
 	for _, entry := range list {
-		text = fmt.Appendf(text, "%d %q\n", entry.size, entry.name)
+		text = fmt.Appendf(text, "%d %d %d %q\n", entry.size, entry.time, entry.sum, entry.name)
 	}
 	return append(text, inventoryEnd...)
 }
@@ -69,40 +75,53 @@ func parseInventory(text string) (inventory, error) {
 	}
 	list := make(inventory, 0, strings.Count(text, "\n"))
 	for line := range strings.Lines(text) {
-		number, quoted, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		size, sizeErr := strconv.ParseInt(number, 10, 64)
-		name, nameErr := strconv.Unquote(quoted)
-		if sizeErr != nil || nameErr != nil {
+		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 4)
+		if len(fields) < 4 {
 			return nil, errBadInventory
 		}
-		list = append(list, inventoryEntry{name, size})
+		size, sizeErr := strconv.ParseInt(fields[0], 10, 64)
+		time, timeErr := strconv.ParseInt(fields[1], 10, 64)
+		sum, sumErr := strconv.ParseUint(fields[2], 10, 32)
+		name, nameErr := strconv.Unquote(fields[3])
+		if cmp.Or(sizeErr, timeErr, sumErr, nameErr) != nil {
+			return nil, errBadInventory
+		}
+		list = append(list, inventoryEntry{name, size, time, uint32(sum)})
 	}
 	return list, nil
 }
 
-// check returns an error for the first file under prefix that is missing or has the wrong size.
+// check returns an error for the first file under prefix that is missing or has changed.
 func (list inventory) check(prefix string) error {
 	return checkEach(list, func(entry inventoryEntry) error {
-		size, err := sizeOf(prefix, entry.name)
-		if err != nil {
+		info, err := os.Lstat(prefix + "/" + entry.name)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return fmt.Errorf("%s is missing", entry.name)
+		case err != nil || entry.size == anySize:
 			return err
+		case info.Size() != entry.size:
+			return fmt.Errorf("%s has %d bytes instead of %d", entry.name, info.Size(), entry.size)
+		case info.ModTime().Unix() == entry.time:
+			return nil
 		}
-		if entry.size != anySize && size != entry.size {
-			return fmt.Errorf("%s has %d bytes instead of %d", entry.name, size, entry.size)
+		sum, err := checksum(prefix, entry.name)
+		if err == nil && sum != entry.sum {
+			return fmt.Errorf("%s has been changed", entry.name)
 		}
-		return nil
+		return err
 	})
 }
 
-func sizeOf(dir, name string) (int64, error) {
-	info, err := os.Lstat(dir + "/" + name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, fmt.Errorf("%s is missing", name)
-	}
+func checksum(dir, name string) (uint32, error) {
+	in, err := os.Open(dir + "/" + name)
 	if err != nil {
 		return 0, err
 	}
-	return info.Size(), nil
+	defer in.Close()
+	sum := crc32.NewIEEE()
+	_, err = io.Copy(sum, in)
+	return sum.Sum32(), err
 }
 
 // checkEach checks the items in parallel, and returns the error of the first item that fails. It uses every core,

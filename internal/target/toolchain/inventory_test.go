@@ -13,7 +13,10 @@ import (
 func TestInventoryIsReadBackOnlyIfWhole(t *testing.T) {
 	names := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"end", "end\n", "a \"b\"\n1 c", "\xff"}))
 	entries := rapid.Custom(func(t *rapid.T) inventoryEntry {
-		return inventoryEntry{names.Draw(t, "name"), rapid.Int64Min(anySize).Draw(t, "size")}
+		return inventoryEntry{
+			names.Draw(t, "name"), rapid.Int64Min(anySize).Draw(t, "size"),
+			rapid.Int64().Draw(t, "time"), rapid.Uint32().Draw(t, "sum"),
+		}
 	})
 	testkit.Property(t, func(t *rapid.T) {
 		list := inventory(rapid.SliceOfN(entries, 1, 8).Draw(t, "list"))

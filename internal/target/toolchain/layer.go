@@ -23,11 +23,16 @@ func InstallLayer(ctx context.Context, sets []Packages, dir cache.Dir, volume st
 			wanted[pkg.File()] = true
 		}
 	}
-	if err := copyArchives(dir.Packages(), volume, wanted); err != nil {
+	// Containers share the volume, so that none waits for another's install.
+	copyLocked := func(dst, src string) error {
+		lock := filepath.Join(volume, filepath.Base(dir.Installing()))
+		return cache.Locked(ctx, lock, log, func() error { return copyArchives(dst, src, wanted) })
+	}
+	if err := copyLocked(dir.Packages(), volume); err != nil {
 		return err
 	}
 	err := Install(ctx, sets, dir, log)
-	return errors.Join(err, copyArchives(volume, dir.Packages(), wanted), os.RemoveAll(dir.Packages()))
+	return errors.Join(err, copyLocked(volume, dir.Packages()), os.RemoveAll(dir.Packages()))
 }
 
 // copyArchives leaves out each archive that dst has in the same size and is not older. micromamba checks the hashes.
