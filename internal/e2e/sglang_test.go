@@ -189,6 +189,7 @@ func TestHeavySGLangROCmAndIntelWheelhousesHaveTheirOwnPythonPackage(t *testing.
 	_, built := unpackWheel(t, out, "sglang-*.whl")
 	assert.NoFileExists(t, built.Path("sglang", "multimodal_gen", "stale.so"))
 	testkit.Wheel(t, wheels, "sglang-kernel-xpu", "0.3.0", "", nil)
+	assert.Len(t, readManifest(t, out).Inputs["wheelhouse"], 64)
 	reproduce := kiln("reproduce", out, "--source", source, "--wheelhouse", wheels, "--yes")
 	assert.Contains(t, reproduce.run(t), "\nidentical\n")
 

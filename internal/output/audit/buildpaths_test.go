@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"dagger/kiln/internal/e2e/testkit"
+	"dagger/kiln/internal/output/manifest"
 )
 
 func TestABuildPathIsSeenWhereverItFallsBetweenTwoReads(t *testing.T) {
@@ -28,4 +29,15 @@ func TestABuildPathIsSeenWhereverItFallsBetweenTwoReads(t *testing.T) {
 			assert.Equal(t, want, found, text)
 		}
 	})
+}
+
+func TestABuildPathFailsAWheelThatPromisesToHaveNone(t *testing.T) {
+	dir := testkit.Write(t, t.TempDir(), map[string]string{"a/config.py": "source = '/home/ci/kiln/work/0/src/a'"})
+	for revision, want := range map[int]string{1: Warning, pathlessWheelsRevision: Failed} {
+		s := &subject{unpacked: map[string]string{"a.whl": dir}}
+		s.promises.Packed, s.manifest.Request.Wheels = true, &manifest.Wheels{Revision: revision}
+		var r Result
+		require.NoError(t, checkBuildPaths(t.Context(), s, &r))
+		assert.Equal(t, want, r.Status)
+	}
 }
