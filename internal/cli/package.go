@@ -111,11 +111,7 @@ func (p *packager) pack(ctx context.Context, dir string, written map[string]stri
 	if err := claimNames(staged, dir, written); err != nil {
 		return err
 	}
-	paths, err := tree.Publish(ctx, staged, p.output, p.options, p.force)
-	for _, path := range paths {
-		fmt.Fprintln(os.Stderr, "wrote   ", path)
-	}
-	return err
+	return tree.Publish(ctx, staged, p.output, p.options, p.force, os.Stderr)
 }
 
 func claimNames(staged, tree string, written map[string]string) error {

@@ -162,6 +162,10 @@ func TestPackagesAtOnceKeepEveryLineOfTheSums(t *testing.T) {
 	group.Wait()
 	assert.True(t, strings.HasPrefix(testkit.Read(t, dist, "SHA256SUMS"), mine))
 	assert.Equal(t, 8, strings.Count(cmd("sha256sum", "--check", "SHA256SUMS").in(dist).run(t), ": OK"))
+
+	require.NoError(t, os.Remove(glob(t, dist, "*-5.tar.gz")[0]))
+	assert.Regexp(t, `dropped .*-5.tar.gz`, kiln("package", stored(storedTree), "--label", "0", "-o", dist).run(t))
+	assert.Equal(t, 7, strings.Count(cmd("sha256sum", "--check", "SHA256SUMS").in(dist).run(t), ": OK"))
 }
 
 func TestHeavyForksAndWebUIsLoseNothing(t *testing.T) {

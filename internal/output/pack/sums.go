@@ -20,11 +20,16 @@ const SumsFile = "SHA256SUMS"
 // sumLine matches both forms that sha256sum writes.
 var sumLine = regexp.MustCompile(`^(?:[[:xdigit:]]{64} [ *]?(.+)|SHA256 ?\((.+)\) ?= [[:xdigit:]]{64})$`)
 
+// ownLine matches what kiln writes for a package.
+var ownLine = regexp.MustCompile(`^[0-9a-f]{64}  [^/\s]+-[^/\s]+-[^/\s]+\.(tar\.gz|zip|whl)$`)
+
 // sums is the content of a SumsFile, of which the user may have written a part.
 type sums struct {
 	// lines has the lines that name a file, by that name.
 	lines  map[string][]string
 	others []string
+	// dropped has the lines of packages that are gone.
+	dropped []string
 }
 
 func readSums(dir string) (sums, error) {
@@ -42,7 +47,11 @@ func readSums(dir string) (sums, error) {
 		line = strings.TrimRight(line, "\r\n")
 		if match := sumLine.FindStringSubmatch(line); match != nil {
 			name := filepath.Clean(match[1] + match[2])
-			s.lines[name] = append(s.lines[name], line)
+			if !ownLine.MatchString(line) || files.Exists(os.DirFS(dir), name) {
+				s.lines[name] = append(s.lines[name], line)
+			} else {
+				s.dropped = append(s.dropped, line)
+			}
 		} else {
 			s.others = append(s.others, line)
 		}
