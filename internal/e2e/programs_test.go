@@ -132,8 +132,14 @@ func TestHeavyAllProgramsLeavesOutGeneratorsAndTests(t *testing.T) {
 	t.Parallel()
 	flags := stackFlags(t, smallGGML(), "650")
 	testkit.Write(t, flags[2], map[string]string{"tools/embed.cpp": "int main() {}\n"})
-	appendTo(t, flags[2], "tools/CMakeLists.txt",
-		"add_executable(llama-ui-embed embed.cpp)\nadd_dependencies(llama-server llama-ui-embed)")
+	// One generator writes a source, one runs in a custom target, and llama-server is only built before llama-cli.
+	appendTo(t, flags[2], "tools/CMakeLists.txt", `add_executable(llama-gen embed.cpp)
+		add_custom_command(OUTPUT made.cpp COMMAND llama-gen COMMAND ${CMAKE_COMMAND} -E touch made.cpp)
+		add_library(made STATIC made.cpp)
+		add_executable(llama-ui-embed embed.cpp)
+		add_custom_target(llama-ui-assets COMMAND llama-ui-embed)
+		add_dependencies(llama-server made llama-ui-assets)
+		add_dependencies(llama-cli llama-server)`)
 	tree, log := kiln(flags...).withArgs("--programs", "all").build(t)
 	assert.Equal(t,
 		[]string{"llama", "llama-cli", "llama-diffusion-cli", "llama-server", "sd-cli", "whisper-bench", "whisper-cli"},

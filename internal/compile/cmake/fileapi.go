@@ -144,7 +144,7 @@ func readProject(reply, buildDir string) (*Project, error) {
 	project := &Project{Cache: cache.Entries}
 	// kiln.cmake adds a probe program for each library. The probe's flags are the library's usage requirements.
 	usage := map[string]Flags{}
-	makesInputs, isInstalled := map[string]bool{}, map[string]bool{}
+	replies := map[string]targetReply{}
 	for _, ref := range model.Configurations[0].Targets {
 		raw, err := files.ReadJSON[targetReply](filepath.Join(reply, ref.JSONFile))
 		if err != nil {
@@ -154,20 +154,17 @@ func readProject(reply, buildDir string) (*Project, error) {
 		if err != nil {
 			return nil, fmt.Errorf("target %s: %w", raw.Name, err)
 		}
-		for _, dependency := range raw.Dependencies {
-			name, _, _ := strings.Cut(dependency.ID, "::@")
-			makesInputs[name] = makesInputs[name] || raw.mayUseGenerator()
-		}
-		isInstalled[raw.Name] = raw.Install != nil
+		replies[raw.Name] = raw
 		if library, isProbe := strings.CutPrefix(raw.Name, "kiln-probe-"); isProbe {
 			usage[library] = flags
 		} else if slices.Contains([]string{StaticLibrary, SharedLibrary, Plugin, Executable}, raw.Type) {
 			project.Targets = append(project.Targets, raw.target(buildDir, flags))
 		}
 	}
+	makesInputs := inputMakers(replies)
 	for _, target := range project.Targets {
 		target.Usage = usage[target.Name]
-		target.IsGenerator = makesInputs[target.Name] && !isInstalled[target.Name]
+		target.IsGenerator = makesInputs[target.Name] && replies[target.Name].Install == nil
 		headers := project.Value("KILN_PUBLIC_HEADERS_" + target.Name)
 		if headers != "" {
 			target.PublicHeaders = strings.Split(headers, ";")
@@ -177,11 +174,32 @@ func readProject(reply, buildDir string) (*Project, error) {
 	return project, nil
 }
 
-// mayUseGenerator is false for a custom target, such as one that runs the tests, and for a program that is only ordered
-// after another.
-func (t targetReply) mayUseGenerator() bool {
-	hasGenerated := slices.Contains(t.Sources, struct{ IsGenerated bool }{true})
-	return t.Type != "UTILITY" && (t.Type != Executable || hasGenerated)
+// inputMakers names the targets that run to make a binary's sources, directly or through custom targets. A program that
+// only a custom target needs, such as a test, is not one. Nor is one that another program is merely ordered after.
+func inputMakers(targets map[string]targetReply) map[string]bool {
+	const custom = "UTILITY"
+	makers := map[string]bool{}
+	var visit func(t targetReply)
+	visit = func(t targetReply) {
+		isOrderOnly := t.Type == Executable && !slices.Contains(t.Sources, struct{ IsGenerated bool }{true})
+		for _, dependency := range t.Dependencies {
+			name, _, _ := strings.Cut(dependency.ID, "::@")
+			isCustom := targets[name].Type == custom
+			if makers[name] || isOrderOnly && !isCustom {
+				continue
+			}
+			makers[name] = true
+			if isCustom {
+				visit(targets[name])
+			}
+		}
+	}
+	for _, target := range targets {
+		if target.Type != custom {
+			visit(target)
+		}
+	}
+	return makers
 }
 
 func (t targetReply) target(buildDir string, own Flags) *Target {
