@@ -626,7 +626,7 @@ func (k *Kiln) BuildStableDiffusion(
 	})
 }
 
-// Build rocSHMEM with all its backends and its functional tests, as a tree with an env file
+// Build rocSHMEM with all its backends and its functional tests
 //
 // +cache="session"
 func (k *Kiln) BuildRocshmem(
@@ -681,7 +681,7 @@ func (k *Kiln) BuildRocshmem(
 	})
 }
 
-// Build SGLang's wheels, or download its published ones, with a requirements file
+// Build SGLang's wheels, or download its published ones
 //
 // +cache="session"
 func (k *Kiln) BuildSglang(
@@ -883,7 +883,7 @@ func (k *Kiln) BuildPytorch(
 	})
 }
 
-// Build PyTorch's C++ libraries and headers as a zip, from source or from a wheel
+// Build PyTorch's C++ libraries as a zip, from source or from a wheel
 //
 // +cache="session"
 func (k *Kiln) BuildLibtorch(
@@ -982,7 +982,7 @@ func (k *Kiln) BuildLibtorch(
 	})
 }
 
-// Build llama.cpp, whisper.cpp and stable-diffusion.cpp on one ggml, as one tree
+// Build llama.cpp, whisper.cpp and stable-diffusion.cpp on one ggml
 //
 // +cache="session"
 func (k *Kiln) BuildStack(
@@ -1398,7 +1398,7 @@ func (k *Kiln) Pack(
 	})
 }
 
-// Say what changed between two outputs: commits, options, libraries, symbols, headers and sizes
+// Compare two outputs: commits, options, libraries, symbols and headers
 func (k *Kiln) Diff(
 	ctx context.Context,
 	// The earlier output.
@@ -1431,7 +1431,7 @@ func (k *Kiln) Verify(
 	})
 }
 
-// Build again with a manifest's commits, flags and locks, and say whether the files are identical
+// Rebuild an output from its manifest, and compare the files
 //
 // +cache="session"
 func (k *Kiln) Reproduce(

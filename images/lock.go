@@ -82,7 +82,7 @@ func (l Lock) Check() error {
 	}
 	for _, p := range l.Packages {
 		if !p.pinned() {
-			return fmt.Errorf("its lock %s has %q, which is no pinned package: "+
+			return fmt.Errorf("its lock %s has %q, which is not a pinned package: "+
 				"copy the manifest from the output again", l.Name, p.Spec())
 		}
 		if !l.allowsArchive(p) {

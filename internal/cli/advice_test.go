@@ -82,18 +82,20 @@ func daggerFlags(t *testing.T) []string {
 	return names
 }
 
+// knownFlags lists the flags of all commands, on both front ends.
+func knownFlags(t *testing.T) []string {
+	t.Helper()
+	known := daggerFlags(t)
+	visitCommands(rootCommand(), func(command *cobra.Command) {
+		command.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, flag.Name) })
+	})
+	return known
+}
+
 func TestEveryFlagAndCommandThatAMessageNamesExists(t *testing.T) {
 	root := rootCommand()
-	known := slices.Concat(otherNames, daggerFlags(t))
-	var visit func(*cobra.Command)
-	visit = func(command *cobra.Command) {
-		command.InitDefaultHelpFlag()
-		command.Flags().VisitAll(func(flag *pflag.Flag) { known = append(known, flag.Name) })
-		for _, sub := range command.Commands() {
-			visit(sub)
-		}
-	}
-	visit(root)
+	visitCommands(root, func(*cobra.Command) {})
+	known := slices.Concat(otherNames, knownFlags(t))
 
 	commands := 0
 	for position, text := range messages(t) {

@@ -44,7 +44,7 @@ func findExports(dir string) ([]string, error) {
 		return []string{dir}, nil
 	}
 	content, err := os.ReadDir(dir)
-	content = slices.DeleteFunc(content, func(entry fs.DirEntry) bool { return manifest.IsBystander(entry.Name()) })
+	content = slices.DeleteFunc(content, func(entry fs.DirEntry) bool { return manifest.IsIgnored(entry.Name()) })
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(content) == 0 {
 		return nil, nil
 	}

@@ -136,9 +136,9 @@ func (r *runner) linkInputs() error {
 		if err != nil {
 			return err
 		}
-		link := r.env.Path(plan.Given(input.Name))
+		link := r.env.Path(plan.UserInput(input.Name))
 		if input.IsFile {
-			link = filepath.Join(link, plan.GivenFile)
+			link = filepath.Join(link, plan.UserInputFile)
 		}
 		if err := files.Symlink(target, link); err != nil {
 			return err

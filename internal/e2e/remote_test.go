@@ -144,7 +144,7 @@ func TestBadRemoteIsRefusedWithoutRepeatingItsPassword(t *testing.T) {
 	build := kiln("build-ggml", "--ccache-remote", remote, "--ccache-size", "5", "-o", t.TempDir())
 	log := build.with(stubMicromamba(t)).fail(t)
 	assert.Equal(t, `kiln: this request cannot be built
-  --ccache-size: "5" is no size: give one of 1kB or more with its unit, such as 500MB or 5GB
+  --ccache-size: invalid size "5": give one of 1kB or more with its unit, such as 500MB or 5GB
   --ccache-remote: ccache has no TLS: reach the server over a private network or a tunnel, with redis:// or http://
 `, log)
 }

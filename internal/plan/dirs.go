@@ -22,11 +22,11 @@ const StepFile = "step.json"
 // WorkFromBuild is the path of the work directory from a step's build directory. Compilers record paths in this form.
 const WorkFromBuild = "../.."
 
-// GivenFile is the name, inside Given, of an input that is one file.
-const GivenFile = "given.whl"
+// UserInputFile is the name, inside UserInput, of an input that is one file.
+const UserInputFile = "given.whl"
 
-// Given is one of the user's inputs, which is only read. name is a spec.Input's name.
-func Given(name string) string { return "given/" + name }
+// UserInput is one of the user's inputs, which is only read. name is a spec.Input's name.
+func UserInput(name string) string { return "given/" + name }
 
 // Pin holds the commit that a ref was resolved to.
 func Pin(engine string) string { return "pins/" + engine }

@@ -17,7 +17,7 @@ import (
 // Dagger keys a directory that an exec wrote by that exec, but keys a file by its content. As a directory, ggml's
 // source would count as new whenever anything else in the engine's source changed.
 func Packed(dir string) string {
-	if dir == Tree || strings.HasPrefix(dir, Given("")) {
+	if dir == Tree || strings.HasPrefix(dir, UserInput("")) {
 		return ""
 	}
 	return dir + ".tar"

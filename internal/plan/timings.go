@@ -14,6 +14,7 @@ import (
 // innermost such piece of work.
 func (e Env) Do(name string, work func(*proc.Log) error) error {
 	log := &proc.Log{Meter: progress.NewMeter(e.Log, e.Board, name)}
+	log.AllWarnings = e.KeepWork
 	log.Begin()
 	err := work(log)
 	timed := log.End(err)

@@ -34,7 +34,7 @@ func Init(build, repository string) (map[string][]byte, error) {
 			build, strings.Join(buildNames(), ", "))}
 	}
 	if !repositoryName.MatchString(repository) {
-		return nil, Errors{fmt.Sprintf("--kiln-repo: %.120q is no repository's name: write it as OWNER/kiln",
+		return nil, Errors{fmt.Sprintf("--kiln-repo: invalid repository name %.120q: write it as OWNER/kiln",
 			repository)}
 	}
 	target := Target{Command: command}

@@ -45,7 +45,7 @@ var (
 	}
 	DiffCommand = spec.Command{
 		Name:    "diff",
-		Summary: "Say what changed between two outputs: commits, options, libraries, symbols, headers and sizes",
+		Summary: "Compare two outputs: commits, options, libraries, symbols and headers",
 		Example: `  kiln diff old/linux out/linux
   kiln diff acme-1.1.0-linux.tar.gz out/linux`,
 		Options: spec.DiffOptions,

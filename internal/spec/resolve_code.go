@@ -58,7 +58,7 @@ func (r *Resolver) resolveLibSuffix() {
 	switch {
 	case r.LibSuffix == "":
 	case !libSuffix.MatchString(r.LibSuffix):
-		r.Problems.Addf("--lib-suffix", "%.80q is no suffix: give up to 64 letters, digits, - and _, "+
+		r.Problems.Addf("--lib-suffix", "invalid suffix %.80q: give up to 64 letters, digits, - and _, "+
 			"without the first dash, such as acme", r.LibSuffix)
 	case !r.Shared:
 		r.Problems.Addf("--lib-suffix", "this is for shared libraries: add --shared, or drop it; "+
@@ -94,7 +94,7 @@ func (r *Resolver) resolveSingleLibrary() {
 	switch {
 	case r.SingleLibrary == "":
 	case !libraryName.MatchString(r.SingleLibrary):
-		r.Problems.Addf("--single-library", "%q is no library's name: "+
+		r.Problems.Addf("--single-library", "invalid library name %q: "+
 			"give the name without lib and .so, such as engines", r.SingleLibrary)
 	case systemLibrary.MatchString(r.SingleLibrary):
 		r.Problems.Addf("--single-library", "%s would take the place of the system's library of that name: "+

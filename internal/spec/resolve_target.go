@@ -103,7 +103,7 @@ func (r *Resolver) ResolveSDK() bool {
 	r.MacOSVersion = cmp.Or(r.MacOSVersion, sdk.DefaultVersion)
 	isValid := systemVersion.MatchString(r.MacOSVersion) && !binary.Older(r.MacOSVersion, sdk.FirstVersion)
 	if !isValid {
-		r.Problems.Addf("--macos-version", "%q is no version of macOS for %s: give %s or a later one, such as 14.0",
+		r.Problems.Addf("--macos-version", "unsupported macOS version %q for %s: give %s or a later one, such as 14.0",
 			r.MacOSVersion, path.Base(r.PlatformName), sdk.FirstVersion)
 		r.MacOSVersion = sdk.DefaultVersion
 	}
@@ -119,7 +119,7 @@ func (r *Resolver) ResolveSDK() bool {
 		r.Problems.Addf("--macos-sdk", "--toolchain system uses Xcode's own SDK, or the SDK that SDKROOT names: "+
 			"drop one of the two")
 	case !has("SDKSettings.json") || !has("usr/include"):
-		r.Problems.Addf("--macos-sdk", "this is no SDK, as it lacks SDKSettings.json or usr/include: "+
+		r.Problems.Addf("--macos-sdk", "not a macOS SDK, as it lacks SDKSettings.json or usr/include: "+
 			"give a copy of the directory that `xcrun --show-sdk-path` names on a Mac")
 	}
 	return isValid

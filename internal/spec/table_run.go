@@ -26,8 +26,9 @@ var (
 		CommandLineOnly: true,
 	}
 	keepWork = Option{
-		Name:            "keep-work",
-		Help:            "Keep the build directories, with a compile_commands.json that names your own source files.",
+		Name: "keep-work",
+		Help: "Keep the build directories, with a compile_commands.json that names your own source files, " +
+			"and show every compiler warning in full.",
 		RunField:        func(r *Run) any { return &r.KeepWork },
 		CommandLineOnly: true,
 	}

@@ -45,7 +45,7 @@ func TestEveryInputIsGivenOrWrittenEarlier(t *testing.T) {
 		r := cmdline.Valid(t, line)
 		var available []string
 		for _, input := range r.Of.Inputs(&r.Build) {
-			available = append(available, plan.Given(input.Name))
+			available = append(available, plan.UserInput(input.Name))
 		}
 		for _, step := range Plan(r.Of, r.Resolved) {
 			assert.Subset(t, available, step.Needs().Inputs, "%s: %s", line, step.Name())

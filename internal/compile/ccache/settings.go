@@ -64,7 +64,7 @@ func ParseSize(text string) (int64, error) {
 	size, err := humanize.ParseBytes(text)
 	hasUnit := strings.Trim(text, "0123456789., ") != ""
 	if err != nil || !hasUnit || size < 1000 || size > 1<<60 {
-		return 0, fmt.Errorf("%q is no size: give one of 1kB or more with its unit, such as 500MB or 5GB", text)
+		return 0, fmt.Errorf("invalid size %q: give one of 1kB or more with its unit, such as 500MB or 5GB", text)
 	}
 	return int64(size), nil
 }

@@ -24,7 +24,7 @@ var shardPattern = regexp.MustCompile(`^\s*(\d{1,9})\s*/\s*(\d{1,9})\s*$`)
 func ParseShard(text string) (Shard, error) {
 	match := shardPattern.FindStringSubmatch(text)
 	if match == nil {
-		return Shard{}, fmt.Errorf("%.64q is no shard: give its number and the number of shards, as in 3/8", text)
+		return Shard{}, fmt.Errorf("invalid shard %.64q: give its number and the number of shards, as in 3/8", text)
 	}
 	var s Shard
 	s.Index, _ = strconv.Atoi(match[1]) // nine digits always fit

@@ -72,7 +72,7 @@ func resolve(r *spec.Resolver) {
 		given := r.LlamaVersion
 		r.LlamaVersion = "b" + strings.TrimPrefix(given, "b")
 		if !buildTag.MatchString(r.LlamaVersion) {
-			r.Problems.Addf("--llama-version", "%q is no build number: give a tag such as b9000", given)
+			r.Problems.Addf("--llama-version", "invalid build number %q: give a tag such as b9000", given)
 		}
 	}
 	system := r.Platform().OS

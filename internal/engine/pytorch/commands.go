@@ -40,7 +40,7 @@ func commands(self engine.Engine, all engine.Catalog) []engine.Command {
 		{
 			Command: spec.Command{
 				Name:    buildLibtorch,
-				Summary: "Build PyTorch's C++ libraries and headers as a zip, from source or from a wheel",
+				Summary: "Build PyTorch's C++ libraries as a zip, from source or from a wheel",
 				Example: `  kiln build-libtorch --version 2.14.1 -o out
   kiln build-libtorch --wheel torch-2.14.1-cp312-cp312-macosx_11_0_arm64.whl -o out`,
 				Options: options(spec.LibtorchOptions),

@@ -16,7 +16,7 @@ func readVariables(v *spec.Variables, flags spec.Resolved) {
 	kind := cmp.Or(v.Get("PACKAGE_TYPE"), "wheel")
 	switch {
 	case kind != "wheel" && kind != "libtorch":
-		v.Failf("PACKAGE_TYPE=%q is no package that kiln builds: use wheel or libtorch", kind)
+		v.Failf("unsupported package type PACKAGE_TYPE=%q: use wheel or libtorch", kind)
 	case !isLibtorch && (kind == "libtorch" || v.Get("BUILD_PYTHONLESS") != ""):
 		v.Failf("BUILD_PYTHONLESS or PACKAGE_TYPE asks for libtorch: use %s", buildLibtorch)
 	}

@@ -96,7 +96,7 @@ func Artifact(m manifest.Manifest) (artifact.Artifact, error) {
 		return nil, fmt.Errorf("the manifest: %w", err)
 	}
 	if platform.Find(m.Request.Platform) == nil {
-		return nil, fmt.Errorf("the manifest: %.64q is no platform of this kiln's: upgrade kiln", m.Request.Platform)
+		return nil, fmt.Errorf("unknown platform %.64q in the manifest: upgrade kiln", m.Request.Platform)
 	}
 	b, err := spec.Recorded(m.Request)
 	if err != nil {

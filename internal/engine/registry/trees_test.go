@@ -89,9 +89,9 @@ func TestProblemsOfTargets(t *testing.T) {
 		"--backends metal":       "Metal is in Apple's SDK, which kiln may not ship: pass your own with --macos-sdk",
 		"--backends blas":        "Apple's BLAS is in Apple's SDK",
 		"--cuda":                 "there is no cuda for darwin/arm64",
-		"--macos-version 10.15":  `"10.15" is no version of macOS for arm64`,
-		"--macos-version sonoma": `"sonoma" is no version of macOS`,
-		"--macos-sdk empty":      "--macos-sdk: this is no SDK",
+		"--macos-version 10.15":  `unsupported macOS version "10.15" for arm64`,
+		"--macos-version sonoma": `unsupported macOS version "sonoma"`,
+		"--macos-sdk empty":      "--macos-sdk: not a macOS SDK",
 		"--openssl":              "macOS has no OpenSSL",
 		"--toolchain system":     "builds for this machine, which is linux/amd64",
 

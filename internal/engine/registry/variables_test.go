@@ -96,7 +96,7 @@ func TestVariablesThatCannotBeFollowed(t *testing.T) {
 		{"build-stack", "SD_USE_VENDORED_GGML=1", "alone with build-stable-diffusion"},
 		{"build-stack", "GGML_NATIVE=1 GGML_CPU_ALL_VARIANTS=1", "exclude each other"},
 		{"build-stable-diffusion", "SD_USE_VENDORED_GGML=0", "use build-stack --engines stable-diffusion"},
-		{"build-sglang", "BUILD_PROFILE=tpu", "is no profile that kiln builds"},
+		{"build-sglang", "BUILD_PROFILE=tpu", "unsupported profile BUILD_PROFILE"},
 		{"build-pytorch", "PACKAGE_TYPE=libtorch", "use build-libtorch"},
 	} {
 		_, err := read(t, c.line, c.variables)

@@ -16,7 +16,7 @@ func commands(self engine.Engine, all engine.Catalog) []engine.Command {
 	return []engine.Command{{
 		Command: spec.Command{
 			Name:    "build-rocshmem",
-			Summary: "Build rocSHMEM with all its backends and its functional tests, as a tree with an env file",
+			Summary: "Build rocSHMEM with all its backends and its functional tests",
 			Example: `  kiln build-rocshmem --gpu-archs gfx942,gfx950 -o out
   source out/rocshmem.env`,
 			Options: engine.BuildOptions(

@@ -42,7 +42,7 @@ func (r resolver) pinTorch() {
 	for _, installed := range r.Original.Toolchain.Pip {
 		pin := installed.Name + "==" + installed.Version
 		if !plainPin.MatchString(pin) {
-			r.Problems.Addf("manifest", "%q is no pinned package of pip's: copy it again from the output", pin)
+			r.Problems.Addf("manifest", "%q is not a pinned pip package: copy it again from the output", pin)
 		}
 		r.BuildPins = append(r.BuildPins, pin)
 	}

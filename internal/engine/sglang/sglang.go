@@ -38,7 +38,7 @@ func commands(self engine.Engine, all engine.Catalog) []engine.Command {
 	return []engine.Command{{
 		Command: spec.Command{
 			Name:    "build-sglang",
-			Summary: "Build SGLang's wheels, or download its published ones, with a requirements file",
+			Summary: "Build SGLang's wheels, or download its published ones",
 			Example: `  kiln build-sglang --python 3.12 -o out
   kiln build-sglang --cuda --version 0.5.21 -o out
   pip install -r out/requirements.txt out/*.whl`,

@@ -38,7 +38,7 @@ func readProfile(v *spec.Variables, fromFlags string) string {
 	value := v.Get(variable)
 	wanted, isKnown := scriptProfiles[value]
 	if !isKnown && value != "" {
-		v.Failf("%s=%q is no profile that kiln builds: use cpu, cublas, cublas12, cublas13, hipblas or intel",
+		v.Failf("unsupported profile %s=%q: use cpu, cublas, cublas12, cublas13, hipblas or intel",
 			variable, value)
 	}
 	if !isKnown || fromFlags != cpuProfile {

@@ -90,7 +90,7 @@ func resolve(r *spec.Resolver) {
 	// WebM reuses WebP's encoder.
 	r.WebP = r.WebP || r.WebM
 	if r.SDVersion != "" && !plainWord.MatchString(r.SDVersion) {
-		r.Problems.Addf("--sd-version", "%q is no version: use only letters, digits, dots and dashes", r.SDVersion)
+		r.Problems.Addf("--sd-version", "invalid version %q: use only letters, digits, dots and dashes", r.SDVersion)
 	}
 }
 

@@ -52,7 +52,7 @@ func Command(all engine.Catalog) engine.Command {
 	}
 	return command{all: all}.describe(spec.Command{
 		Name:    Name,
-		Summary: "Build " + spec.InWords(titles) + " on one ggml, as one tree",
+		Summary: "Build " + spec.InWords(titles) + " on one ggml",
 		Example: `  kiln build-stack --cuda -o out
   kiln build-stack --engines llama,whisper --programs llama-server,whisper-cli -o out`,
 		Options: options(slices.Concat(spec.StackOptions(names, titles[0]), sourceOptions), ownOptions),

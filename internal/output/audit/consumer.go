@@ -41,7 +41,7 @@ type route struct {
 
 func checkConsumer(ctx context.Context, s *subject, r *Result) error {
 	if s.promises.Consumer == nil {
-		return r.skip("this is no tree of ggml")
+		return r.skip("the output does not contain ggml")
 	}
 	if s.IsSubset {
 		return r.skip("the package has only what programs need at run time")

@@ -53,7 +53,7 @@ func (s *subject) readLoose(ctx context.Context, name string) {
 	}
 	found, err := read(ctx, s.dir, name, s.isCompiledHere(name))
 	if err == nil && len(found) == 0 && s.promises.IsProgram(name) {
-		err = fmt.Errorf("it is a program of %s, but is no binary", s.manifest.Request.Command)
+		err = fmt.Errorf("it is a program of %s, but is not a binary", s.manifest.Request.Command)
 	}
 	if err != nil {
 		s.cannotRead(name, err)

@@ -15,9 +15,9 @@ import (
 
 const lostAndFound = "lost+found"
 
-// IsBystander reports whether a name is one that git, Finder or a file system leaves in an output directory.
+// IsIgnored reports whether a name is one that git, Finder or a file system leaves in an output directory.
 // The name is slash-separated, and relative to the output.
-func IsBystander(name string) bool {
+func IsIgnored(name string) bool {
 	return name == ".gitkeep" || name == ".gitignore" || name == lostAndFound || path.Base(name) == ".DS_Store"
 }
 
@@ -41,7 +41,7 @@ func Survey(ctx context.Context, tree string, m Manifest) (found []File, unreada
 		if entry.IsDir() {
 			return name == lostAndFound
 		}
-		return IsBystander(name) && !slices.ContainsFunc(m.Files, func(file File) bool { return file.Path == name })
+		return IsIgnored(name) && !slices.ContainsFunc(m.Files, func(file File) bool { return file.Path == name })
 	})
 	return restoreOptionalLinks(found, m.Files), unreadable, err
 }

@@ -68,7 +68,7 @@ func (c *contentCheck) visit(path string, entry fs.DirEntry, err error) error {
 	switch {
 	case entry.IsDir() && files.IsScratch(name, inPlaceScratchName):
 		return fs.SkipDir
-	case !isListed && manifest.IsBystander(name):
+	case !isListed && manifest.IsIgnored(name):
 		c.kept = append(c.kept, name)
 		if entry.IsDir() {
 			return fs.SkipDir

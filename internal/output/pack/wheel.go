@@ -145,7 +145,7 @@ func (t Tree) copyForWheel(ctx context.Context, dst, project string, runtimeOnly
 
 var sharedLibrary = regexp.MustCompile(`^lib/lib([^/]+?)(\.\d+)*\.(?:so|dylib)(\.\d+)*$|^bin/([^/]+)\.dll$`)
 
-// libraryName returns ggml for lib/libggml.so.0 or bin/ggml.dll, and "" for a path that is no shared library's.
+// libraryName returns ggml for lib/libggml.so.0 or bin/ggml.dll, and "" for a path that is not a shared library.
 func libraryName(name string) string {
 	match := sharedLibrary.FindStringSubmatch(name)
 	if match == nil {

@@ -88,7 +88,7 @@ func (s *session) given(ctx context.Context, in spec.Input) Source {
 	input, rest := s.locate(in.Path)
 	switch {
 	case in.IsFile:
-		return holding(plan.GivenFile, input.file(rest))
+		return holding(plan.UserInputFile, input.file(rest))
 	case in.IsItem && s.has(ctx, in.Path, FileKind):
 		return holding(path.Base(rest), input.file(rest))
 	}

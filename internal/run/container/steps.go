@@ -48,7 +48,7 @@ func (b Build) Output() Source {
 func (p Planner) Build(job run.Job, given map[string]Source) (Build, error) {
 	available := map[string]Mount{}
 	for name, dir := range given {
-		available[plan.Given(name)] = Mount{path.Join(WorkDir, plan.Given(name)), dir}
+		available[plan.UserInput(name)] = Mount{path.Join(WorkDir, plan.UserInput(name)), dir}
 	}
 	b := Build{Graph: job.Steps(), Containers: map[plan.Step]*Container{}}
 	for _, s := range b.Graph {

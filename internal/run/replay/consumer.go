@@ -23,7 +23,7 @@ func ResolveConsumer(m manifest.Manifest, toolchain string, host spec.Host) (Con
 	promises := output.Promises()
 	switch {
 	case promises.Consumer == nil:
-		return Consumer{WhyNot: "this is no tree of ggml"}, nil
+		return Consumer{WhyNot: "the output does not contain ggml"}, nil
 	case promises.AppleSDK && toolchain != spec.System:
 		return Consumer{WhyNot: "it needs Apple's SDK: use --toolchain system on a Mac"}, nil
 	}

@@ -16,7 +16,7 @@ import (
 // Command is the command that reproduces a manifest. Its options supply what a manifest cannot hold.
 var Command = spec.Command{
 	Name:    "reproduce",
-	Summary: "Build again with a manifest's commits, flags and locks, and say whether the files are identical",
+	Summary: "Rebuild an output from its manifest, and compare the files",
 	Example: `  kiln reproduce out
   kiln reproduce acme-1.2.0-linux.tar.gz
   kiln reproduce manifest.json --source ../llama.cpp --yes -o again`,

@@ -150,7 +150,7 @@ func TestAManifestCannotGivePipAnOption(t *testing.T) {
 	m.Toolchain.Pip = []manifest.PipPackage{{Name: "--target", Version: "1"}}
 	_, problems := resolve(t, m, "")
 	require.Len(t, problems, 1)
-	assert.Contains(t, problems[0], `"--target==1" is no pinned package`)
+	assert.Contains(t, problems[0], `"--target==1" is not a pinned pip package`)
 }
 
 func TestAManifestOfAnyRevisionIsBuiltWithTodaysRecipes(t *testing.T) {

@@ -35,7 +35,7 @@ func (o output) finish(ctx context.Context, env plan.Env) (string, error) {
 	o.manifest.Kiln = version.Number
 	o.manifest.Inputs = map[string]string{}
 	for _, name := range o.inputs {
-		sum, err := source.Hash(ctx, env.Path(plan.Given(name)))
+		sum, err := source.Hash(ctx, env.Path(plan.UserInput(name)))
 		if err != nil {
 			return "", err
 		}

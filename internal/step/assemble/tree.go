@@ -42,7 +42,7 @@ func (t *Tree) Needs() plan.Needs {
 		Locks: ConsumerLocks(t.Toolchain), Compilers: true, Note: true,
 	}
 	if t.usesGivenSDK() {
-		needs.Inputs = append(needs.Inputs, plan.Given(spec.MacOSSDKInput))
+		needs.Inputs = append(needs.Inputs, plan.UserInput(spec.MacOSSDKInput))
 	}
 	return needs
 }

@@ -45,10 +45,10 @@ func (w *Wheels) Name() string { return "output" }
 func (w *Wheels) Needs() plan.Needs {
 	needs := plan.Needs{Inputs: inputs(w.Sources, w.Parts), Outputs: []string{plan.Tree}, Note: true}
 	if len(w.Parts) == 0 {
-		needs.Inputs = []string{plan.Given(spec.WheelInput)}
+		needs.Inputs = []string{plan.UserInput(spec.WheelInput)}
 	}
 	for _, name := range w.Given {
-		needs.Inputs = append(needs.Inputs, plan.Given(name))
+		needs.Inputs = append(needs.Inputs, plan.UserInput(name))
 	}
 	return needs
 }
@@ -140,7 +140,7 @@ func (w *Wheels) repack(ctx context.Context, env plan.Env, repack *engine.Repack
 	scratch := env.Path("build", "repack")
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 	isBuilt := len(w.Parts) > 0
-	path := env.Path(plan.Given(spec.WheelInput), plan.GivenFile)
+	path := env.Path(plan.UserInput(spec.WheelInput), plan.UserInputFile)
 	if isBuilt {
 		path, err = wheel.Only(tree.PartTree(env.Path(plan.Part(w.Parts[0]))))
 		if err != nil {

@@ -39,7 +39,7 @@ func (c *Copy) Name() string { return c.Engine + " source" }
 // Needs implements plan.Step.
 func (c *Copy) Needs() plan.Needs {
 	needs := plan.Needs{
-		Inputs:       []string{plan.Given(c.Engine)},
+		Inputs:       []string{plan.UserInput(c.Engine)},
 		Outputs:      []string{plan.Origin(c.Engine)},
 		Early:        true,
 		Git:          c.FromRepo || c.Patches != nil,
@@ -49,7 +49,7 @@ func (c *Copy) Needs() plan.Needs {
 		needs.Inputs = []string{plan.Pin(c.Engine)}
 	}
 	if c.WebUI != nil {
-		needs.Inputs = append(needs.Inputs, plan.Given(spec.WebUIInput))
+		needs.Inputs = append(needs.Inputs, plan.UserInput(spec.WebUIInput))
 	}
 	if c.Patches != nil {
 		needs.Inputs = append(needs.Inputs, c.Patches.inputs(c.Engine)...)
@@ -172,7 +172,7 @@ func (c *Copy) copy(ctx context.Context, env plan.Env, log *proc.Log) (source.Or
 }
 
 func (c *Copy) snapshot(env plan.Env) (source.Copy, error) {
-	project, given, dst := c.project(), env.Path(plan.Given(c.Engine)), c.dir(env)
+	project, given, dst := c.project(), env.Path(plan.UserInput(c.Engine)), c.dir(env)
 	switch {
 	case project.Sparse == nil:
 		return source.Snapshot(given, dst, source.Ignored)

@@ -28,7 +28,7 @@ type Patches struct {
 func (p *Patches) inputs(engine string) []string {
 	var dirs []string
 	for i := range p.Inputs {
-		dirs = append(dirs, plan.Given(spec.ListItem(spec.PatchInput(engine), i)))
+		dirs = append(dirs, plan.UserInput(spec.ListItem(spec.PatchInput(engine), i)))
 	}
 	return dirs
 }

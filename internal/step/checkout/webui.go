@@ -34,7 +34,7 @@ func (w WebUI) addTo(checkout string, env plan.Env) (string, error) {
 	if err := root.RemoveAll(w.Dir); err != nil {
 		return "", err
 	}
-	given := env.Path(plan.Given(spec.WebUIInput))
+	given := env.Path(plan.UserInput(spec.WebUIInput))
 	copied, err := source.Snapshot(given, filepath.Join(checkout, w.Dir), source.IgnoredInWebUI)
 	if err != nil {
 		return "", err

@@ -69,7 +69,7 @@ func (c *Compile) Needs() plan.Needs {
 		needs.Inputs = append(needs.Inputs, plan.MaxName)
 	}
 	if c.usesGivenSDK() {
-		needs.Inputs = append(needs.Inputs, plan.Given(spec.MacOSSDKInput))
+		needs.Inputs = append(needs.Inputs, plan.UserInput(spec.MacOSSDKInput))
 	}
 	return needs
 }

@@ -56,10 +56,10 @@ func (b *Build) Needs() plan.Needs {
 		needs.Inputs = append(needs.Inputs, hostPrograms)
 	}
 	if b.IsCross() && b.Settings.AppleSDK {
-		needs.Inputs = append(needs.Inputs, plan.Given(spec.MacOSSDKInput))
+		needs.Inputs = append(needs.Inputs, plan.UserInput(spec.MacOSSDKInput))
 	}
 	if b.Settings.Wheels.HasWheelhouse {
-		needs.Inputs = append(needs.Inputs, plan.Given(spec.WheelhouseInput))
+		needs.Inputs = append(needs.Inputs, plan.UserInput(spec.WheelhouseInput))
 	}
 	return needs
 }

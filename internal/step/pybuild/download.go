@@ -48,7 +48,7 @@ func (d *Download) Needs() plan.Needs {
 		needs.Inputs = append(needs.Inputs, plan.Part(d.Built))
 	}
 	if d.Wheels.HasWheelhouse {
-		needs.Inputs = append(needs.Inputs, plan.Given(spec.WheelhouseInput))
+		needs.Inputs = append(needs.Inputs, plan.UserInput(spec.WheelhouseInput))
 	}
 	return needs
 }
@@ -61,7 +61,7 @@ func newPip(env plan.Env, venv python.Env, w spec.Wheels) python.Pip {
 		Credentials: env.Credentials,
 	}
 	if w.HasWheelhouse {
-		pip.Index.Wheelhouse = env.Path(plan.Given(spec.WheelhouseInput))
+		pip.Index.Wheelhouse = env.Path(plan.UserInput(spec.WheelhouseInput))
 	}
 	return pip
 }

@@ -51,7 +51,7 @@ func (w Workspace) probe(ctx context.Context, build cmake.Build, list []jobs.Job
 			return nil
 		})
 	}
-	_ = group.Wait() // a miss is no error
+	_ = group.Wait() // a miss is not an error
 	return jobs.NewSchedule(list, w.Machine)
 }
 

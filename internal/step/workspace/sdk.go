@@ -11,7 +11,7 @@ import (
 )
 
 // givenSDK is the place of the user's copy of the vendor's SDK, if the user gave one.
-func (w Workspace) givenSDK() string { return w.Env.Path(plan.Given(spec.MacOSSDKInput)) }
+func (w Workspace) givenSDK() string { return w.Env.Path(plan.UserInput(spec.MacOSSDKInput)) }
 
 // SDK is the directory that the compilers take for the user's SDK. MirrorSDK writes it.
 func (w Workspace) SDK() string { return filepath.Join(w.Dir, "kiln-sdk") }

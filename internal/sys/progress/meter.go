@@ -15,6 +15,9 @@ import (
 
 // Meter shows and times the progress of one step.
 type Meter struct {
+	// AllWarnings prints every compiler warning in full.
+	AllWarnings bool
+
 	out   io.Writer
 	board *Board
 
@@ -28,12 +31,16 @@ type Meter struct {
 	result string
 	// done and total are from Ninja's last status line.
 	done, total int
+	warnings    warnings
 }
 
 // NewMeter starts to time a step. Its lines go to out. Its progress goes to the board, or to out if the board is nil.
 func NewMeter(out io.Writer, board *Board, label string) *Meter {
 	now := time.Now()
-	return &Meter{out: out, board: board, step: timing.Step{Name: label, Start: now}, printed: now}
+	return &Meter{
+		out: out, board: board, step: timing.Step{Name: label, Start: now}, printed: now,
+		warnings: warnings{seen: map[string]bool{}},
+	}
 }
 
 // Label returns the label that starts each line.
@@ -49,17 +56,19 @@ var ninjaStatus = regexp.MustCompile(`^\s*\[(\d+)/(\d+)\] `)
 // fileListing matches what setuptools says about each file of a wheel, which for PyTorch is 33,000 lines.
 var fileListing = regexp.MustCompile(`^(copying \S.* -> |adding '|creating build/)`)
 
-// Relay passes on one line of a program's output, unless it only shows progress.
+// Relay passes on one line of a program's output, unless it only shows progress or is one warning too many.
 func (m *Meter) Relay(line string) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
 	counts := ninjaStatus.FindStringSubmatch(line)
 	// On a terminal, CMake's reports of what it found would scroll the steps' lines away.
 	isChatter := m.board != nil && strings.HasPrefix(strings.TrimSpace(line), "-- ")
 	switch {
 	case counts != nil:
-		m.mutex.Lock()
-		defer m.mutex.Unlock()
+		m.warnings.startCommand()
 		m.done, _ = strconv.Atoi(counts[1])
 		m.total, _ = strconv.Atoi(counts[2])
+	case !m.AllWarnings && !m.warnings.shows(line):
 	case !isChatter && !strings.HasPrefix(line, "ninja: Entering directory") && !fileListing.MatchString(line):
 		m.Printf("%s", line)
 	}
@@ -159,6 +168,9 @@ func (m *Meter) End(stepErr error) timing.Step {
 	defer m.mutex.Unlock()
 	m.endPhase()
 	m.step.Took = time.Since(m.step.Start)
+	if count := m.warnings.hidden(); count > 0 {
+		m.Printf("compiler warnings not shown: %d. The CLI's --keep-work shows them all", count)
+	}
 	switch {
 	case m.board == nil:
 	case stepErr != nil:

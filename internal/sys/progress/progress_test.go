@@ -88,3 +88,54 @@ func TestRoughly(t *testing.T) {
 		assert.Equal(t, want, Roughly(time.Duration(seconds)*time.Second))
 	}
 }
+
+const gccWarning = `[1/9] Building CXX object a.o
+In file included from a.h:2,
+                 from a.cpp:1:
+b.h: In instantiation of 'void f(T) [with T = int]':
+a.cpp:9:4:   required from here
+b.h:NUMBER:5: warning: unused variable 'x' [-Wunused-variable]
+    3 |     int x;
+      |         ^
+b.h:1:1: note: declared here`
+
+const nvccWarning = `[2/9] Building CUDA object k.o
+k.cu(4): warning #177-D: variable "y" was declared but never referenced
+      int y;
+          ^
+Remark: The warnings can be suppressed with "-diag-suppress <warning-number>"
+ptxas info    : Used 8 registers
+    0 bytes stack frame`
+
+func TestWarningsAreShortenedAndFailuresAreNot(t *testing.T) {
+	output := []string{"CMakeLists.txt:1: warning: before Ninja", nvccWarning, nvccWarning}
+	for line := range 20 {
+		output = append(output, strings.Replace(gccWarning, "NUMBER", strconv.Itoa(line/2), 1))
+	}
+	failure := "FAILED: c.o\nc.c: In function 'main':\nc.c:1:1: warning: odd\nc.c:2:1: error: bad\n    2 | bad"
+	output = append(output, "[3/9] Building C object c.o", failure)
+	relay := func(allWarnings bool) string {
+		var out strings.Builder
+		meter := NewMeter(&out, nil, "ggml")
+		meter.AllWarnings = allWarnings
+		for line := range strings.SplitSeq(strings.Join(output, "\n"), "\n") {
+			meter.Relay(line)
+		}
+		meter.End(nil)
+		return strings.ReplaceAll(out.String(), "[ggml] ", "")
+	}
+	assert.Equal(t, `CMakeLists.txt:1: warning: before Ninja
+k.cu(4): warning #177-D: variable "y" was declared but never referenced
+ptxas info    : Used 8 registers
+    0 bytes stack frame
+ptxas info    : Used 8 registers
+    0 bytes stack frame
+b.h:0:5: warning: unused variable 'x' [-Wunused-variable]
+b.h:1:5: warning: unused variable 'x' [-Wunused-variable]
+b.h:2:5: warning: unused variable 'x' [-Wunused-variable]
+b.h:3:5: warning: unused variable 'x' [-Wunused-variable]
+`+failure+`
+compiler warnings not shown: 6. The CLI's --keep-work shows them all
+`, relay(false))
+	assert.Equal(t, 20, strings.Count(relay(true), "note: declared here"))
+}
