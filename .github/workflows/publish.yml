@@ -1,5 +1,5 @@
 # A reusable workflow that packs the outputs of build.yml, attests them, and attaches them to a release. See
-# docs/releases.md. It is not part of build.yml, because GitHub rejects a caller that grants fewer permissions than these.
+# docs/ci.md. It is not part of build.yml, because GitHub rejects a caller that grants fewer permissions than these.
 name: kiln publish
 
 on:

@@ -54,7 +54,7 @@ func (b consoleBlock) script() string {
 
 func TestHeavyBindingExamplesRunAsThePageShows(t *testing.T) {
 	t.Parallel()
-	page, examples := testkit.Read(t, repo, "docs", "bindings.md"), filepath.Join(repo, "examples", "bindings")
+	page, examples := testkit.Read(t, repo, "docs", "linking.md"), filepath.Join(repo, "examples", "bindings")
 	blocks := consoleBlocks(t, page)
 	entries, err := os.ReadDir(examples)
 	require.NoError(t, err)

@@ -18,6 +18,8 @@ func TestBindingRunsOnRealGGML(t *testing.T) {
 	b.checkWheel(t)
 }
 
+func TestTutorialRunsOnRealGGML(t *testing.T) { followTutorial(t, realGGML(t, "1.1.1")) }
+
 func TestSuffixedPluginsLoadBesideAnotherTreesPlugins(t *testing.T) {
 	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--cpu", "all", "--backends", "rpc",
 		"--lib-suffix", "acme", unoptimized).build(t)
