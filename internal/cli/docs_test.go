@@ -47,7 +47,7 @@ func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 				target = filepath.Join(filepath.Dir(page), link[1])
 			}
 			_, err := os.Stat(target)
-			assert.NoError(t, err, page)
+			require.NoError(t, err, page)
 			anchors := []string{""}
 			for _, title := range heading.FindAllStringSubmatch(codeBlock.ReplaceAllString(texts[target], ""), -1) {
 				words := notInAnchor.ReplaceAllString(strings.ToLower(title[1]), "")
