@@ -128,7 +128,7 @@ func TestAManifestGetsNothingPastTheChecksOfFlags(t *testing.T) {
 		"-DNAME=VALUE":            func(m *manifest.Manifest) { m.Request.CMakeArgs = []string{"-P", "script"} },
 		"packages from conda":     func(m *manifest.Manifest) { m.Toolchain.Lock.Channel = "https://example.invalid" },
 		`its lock "../../x"`:      func(m *manifest.Manifest) { m.Toolchain.Lock.Name = "../../x" },
-		"no pinned package":       func(m *manifest.Manifest) { m.Toolchain.Lock.Packages[0].Name = "other::cmake" },
+		"not a pinned package":    func(m *manifest.Manifest) { m.Toolchain.Lock.Packages[0].Name = "other::cmake" },
 		"--source: the original":  func(m *manifest.Manifest) { m.Sources[0].Repo = "" },
 		`unknown value "files"`:   func(m *manifest.Manifest) { m.Request.Waived = []string{"files"} },
 		"LLAMA_LLGUIDANCE": func(m *manifest.Manifest) {
@@ -186,8 +186,8 @@ func TestAConsumerGetsTheOriginalsToolchain(t *testing.T) {
 	assert.Equal(t, want.Tools, consumer.Build.Tools)
 
 	for line, whyNot := range map[string]string{
-		"build-rocshmem": "no tree of ggml",
-		"build-pytorch":  "no tree of ggml",
+		"build-rocshmem": "does not contain ggml",
+		"build-pytorch":  "does not contain ggml",
 
 		"build-ggml --platform darwin/arm64 --macos-sdk any": "needs Apple's SDK",
 	} {
