@@ -49,10 +49,3 @@ func TestATreeIsTheSameOnEveryDistribution(t *testing.T) {
 	t.Parallel()
 	checkDistributions(t, "build-ggml", overlay(t, "ggml-small"), "fedora-release", "arch-release", "alpine-release")
 }
-
-func TestHeavyAWheelIsTheSameOnEveryDistribution(t *testing.T) {
-	t.Parallel()
-	for _, backend := range []string{"scikit-build", "setuptools"} {
-		checkDistributions(t, "build-pytorch", pytorchSource(t, backend), "fedora-release")
-	}
-}

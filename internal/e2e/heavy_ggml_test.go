@@ -12,7 +12,7 @@ func TestHeavyOlderGGMLPassesItsOwnTestsFromAMovedTree(t *testing.T) { checkReal
 func TestHeavyLlamaConsumerLinksEveryLibraryOnRealGGML(t *testing.T) {
 	old, current := realGGML(t, "0.17.0"), realGGML(t, "1.1.1")
 	checkLlamaConsumer(t, []llamaCase{
-		{"2025 static", "2025", old, nil, nil, "0"},
+		{"2025 static", "2025", old, []string{unoptimized}, nil, "0"},
 		{"2026 static", "2026", current, []string{"--openssl"}, []string{"llama-common-base", "vendor-hash"}, "1"},
 		{"2026 shared", "2026", current, []string{"--shared", unoptimized}, []string{"llama-common-base"}, "0"},
 	})

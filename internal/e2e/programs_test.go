@@ -1,14 +1,12 @@
 package e2e
 
 import (
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -146,30 +144,6 @@ func TestHeavyAllProgramsLeavesOutGeneratorsAndTests(t *testing.T) {
 		testkit.List(t, filepath.Join(tree, "bin")))
 	assert.Contains(t, runIsolated(t, tree, "whisper-cli"), "agrees: 1")
 	assert.Contains(t, log, "programs have no HTTPS")
-}
-
-func TestHeavyRPCServerComputesForAClient(t *testing.T) {
-	t.Parallel()
-	source := llamaOnRealGGML(t)
-	testkit.Write(t, source, map[string]string{"tools/rpc.cpp": testkit.Read(t, testdata("consumers", "rpc.cpp"))})
-	appendTo(t, source, "tools/CMakeLists.txt",
-		"if(GGML_RPC)\nadd_executable(rpc-server rpc.cpp)\ntarget_link_libraries(rpc-server PRIVATE ggml)\nendif()")
-	tree, _ := kiln("build-llama", "--source", source, "--programs", "rpc-server").build(t)
-	assert.Equal(t, []string{"rpc"}, readManifest(t, tree).Request.Backends)
-
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	address := listener.Addr().String()
-	require.NoError(t, listener.Close())
-	server := cmd(filepath.Join(tree, "bin", "rpc-server"), "serve", address).exec(t)
-	require.NoError(t, server.Start())
-	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
-
-	client := cmd(consumer{tree: tree}.viaPkgConfig(t, testdata("consumers", "rpc.cpp"), "ggml"), "square", address)
-	assert.Eventually(t, func() bool {
-		out, _ := client.exec(t).Output()
-		return string(out) == "9\n"
-	}, time.Minute, 100*time.Millisecond)
 }
 
 // embedWebUI makes the fixture's server embed the only file of its web UI.

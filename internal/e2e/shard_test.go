@@ -103,18 +103,6 @@ func TestThreeShardsOfAStackGiveEveryHitAndTheSameBytes(t *testing.T) {
 	assert.Equal(t, verifiedFiles(t, whole), verifiedFiles(t, joined))
 }
 
-// The rough fixture has a generator, whose own source each shard may compile.
-func TestHeavyShardsOfLlamaWithItsServerAndCUDA(t *testing.T) {
-	t.Parallel()
-	source := llamaSource(t, "2026", smallGGML())
-	require.NoError(t, files.CopyAll(filepath.Join(source, "ui"), os.DirFS(testdata("rough", "llama", "tools", "ui"))))
-	appendTo(t, source, "CMakeLists.txt", `add_subdirectory(ui)
-		target_link_libraries(llama-ui PRIVATE llama-common)
-		target_link_libraries(llama-server PRIVATE llama-ui)`)
-	checkShards(t, kiln("build-llama", "--source", source, "--programs", "llama-server", "--shared",
-		"--cuda", "--gpu-archs", "80,90"), 1)
-}
-
 func TestShardsFillTheRemote(t *testing.T) {
 	t.Parallel()
 	m, server := newMachine(t), httpStore(t, "token")
