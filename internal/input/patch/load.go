@@ -45,6 +45,7 @@ func IsNamedLikeOne(name string) bool {
 func Load(paths ...string) (Set, error) {
 	s := Set{nested: map[string]Patch{}}
 	for _, given := range paths {
+		earlier := len(s.Patches)
 		info, err := os.Stat(given)
 		switch {
 		case err != nil:
@@ -56,6 +57,7 @@ func Load(paths ...string) (Set, error) {
 		if err != nil {
 			return s, err
 		}
+		s.dropRepeated(earlier)
 	}
 	var lost []string
 	for name, nested := range s.nested {
@@ -68,6 +70,18 @@ func Load(paths ...string) (Set, error) {
 			"or list the patches to apply in a file called %s", slices.Min(lost), seriesFile)
 	}
 	return s, nil
+}
+
+// dropRepeated drops the patches that the first few already include, as when a file is given beside its directory.
+func (s *Set) dropRepeated(first int) {
+	earlier := s.Patches[:first]
+	s.Patches = append(earlier, slices.DeleteFunc(s.Patches[first:], func(p Patch) bool {
+		isRepeated := slices.ContainsFunc(earlier, func(e Patch) bool { return e.Name == p.Name && e.Text == p.Text })
+		if isRepeated {
+			s.Skipped = append(s.Skipped, "the second "+p.Name+", which is the same patch")
+		}
+		return isRepeated
+	})...)
 }
 
 func (s *Set) add(file string) error {

@@ -96,6 +96,8 @@ func TestAHunkGoesWhereItsAuthorMeantOrIsRefused(t *testing.T) {
 		{"a\nb\nc\n", "--- a/f\n+++ b/f\n" + hunk, "the source has this file only in d/"},
 		{"a\nb\nc\n", "--- a/../f\n+++ b/../f\n" + hunk, "outside the source"},
 		{"a\n", names + "@@ -1 +1 @@\n-a\n+a\n", "already has it"},
+		{"x\n\nf\n", names + "@@ -2,2 +2,4 @@\n \n+new\n+\n f\n", "x\n\nnew\n\nf\n"},
+		{"x\n\nnew\n\nf\n", names + "@@ -2,2 +2,4 @@\n \n+new\n+\n f\n", "already has it"},
 		{"", "diff --git a/d/f b/d/f\nindex 1..2 100644\nBinary files a/d/f and b/d/f differ\n", "git diff --binary"},
 		{"", "diff --git a/ggml b/ggml\nindex 1..2 160000\n", "only a commit for the submodule ggml"},
 	} {
@@ -145,6 +147,9 @@ func TestEachFileOfADirectoryIsAppliedOrAccountedFor(t *testing.T) {
 	}
 	_, err := load(map[string]string{"1.patch": text + "\n", "cuda/2.patch": text}, "cuda")
 	require.NoError(t, err)
+	got, err := load(map[string]string{"1.patch": text, "2.patch": text}, "1.patch")
+	require.NoError(t, err)
+	assert.Equal(t, "[1.patch 2.patch] [the second 1.patch, which is the same patch]", got)
 	for want, contents := range map[string]map[string]string{
 		"llama/1.patch is in a subdirectory":       {"llama/1.patch": text},
 		"the patch page.patch: it changes no file": {"page.patch": "<html>"},

@@ -35,6 +35,9 @@ func edit(content, hash string, hunks []hunk) (string, error) {
 	offset := 0
 	for i, h := range hunks {
 		p, err := t.place(h, offset)
+		if err == nil && t.repeats(p) {
+			err = errors.New("would add its lines a second time")
+		}
 		if err != nil {
 			return "", fmt.Errorf("hunk %d (%s) %w", i+1, h.title, err)
 		}
@@ -97,6 +100,21 @@ func (t text) place(h hunk, offset int) (placed, error) {
 		return at(starts[0])
 	}
 	return placed{}, fmt.Errorf("has moved, and matches both line %d and line %d", starts[0]+1, starts[1]+1)
+}
+
+// repeats reports whether a hunk only adds lines, and its result is already there. Such a hunk can still match, if its
+// context is short.
+func (t text) repeats(p placed) bool {
+	if t.isOriginal || p.context() == 0 || p.context() != p.end-p.start {
+		return false
+	}
+	after := p.reversed().before()
+	for start := max(0, p.end-len(after)); start <= min(p.start, len(t.lines)-len(after)); start++ {
+		if slices.EqualFunc(after, t.lines[start:][:len(after)], isSameLine) {
+			return true
+		}
+	}
+	return false
 }
 
 // withEnding replaces a line's ending, if it has one.
