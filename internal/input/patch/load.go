@@ -74,14 +74,15 @@ func Load(paths ...string) (Set, error) {
 
 // dropRepeated drops the patches that the first few already include, as when a file is given beside its directory.
 func (s *Set) dropRepeated(first int) {
-	earlier := s.Patches[:first]
-	s.Patches = append(earlier, slices.DeleteFunc(s.Patches[first:], func(p Patch) bool {
-		isRepeated := slices.ContainsFunc(earlier, func(e Patch) bool { return e.Name == p.Name && e.Text == p.Text })
-		if isRepeated {
+	added := slices.Clone(s.Patches[first:])
+	s.Patches = s.Patches[:first]
+	for _, p := range added {
+		if slices.ContainsFunc(s.Patches[:first], func(e Patch) bool { return e.Name == p.Name && e.Text == p.Text }) {
 			s.Skipped = append(s.Skipped, "the second "+p.Name+", which is the same patch")
+		} else {
+			s.Patches = append(s.Patches, p)
 		}
-		return isRepeated
-	})...)
+	}
 }
 
 func (s *Set) add(file string) error {
