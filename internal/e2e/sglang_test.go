@@ -90,6 +90,9 @@ func TestHeavySGLangKernelHasAVX512AndAMXWhereUpstreamAsksForTheBuildersCPU(t *t
 	appendTo(t, source, "python/pyproject_cpu.toml", `[project.optional-dependencies]
 srt_cpu = ["sglang-cpu[runtime_common]"]
 runtime_common = ['torch==2.8.0; sys_platform == "darwin"', 'torch==2.10.0; sys_platform == "linux"']`)
+	for _, name := range []string{"sgl-kernel/pyproject_cpu.toml", "python/pyproject_cpu.toml"} {
+		testkit.Write(t, source, map[string]string{name: "\ufeff" + testkit.Read(t, source, name)}) // saved on Windows
+	}
 	testkit.Commit(t, source)
 	testkit.Git(t, source, "tag", "v0.5.12")
 	out, log := kiln("build-sglang", "--repo", source, "--version", "0.5.12").build(t)

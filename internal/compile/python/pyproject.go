@@ -1,8 +1,11 @@
 package python
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -27,7 +30,7 @@ type Project struct {
 func ReadProject(fsys fs.FS, name string) (p Project, err error) {
 	data, err := fs.ReadFile(fsys, name)
 	if err == nil {
-		err = toml.Unmarshal(data, &p)
+		err = toml.NewDecoder(files.DecodeText(bytes.NewReader(data))).Decode(&p)
 	}
 	if err != nil {
 		return p, fmt.Errorf("%s cannot be read: %w", name, err)
@@ -94,6 +97,23 @@ func (p Project) RuntimePin(ctx context.Context, i Interpreter, name, extra stri
 
 // IsExact reports whether a pin allows only one release.
 func IsExact(pin string) bool { return strings.HasPrefix(pin, "==") && !strings.ContainsAny(pin, ",*") }
+
+// MakeUTF8 saves a pyproject.toml without a byte order mark, which Python's TOML parser refuses. It does nothing if the
+// file is absent.
+func MakeUTF8(path string) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	text, err := io.ReadAll(files.DecodeText(bytes.NewReader(data)))
+	if err != nil || bytes.Equal(text, data) {
+		return err
+	}
+	return files.Replace(path, text)
+}
 
 // SetField changes a field of the [project] table in a pyproject.toml, and does nothing if the field is absent. The
 // file must be edited because a value in that table overrides any value from the build's environment.

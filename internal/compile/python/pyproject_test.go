@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 
 	"dagger/kiln/internal/e2e/testkit"
 )
@@ -37,4 +38,23 @@ func TestSetFieldChangesOnlyAValueThatIsThere(t *testing.T) {
 	assert.Equal(t, "fork", p.Project.Name)
 	assert.Empty(t, p.Project.Version)
 	assert.Equal(t, []string{"torch==2"}, p.BuildSystem.Requires)
+}
+
+func TestAPyprojectSavedOnWindowsIsReadAndGivenToPythonAsPlainUTF8(t *testing.T) {
+	const plain = "[project]\r\nname = 'torch'\r\n"
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
+	require.NoError(t, err)
+	for _, saved := range []string{plain, "\ufeff" + plain, utf16} {
+		dir := testkit.Write(t, t.TempDir(), map[string]string{"pyproject.toml": saved})
+		p, err := ReadProject(os.DirFS(dir), "pyproject.toml")
+		require.NoError(t, err)
+		assert.Equal(t, "torch", p.Project.Name)
+
+		path := filepath.Join(dir, "pyproject.toml")
+		require.NoError(t, MakeUTF8(path))
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.Equal(t, plain, string(text))
+	}
+	assert.NoError(t, MakeUTF8(filepath.Join(t.TempDir(), "pyproject.toml")))
 }

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"dagger/kiln/internal/sys/files"
 )
 
 // SubsetPath is the place of a Subset in a package that has only some of a tree's files.
@@ -82,7 +84,7 @@ func ReadSubset(dir string) (Subset, error) {
 		return subset, err
 	}
 	defer in.Close()
-	if err := json.NewDecoder(io.LimitReader(in, MaxSize)).Decode(&subset); err != nil {
+	if err := json.NewDecoder(io.LimitReader(files.DecodeText(in), MaxSize)).Decode(&subset); err != nil {
 		return Subset{}, fmt.Errorf("it is cut off or damaged (%w): get the package again", err)
 	}
 	if subset.Format < 1 || subset.Format > SubsetFormat {

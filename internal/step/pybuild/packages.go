@@ -250,6 +250,10 @@ func (b *builder) edit(p engine.Package) error {
 			return err
 		}
 	}
+	pyproject := b.in("src", p.Dir, "pyproject.toml")
+	if err := python.MakeUTF8(pyproject); err != nil {
+		return err
+	}
 	for name, replacements := range p.Edits {
 		if err := replaceIn(b.in("src", name), replacements); err != nil {
 			return err
@@ -264,7 +268,7 @@ func (b *builder) edit(p engine.Package) error {
 		if value == "" {
 			continue
 		}
-		if err := python.SetField(b.in("src", p.Dir, "pyproject.toml"), field, value); err != nil {
+		if err := python.SetField(pyproject, field, value); err != nil {
 			return err
 		}
 	}
