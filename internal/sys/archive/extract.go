@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
@@ -57,6 +58,8 @@ func (c *checker) check(m member) error {
 		return outsideError(m.name)
 	case name == "." && !m.mode.IsDir():
 		return fmt.Errorf("its entry %.200q would replace the directory that it is unpacked into", m.name)
+	case !c.unlimited && !utf8.ValidString(m.name):
+		return fmt.Errorf("the name of its entry %.200q is not UTF-8", m.name)
 	case c.seen[name]:
 		return fmt.Errorf("it has the entry %.200q twice", m.name)
 	case !c.unlimited && len(c.names) >= MaxEntries:

@@ -238,6 +238,7 @@ func TestARefusalNamesItsCause(t *testing.T) {
 		{all, `"../a" would be written outside`, []entry{{name: "../a"}}},
 		{all, `"." would replace the directory`, []entry{link(".", "a")}},
 		{all, `"a/.." would replace the directory`, []entry{{name: "a/.."}}},
+		{untrusted, `"caf\xe9" is not UTF-8`, []entry{{name: "caf\xe9"}}},
 		{all, `"./a" twice`, []entry{{name: "a"}, {name: "./a"}}},
 		{all, "file exists", []entry{link("a", "."), link("a/b", "c")}},
 		{"tar", "file exists", []entry{link("b", ".."), {name: "b/a"}}},
