@@ -25,11 +25,13 @@ test-all: test-inputs test-client test-mingw test-windows-python
 	.ci/scripts/rocm-root.sh "$(KILN_DEV_DIR)/rocm-root"
 	go test -count=1 -timeout=8h -tags=slow $(TESTFLAGS) ./...
 
-FUZZTIME ?= 10s
+# The defaults count inputs, because `go test` sometimes reports the end of a time limit as a failure. Without the limit
+# on minimizing, a short run spends all its time on the first new input.
+FUZZ := go test -run=^$$ -fuzzminimizetime=10x
 fuzz:
-	go test -run=^$$ -fuzz=FuzzProjectFile -fuzztime=$(FUZZTIME) ./internal/project
-	go test -run=^$$ -fuzz=FuzzPatch -fuzztime=$(FUZZTIME) ./internal/input/patch
-	go test -run=^$$ -fuzz=FuzzExtractor -fuzztime=$(FUZZTIME) ./internal/sys/archive
+	$(FUZZ) -fuzz=FuzzProjectFile -fuzztime=$(or $(FUZZTIME),30000x) ./internal/project
+	$(FUZZ) -fuzz=FuzzPatch -fuzztime=$(or $(FUZZTIME),100000x) ./internal/input/patch
+	$(FUZZ) -fuzz=FuzzExtractor -fuzztime=$(or $(FUZZTIME),3000x) ./internal/sys/archive
 
 # Fails where there is no engine, where `make test` skips these. It has the slow ones too.
 test-dagger: test-inputs
