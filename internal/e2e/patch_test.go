@@ -48,9 +48,14 @@ func TestHeavyPatchesChangeAnEngineAndItsGGML(t *testing.T) {
 	assert.Contains(t, again.fail(t), "--patch: the original has patches")
 	assert.Contains(t, again.withArgs(patches[:2]...).fail(t), "these are not the original's patches")
 	assert.Contains(t, again.withArgs(patches...).run(t), "identical")
-	assert.Contains(t, kiln("build-llama", "--source", source, "-o", t.TempDir()).
-		withArgs(patches...).withArgs(patches[2:]...).fail(t),
-		"ggml.diff does not apply, because upstream or an earlier")
+
+	patched := kiln("build-llama", "--source", source).withArgs(patches...)
+	repeated, log := patched.withArgs(patches[2:]...).build(t)
+	assert.Contains(t, log, "skipped the second ggml.diff")
+	assert.Equal(t, readManifest(t, tree).Files, readManifest(t, repeated).Files)
+	testkit.Write(t, dir, map[string]string{"copy.diff": testkit.Read(t, dir, "ggml.diff")})
+	assert.Contains(t, patched.withArgs("--patch", filepath.Join(dir, "copy.diff"), "-o", t.TempDir()).fail(t),
+		"copy.diff does not apply, because upstream or an earlier")
 }
 
 func TestHeavyEachEngineOfAStackTakesItsOwnPatches(t *testing.T) {
