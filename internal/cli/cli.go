@@ -91,7 +91,7 @@ as user:password or a token.`,
 		verifyCommand(), reproduceCommand(), toolchainCommand(), cacheCommand(),
 		tool(run.VersionCommand, "", printVersion))
 	root.AddCommand(stepCommand(), installCommand(), envCommand(), sdkCommand(), lockCommand())
-	root.AddCommand(launchCommand(), prefixCommand(), guardCommand())
+	root.AddCommand(launchCommand(), prefixCommand(), isolateCommand(), guardCommand())
 	return root
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dagger/kiln/internal/compile/launcher"
+	"dagger/kiln/internal/output/cpulevel"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/run"
 	"dagger/kiln/internal/run/container"
@@ -165,6 +166,15 @@ func compilerCommand(use string, run func(context.Context, string, []string) (in
 			}
 			return err
 		},
+	}
+}
+
+// isolateCommand is what Ninja runs on the objects of a CPU backend with several levels.
+func isolateCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    cpulevel.IsolateCommand + " PLATFORM SOURCE LEVEL...",
+		Hidden: true, DisableFlagParsing: true, Args: cobra.MinimumNArgs(3),
+		RunE: func(_ *cobra.Command, args []string) error { return cpulevel.Isolate(args[0], args[1], args[2:]) },
 	}
 }
 

@@ -167,7 +167,7 @@ func (t Target) Platform() *platform.Platform {
 // Half returns the target of one half of a universal target.
 func (t Target) Half(half *platform.Platform) Target {
 	t.PlatformName = half.Name
-	t.CPU = half.LevelIn(t.CPU)
+	t.CPU = half.CPUOfHalf(t.CPU)
 	return t
 }
 
@@ -189,6 +189,20 @@ func (t Target) HasGPU() bool {
 
 // Plugins reports whether the backends are loaded at run time, and not linked.
 func (t Target) Plugins() bool { return t.CPU == platform.AllCPUs }
+
+// CPULevels returns the levels of --cpu, the lowest first. It has none for plugins, native and a universal target.
+func (t Target) CPULevels() []platform.CPULevel { return t.Platform().LevelsIn(t.CPU) }
+
+// HasSeveralCPULevels reports whether the CPU backend chooses among levels when it starts, in any half.
+func (t Target) HasSeveralCPULevels() bool {
+	inHalf := func(half *platform.Platform) bool { return t.Half(half).HasSeveralCPULevels() }
+	return len(t.CPULevels()) > 1 || slices.ContainsFunc(t.Platform().Halves, inHalf)
+}
+
+// LowestCPULevel returns the level that the output needs, or the zero level if CPULevels has none.
+func (t Target) LowestCPULevel() platform.CPULevel {
+	return append(t.CPULevels(), platform.CPULevel{})[0]
+}
 
 // RunPath lists where the output's binaries look for libraries.
 func (t Target) RunPath() []string {

@@ -157,8 +157,9 @@ var TargetOptions = []Option{
 		Name: "cpu",
 		Help: "The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, " +
 			"avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. " +
-			"darwin/universal takes one level for each half, as in avx2,dotprod. " +
-			"The value all chooses at run time, and native is the builder's CPU.",
+			"With several levels, as in avx2,avx512-bf16, ggml picks the best one when it starts. " +
+			"darwin/universal takes levels for both halves, as in avx2,dotprod. " +
+			"The value all builds plugins, and native is for the builder's CPU.",
 		Default: "avx2, or dotprod on Arm",
 		Field:   func(b *Build) any { return &b.CPU },
 		Record:  func(r *manifest.Request) any { return &r.CPU },

@@ -47,6 +47,8 @@ var Engine = &engine.CMake{
 	Costs:            costs,
 	Prepare:          prepare,
 	Options:          options,
+	ToolOptions:      toolOptions,
+	Remarks:          remarks,
 	Prelude:          prelude,
 }
 
@@ -87,6 +89,9 @@ func inspect(fsys fs.FS, s spec.Settings) error {
 				enabled.Option, enabled.Name)
 		}
 	}
+	if s.HasSeveralCPULevels() {
+		return inspectLevels(fsys)
+	}
 	if s.Plugins() {
 		return inspectPluginLoader(fsys)
 	}
@@ -106,6 +111,12 @@ func prepare(dir string, s spec.Settings) error {
 		}
 	}
 	if err := adjustPluginSearch(dir, s); err != nil {
+		return err
+	}
+	if err := addLevels(dir, s); err != nil {
+		return err
+	}
+	if err := mendThreads(dir, s); err != nil {
 		return err
 	}
 	return addStartupCode(dir, s)
@@ -154,15 +165,17 @@ func commitOptions(origin source.Origin) []string {
 // cpuOptions sets every instruction-set option, on or off, because ggml's defaults for those options change with
 // SOURCE_DATE_EPOCH and with GGML_NATIVE.
 func cpuOptions(s spec.Settings) []string {
-	level := s.Platform().CPULevel(s.CPU)
+	return append(levelOptions(s.Platform(), s.LowestCPULevel()),
+		cmake.Switch("GGML_NATIVE", s.CPU == platform.Native),
+		cmake.Switch("GGML_CPU_ALL_VARIANTS", s.Plugins()), cmake.Switch("GGML_BACKEND_DL", s.Plugins()))
+}
+
+func levelOptions(target *platform.Platform, level platform.CPULevel) []string {
 	var options []string
 	for _, name := range platform.CPUSwitches() {
 		options = append(options, cmake.Switch(name, level.Enables(name)))
 	}
-	options = append(options, cmake.Switch("GGML_NATIVE", s.CPU == platform.Native))
-	options = append(options, s.Platform().CPUOptions(level)...)
-	return append(options,
-		cmake.Switch("GGML_CPU_ALL_VARIANTS", s.Plugins()), cmake.Switch("GGML_BACKEND_DL", s.Plugins()))
+	return append(options, target.CPUOptions(level)...)
 }
 
 func backendOptions(s spec.Settings) []string {

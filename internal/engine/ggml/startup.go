@@ -5,19 +5,16 @@ import (
 	_ "embed"
 	"os"
 	"path/filepath"
-	"text/template"
+	"slices"
 
 	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/output/cpulevel"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/sys/files"
 	"dagger/kiln/internal/target/platform"
 )
 
 var (
-	//go:embed cpucheck.c.tmpl
-	cpuCheckText string
-	cpuCheck     = template.Must(template.New("").Parse(cpuCheckText))
-
 	//go:embed keeploaded.c.txt
 	keepLoaded string
 
@@ -34,12 +31,14 @@ func addStartupCode(dir string, s spec.Settings) error {
 		return err
 	}
 	code := bytes.NewBuffer(text)
-	level := s.Platform().CPULevel(s.CPU)
-	if len(level.Features) > 0 {
-		data := map[string]any{"Level": level, "Section": binary.CPUCheckSection}
-		if err := cpuCheck.Execute(code, data); err != nil {
-			return err
-		}
+	level := s.LowestCPULevel()
+	if s.Platform().OS.ABI != platform.ABIWindows {
+		// On Linux ggml asks the kernel for AMX, and does without it if the kernel refuses.
+		isAMX := func(feature platform.CPUFeature) bool { return feature.Extension == binary.AMX }
+		level.Features = slices.DeleteFunc(slices.Clone(level.Features), isAMX)
+	}
+	if err := cpulevel.WriteCheck(code, level); err != nil {
+		return err
 	}
 	if !s.Shared {
 		code.WriteString(keepLoaded)

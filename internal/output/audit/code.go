@@ -47,7 +47,7 @@ func checkCPU(_ context.Context, s *subject, r *Result) error {
 		return r.skip("no CPU level was promised")
 	}
 	target := s.promises.Platform()
-	allowed := target.CPULevel(s.promises.CPU)
+	allowed := s.promises.LowestCPULevel()
 	required := allowed
 	if s.promises.Plugins() {
 		allowed = target.CPULevels[0]
@@ -59,6 +59,7 @@ func checkCPU(_ context.Context, s *subject, r *Result) error {
 		if s.isCPUBackend(file) {
 			backendFiles = append(backendFiles, file)
 		}
+		s.checkHigherLevels(r, file)
 		beyond := s.beyondLevel(file, allowed)
 		if len(beyond) > 0 && s.mayHaveForeignDispatch(file) {
 			unchecked = append(unchecked, file.Name)
@@ -78,6 +79,30 @@ func checkCPU(_ context.Context, s *subject, r *Result) error {
 		s.mustUse(r, "ggml's CPU backend", backendFiles, required.Signature)
 	}
 	return nil
+}
+
+// checkHigherLevels checks the code of each level above the lowest against that level. A CPU backend has all of them,
+// and a program or a library that links it may have them too.
+func (s *subject) checkHigherLevels(r *Result, file binary.File) {
+	levels := s.promises.CPULevels()
+	higher := levels[min(1, len(levels)):]
+	if len(file.Levels) > len(higher) {
+		r.failf("%s has code for %d CPU levels, which is more than --cpu names", file.Name, len(file.Levels)+1)
+	}
+	for i, level := range higher {
+		var used binary.Set
+		if i < len(file.Levels) {
+			used = file.Levels[i]
+		}
+		for _, extension := range lacking(level, used) {
+			r.failf("%s has %s instructions in its code for %s, which a CPU of that level lacks",
+				file.Name, extension, level.Name)
+		}
+		if s.isCPUBackend(file) && file.CodeSize > 0 && !slices.Contains(used, level.Signature) {
+			r.failf("%s has no %s instruction in its code for %s, so it would be slower than that level promises",
+				file.Name, level.Signature, level.Name)
+		}
+	}
 }
 
 // unreadNote is for a check that looks for code which may be in a file that has already failed the audit.

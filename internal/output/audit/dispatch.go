@@ -25,8 +25,14 @@ func (s *subject) beyondLevel(file binary.File, level platform.CPULevel) []strin
 		return nil
 	}
 	dispatched := s.dispatched(file)
-	return slices.DeleteFunc(slices.Clone(file.Extensions), func(extension string) bool {
-		return extension == binary.CPUID || slices.Contains(dispatched, extension) || level.Allows(extension) ||
+	isDispatched := func(extension string) bool { return slices.Contains(dispatched, extension) }
+	return slices.DeleteFunc(lacking(level, file.Extensions), isDispatched)
+}
+
+// lacking returns those of the instruction sets that a CPU of the level lacks.
+func lacking(level platform.CPULevel, extensions []string) []string {
+	return slices.DeleteFunc(slices.Clone(extensions), func(extension string) bool {
+		return extension == binary.CPUID || level.Allows(extension) ||
 			extension == binary.LZCNT && level.Allows(binary.AVX2)
 	})
 }

@@ -63,6 +63,8 @@ type File struct {
 	// uses beyond the platform's baseline.
 	CodeSize   int64
 	Extensions Set
+	// Levels has the extensions of each higher level of a CPU backend with several levels. Extensions leaves those out.
+	Levels []Set
 	// GPUCode lists architectures as CMake spells them: 86-real, 86-virtual, gfx942.
 	GPUCode Set
 	// PTXVersion is the latest version of the PTX ISA in the CUDA code, such as 8.8.

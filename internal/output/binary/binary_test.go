@@ -190,7 +190,7 @@ func TestAnyBytesAreReadToTheirEnd(t *testing.T) {
 		data = append(data, rapid.SliceOfN(rapid.Byte(), 0, 200).Draw(t, "rest")...)
 		var f File
 		size := int64(len(data))
-		require.NoError(t, f.readCode(decodeX86, bytes.NewReader(data), size))
+		require.NoError(t, f.readCode(processor{decode: decodeX86}, ".text", bytes.NewReader(data), size))
 		for _, err := range []error{f.readCUDA(bytes.NewReader(data), size), f.readHIP(bytes.NewReader(data), size)} {
 			if err != nil {
 				require.ErrorIs(t, err, errGPUCode)

@@ -71,9 +71,15 @@ type processor struct {
 }
 
 // readCode decodes every instruction in a section, or in a part of a section that has no data.
-func (f *File) readCode(decode decoder, section io.Reader, size int64) error {
+func (f *File) readCode(cpu processor, name string, section io.Reader, size int64) error {
+	decode := cpu.decoderFor(name)
 	if decode == nil {
 		return nil
+	}
+	extensions := &f.Extensions
+	if level := levelOf(name); level > 0 {
+		f.Levels = append(f.Levels, make([]Set, max(0, level-len(f.Levels)))...)
+		extensions = &f.Levels[level-1]
 	}
 	f.CodeSize += size
 	in := codeBuffers.Get().(*bufio.Reader)
@@ -98,7 +104,7 @@ func (f *File) readCode(decode decoder, section io.Reader, size int64) error {
 			length, extension := decode(&instruction)
 			done += length
 			if extension != "" && extension != lastExtension {
-				f.Extensions.Add(extension)
+				extensions.Add(extension)
 				lastExtension = extension
 			}
 		}

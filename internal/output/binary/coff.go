@@ -111,44 +111,78 @@ type coffSymbol struct {
 	defined, strong, function bool
 }
 
-func (o coffObject) externalSymbols(names []byte) ([]coffSymbol, error) {
-	const external, static, functionType, selectionOffset = 2, 3, 0x20, 14
+// The storage classes of symbols.
+const externalClass, staticClass, weakClass = 2, 3, 105
+
+// coffEntry is an entry of the symbol table. raw includes its auxiliary records.
+type coffEntry struct {
+	raw           []byte
+	index         int64
+	name          string
+	section       int32
+	class, extras byte
+}
+
+// isSection reports whether the entry is a section's own symbol, which comes before the symbols in the section.
+func (e coffEntry) isSection() bool { return e.class == staticClass && e.extras > 0 }
+
+func (o coffObject) hasSection(e coffEntry) bool {
+	return e.section > 0 && int64(e.section) <= o.sections
+}
+
+func (o coffObject) entries(names []byte) ([]coffEntry, error) {
 	table, err := io.ReadAll(io.NewSectionReader(o.in, o.symbolsAt, o.symbols*o.symbolSize))
 	if err != nil {
 		return nil, err
 	}
-	var symbols []coffSymbol
-	mayRepeat := map[int32]bool{}
-	for size := int(o.symbolSize); len(table) > 0; {
-		entry := table[:size]
-		class, extras := entry[size-2], int(entry[size-1])
-		if (1+extras)*size > len(table) {
+	var entries []coffEntry
+	for size, index := o.symbolSize, int64(0); len(table) > 0; {
+		entry := coffEntry{index: index, class: table[size-2], extras: table[size-1], name: nameAt(table[:8], 0)}
+		records := 1 + int64(entry.extras)
+		if records*size > int64(len(table)) {
 			return nil, errCOFF
 		}
 		// The plain format has room for up to 0xfeff sections. The values above that are special, and negative in the
 		// big format.
-		section := int32(binary.LittleEndian.Uint16(entry[12:]))
+		entry.section = int32(binary.LittleEndian.Uint16(table[12:]))
 		if size == bigSymbolSize {
-			section = int32(binary.LittleEndian.Uint32(entry[12:]))
+			entry.section = int32(binary.LittleEndian.Uint32(table[12:]))
 		}
-		name := nameAt(entry[:8], 0)
-		if binary.LittleEndian.Uint32(entry) == 0 {
-			name = nameAt(names, uint64(binary.LittleEndian.Uint32(entry[4:])))
+		if binary.LittleEndian.Uint32(table) == 0 {
+			entry.name = nameAt(names, uint64(binary.LittleEndian.Uint32(table[4:])))
 		}
+		entry.raw, table = table[:records*size], table[records*size:]
+		entries, index = append(entries, entry), index+records
+	}
+	return entries, nil
+}
+
+func (o coffObject) externalSymbols(entries []coffEntry) []coffSymbol {
+	const functionType, selectionOffset = 0x20, 14
+	var symbols []coffSymbol
+	mayRepeat := map[int32]bool{}
+	for _, entry := range entries {
 		switch {
-		case class == static && extras > 0:
-			// This is a section's own symbol, which comes before the symbols in the section.
-			mayRepeat[section] = table[size+selectionOffset] > pe.IMAGE_COMDAT_SELECT_NODUPLICATES
-		case class == external:
+		case entry.isSection():
+			mayRepeat[entry.section] = entry.raw[o.symbolSize+selectionOffset] > pe.IMAGE_COMDAT_SELECT_NODUPLICATES
+		case entry.class == externalClass:
 			symbols = append(symbols, coffSymbol{
-				name: name, defined: section != 0, function: entry[size-4] == functionType,
-				strong: section > 0 && int64(section) <= o.sections && !mayRepeat[section] &&
-					!strings.HasPrefix(name, ".weak."),
+				name: entry.name, defined: entry.section != 0, function: entry.raw[o.symbolSize-4] == functionType,
+				strong: o.hasSection(entry) && !mayRepeat[entry.section] && !strings.HasPrefix(entry.name, ".weak."),
 			})
 		}
-		table = table[(1+extras)*size:]
 	}
-	return symbols, nil
+	return symbols
+}
+
+func sectionName(section pe.SectionHeader32, names []byte) string {
+	name := nameAt(section.Name[:], 0)
+	// A long name is a slash and an offset.
+	offset, err := strconv.ParseUint(strings.TrimPrefix(name, "/"), 10, 32)
+	if err != nil {
+		return name
+	}
+	return nameAt(names, offset)
 }
 
 func (r *reader) readCOFF(in *io.SectionReader) error {
@@ -165,11 +199,11 @@ func (r *reader) readCOFF(in *io.SectionReader) error {
 	if err != nil || !r.whole {
 		return err
 	}
-	symbols, err := o.externalSymbols(names)
+	entries, err := o.entries(names)
 	if err != nil {
 		return err
 	}
-	for _, symbol := range symbols {
+	for _, symbol := range o.externalSymbols(entries) {
 		if symbol.defined {
 			f.define(symbol.name, symbol.strong && symbol.function)
 		} else {
@@ -186,12 +220,7 @@ func (f *File) readCOFFCode(o coffObject, names []byte, cpu processor) error {
 		if err := binary.Read(headers, binary.LittleEndian, &section); err != nil {
 			return errCOFF
 		}
-		name := nameAt(section.Name[:], 0)
-		// A long name is a slash and an offset.
-		offset, err := strconv.ParseUint(strings.TrimPrefix(name, "/"), 10, 32)
-		if err == nil {
-			name = nameAt(names, offset)
-		}
+		name := sectionName(section, names)
 		start, size := int64(section.PointerToRawData), int64(section.SizeOfRawData)
 		if start != 0 && start+size > o.in.Size() {
 			return fmt.Errorf("%w: its section %s extends past the end of the file", errCOFF, name)
@@ -199,7 +228,7 @@ func (f *File) readCOFFCode(o coffObject, names []byte, cpu processor) error {
 		if start == 0 || section.Characteristics&pe.IMAGE_SCN_CNT_CODE == 0 {
 			continue
 		}
-		if err := f.readCode(cpu.decoderFor(name), io.NewSectionReader(o.in, start, size), size); err != nil {
+		if err := f.readCode(cpu, name, io.NewSectionReader(o.in, start, size), size); err != nil {
 			return err
 		}
 	}
@@ -227,8 +256,8 @@ func StrongCOFFSymbols(path string) ([]string, error) {
 		if err != nil {
 			return err
 		}
-		symbols, err := o.externalSymbols(names)
-		for _, symbol := range symbols {
+		entries, err := o.entries(names)
+		for _, symbol := range o.externalSymbols(entries) {
 			if symbol.strong {
 				strong = append(strong, symbol.name)
 			}

@@ -98,7 +98,7 @@ func (r *reader) describeELF(e *elf.File) error {
 		}
 	}
 	for _, section := range e.Sections {
-		if err := f.readSection(cpu.decoderFor(section.Name), section); err != nil {
+		if err := f.readSection(cpu, section); err != nil {
 			return err
 		}
 	}
@@ -109,13 +109,13 @@ func (r *reader) describeELF(e *elf.File) error {
 // relocatable device code.
 var bitcodeSection = regexp.MustCompile(`^(\.llvmbc$|\.llvm\.lto$|` + bundleMagic + `)`)
 
-func (f *File) readSection(decode decoder, section *elf.Section) error {
+func (f *File) readSection(cpu processor, section *elf.Section) error {
 	switch {
 	case section.Flags&elf.SHF_COMPRESSED == 0 && bitcodeSection.MatchString(section.Name):
 		return checkEmbeddedBitcode(io.NewSectionReader(section, 0, int64(section.Size)))
 	case section.Type != elf.SHT_PROGBITS || section.Flags&elf.SHF_COMPRESSED != 0:
 	case section.Flags&elf.SHF_EXECINSTR != 0:
-		return f.readCode(decode, section.Open(), int64(section.Size))
+		return f.readCode(cpu, section.Name, section.Open(), int64(section.Size))
 	case section.Name == ".nv_fatbin" || section.Name == "__nv_relfatbin":
 		return f.readCUDA(section, int64(section.Size))
 	case section.Name == ".hip_fatbin":

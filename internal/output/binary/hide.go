@@ -72,7 +72,7 @@ func visibleELFSymbols(in io.ReaderAt) ([]visibleSymbol, error) {
 }
 
 func visibleMachOSymbols(in io.ReaderAt) ([]visibleSymbol, error) {
-	const privateExternal, entrySize = 0x10, 16
+	const entrySize = 16
 	object, err := macho.NewFile(in)
 	if err != nil || object.Magic != macho.Magic64 || object.Symtab == nil {
 		return nil, err

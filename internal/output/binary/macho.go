@@ -19,6 +19,7 @@ const (
 	buildVersion  = 0x32
 
 	debugSymbol, externalSymbol, weakDefinition = 0xe0, 0x01, 0x80
+	privateExternal                             = 0x10
 	pureInstructions                            = 0x80000000
 )
 

@@ -48,7 +48,7 @@ func (f *File) readMachOCode(m *macho.File, in *io.SectionReader, cpu processor)
 			base = int64(section.Addr)
 		}
 		read := func(from, to int64) error {
-			return f.readCode(cpu.decoderFor(section.Name), io.NewSectionReader(section, from, to-from), to-from)
+			return f.readCode(cpu, section.Name, io.NewSectionReader(section, from, to-from), to-from)
 		}
 		done, size := int64(0), int64(section.Size)
 		for _, data := range ranges {

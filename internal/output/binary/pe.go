@@ -80,7 +80,7 @@ func (r *reader) describePE(m image, size int64) error {
 		}
 		length := int64(min(section.Size, section.VirtualSize))
 		code := io.NewSectionReader(section, 0, length)
-		if err := f.readCode(cpu.decoderFor(section.Name), code, length); err != nil {
+		if err := f.readCode(cpu, section.Name, code, length); err != nil {
 			return err
 		}
 	}

@@ -56,7 +56,7 @@ func (b *compilation) commonOptions() []string {
 	}
 	if b.compilesOnly {
 		// By default a generator waits for every library that its target links, and so for those libraries' compiles.
-		options = append(options, "-DCMAKE_ADD_CUSTOM_COMMAND_DEPENDS_EXPLICIT_ONLY=ON")
+		options = append(options, "-DCMAKE_ADD_CUSTOM_COMMAND_DEPENDS_EXPLICIT_ONLY=ON", "-DKILN_COMPILES_ONLY=ON")
 	}
 	if b.Settings.SplitsDebugInfo() {
 		options = append(options, "-DKILN_DEBUG_INFO=ON")

@@ -1,6 +1,9 @@
 package platform
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // The values of --cpu that every platform has.
 const (
@@ -43,6 +46,11 @@ func (l CPULevel) Allows(extension string) bool {
 	return slices.ContainsFunc(l.Features, func(f CPUFeature) bool { return f.Extension == extension })
 }
 
+// Includes reports whether every CPU of the level also runs code for the other level.
+func (l CPULevel) Includes(other CPULevel) bool {
+	return !slices.ContainsFunc(other.Features, func(f CPUFeature) bool { return !slices.Contains(l.Features, f) })
+}
+
 func (l CPULevel) runsOnHost() bool {
 	return !slices.ContainsFunc(l.Features, func(f CPUFeature) bool { return !f.OnHost })
 }
@@ -67,6 +75,21 @@ func (p *Platform) CPULevel(name string) CPULevel {
 	return CPULevel{}
 }
 
+// LevelsIn returns the platform's own levels among those of a value of --cpu, from the oldest CPU to the newest.
+func (p *Platform) LevelsIn(cpu string) []CPULevel {
+	names := strings.Split(cpu, ",")
+	return slices.DeleteFunc(slices.Clone(p.CPULevels), func(l CPULevel) bool { return !slices.Contains(names, l.Name) })
+}
+
+// JoinLevels returns the value of --cpu for the levels.
+func JoinLevels(levels []CPULevel) string {
+	var names []string
+	for _, level := range levels {
+		names = append(names, level.Name)
+	}
+	return strings.Join(names, ",")
+}
+
 // CPUNames lists the platform's values of --cpu.
 func (p *Platform) CPUNames() []string {
 	var names []string
@@ -77,6 +100,7 @@ func (p *Platform) CPUNames() []string {
 }
 
 // RunsOnHost reports whether this machine can run an output for the platform and a value of --cpu.
-func (p *Platform) RunsOnHost(cpuName string) bool {
-	return p == Find(Host()) && slices.Contains(p.CPUNames(), cpuName) && p.CPULevel(cpuName).runsOnHost()
+func (p *Platform) RunsOnHost(cpu string) bool {
+	lowest, _, _ := strings.Cut(cpu, ",")
+	return p == Find(Host()) && slices.Contains(p.CPUNames(), lowest) && p.CPULevel(lowest).runsOnHost()
 }

@@ -1,8 +1,8 @@
 package platform
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 )
 
 // DarwinUniversal is macOS on both of its processors.
@@ -15,13 +15,11 @@ var DarwinUniversal = &Platform{
 	WheelTag:   WheelTag{System: TagMacOS, Processor: "universal2"},
 }
 
-// LevelIn returns the platform's own CPU level among the levels of a universal build, such as "avx2,dotprod". It
-// returns the default if there is no such level.
-func (p *Platform) LevelIn(levels string) string {
-	for level := range strings.SplitSeq(levels, ",") {
-		if slices.Contains(p.CPUNames(), level) {
-			return level
-		}
+// CPUOfHalf returns the platform's own part of a universal build's --cpu, such as "avx2,dotprod". It returns the default
+// if there is no such part.
+func (p *Platform) CPUOfHalf(cpu string) string {
+	if cpu == AllCPUs {
+		return cpu
 	}
-	return p.DefaultCPU
+	return cmp.Or(JoinLevels(p.LevelsIn(cpu)), p.DefaultCPU)
 }
