@@ -1,14 +1,6 @@
 package ggml
 
-import (
-	"bytes"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
-
-	"dagger/kiln/internal/sys/files"
-)
+import "bytes"
 
 // LoadLibraryW looks for the DLLs that a plugin needs beside the program, where $ORIGIN on other systems looks beside
 // the plugin. The flags need a full path, and leave out PATH, so the plain call remains as the second attempt. The code
@@ -25,16 +17,10 @@ const loadWithNeighbours = `[](const wchar_t * name) { ` +
 func adjustDependencySearch(dir string) error {
 	// The call has moved from the first of these files to the second.
 	for _, name := range []string{pluginLoader, "src/ggml-backend-dl.cpp"} {
-		path := filepath.Join(dir, name)
-		text, err := os.ReadFile(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
+		err := editSource(dir, name, func(text []byte) ([]byte, error) {
+			return bytes.ReplaceAll(text, []byte("LoadLibraryW("), []byte(loadWithNeighbours)), nil
+		})
 		if err != nil {
-			return err
-		}
-		text = bytes.ReplaceAll(text, []byte("LoadLibraryW("), []byte(loadWithNeighbours))
-		if err := files.Replace(path, text); err != nil {
 			return err
 		}
 	}

@@ -116,6 +116,9 @@ func prepare(dir string, s spec.Settings) error {
 	if err := addLevels(dir, s); err != nil {
 		return err
 	}
+	if err := tuneKernels(dir); err != nil {
+		return err
+	}
 	if err := mendThreads(dir, s); err != nil {
 		return err
 	}
@@ -124,12 +127,7 @@ func prepare(dir string, s spec.Settings) error {
 
 // keepTestsPortable removes the flags, such as -mavx2, that ggml's tests take from the builder's /proc/cpuinfo.
 func keepTestsPortable(dir string) error {
-	path := filepath.Join(dir, testsFile)
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	return files.Replace(path, append(text, "\nset(CMAKE_C_FLAGS \"$CACHE{CMAKE_C_FLAGS}\")\n"...))
+	return appendToSource(dir, testsFile, "\nset(CMAKE_C_FLAGS \"$CACHE{CMAKE_C_FLAGS}\")\n")
 }
 
 func options(s spec.Settings, origin source.Origin) []string {

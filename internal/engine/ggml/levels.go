@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"text/template"
@@ -63,12 +62,7 @@ func addLevels(dir string, s spec.Settings) error {
 	if err := files.Write(filepath.Join(dir, "src", name), code.Bytes()); err != nil {
 		return err
 	}
-	path := filepath.Join(dir, "src", "CMakeLists.txt")
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	return files.Replace(path, append(text, "\ninclude("+name+")\n"...))
+	return appendToSource(dir, "src/CMakeLists.txt", "\ninclude("+name+")\n")
 }
 
 func toolOptions(s spec.Settings, builder engine.Builder) []string {

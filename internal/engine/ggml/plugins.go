@@ -4,15 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
-	"strings"
 
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/sys/files"
 )
 
 const pluginLoader = "src/ggml-backend-reg.cpp"
@@ -112,25 +107,19 @@ func adjustPluginSearch(dir string, s spec.Settings) error {
 			return err
 		}
 	}
-	path := filepath.Join(dir, pluginLoader)
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil // this ggml is older than plugins
-	}
-	if err != nil {
-		return err
-	}
+	return editSource(dir, pluginLoader, func(text []byte) ([]byte, error) { return adjustLoader(text, s) })
+}
+
+func adjustLoader(text []byte, s spec.Settings) (_ []byte, err error) {
 	keptDirs := 0
 	if s.Shared && hasPluginDir(text) {
 		prelude := pluginDirPrelude
 		if !s.Platform().OS.HasDlopen {
 			prelude = windowsPluginDirPrelude
 		}
-		// A compiler accepts a byte order mark only at the start of a file.
-		text, err = io.ReadAll(io.MultiReader(
-			strings.NewReader(ownPluginsPrelude+prelude), files.DecodeText(bytes.NewReader(text))))
+		text, err = prepend(ownPluginsPrelude+prelude, text)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		text = bytes.ReplaceAll(text, []byte(isVariant), []byte(isVariant+isOwnVariant))
 		text = bytes.ReplaceAll(text, []byte(noVariant), []byte(noVariant+unlessOwn))
@@ -138,12 +127,9 @@ func adjustPluginSearch(dir string, s spec.Settings) error {
 	}
 	text = endOfDefaultSearch.ReplaceAll(text, fmt.Appendf(nil, "search_paths.resize(%d); $0", keptDirs))
 	if s.LibSuffix != "" && s.Plugins() {
-		text, err = addPluginSuffix(text, s)
-		if err != nil {
-			return err
-		}
+		return addPluginSuffix(text, s)
 	}
-	return files.Replace(path, text)
+	return text, nil
 }
 
 // addPluginSuffix makes the loader look for the renamed plugins.

@@ -3,15 +3,12 @@ package ggml
 import (
 	"bytes"
 	_ "embed"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 
 	"dagger/kiln/internal/compile/cmake"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/sys/files"
 )
 
 const threadPoolFile = "src/ggml-cpu/ggml-cpu.c"
@@ -19,11 +16,8 @@ const threadPoolFile = "src/ggml-cpu/ggml-cpu.c"
 //go:embed threads.c.txt
 var threadsCode string
 
-// threadEdits connect ggml's thread pool to threadsCode. No edit adds or removes a line.
-var threadEdits = []struct {
-	find    *regexp.Regexp
-	replace string
-}{
+// threadEdits connect ggml's thread pool to threadsCode.
+var threadEdits = []edit{
 	{
 		regexp.MustCompile(`(?m)^struct ggml_threadpool \{`),
 		`static int kiln_pause(uint64_t); ` +
@@ -59,21 +53,16 @@ func mendThreads(dir string, s spec.Settings) error {
 	if s.OpenMP {
 		return nil
 	}
-	path := filepath.Join(dir, threadPoolFile)
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	for _, edit := range threadEdits {
-		if len(edit.find.FindAllIndex(text, 2)) != 1 {
-			return nil
+	return editSource(dir, threadPoolFile, func(original []byte) ([]byte, error) {
+		text := original
+		for _, e := range threadEdits {
+			if len(e.find.FindAllIndex(text, 2)) != 1 {
+				return original, nil
+			}
+			text = e.apply(text)
 		}
-		text = edit.find.ReplaceAll(text, []byte(edit.replace))
-	}
-	return files.Replace(path, append(text, threadsCode...))
+		return append(text, threadsCode...), nil
+	})
 }
 
 // remarks reports a thread pool that mendThreads did not know.
