@@ -101,7 +101,11 @@ func (n node) assign(option spec.Option, b *spec.Build, dir string) {
 		}
 		*field = int(value)
 	case *string:
-		*field = n.text(n.value)
+		if option.HasItems {
+			*field = strings.Join(n.list(), ",")
+		} else {
+			*field = n.text(n.value)
+		}
 	case *[]string:
 		*field = n.list()
 	case *spec.Words:

@@ -56,7 +56,11 @@ func properties(options []spec.Option) object {
 	described := object{}
 	for _, option := range options {
 		property := object{"description": option.Usage()}
-		switch option.Field(&spec.Build{}).(type) {
+		field := option.Field(&spec.Build{})
+		if option.HasItems {
+			field = new([]string)
+		}
+		switch field.(type) {
 		case *bool:
 			property["type"] = "boolean"
 		case *int:

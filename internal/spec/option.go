@@ -24,6 +24,8 @@ type Option struct {
 	RunField func(*Run) any
 	// AnyCase says that the value is one of kiln's own names, whose letter case does not matter.
 	AnyCase bool
+	// HasItems says that a string is a list with commas, which a project file may also write as a list.
+	HasItems bool
 
 	// Record returns a pointer to the option's own field in a manifest. Without Record, a manifest has the option among
 	// its Options. Unrecorded says that a manifest leaves the option out, because the option describes the machine or

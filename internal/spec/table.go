@@ -160,11 +160,12 @@ var TargetOptions = []Option{
 			"With several levels, as in avx2,avx512-bf16, ggml picks the best one when it starts. " +
 			"darwin/universal takes levels for both halves, as in avx2,dotprod. " +
 			"The value all builds plugins, and native is for the builder's CPU.",
-		Default: "avx2, or dotprod on Arm",
-		Field:   func(b *Build) any { return &b.CPU },
-		Record:  func(r *manifest.Request) any { return &r.CPU },
-		Sets:    cpuVariables(),
-		AnyCase: true,
+		Default:  "avx2, or dotprod on Arm",
+		Field:    func(b *Build) any { return &b.CPU },
+		Record:   func(r *manifest.Request) any { return &r.CPU },
+		Sets:     cpuVariables(),
+		HasItems: true,
+		AnyCase:  true,
 	},
 	{
 		Name:  "no-openmp",

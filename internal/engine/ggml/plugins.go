@@ -94,7 +94,7 @@ func inspectPluginLoader(fsys fs.FS) error {
 	text, _ := fs.ReadFile(fsys, pluginLoader) // a missing file lacks the macro too
 	if !hasPluginDir(text) {
 		return errors.New("this version of ggml has no GGML_BACKEND_DIR in " + pluginLoader +
-			", so it would not find its plugins in lib/: use a later version, or one CPU level instead of --cpu all")
+			", so it would not find its plugins in lib/: use a later version, or a list of levels instead of --cpu all")
 	}
 	return nil
 }
@@ -138,7 +138,7 @@ func addPluginSuffix(loader []byte, s spec.Settings) ([]byte, error) {
 	const baseName = "+ backend_filename_extension().native()"
 	if !bytes.Contains(loader, []byte(baseName)) || !bytes.Contains(loader, []byte(isVariant)) {
 		return nil, errors.New("this version of ggml looks for its plugins in a way that kiln cannot rename: " +
-			"drop --lib-suffix, or use one CPU level instead of --cpu all")
+			"drop --lib-suffix, or use a list of levels instead of --cpu all")
 	}
 	return bytes.ReplaceAll(loader, []byte(baseName), []byte("+ "+suffix+" "+baseName)), nil
 }

@@ -103,14 +103,20 @@ func TestProblemsOfTargets(t *testing.T) {
 		"--cpu native":      "native is the builder's CPU",
 	})
 	checkProblems(t, "build-llama", map[string]string{
-		"--backends metal":                     "there is no metal for linux/amd64",
-		"--macos-version 14":                   "--macos-version: this is a build without macOS",
-		"--rocm --gpu-archs 86":                `"86" is not an AMD architecture`,
-		"--cuda --gpu-archs gfx942":            "--gpu-archs: this is a build without ROCm",
-		"--rocm --rocm-path rocm":              `--rocm-path: "rocm" is relative`,
-		"--rocm --cuda":                        "only as plugins can they share a tree",
-		"--platform linux/amd64/v2":            "add --cpu baseline",
-		"--platform linux/amd64/v2 --cpu avx2": "needs more than a CPU of linux/amd64/v2",
+		"--backends metal":                           "there is no metal for linux/amd64",
+		"--macos-version 14":                         "--macos-version: this is a build without macOS",
+		"--rocm --gpu-archs 86":                      `"86" is not an AMD architecture`,
+		"--cuda --gpu-archs gfx942":                  "--gpu-archs: this is a build without ROCm",
+		"--rocm --rocm-path rocm":                    `--rocm-path: "rocm" is relative`,
+		"--rocm --cuda":                              "only as plugins can they share a tree",
+		"--platform linux/amd64/v2":                  "add --cpu baseline",
+		"--platform linux/amd64/v2 --cpu avx2":       "needs more than a CPU of linux/amd64/v2",
+		"--platform linux/amd64/v3 --cpu avx512,amx": "needs more than a CPU of linux/amd64/v3",
+		"--cpu avx2,all":                             "all cannot be in a list of levels",
+		"--cpu native,avx2":                          "native cannot be in a list of levels",
+		"--cpu avx2,i8mm":                            `unknown value "i8mm" for linux/amd64`,
+		"--cpu avx512,avx-vnni":                      "would need avx-vnni, which a CPU of level avx512 can lack: add avx2",
+		"--platform darwin/universal --cpu avx2,sve": `unknown level "sve" for darwin/universal`,
 	})
 	checkProblems(t, "darwin/arm64 build-llama", map[string]string{"": "use --toolchain system, or `dagger call`"})
 }
@@ -120,6 +126,7 @@ func TestSpellingsOfOneBuildAgree(t *testing.T) {
 		"--cuda --gpu-archs 86,120a": "--backends cuda --cuda-version 12 --gpu-archs '12.0; sm_86' --gpu-archs 86 " +
 			"--platform Linux/x86_64 --cpu avx2",
 		"--cuda --gpu-archs 86 --cpu avx512": "--backends CUDA --cuda-version 12.9 --gpu-archs 8.6+PTX --cpu AVX-512",
+		"--cpu avx2,amx":                     "--platform linux/amd64/v3 --cpu AMX,avx_2,amx",
 		"--cpu baseline":                     "--platform linux/amd64/v1",
 		"--cpu avx2":                         "--platform linux/amd64/v3",
 		"--cpu avx512":                       "--platform linux/amd64/v4",

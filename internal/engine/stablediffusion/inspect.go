@@ -38,7 +38,7 @@ func inspect(fsys fs.FS, s spec.Settings) error {
 	}
 	if calls[directCPUCall] && !calls[pluginCPUCall] {
 		return errors.New("this version of stable-diffusion.cpp calls the CPU backend directly, " +
-			"which --cpu all makes a plugin: use a version from after June 2026, or one CPU level")
+			"which --cpu all makes a plugin: use a version from after June 2026, or give --cpu a list of levels")
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/spec"
 )
 
 // archiveName returns a name such as llama.cpp-b9000-linux-amd64-avx2-cuda12-shared.
@@ -49,11 +50,7 @@ func (t Tree) defaultVersion() string {
 
 func (t Tree) label() string {
 	target := t.Promises.Target
-	cpu := target.CPU
-	if target.Plugins() {
-		cpu = "all-cpus"
-	}
-	parts := []string{target.PlatformName, target.Libc, cpu}
+	parts := []string{target.PlatformName, target.Libc, cpuLabel(target)}
 	for _, name := range target.Backends {
 		// A locked toolchain's name has the version of CUDA.
 		if _, version, isLocked := strings.Cut(t.Manifest.Toolchain.Name, name); isLocked {
@@ -70,4 +67,19 @@ func (t Tree) label() string {
 		parts[i] = plain(parts[i])
 	}
 	return strings.Join(parts, "-")
+}
+
+// cpuLabel says which CPUs a tree runs on, and so names only the lowest of several levels.
+func cpuLabel(target spec.Target) string {
+	switch {
+	case target.Plugins():
+		return "all-cpus"
+	case !target.HasSeveralCPULevels():
+		return target.CPU
+	}
+	lowest := []string{target.LowestCPULevel().Name}
+	for _, half := range target.Platform().Halves {
+		lowest = append(lowest, target.Half(half).LowestCPULevel().Name)
+	}
+	return strings.Join(append(lowest, "and-up"), "-")
 }
