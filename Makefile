@@ -90,7 +90,8 @@ lint:
 	go vet -tags=slow,bench,pytorch ./...
 	GOOS=darwin GOARCH=arm64 go vet ./cmd/kiln
 	"$(LINTERS)/bin/golangci-lint" run
-	"$(LINTERS)/bin/shellcheck" .ci/run images/*.sh .ci/scripts/*.sh internal/target/toolchain/extras/*/*.sh
+	"$(LINTERS)/bin/shellcheck" .ci/run images/*.sh .ci/scripts/*.sh internal/target/toolchain/extras/*/*.sh \
+	  internal/target/toolchain/buildsystems/*.sh
 	"$(LINTERS)/bin/shellcheck" --shell=bash internal/engine/sglang/sglang.env
 	"$(LINTERS)/bin/actionlint" -shellcheck "$(LINTERS)/bin/shellcheck" -config-file .github/actionlint.yaml \
 	  .github/workflows/*.yml examples/binding/.github/workflows/*.yml

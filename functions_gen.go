@@ -21,7 +21,7 @@ func (k *Kiln) BuildGgml(
 	// The git repository of ggml. Default: https://github.com/ggml-org/ggml
 	// +optional
 	repo string,
-	// A tag, a branch, a full commit or pull/N/head. Default: bb877c0c51f38c52ee2d5e41d58e3d0c20f3fed4
+	// A tag, a branch, a full commit, pull/N/head or latest-release. Default: bb877c0c51f38c52ee2d5e41d58e3d0c20f3fed4
 	// +optional
 	ref string,
 	// Patches for ggml from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
@@ -66,7 +66,7 @@ func (k *Kiln) BuildGgml(
 	// Tuning of the CUDA and ROCm kernels: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N, or fa-quants=q8_0-q8_0+q8_0-q4_0 to compile flash attention for only those K-V cache types.
 	// +optional
 	cudaOptions []string,
-	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. darwin/universal takes one level for each half, as in avx2,dotprod. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
+	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. With several levels, as in avx2,avx512-bf16, ggml picks the best one when it starts. darwin/universal takes levels for both halves, as in avx2,dotprod. The value all builds plugins, and native is for the builder's CPU. Default: avx2, or dotprod on Arm
 	// +optional
 	cpu string,
 	// Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.
@@ -93,6 +93,9 @@ func (k *Kiln) BuildGgml(
 	// Name the shared libraries like libllama-NAME.so, and version their symbols, so that they can share a machine and a process with another tree's.
 	// +optional
 	libSuffix string,
+	// Add the headers in src/ of ggml and each engine, such as ggml-impl.h, and export ggml's private functions.
+	// +optional
+	privateHeaders bool,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
 	// +optional
 	cmakeArgs string,
@@ -119,40 +122,41 @@ func (k *Kiln) BuildGgml(
 	commits []string,
 ) (*dagger.Directory, error) {
 	return k.module().Directory(ctx, "build-ggml", pipelines.Arguments{
-		"source":         source,
-		"repo":           repo,
-		"ref":            ref,
-		"patch":          patch,
-		"cuda":           cuda,
-		"cuda-version":   cudaVersion,
-		"rocm":           rocm,
-		"rocm-path":      rocmPath,
-		"backends":       backends,
-		"blas-vendor":    blasVendor,
-		"platform":       platform,
-		"libc":           libc,
-		"macos-version":  macosVersion,
-		"macos-sdk":      macosSdk,
-		"gpu-archs":      gpuArchs,
-		"cuda-runtime":   cudaRuntime,
-		"cuda-options":   cudaOptions,
-		"cpu":            cpu,
-		"no-openmp":      noOpenmp,
-		"shared":         shared,
-		"build-type":     buildType,
-		"sanitize":       sanitize,
-		"visibility":     visibility,
-		"single-library": singleLibrary,
-		"debug-info":     debugInfo,
-		"lib-suffix":     libSuffix,
-		"cmake-args":     cmakeArgs,
-		"waive":          waive,
-		"jobs":           jobs,
-		"timings":        timings,
-		"programs":       programs,
-		"shard":          shard,
-		"estimate":       estimate,
-		"commits":        commits,
+		"source":          source,
+		"repo":            repo,
+		"ref":             ref,
+		"patch":           patch,
+		"cuda":            cuda,
+		"cuda-version":    cudaVersion,
+		"rocm":            rocm,
+		"rocm-path":       rocmPath,
+		"backends":        backends,
+		"blas-vendor":     blasVendor,
+		"platform":        platform,
+		"libc":            libc,
+		"macos-version":   macosVersion,
+		"macos-sdk":       macosSdk,
+		"gpu-archs":       gpuArchs,
+		"cuda-runtime":    cudaRuntime,
+		"cuda-options":    cudaOptions,
+		"cpu":             cpu,
+		"no-openmp":       noOpenmp,
+		"shared":          shared,
+		"build-type":      buildType,
+		"sanitize":        sanitize,
+		"visibility":      visibility,
+		"single-library":  singleLibrary,
+		"debug-info":      debugInfo,
+		"lib-suffix":      libSuffix,
+		"private-headers": privateHeaders,
+		"cmake-args":      cmakeArgs,
+		"waive":           waive,
+		"jobs":            jobs,
+		"timings":         timings,
+		"programs":        programs,
+		"shard":           shard,
+		"estimate":        estimate,
+		"commits":         commits,
 	})
 }
 
@@ -168,7 +172,7 @@ func (k *Kiln) BuildLlama(
 	// The git repository of llama.cpp. Default: https://github.com/ggml-org/llama.cpp
 	// +optional
 	repo string,
-	// A tag, a branch, a full commit or pull/N/head. Default: b9318
+	// A tag, a branch, a full commit, pull/N/head or latest-release. Default: b9318
 	// +optional
 	ref string,
 	// Patches for llama.cpp from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
@@ -213,7 +217,7 @@ func (k *Kiln) BuildLlama(
 	// Tuning of the CUDA and ROCm kernels: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N, or fa-quants=q8_0-q8_0+q8_0-q4_0 to compile flash attention for only those K-V cache types.
 	// +optional
 	cudaOptions []string,
-	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. darwin/universal takes one level for each half, as in avx2,dotprod. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
+	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. With several levels, as in avx2,avx512-bf16, ggml picks the best one when it starts. darwin/universal takes levels for both halves, as in avx2,dotprod. The value all builds plugins, and native is for the builder's CPU. Default: avx2, or dotprod on Arm
 	// +optional
 	cpu string,
 	// Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.
@@ -240,6 +244,9 @@ func (k *Kiln) BuildLlama(
 	// Name the shared libraries like libllama-NAME.so, and version their symbols, so that they can share a machine and a process with another tree's.
 	// +optional
 	libSuffix string,
+	// Add the headers in src/ of ggml and each engine, such as ggml-impl.h, and export ggml's private functions.
+	// +optional
+	privateHeaders bool,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
 	// +optional
 	cmakeArgs string,
@@ -279,44 +286,45 @@ func (k *Kiln) BuildLlama(
 	commits []string,
 ) (*dagger.Directory, error) {
 	return k.module().Directory(ctx, "build-llama", pipelines.Arguments{
-		"source":         source,
-		"repo":           repo,
-		"ref":            ref,
-		"patch":          patch,
-		"cuda":           cuda,
-		"cuda-version":   cudaVersion,
-		"rocm":           rocm,
-		"rocm-path":      rocmPath,
-		"backends":       backends,
-		"blas-vendor":    blasVendor,
-		"platform":       platform,
-		"libc":           libc,
-		"macos-version":  macosVersion,
-		"macos-sdk":      macosSdk,
-		"gpu-archs":      gpuArchs,
-		"cuda-runtime":   cudaRuntime,
-		"cuda-options":   cudaOptions,
-		"cpu":            cpu,
-		"no-openmp":      noOpenmp,
-		"shared":         shared,
-		"build-type":     buildType,
-		"sanitize":       sanitize,
-		"visibility":     visibility,
-		"single-library": singleLibrary,
-		"debug-info":     debugInfo,
-		"lib-suffix":     libSuffix,
-		"cmake-args":     cmakeArgs,
-		"waive":          waive,
-		"jobs":           jobs,
-		"timings":        timings,
-		"programs":       programs,
-		"server":         server,
-		"openssl":        openssl,
-		"web-ui":         webUI,
-		"llama-version":  llamaVersion,
-		"shard":          shard,
-		"estimate":       estimate,
-		"commits":        commits,
+		"source":          source,
+		"repo":            repo,
+		"ref":             ref,
+		"patch":           patch,
+		"cuda":            cuda,
+		"cuda-version":    cudaVersion,
+		"rocm":            rocm,
+		"rocm-path":       rocmPath,
+		"backends":        backends,
+		"blas-vendor":     blasVendor,
+		"platform":        platform,
+		"libc":            libc,
+		"macos-version":   macosVersion,
+		"macos-sdk":       macosSdk,
+		"gpu-archs":       gpuArchs,
+		"cuda-runtime":    cudaRuntime,
+		"cuda-options":    cudaOptions,
+		"cpu":             cpu,
+		"no-openmp":       noOpenmp,
+		"shared":          shared,
+		"build-type":      buildType,
+		"sanitize":        sanitize,
+		"visibility":      visibility,
+		"single-library":  singleLibrary,
+		"debug-info":      debugInfo,
+		"lib-suffix":      libSuffix,
+		"private-headers": privateHeaders,
+		"cmake-args":      cmakeArgs,
+		"waive":           waive,
+		"jobs":            jobs,
+		"timings":         timings,
+		"programs":        programs,
+		"server":          server,
+		"openssl":         openssl,
+		"web-ui":          webUI,
+		"llama-version":   llamaVersion,
+		"shard":           shard,
+		"estimate":        estimate,
+		"commits":         commits,
 	})
 }
 
@@ -332,7 +340,7 @@ func (k *Kiln) BuildWhisper(
 	// The git repository of whisper.cpp. Default: https://github.com/ggml-org/whisper.cpp
 	// +optional
 	repo string,
-	// A tag, a branch, a full commit or pull/N/head. Default: v1.8.4
+	// A tag, a branch, a full commit, pull/N/head or latest-release. Default: v1.8.4
 	// +optional
 	ref string,
 	// Patches for whisper.cpp from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
@@ -377,7 +385,7 @@ func (k *Kiln) BuildWhisper(
 	// Tuning of the CUDA and ROCm kernels: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N, or fa-quants=q8_0-q8_0+q8_0-q4_0 to compile flash attention for only those K-V cache types.
 	// +optional
 	cudaOptions []string,
-	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. darwin/universal takes one level for each half, as in avx2,dotprod. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
+	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. With several levels, as in avx2,avx512-bf16, ggml picks the best one when it starts. darwin/universal takes levels for both halves, as in avx2,dotprod. The value all builds plugins, and native is for the builder's CPU. Default: avx2, or dotprod on Arm
 	// +optional
 	cpu string,
 	// Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.
@@ -404,6 +412,9 @@ func (k *Kiln) BuildWhisper(
 	// Name the shared libraries like libllama-NAME.so, and version their symbols, so that they can share a machine and a process with another tree's.
 	// +optional
 	libSuffix string,
+	// Add the headers in src/ of ggml and each engine, such as ggml-impl.h, and export ggml's private functions.
+	// +optional
+	privateHeaders bool,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
 	// +optional
 	cmakeArgs string,
@@ -430,40 +441,41 @@ func (k *Kiln) BuildWhisper(
 	commits []string,
 ) (*dagger.Directory, error) {
 	return k.module().Directory(ctx, "build-whisper", pipelines.Arguments{
-		"source":         source,
-		"repo":           repo,
-		"ref":            ref,
-		"patch":          patch,
-		"cuda":           cuda,
-		"cuda-version":   cudaVersion,
-		"rocm":           rocm,
-		"rocm-path":      rocmPath,
-		"backends":       backends,
-		"blas-vendor":    blasVendor,
-		"platform":       platform,
-		"libc":           libc,
-		"macos-version":  macosVersion,
-		"macos-sdk":      macosSdk,
-		"gpu-archs":      gpuArchs,
-		"cuda-runtime":   cudaRuntime,
-		"cuda-options":   cudaOptions,
-		"cpu":            cpu,
-		"no-openmp":      noOpenmp,
-		"shared":         shared,
-		"build-type":     buildType,
-		"sanitize":       sanitize,
-		"visibility":     visibility,
-		"single-library": singleLibrary,
-		"debug-info":     debugInfo,
-		"lib-suffix":     libSuffix,
-		"cmake-args":     cmakeArgs,
-		"waive":          waive,
-		"jobs":           jobs,
-		"timings":        timings,
-		"programs":       programs,
-		"shard":          shard,
-		"estimate":       estimate,
-		"commits":        commits,
+		"source":          source,
+		"repo":            repo,
+		"ref":             ref,
+		"patch":           patch,
+		"cuda":            cuda,
+		"cuda-version":    cudaVersion,
+		"rocm":            rocm,
+		"rocm-path":       rocmPath,
+		"backends":        backends,
+		"blas-vendor":     blasVendor,
+		"platform":        platform,
+		"libc":            libc,
+		"macos-version":   macosVersion,
+		"macos-sdk":       macosSdk,
+		"gpu-archs":       gpuArchs,
+		"cuda-runtime":    cudaRuntime,
+		"cuda-options":    cudaOptions,
+		"cpu":             cpu,
+		"no-openmp":       noOpenmp,
+		"shared":          shared,
+		"build-type":      buildType,
+		"sanitize":        sanitize,
+		"visibility":      visibility,
+		"single-library":  singleLibrary,
+		"debug-info":      debugInfo,
+		"lib-suffix":      libSuffix,
+		"private-headers": privateHeaders,
+		"cmake-args":      cmakeArgs,
+		"waive":           waive,
+		"jobs":            jobs,
+		"timings":         timings,
+		"programs":        programs,
+		"shard":           shard,
+		"estimate":        estimate,
+		"commits":         commits,
 	})
 }
 
@@ -479,7 +491,7 @@ func (k *Kiln) BuildStableDiffusion(
 	// The git repository of stable-diffusion.cpp. Default: https://github.com/leejet/stable-diffusion.cpp
 	// +optional
 	repo string,
-	// A tag, a branch, a full commit or pull/N/head. Default: master-650-1ceb5bd
+	// A tag, a branch, a full commit, pull/N/head or latest-release. Default: master-650-1ceb5bd
 	// +optional
 	ref string,
 	// Patches for stable-diffusion.cpp from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
@@ -524,7 +536,7 @@ func (k *Kiln) BuildStableDiffusion(
 	// Tuning of the CUDA and ROCm kernels: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N, or fa-quants=q8_0-q8_0+q8_0-q4_0 to compile flash attention for only those K-V cache types.
 	// +optional
 	cudaOptions []string,
-	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. darwin/universal takes one level for each half, as in avx2,dotprod. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
+	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. With several levels, as in avx2,avx512-bf16, ggml picks the best one when it starts. darwin/universal takes levels for both halves, as in avx2,dotprod. The value all builds plugins, and native is for the builder's CPU. Default: avx2, or dotprod on Arm
 	// +optional
 	cpu string,
 	// Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.
@@ -551,6 +563,9 @@ func (k *Kiln) BuildStableDiffusion(
 	// Name the shared libraries like libllama-NAME.so, and version their symbols, so that they can share a machine and a process with another tree's.
 	// +optional
 	libSuffix string,
+	// Add the headers in src/ of ggml and each engine, such as ggml-impl.h, and export ggml's private functions.
+	// +optional
+	privateHeaders bool,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
 	// +optional
 	cmakeArgs string,
@@ -586,43 +601,44 @@ func (k *Kiln) BuildStableDiffusion(
 	commits []string,
 ) (*dagger.Directory, error) {
 	return k.module().Directory(ctx, "build-stable-diffusion", pipelines.Arguments{
-		"source":         source,
-		"repo":           repo,
-		"ref":            ref,
-		"patch":          patch,
-		"cuda":           cuda,
-		"cuda-version":   cudaVersion,
-		"rocm":           rocm,
-		"rocm-path":      rocmPath,
-		"backends":       backends,
-		"blas-vendor":    blasVendor,
-		"platform":       platform,
-		"libc":           libc,
-		"macos-version":  macosVersion,
-		"macos-sdk":      macosSdk,
-		"gpu-archs":      gpuArchs,
-		"cuda-runtime":   cudaRuntime,
-		"cuda-options":   cudaOptions,
-		"cpu":            cpu,
-		"no-openmp":      noOpenmp,
-		"shared":         shared,
-		"build-type":     buildType,
-		"sanitize":       sanitize,
-		"visibility":     visibility,
-		"single-library": singleLibrary,
-		"debug-info":     debugInfo,
-		"lib-suffix":     libSuffix,
-		"cmake-args":     cmakeArgs,
-		"waive":          waive,
-		"jobs":           jobs,
-		"timings":        timings,
-		"programs":       programs,
-		"webp":           webp,
-		"webm":           webm,
-		"sd-version":     sdVersion,
-		"shard":          shard,
-		"estimate":       estimate,
-		"commits":        commits,
+		"source":          source,
+		"repo":            repo,
+		"ref":             ref,
+		"patch":           patch,
+		"cuda":            cuda,
+		"cuda-version":    cudaVersion,
+		"rocm":            rocm,
+		"rocm-path":       rocmPath,
+		"backends":        backends,
+		"blas-vendor":     blasVendor,
+		"platform":        platform,
+		"libc":            libc,
+		"macos-version":   macosVersion,
+		"macos-sdk":       macosSdk,
+		"gpu-archs":       gpuArchs,
+		"cuda-runtime":    cudaRuntime,
+		"cuda-options":    cudaOptions,
+		"cpu":             cpu,
+		"no-openmp":       noOpenmp,
+		"shared":          shared,
+		"build-type":      buildType,
+		"sanitize":        sanitize,
+		"visibility":      visibility,
+		"single-library":  singleLibrary,
+		"debug-info":      debugInfo,
+		"lib-suffix":      libSuffix,
+		"private-headers": privateHeaders,
+		"cmake-args":      cmakeArgs,
+		"waive":           waive,
+		"jobs":            jobs,
+		"timings":         timings,
+		"programs":        programs,
+		"webp":            webp,
+		"webm":            webm,
+		"sd-version":      sdVersion,
+		"shard":           shard,
+		"estimate":        estimate,
+		"commits":         commits,
 	})
 }
 
@@ -638,7 +654,7 @@ func (k *Kiln) BuildRocshmem(
 	// The git repository of rocSHMEM. Default: https://github.com/ROCm/rocm-systems
 	// +optional
 	repo string,
-	// A tag, a branch, a full commit or pull/N/head. Default: therock-7.14.1
+	// A tag, a branch, a full commit, pull/N/head or latest-release. Default: therock-7.14.1
 	// +optional
 	ref string,
 	// Patches for rocSHMEM from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
@@ -693,7 +709,7 @@ func (k *Kiln) BuildSglang(
 	// The git repository of SGLang. Default: https://github.com/sgl-project/sglang
 	// +optional
 	repo string,
-	// A tag, a branch, a full commit or pull/N/head. Default: v0.5.21
+	// A tag, a branch, a full commit, pull/N/head or latest-release. Default: v0.5.21
 	// +optional
 	ref string,
 	// Patches for SGLang from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
@@ -796,7 +812,7 @@ func (k *Kiln) BuildPytorch(
 	// The git repository of PyTorch. Default: https://github.com/pytorch/pytorch
 	// +optional
 	repo string,
-	// A tag, a branch, a full commit or pull/N/head. Default: v2.14.1
+	// A tag, a branch, a full commit, pull/N/head or latest-release. Default: v2.14.1
 	// +optional
 	ref string,
 	// Patches for PyTorch from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
@@ -895,7 +911,7 @@ func (k *Kiln) BuildLibtorch(
 	// The git repository of PyTorch. Default: https://github.com/pytorch/pytorch
 	// +optional
 	repo string,
-	// A tag, a branch, a full commit or pull/N/head. Default: v2.14.1
+	// A tag, a branch, a full commit, pull/N/head or latest-release. Default: v2.14.1
 	// +optional
 	ref string,
 	// Patches for PyTorch from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
@@ -982,6 +998,71 @@ func (k *Kiln) BuildLibtorch(
 	})
 }
 
+// Build your own Python or Node.js binding against a tree, as wheels or npm packages
+//
+// +cache="session"
+func (k *Kiln) BuildBinding(
+	ctx context.Context,
+	// The directory with your pyproject.toml, or your package.json and CMakeLists.txt.
+	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","models/*.bin","build","build-*","**/*.pth","**/*.ckpt","models/*.pt","**/.venv","venv","**/__pycache__","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
+	source *dagger.Directory,
+	// The tree to link, which also chooses the platform and the toolchain.
+	tree *dagger.Directory,
+	// Build wheels for these versions of Python: 3.10, 3.11, 3.12, 3.13, 3.13t, 3.14, 3.14t, or all. Default: 3.12, if the source has a pyproject.toml
+	// +optional
+	python []string,
+	// Build npm packages of a Node-API addon.
+	// +optional
+	node bool,
+	// The other platforms that you publish, such as darwin-arm64, from which the parent package chooses.
+	// +optional
+	npmPlatforms []string,
+	// The package's name for pip or npm. Default: the source's own
+	// +optional
+	packageName string,
+	// The package's version. Default: the source's own
+	// +optional
+	packageVersion string,
+	// Your copy of Apple's MacOSX.sdk, for a static tree that was built with it.
+	// +optional
+	macosSdk *dagger.Directory,
+	// More flags for the C compiler, as one string with a shell's quoting.
+	// +optional
+	cflags string,
+	// More flags for the C++ compiler, as one string with a shell's quoting.
+	// +optional
+	cxxflags string,
+	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
+	// +optional
+	cmakeArgs string,
+	// Audit checks whose findings are shown but do not fail the build, such as libraries or cpu.
+	// +optional
+	waive []string,
+	// How many compilers run at once. Default: as many as fit the cores and the free memory
+	// +optional
+	jobs int,
+	// After the summary, show the time of each step and the slowest files.
+	// +optional
+	timings bool,
+) (*dagger.Directory, error) {
+	return k.module().Directory(ctx, "build-binding", pipelines.Arguments{
+		"source":          source,
+		"tree":            tree,
+		"python":          python,
+		"node":            node,
+		"npm-platforms":   npmPlatforms,
+		"package-name":    packageName,
+		"package-version": packageVersion,
+		"macos-sdk":       macosSdk,
+		"cflags":          cflags,
+		"cxxflags":        cxxflags,
+		"cmake-args":      cmakeArgs,
+		"waive":           waive,
+		"jobs":            jobs,
+		"timings":         timings,
+	})
+}
+
 // Build llama.cpp, whisper.cpp and stable-diffusion.cpp on one ggml
 //
 // +cache="session"
@@ -997,7 +1078,7 @@ func (k *Kiln) BuildStack(
 	// The git repository of llama.cpp. Default: https://github.com/ggml-org/llama.cpp
 	// +optional
 	llamaRepo string,
-	// A tag, a branch, a full commit or pull/N/head. Default: b9318
+	// A tag, a branch, a full commit, pull/N/head or latest-release. Default: b9318
 	// +optional
 	llamaRef string,
 	// Patches for llama.cpp from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
@@ -1010,7 +1091,7 @@ func (k *Kiln) BuildStack(
 	// The git repository of whisper.cpp. Default: https://github.com/ggml-org/whisper.cpp
 	// +optional
 	whisperRepo string,
-	// A tag, a branch, a full commit or pull/N/head. Default: v1.8.4
+	// A tag, a branch, a full commit, pull/N/head or latest-release. Default: v1.8.4
 	// +optional
 	whisperRef string,
 	// Patches for whisper.cpp from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
@@ -1023,7 +1104,7 @@ func (k *Kiln) BuildStack(
 	// The git repository of stable-diffusion.cpp. Default: https://github.com/leejet/stable-diffusion.cpp
 	// +optional
 	sdRepo string,
-	// A tag, a branch, a full commit or pull/N/head. Default: master-650-1ceb5bd
+	// A tag, a branch, a full commit, pull/N/head or latest-release. Default: master-650-1ceb5bd
 	// +optional
 	sdRef string,
 	// Patches for stable-diffusion.cpp from git diff or git format-patch, to apply in order: directories of .patch and .diff files, or on the command line such files.
@@ -1068,7 +1149,7 @@ func (k *Kiln) BuildStack(
 	// Tuning of the CUDA and ROCm kernels: force-mmq, force-cublas, fa-all-quants, peer-max-batch-size=N, or fa-quants=q8_0-q8_0+q8_0-q4_0 to compile flash attention for only those K-V cache types.
 	// +optional
 	cudaOptions []string,
-	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. darwin/universal takes one level for each half, as in avx2,dotprod. The value all chooses at run time, and native is the builder's CPU. Default: avx2, or dotprod on Arm
+	// The oldest CPU that the output runs on: baseline, avx, avx2, avx-vnni, avx512, avx512-vnni, avx512-bf16 or amx on x86-64; baseline, dotprod, i8mm or sve on Arm. With several levels, as in avx2,avx512-bf16, ggml picks the best one when it starts. darwin/universal takes levels for both halves, as in avx2,dotprod. The value all builds plugins, and native is for the builder's CPU. Default: avx2, or dotprod on Arm
 	// +optional
 	cpu string,
 	// Use ggml's own threads instead of OpenMP, so that the output does not need libgomp.
@@ -1095,6 +1176,9 @@ func (k *Kiln) BuildStack(
 	// Name the shared libraries like libllama-NAME.so, and version their symbols, so that they can share a machine and a process with another tree's.
 	// +optional
 	libSuffix string,
+	// Add the headers in src/ of ggml and each engine, such as ggml-impl.h, and export ggml's private functions.
+	// +optional
+	privateHeaders bool,
 	// More -DNAME=VALUE arguments for CMake, as one string with a shell's quoting.
 	// +optional
 	cmakeArgs string,
@@ -1143,56 +1227,57 @@ func (k *Kiln) BuildStack(
 	commits []string,
 ) (*dagger.Directory, error) {
 	return k.module().Directory(ctx, "build-stack", pipelines.Arguments{
-		"engines":        engines,
-		"llama-source":   llamaSource,
-		"llama-repo":     llamaRepo,
-		"llama-ref":      llamaRef,
-		"llama-patch":    llamaPatch,
-		"whisper-source": whisperSource,
-		"whisper-repo":   whisperRepo,
-		"whisper-ref":    whisperRef,
-		"whisper-patch":  whisperPatch,
-		"sd-source":      sdSource,
-		"sd-repo":        sdRepo,
-		"sd-ref":         sdRef,
-		"sd-patch":       sdPatch,
-		"cuda":           cuda,
-		"cuda-version":   cudaVersion,
-		"rocm":           rocm,
-		"rocm-path":      rocmPath,
-		"backends":       backends,
-		"blas-vendor":    blasVendor,
-		"platform":       platform,
-		"libc":           libc,
-		"macos-version":  macosVersion,
-		"macos-sdk":      macosSdk,
-		"gpu-archs":      gpuArchs,
-		"cuda-runtime":   cudaRuntime,
-		"cuda-options":   cudaOptions,
-		"cpu":            cpu,
-		"no-openmp":      noOpenmp,
-		"shared":         shared,
-		"build-type":     buildType,
-		"sanitize":       sanitize,
-		"visibility":     visibility,
-		"single-library": singleLibrary,
-		"debug-info":     debugInfo,
-		"lib-suffix":     libSuffix,
-		"cmake-args":     cmakeArgs,
-		"waive":          waive,
-		"jobs":           jobs,
-		"timings":        timings,
-		"programs":       programs,
-		"server":         server,
-		"openssl":        openssl,
-		"web-ui":         webUI,
-		"llama-version":  llamaVersion,
-		"webp":           webp,
-		"webm":           webm,
-		"sd-version":     sdVersion,
-		"shard":          shard,
-		"estimate":       estimate,
-		"commits":        commits,
+		"engines":         engines,
+		"llama-source":    llamaSource,
+		"llama-repo":      llamaRepo,
+		"llama-ref":       llamaRef,
+		"llama-patch":     llamaPatch,
+		"whisper-source":  whisperSource,
+		"whisper-repo":    whisperRepo,
+		"whisper-ref":     whisperRef,
+		"whisper-patch":   whisperPatch,
+		"sd-source":       sdSource,
+		"sd-repo":         sdRepo,
+		"sd-ref":          sdRef,
+		"sd-patch":        sdPatch,
+		"cuda":            cuda,
+		"cuda-version":    cudaVersion,
+		"rocm":            rocm,
+		"rocm-path":       rocmPath,
+		"backends":        backends,
+		"blas-vendor":     blasVendor,
+		"platform":        platform,
+		"libc":            libc,
+		"macos-version":   macosVersion,
+		"macos-sdk":       macosSdk,
+		"gpu-archs":       gpuArchs,
+		"cuda-runtime":    cudaRuntime,
+		"cuda-options":    cudaOptions,
+		"cpu":             cpu,
+		"no-openmp":       noOpenmp,
+		"shared":          shared,
+		"build-type":      buildType,
+		"sanitize":        sanitize,
+		"visibility":      visibility,
+		"single-library":  singleLibrary,
+		"debug-info":      debugInfo,
+		"lib-suffix":      libSuffix,
+		"private-headers": privateHeaders,
+		"cmake-args":      cmakeArgs,
+		"waive":           waive,
+		"jobs":            jobs,
+		"timings":         timings,
+		"programs":        programs,
+		"server":          server,
+		"openssl":         openssl,
+		"web-ui":          webUI,
+		"llama-version":   llamaVersion,
+		"webp":            webp,
+		"webm":            webm,
+		"sd-version":      sdVersion,
+		"shard":           shard,
+		"estimate":        estimate,
+		"commits":         commits,
 	})
 }
 
@@ -1237,6 +1322,9 @@ func (k *Kiln) Build(
 	// Fail if the lock is missing or out of date, instead of writing the lock.
 	// +optional
 	locked bool,
+	// A directory with the outputs of targets that were built elsewhere, each under its name. Those targets are not built again, and their bindings and packages are made from these outputs.
+	// +optional
+	built *dagger.Directory,
 	// How many compilers run at once. Default: as many as fit the cores and the free memory
 	// +optional
 	jobs int,
@@ -1258,6 +1346,7 @@ func (k *Kiln) Build(
 		"targets":  targets,
 		"file":     file,
 		"locked":   locked,
+		"built":    built,
 		"jobs":     jobs,
 		"timings":  timings,
 		"shard":    shard,
@@ -1398,7 +1487,7 @@ func (k *Kiln) Pack(
 	})
 }
 
-// Compare two outputs: commits, options, libraries, symbols and headers
+// Compare two outputs: what breaks a binding, commits, options, libraries and symbols
 func (k *Kiln) Diff(
 	ctx context.Context,
 	// The earlier output.
@@ -1489,6 +1578,9 @@ func (k *Kiln) Reproduce(
 	// The directory of wheels, if the original was built with --wheelhouse.
 	// +optional
 	wheelhouse *dagger.Directory,
+	// The tree, if the original is a binding.
+	// +optional
+	engineTree *dagger.Directory,
 	// The builder's directory with ROCm. Default: the ROCm of the hipconfig on PATH, or /opt/rocm
 	// +optional
 	rocmPath string,
@@ -1516,6 +1608,7 @@ func (k *Kiln) Reproduce(
 		"web-ui":         webUI,
 		"wheel":          wheel,
 		"wheelhouse":     wheelhouse,
+		"engine-tree":    engineTree,
 		"rocm-path":      rocmPath,
 		"mpi":            mpi,
 		"jobs":           jobs,
@@ -1523,6 +1616,8 @@ func (k *Kiln) Reproduce(
 }
 
 // Install a locked toolchain, to work in
+//
+// +cache="session"
 func (k *Kiln) Toolchain(
 	ctx context.Context,
 	// Build for NVIDIA GPUs with CUDA. The builder needs no GPU and no driver.
@@ -1555,6 +1650,16 @@ func (k *Kiln) Toolchain(
 	// Your copy of Apple's MacOSX.sdk, for Metal and Accelerate. No file of the SDK is copied to the output.
 	// +optional
 	macosSdk *dagger.Directory,
+	// A project's target, whose toolchain to use and whose tree to find.
+	// +optional
+	target string,
+	// With --target, the project's directory. The target is built first.
+	// +optional
+	// +ignore=["**/.git","**/node_modules","**/*.gguf","**/*.safetensors","**/*.pth","**/*.ckpt","**/.venv","**/__pycache__","**/.env","**/.env.*","**/.DS_Store","**/._*","**/*~","**/.#*","**/#*#","**/.*.swp"]
+	project *dagger.Directory,
+	// The path of the project file, which under Dagger starts at --project.
+	// +default="kiln.toml"
+	file string,
 ) (*dagger.Container, error) {
 	return k.module().Container(ctx, "toolchain", pipelines.Arguments{
 		"cuda":          cuda,
@@ -1567,6 +1672,9 @@ func (k *Kiln) Toolchain(
 		"libc":          libc,
 		"macos-version": macosVersion,
 		"macos-sdk":     macosSdk,
+		"target":        target,
+		"project":       project,
+		"file":          file,
 	})
 }
 

@@ -67,7 +67,7 @@ var All = append([]Toolchain{
 	Vulkan, OpenCL, OpenBLAS, MKL, SYCL, Arm64OpenSSL, Arm64OpenBLAS, MacOSLibCXX,
 	ClangUniversal, UniversalLibCXX, Windows, MuslAMD64, MuslArm64,
 	WheelGCC, WheelTools, MacOSWheelTools, MacOSOpenMP, MacOSHeaders, NUMA,
-	SGLangRuntime, SGLangCUDA12, SGLangCUDA13, PkgConfig, ShellTools, WheelBLAS, Manylinux,
+	SGLangRuntime, SGLangCUDA12, SGLangCUDA13, PkgConfig, ShellTools, WheelBLAS, Manylinux, BindingBackends, Node,
 }, pythonToolchains()...)
 
 // Find returns the toolchain with the given name, and whether it exists.

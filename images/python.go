@@ -30,6 +30,9 @@ func FindPython(version string) (Python, bool) {
 // ABI is the interpreter's tag in a wheel's name, such as cp313t.
 func (p Python) ABI() string { return "cp" + strings.Replace(p.Version, ".", "", 1) }
 
+// IsFreeThreaded reports whether the interpreter runs without the GIL.
+func (p Python) IsFreeThreaded() bool { return strings.HasSuffix(p.Version, "t") }
+
 // Specs returns the conda specs of the interpreter.
 func (p Python) Specs() []string {
 	version := strings.TrimSuffix(p.Version, "t")
@@ -57,6 +60,9 @@ func (p Python) MacOS() Toolchain {
 func pythonToolchains() (all []Toolchain) {
 	for _, python := range Pythons {
 		all = append(all, python.Linux(), python.MacOS())
+		for _, names := range headerPlatforms {
+			all = append(all, python.Headers(names[0]))
+		}
 	}
 	return all
 }

@@ -284,10 +284,112 @@ jobs:
         id: pack
         run: tar -cf "$RUNNER_TEMP/kiln/$NAME.tar" -C "$RUNNER_TEMP/kiln/out/$DIR" .
 
-      - uses: actions/upload-artifact@v7
+      - &upload
+        uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.name }}
           path: ${{ runner.temp }}/kiln/${{ matrix.name }}.tar
+          if-no-files-found: error
+
+  # A Mac has no Dagger engine, so the command line builds these targets, with Xcode.
+  native:
+    name: ${{ matrix.name }}
+    needs: plan
+    if: fromJSON(needs.plan.outputs.matrix).native[0]
+    runs-on: ${{ matrix.runner }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.plan.outputs.matrix).native }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          repository: ${{ job.workflow_repository }}
+          ref: ${{ job.workflow_sha }}
+          persist-credentials: false
+
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+
+      - name: Install kiln and the build tools
+        run: |
+          bin=$RUNNER_TEMP/kiln-bin
+          go build -o "$bin/kiln" ./cmd/kiln
+          brew install cmake ninja ccache pkgconf llvm
+          ln -sf "$(brew --prefix llvm)/bin/llvm-objcopy" "$bin/objcopy"
+          echo "$bin" >>"$GITHUB_PATH"
+
+      - *checkout
+
+      - name: Build
+        id: native
+        env:
+          NAME: ${{ matrix.name }}
+          PROJECT: ${{ inputs.project }}
+          KILN_GIT_CREDENTIALS: ${{ secrets.git-credentials }}
+          # tar would add a file for each extended attribute.
+          COPYFILE_DISABLE: '1'
+        run: |
+          kiln build --file "$PROJECT" --locked -o "$RUNNER_TEMP/kiln/out" -- "$NAME"
+          tar -cf "$RUNNER_TEMP/kiln/$NAME.tar" -C "$RUNNER_TEMP/kiln/out/$NAME" .
+
+      - *upload
+
+  # Builds the project's bindings against the other jobs' trees, and writes its packages.
+  release:
+    needs: [plan, build, native, join]
+    if: >-
+      ${{ !cancelled() && needs.plan.result == 'success' && fromJSON(needs.plan.outputs.matrix).release &&
+      !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') }}
+    runs-on: ${{ inputs.runs-on }}
+    steps:
+      - *checkout
+      - *dagger
+      - *room
+
+      # The other artifacts have an @ in their names.
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: '!*@*'
+          merge-multiple: true
+          path: ${{ runner.temp }}/kiln-built
+
+      - name: Build the bindings and the packages
+        id: release
+        env:
+          MODULE: github.com/${{ job.workflow_repository }}@${{ job.workflow_sha }}
+          OPTIONS: ${{ inputs.options }}
+          PROJECT: ${{ inputs.project }}
+          NAMES: ${{ fromJSON(needs.plan.outputs.matrix).names }}
+        run: |
+          work=$RUNNER_TEMP/kiln-release
+          rm -rf "$work"
+          while read -r name; do
+            mkdir -p "$work/built/$name"
+            tar -xf "$RUNNER_TEMP/kiln-built/$name.tar" -C "$work/built/$name"
+          done <<<"$NAMES"
+          xargs -r printf '%s\0' <<<"$OPTIONS" >"$work/options"
+          mapfile -d '' options <"$work/options"
+          dagger --progress=plain -m "$MODULE" call "${options[@]}" build --project . --file "$PROJECT" --locked \
+            --built "$work/built" -o "$work/out"
+          for sbom in "$work"/{built,out}/*/share/kiln/sbom.cdx.json; do
+            if [[ -f $sbom ]]; then
+              mkdir -p "$work/sboms"
+              cp "$sbom" "$work/sboms/$(basename "${sbom%/share/kiln/*}").sbom.cdx.json"
+            fi
+          done
+          mv "$work/out/dist" "$work/packages"
+          rm "$work/packages/SHA256SUMS"
+
+      - uses: actions/upload-artifact@v7
+        with:
+          name: package@project
+          path: |
+            ${{ runner.temp }}/kiln-release/packages
+            ${{ runner.temp }}/kiln-release/sboms
+          compression-level: 0
+          overwrite: true
           if-no-files-found: error
 
   # The remaining jobs are for the sharded targets. Only a failure of the join fails the workflow.

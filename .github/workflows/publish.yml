@@ -6,9 +6,9 @@ on:
   workflow_call:
     inputs:
       packages:
-        description: 'One package per line: the name of a target that this run has built, or "NAME: FLAGS" with flags of kiln package.'
+        description: 'One package per line: the name of a target that this run has built, or "NAME: FLAGS" with flags of kiln package. The bindings and packages of a project file need no line.'
         type: string
-        required: true
+        default: ''
       tag:
         description: The tag of the release, which is created if there is none. Without a leading v, it is also the default version.
         type: string
@@ -35,6 +35,7 @@ defaults:
 
 jobs:
   plan:
+    if: inputs.packages != ''
     runs-on: ${{ inputs.runs-on }}
     outputs:
       matrix: ${{ steps.packages.outputs.matrix }}
@@ -133,8 +134,29 @@ jobs:
           overwrite: true
           if-no-files-found: error
 
+  # build.yml has packed these, but cannot attest them.
+  project:
+    if: inputs.attest
+    runs-on: ${{ inputs.runs-on }}
+    permissions:
+      contents: read
+      id-token: write
+      attestations: write
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: package@project
+          merge-multiple: true
+
+      - if: hashFiles('packages/*') != ''
+        continue-on-error: ${{ github.event.repository.private == true }}
+        uses: actions/attest-build-provenance@v3
+        with:
+          subject-path: packages/*
+
   attach:
-    needs: pack
+    needs: [plan, pack, project]
+    if: ${{ !cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') }}
     runs-on: ${{ inputs.runs-on }}
     permissions:
       contents: write
@@ -151,6 +173,10 @@ jobs:
           GH_REPO: ${{ github.repository }}
           TAG: ${{ inputs.tag }}
         run: |
+          if [[ ! -d $RUNNER_TEMP/kiln-packages ]]; then
+            echo "there is nothing to publish: list packages here, or add [packages] or [bindings] to the project file" >&2
+            exit 1
+          fi
           mixed=$(find "$RUNNER_TEMP/kiln-packages" -name '*.commits' -exec cat {} + | sort -u | sed 's/ [^ ]*$//' | uniq -d)
           if [[ -n $mixed ]]; then
             echo "the targets were built from different commits of $mixed: run all jobs again, or build from a project's lock" >&2

@@ -15,10 +15,11 @@ type topic struct{ title, flags string }
 
 // topics groups the flags of a command that has more than longList. A stack's --llama-ref is listed where --ref is.
 var topics = []topic{
-	{"Output", "output force shared programs single-library lib-suffix visibility debug-info"},
+	{"Output", "output force shared programs single-library lib-suffix visibility debug-info private-headers"},
+	{"Project", "target file built"},
 	{"Manifest", "yes no-cache"},
-	{"Source", "engines source repo ref patch commit wheel"},
-	{"Package", "version build-number package-version package-name python profile from-source"},
+	{"Source", "engines source tree engine-tree repo ref patch commit wheel"},
+	{"Package", "version build-number package-version package-name python node npm-platforms profile from-source"},
 	{"Package indexes", "index-url torch-index-url wheelhouse"},
 	{"Platform", "platform libc cpu no-openmp macos-version macos-sdk"},
 	{"GPUs and other backends", "cuda rocm backends gpu-archs cuda-version cuda-runtime cuda-options nvcc-threads " +

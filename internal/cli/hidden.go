@@ -103,15 +103,24 @@ func envCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: plan.EnvCommand + " JSON", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var spec toolchain.Spec
-			if err := json.Unmarshal([]byte(args[0]), &spec); err != nil {
+			var request container.ShellRequest
+			if err := json.Unmarshal([]byte(args[0]), &request); err != nil {
 				return err
 			}
-			tools, err := installToolchain(cmd.Context(), spec)
+			tools, err := installToolchain(cmd.Context(), request.Tools)
 			if err != nil {
 				return err
 			}
-			fmt.Println(strings.Join(append(shellVariables(tools), tools.BareImageEnv()...), "\n"))
+			dir, err := cache.Locate()
+			if err != nil {
+				return err
+			}
+			shell := toolchain.Shell{Tools: tools, Target: request.Target.Platform(), Tree: request.Tree}
+			variables, err := shell.Variables(dir)
+			if err != nil {
+				return err
+			}
+			fmt.Println(strings.Join(append(variables, tools.BareImageEnv()...), "\n"))
 			return nil
 		},
 	}

@@ -9,6 +9,7 @@ import (
 
 	"dagger/kiln/internal/compile/ccache"
 	"dagger/kiln/internal/input/source"
+	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/output/outdir"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/spec"
@@ -26,6 +27,7 @@ var thisMachine = spec.Host{
 		info, err := os.Stat(string(file))
 		return err == nil && info.Mode().IsRegular()
 	},
+	ReadTree: func(dir spec.Directory) (manifest.Manifest, error) { return manifest.Read(string(dir)) },
 }
 
 // machineEnv describes this machine to the steps, with the first work directory.

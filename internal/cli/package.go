@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
 	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/output/audit"
 	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/output/npm"
 	"dagger/kiln/internal/output/outdir"
 	"dagger/kiln/internal/output/pack"
 	"dagger/kiln/internal/plan"
@@ -23,10 +25,13 @@ type packager struct {
 	options pack.Options
 	output  string
 	force   bool
+	log     io.Writer
 }
 
-func packTrees(ctx context.Context, options spec.Run) error {
-	p := packager{options: run.PackOptions(options), output: options.Output, force: options.Force}
+func packTrees(ctx context.Context, options spec.Run) error { return packInto(ctx, options, os.Stderr) }
+
+func packInto(ctx context.Context, options spec.Run, log io.Writer) error {
+	p := packager{options: run.PackOptions(options), output: options.Output, force: options.Force, log: log}
 	trees := options.Trees
 	problems := p.options.Check()
 	if p.output == "" {
@@ -48,7 +53,7 @@ func packTrees(ctx context.Context, options spec.Run) error {
 			return errors.New(audit.Printable(tree + ": " + err.Error()))
 		}
 	}
-	fmt.Fprintln(os.Stderr, "wrote   ", filepath.Join(p.output, pack.SumsFile))
+	fmt.Fprintln(log, "wrote   ", filepath.Join(p.output, pack.SumsFile))
 	return nil
 }
 
@@ -108,16 +113,18 @@ func (p *packager) pack(ctx context.Context, dir string, written map[string]stri
 		return err
 	}
 	plan.PrintNotices(notices...)
-	if err := claimNames(staged, dir, written); err != nil {
+	if err := p.claimNames(staged, dir, written); err != nil {
 		return err
 	}
-	return tree.Publish(ctx, staged, p.output, p.options, p.force, os.Stderr)
+	return tree.Publish(ctx, staged, p.output, p.options, p.force, p.log)
 }
 
-func claimNames(staged, tree string, written map[string]string) error {
+// claimNames lets the builds of an addon each bring the same parent package.
+func (p *packager) claimNames(staged, tree string, written map[string]string) error {
 	names, err := files.List(os.DirFS(staged))
 	for _, name := range names {
-		if other := written[name]; other != "" {
+		isSameParent := filepath.Ext(name) == npm.Extension && haveSameContent(filepath.Join(staged, name), filepath.Join(p.output, name))
+		if other := written[name]; other != "" && !isSameParent {
 			return fmt.Errorf("its package would replace %s, which is from %s: pack it with a --label of its own",
 				name, other)
 		}
@@ -137,4 +144,10 @@ func readTree(dir string) (pack.Tree, error) {
 		return pack.Tree{}, err
 	}
 	return pack.Tree{Dir: dir, Manifest: m, Promises: artifact.Promises(), ManifestSHA256: sum}, nil
+}
+
+func haveSameContent(a, b string) bool {
+	first, err := files.SHA256(a)
+	second, _ := files.SHA256(b)
+	return err == nil && first == second
 }

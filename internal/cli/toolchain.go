@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dagger/kiln/internal/engine/registry"
+	"dagger/kiln/internal/run"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/sys/cache"
 	"dagger/kiln/internal/sys/proc"
@@ -24,7 +27,7 @@ func toolchainCommand() *cobra.Command {
 	cmd.Use, cmd.Args = cmd.Use+" [-- COMMAND...]", cobra.ArbitraryArgs
 	cmd.Long = "Install a locked toolchain, and run a command in it or print its environment"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		variables, err := toolchainVariables(cmd.Context(), call.Build)
+		variables, err := toolchainVariables(cmd.Context(), call)
 		if err != nil {
 			return err
 		}
@@ -33,11 +36,17 @@ func toolchainCommand() *cobra.Command {
 	return cmd
 }
 
-func toolchainVariables(ctx context.Context, flags spec.Build) ([]string, error) {
+func toolchainVariables(ctx context.Context, call spec.Call) ([]string, error) {
+	flags, err := run.ToolchainFlags(ctx, local{}, call)
+	if err != nil {
+		return nil, err
+	}
 	r, problems := registry.Resolve(registry.Toolchain, flags, thisMachine, nil)
 	env, err := machineEnv()
 	problems.Add("cache", err)
 	checkPrograms(ctx, r, env, &problems)
+	tree, err := treeOfTarget(call.Run, r.Target)
+	problems.Add("--target", err)
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
@@ -50,9 +59,9 @@ func toolchainVariables(ctx context.Context, flags spec.Build) ([]string, error)
 	if err != nil {
 		return nil, err
 	}
-	variables := shellVariables(tools)
-	if r.MacOSSDK == "" {
-		return variables, nil
+	variables, err := toolchain.Shell{Tools: tools, Target: r.Platform(), Tree: tree}.Variables(env.Cache)
+	if err != nil || r.MacOSSDK == "" {
+		return variables, err
 	}
 	sdk, err := toolchain.LinkableSDK(string(r.MacOSSDK), env.Cache)
 	return append(variables, "SDKROOT="+sdk), err
@@ -70,18 +79,37 @@ func installToolchain(ctx context.Context, wanted toolchain.Spec) (toolchain.Too
 	return tools, toolchain.Install(ctx, tools.Missing(), dir, proc.NewLog(os.Stderr, "toolchain"))
 }
 
-// shellVariables returns the variables with which to work in the toolchain.
-func shellVariables(tools toolchain.Tools) []string {
-	return append(tools.CompilerEnv(), "PATH="+tools.Path()+":"+os.Getenv("PATH"))
+// treeOfTarget returns the absolute path of the tree that --target names, or "" without that flag.
+func treeOfTarget(options spec.Run, wanted spec.Target) (string, error) {
+	name, built := options.Project.Target, cmp.Or(string(options.Project.Built), spec.DefaultBuilt)
+	if name == "" {
+		return "", nil
+	}
+	dir := filepath.Join(built, name)
+	tree, err := readTree(dir)
+	if err != nil || tree.Promises.Platform() != wanted.Platform() {
+		return "", fmt.Errorf("%s is not a tree for %s: run `kiln build %s -o %s`, or name the directory with --built",
+			dir, wanted.PlatformName, name, built)
+	}
+	return filepath.Abs(dir)
 }
 
 // enter replaces this process with the command, or prints the variables for a shell if there is none.
 func enter(variables, command []string) error {
 	for _, variable := range variables {
-		name, value, _ := strings.Cut(variable, "=")
-		if len(command) == 0 {
+		name, value, isSet := strings.Cut(variable, "=")
+		var err error
+		switch {
+		case len(command) == 0 && isSet:
 			fmt.Printf("export %s=%s\n", name, shellquote.Join(value))
-		} else if err := os.Setenv(name, value); err != nil {
+		case len(command) == 0:
+			fmt.Println("unset", name)
+		case isSet:
+			err = os.Setenv(name, value)
+		default:
+			err = os.Unsetenv(name)
+		}
+		if err != nil {
 			return err
 		}
 	}

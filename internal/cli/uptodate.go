@@ -37,6 +37,13 @@ func newReceipt(command engine.Command, r spec.Resolved, env plan.Env) (receipt,
 		}
 		inputs = append(inputs, origin)
 	}
+	if r.Tree != "" {
+		tree, err := files.SHA256(filepath.Join(string(r.Tree), manifest.Path))
+		if err != nil {
+			return "", err
+		}
+		inputs = append(inputs, tree)
+	}
 	key, err := json.Marshal(inputs)
 	return receipt(filepath.Join(env.Cache.Receipts(), fmt.Sprintf("%x", sha256.Sum256(key)))), err
 }

@@ -92,7 +92,7 @@ func (c Catalog) Recognize(p *Project, has func(name string) bool) error {
 	}
 	for _, engine := range c {
 		other := engine.Upstream()
-		if other.missingMark(has) == "" || other.Sparse != nil && other.IsInDir(has) {
+		if other.Marks != nil && other.missingMark(has) == "" || other.Sparse != nil && other.IsInDir(has) {
 			return fmt.Errorf("this is %s, not %s: use build-%s for it", other.Title, p.Title, other.Name)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -29,7 +30,7 @@ func Init(build, repository string) (map[string][]byte, error) {
 	build = strings.TrimPrefix(strings.ToLower(cmp.Or(build, "llama")), commandPrefix)
 	repository = cmp.Or(repository, version.Repository)
 	command, err := registry.Build(commandPrefix + build)
-	if err != nil {
+	if err != nil || !slices.Contains(buildNames(), build) {
 		return nil, Errors{fmt.Sprintf("--build: unknown value %.64q: choose from %s",
 			build, strings.Join(buildNames(), ", "))}
 	}

@@ -14,6 +14,15 @@ import (
 // buildKey chooses a target's command.
 const buildKey = "build"
 
+// runnerKey names the runner on which CI builds a target for macOS, with Xcode.
+const runnerKey = "runner"
+
+// targetCommands lists the commands that a target can choose.
+func targetCommands() []engine.Command {
+	isBinding := func(command engine.Command) bool { return command.Name == engine.BindingCommand }
+	return slices.DeleteFunc(slices.Clone(registry.Builds), isBinding)
+}
+
 // keyOf returns an option's key, which is the flag's name except for the patches.
 func keyOf(option spec.Option) string {
 	if _, isPaths := option.In(&spec.Call{}).(*spec.Paths); isPaths {
@@ -35,7 +44,7 @@ func optionsOf(command engine.Command) []spec.Option {
 // allOptions lists the options of any command, each name once.
 func allOptions() []spec.Option {
 	var all []spec.Option
-	for _, command := range registry.Builds {
+	for _, command := range targetCommands() {
 		for _, option := range optionsOf(command) {
 			if !slices.ContainsFunc(all, func(known spec.Option) bool { return known.Name == option.Name }) {
 				all = append(all, option)
@@ -64,7 +73,9 @@ func findOption(options []spec.Option, key string) (spec.Option, bool) {
 func engineNames() []string {
 	var names []string
 	for _, one := range registry.Engines {
-		names = append(names, one.Upstream().Name)
+		if one.Upstream().Name != engine.BindingName {
+			names = append(names, one.Upstream().Name)
+		}
 	}
 	return names
 }
@@ -79,7 +90,7 @@ const commandPrefix = "build-"
 // buildNames lists the values of buildKey.
 func buildNames() []string {
 	var names []string
-	for _, command := range registry.Builds {
+	for _, command := range targetCommands() {
 		names = append(names, strings.TrimPrefix(command.Name, commandPrefix))
 	}
 	return names
@@ -87,7 +98,11 @@ func buildNames() []string {
 
 // assign sets an option to the node's value. Relative paths start at dir.
 func (n node) assign(option spec.Option, b *spec.Build, dir string) {
-	switch field := option.Field(b).(type) {
+	n.assignTo(option.Field(b), option, dir)
+}
+
+func (n node) assignTo(field any, option spec.Option, dir string) {
+	switch field := field.(type) {
 	case *bool:
 		value, isBool := n.value.(bool)
 		if !isBool {

@@ -52,6 +52,16 @@ func (l *Lock) Lacks(t Target) (refs []Ref) {
 	return refs
 }
 
+// Commits lists the commits that the lock has for the target. The lock may be nil.
+func (l *Lock) Commits(t Target) (commits []string) {
+	for _, need := range t.needs() {
+		if locked := l.find(need.Ref); locked != nil {
+			commits = append(commits, locked.Commit)
+		}
+	}
+	return commits
+}
+
 // Updated is a new lock.
 type Updated struct {
 	*Lock

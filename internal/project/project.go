@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/input/source"
 	"dagger/kiln/internal/spec"
@@ -19,7 +20,9 @@ type Project struct {
 	// Path is the file's path.
 	Path string
 	// Targets are in the file's order.
-	Targets []Target
+	// The bindings' targets come last.
+	Targets  []Target
+	Packages []Package
 	// Notices are shown to the user.
 	Notices []string
 }
@@ -32,12 +35,15 @@ const (
 	sourcesKey  = "sources"
 	defaultsKey = "defaults"
 	targetsKey  = "targets"
+	bindingsKey = "bindings"
+	packagesKey = "packages"
 )
 
 // reader turns the tables into targets.
 type reader struct {
 	dir                        string
 	sources, defaults, targets []node
+	bindings, packages         []node
 	// isUsed has the joined paths of the defaults and the tables of sources that some target has read.
 	isUsed  map[string]bool
 	notices []string
@@ -51,17 +57,10 @@ func Read(path string, in io.Reader) (*Project, error) {
 	}
 	r := &reader{dir: filepath.Dir(path), isUsed: map[string]bool{}}
 	r.readTables(top)
-	if len(r.targets) > maxTargets {
+	p := &Project{Path: path}
+	if !r.readProject(p) {
 		return nil, Errors{fmt.Sprintf("%s: it is over the limit of %d targets: split it into several project files",
 			path, maxTargets)}
-	}
-	p := &Project{Path: path}
-	for _, table := range r.targets {
-		checkName(table, p.Targets)
-		p.Targets = append(p.Targets, r.readTarget(table))
-	}
-	if len(top.doc.errors) == 0 {
-		r.checkUnused(p.Targets)
 	}
 	if len(top.doc.errors) > 0 {
 		return nil, top.doc.errors
@@ -73,6 +72,48 @@ func Read(path string, in io.Reader) (*Project, error) {
 	return p, nil
 }
 
+// readProject reports whether the project keeps to maxTargets.
+func (r *reader) readProject(p *Project) bool {
+	if len(r.targets)+len(r.bindings)+len(r.packages) > maxTargets {
+		return false
+	}
+	hasRelease := r.bindings != nil || r.packages != nil
+	add := func(table node, t Target) bool {
+		checkName(table, t, p.Targets)
+		if hasRelease && strings.EqualFold(t.Name, ReleaseDir) {
+			table.failf("%s is the directory of the project's packages: rename the target", t.Name)
+		}
+		p.Targets = append(p.Targets, t)
+		return len(p.Targets) <= maxTargets
+	}
+	var doc *document
+	for _, table := range r.targets {
+		doc = table.doc
+		for _, v := range expand(table) {
+			if !add(table, r.readTarget(v)) {
+				return false
+			}
+		}
+	}
+	// The rest resolves the targets, which must be whole.
+	if doc == nil || len(doc.errors) > 0 {
+		return true
+	}
+	r.checkUnused(p.Targets)
+	trees := slices.Clone(p.Targets)
+	for _, table := range r.bindings {
+		for _, t := range r.readBinding(table, trees) {
+			if !add(table, t) {
+				return false
+			}
+		}
+	}
+	for _, table := range r.packages {
+		p.Packages = append(p.Packages, r.readPackage(table, trees))
+	}
+	return true
+}
+
 func (r *reader) readTables(top node) {
 	for _, table := range top.children() {
 		if _, isOption := findOption(allOptions(), table.key()); isOption || table.key() == buildKey {
@@ -80,12 +121,16 @@ func (r *reader) readTables(top node) {
 			continue
 		}
 		switch {
-		case !table.isKnown("table", []string{sourcesKey, defaultsKey, targetsKey}):
+		case !table.isKnown("table", []string{sourcesKey, defaultsKey, targetsKey, bindingsKey, packagesKey}):
 		case table.key() == sourcesKey:
 			r.readSources(table)
 		case table.key() == defaultsKey:
 			r.defaults = knownEntries(table, allOptions())
 			r.checkTypes(r.defaults, allOptions())
+		case table.key() == bindingsKey:
+			r.bindings = table.children()
+		case table.key() == packagesKey:
+			r.packages = table.children()
 		default:
 			r.targets = table.children()
 		}
@@ -116,9 +161,9 @@ func (r *reader) checkTypes(entries []node, options []spec.Option) {
 }
 
 // knownEntries returns the entries that set buildKey or one of the options, and reports the other entries.
-func knownEntries(table node, options []spec.Option) []node {
+func knownEntries(table node, options []spec.Option, otherKeys ...string) []node {
 	var known []node
-	keys := append(keysOf(options), buildKey)
+	keys := slices.Concat(keysOf(options), []string{buildKey}, otherKeys)
 	for _, entry := range table.children() {
 		_, isOfAnotherCommand := findOption(allOptions(), entry.key())
 		switch {
@@ -136,8 +181,8 @@ func knownEntries(table node, options []spec.Option) []node {
 // TargetName matches the names that suit a directory and a CI job.
 var TargetName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 
-func checkName(table node, earlier []Target) {
-	name := table.key()
+func checkName(table node, t Target, earlier []Target) {
+	name := t.Name
 	if !TargetName.MatchString(name) || strings.HasSuffix(name, ".lock") {
 		table.failf("%.120q cannot name a target's directory: use letters, digits, dots and dashes", name)
 	}
@@ -145,15 +190,21 @@ func checkName(table node, earlier []Target) {
 		if strings.EqualFold(other.Name, name) {
 			table.failf("%s and %s would be one directory on macOS and Windows: rename one", other.Name, name)
 		}
+		if other.Name == t.Group || other.Group == name || other.Group == t.Group && t.Group != "" && (other.Tree == nil) != (t.Tree == nil) {
+			table.failf("%.64s is the name of another table too: rename one", table.key())
+		}
 	}
 }
 
-func (r *reader) readTarget(table node) Target {
-	t := Target{Name: table.key()}
+func (r *reader) readTarget(v variant) Target {
+	t, table := Target{Name: v.name}, v.table
+	if v.name != table.key() {
+		t.Group = table.key()
+	}
 	entries := slices.Concat(table.children(), r.defaults)
 	i := slices.IndexFunc(entries, func(entry node) bool { return entry.key() == buildKey })
 	if i < 0 {
-		knownEntries(table, allOptions())
+		knownEntries(table, allOptions(), runnerKey)
 		table.failf("the target %.64q does not say what to build: add %s = \"NAME\", with one of %s",
 			t.Name, buildKey, strings.Join(buildNames(), ", "))
 		return t
@@ -161,11 +212,18 @@ func (r *reader) readTarget(table node) Target {
 	name := strings.TrimPrefix(strings.ToLower(entries[i].text(entries[i].value)), commandPrefix)
 	var err error
 	t.Command, err = registry.Build(commandPrefix + name)
+	if t.Command.Name == engine.BindingCommand {
+		entries[i].failf("a binding has a table of its own: write [%s.%s]", bindingsKey, table.key())
+		return t
+	}
 	if err != nil {
 		entries[i].failf("unknown build %.64q: %s", name, suggest(name, buildNames()))
 		return t
 	}
 	r.inherit(&t, table)
+	if i := slices.IndexFunc(entries, func(entry node) bool { return entry.key() == runnerKey }); i >= 0 {
+		t.setRunner(entries[i])
+	}
 	return t
 }
 
@@ -181,30 +239,4 @@ func (p *Project) Check() error {
 		return nil
 	}
 	return all
-}
-
-// Select returns the named targets, or all targets if there are no names.
-func (p *Project) Select(names []string) ([]Target, error) {
-	if len(names) == 0 {
-		return p.Targets, nil
-	}
-	var known []string
-	for _, target := range p.Targets {
-		known = append(known, target.Name)
-	}
-	var selected []Target
-	var problems Errors
-	for _, name := range spec.Items(names...) {
-		i := slices.Index(known, name)
-		if i < 0 {
-			problems = append(problems,
-				fmt.Sprintf("%s has no target %.64q: %s", p.Path, name, suggest(name, known)))
-			continue
-		}
-		selected = append(selected, p.Targets[i])
-	}
-	if problems != nil {
-		return nil, problems
-	}
-	return selected, nil
 }

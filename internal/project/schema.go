@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"strings"
 
-	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/spec"
 )
 
@@ -21,18 +20,25 @@ func Schema() ([]byte, error) {
 	}
 	anyTarget := properties(allOptions())
 	anyTarget[buildKey] = object{"description": "What to build: a command's name after build-.", "enum": buildNames()}
+	anyTarget[runnerKey] = object{"description": "A macOS runner, on which CI builds the target with Xcode.", "type": "string"}
+	anyTarget[matrixKey] = object{
+		"description": "Keys with a list of values. Each combination is a target of its own.",
+		"type":        "object", "additionalProperties": object{"type": "array", "minItems": 1},
+	}
 	var byBuild []any
-	for _, command := range registry.Builds {
+	for _, command := range targetCommands() {
 		name := object{"const": strings.TrimPrefix(command.Name, commandPrefix)}
 		byBuild = append(byBuild, object{
 			"if":   object{"properties": object{buildKey: name}, "required": []string{buildKey}},
-			"then": object{"propertyNames": object{"enum": append(keysOf(optionsOf(command)), buildKey)}},
+			"then": object{"propertyNames": object{"enum": append(keysOf(optionsOf(command)), buildKey, runnerKey, matrixKey)}},
 		})
 	}
 	settings := object{"$ref": "#/definitions/settings"}
 	schema := table(object{
 		sourcesKey:  table(sources),
 		defaultsKey: settings,
+		bindingsKey: tablesOfTrees(bindingOptions()),
+		packagesKey: tablesOfTrees(packageOptions()),
 		targetsKey: object{
 			"type": "object", "minProperties": 1, "propertyNames": object{"pattern": TargetName.String()},
 			"additionalProperties": object{"allOf": append([]any{settings}, byBuild...)},
@@ -50,13 +56,19 @@ func table(properties object) object {
 	return object{"type": "object", "properties": properties, "additionalProperties": false}
 }
 
+func tablesOfTrees(options []spec.Option) object {
+	keys := properties(options)
+	keys[treesKey] = object{"description": "The targets to make it of. Default: all trees", "type": []string{"array", "string"}}
+	return object{"type": "object", "additionalProperties": table(keys)}
+}
+
 // properties describes what node.assign accepts.
 func properties(options []spec.Option) object {
 	text := []string{"string", "integer"}
 	described := object{}
 	for _, option := range options {
 		property := object{"description": option.Usage()}
-		field := option.Field(&spec.Build{})
+		field := option.In(&spec.Call{})
 		if option.HasItems {
 			field = new([]string)
 		}

@@ -2,6 +2,7 @@ package project
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,13 +11,20 @@ import (
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/input/source"
+	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/target/platform"
 )
 
 // Target is one build of a project.
 type Target struct {
-	Name    string
+	Name string
+	// Group is the name of the matrix or the binding that the target belongs to, or empty.
+	Group string
+	// Tree is set for a binding. It is the target that the binding is built against.
+	Tree *Target
+	// Runner is the value of runnerKey.
+	Runner  string
 	Command engine.Command
 	// Build has paths that start where the project file's own path starts.
 	Build spec.Build
@@ -44,6 +52,21 @@ func (t *Target) set(entry node, option spec.Option, dir string) {
 		}
 		t.relativeRepos[repo] = given
 	}
+}
+
+var runnerLabel = regexp.MustCompile(`^[\w.-]{1,100}$`)
+
+func (t *Target) setRunner(entry node) {
+	t.Runner = entry.text(entry.value)
+	switch {
+	case !runnerLabel.MatchString(t.Runner):
+		entry.failf("%.64q is not a runner's label: give one such as macos-15", t.Runner)
+	case !t.unchecked().UsesSDK():
+		entry.failf("a runner builds with Xcode: add platform = %q, or drop it", platform.DarwinArm64.Name)
+	case strings.EqualFold(t.Build.Toolchain, spec.Locked):
+		entry.failf("a runner builds with Xcode, and not with the locked toolchain: drop one of the two")
+	}
+	t.Build.Toolchain = spec.System
 }
 
 // sourcePrefix returns what starts the names of the target's options for an engine's source, and whether the target
@@ -74,6 +97,9 @@ func (t *Target) Resolve(call spec.Call, host spec.Host) (spec.Resolved, spec.Pr
 		} else if option.IsIn(&call) {
 			unsupported.Addf(option.Flag(), "%s has no such option: drop it, or leave this target out", t.Command.Name)
 		}
+	}
+	if t.Tree != nil {
+		host.ReadTree = func(spec.Directory) (manifest.Manifest, error) { return t.Tree.PlannedManifest(), nil }
 	}
 	r, problems := registry.Resolve(t.Command, b, host, nil)
 	for i, checkout := range r.Checkouts {

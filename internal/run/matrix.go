@@ -24,6 +24,10 @@ type matrix struct {
 	// Whole has the targets that one job builds. Sharded has the others, whose jobs start with an estimate.
 	Whole   []matrixJob `json:"whole"`
 	Sharded []matrixJob `json:"sharded"`
+	// Native has the targets that a runner of their own builds, without Dagger.
+	Native []matrixJob `json:"native"`
+	// Release says that a last job makes the bindings and packages of the targets' outputs.
+	Release bool `json:"release"`
 	// Shards and Joins have the jobs that follow the estimates.
 	Shards []matrixJob `json:"shards"`
 	Joins  []matrixJob `json:"joins"`
@@ -38,6 +42,7 @@ type matrixJob struct {
 	Dir    string `json:"dir"`
 	Shards int    `json:"shards"`
 	Shard  int    `json:"shard,omitempty"`
+	Runner string `json:"runner,omitempty"`
 
 	command spec.Command
 }
@@ -60,7 +65,7 @@ func Matrix(ctx context.Context, front FrontEnd, run spec.Run) (string, error) {
 			problems.Addf("packages", "a matrix has either packages or builds: drop one of the two")
 		}
 	} else {
-		targets, err := matrixTargets(ctx, front, run, &problems)
+		targets, hasRelease, err := matrixTargets(ctx, front, run, &problems)
 		if err != nil {
 			return "", err
 		}
@@ -68,7 +73,9 @@ func Matrix(ctx context.Context, front FrontEnd, run spec.Run) (string, error) {
 			problems.Addf("packages", "--name and --tag are for packages: give one or more, or drop those flags")
 		}
 		readShards(options.Shards, targets, &problems)
-		jobs = spread(targets, func(name string) estimate { return readEstimate(ctx, front, options.Estimates, name) })
+		m := spread(targets, func(name string) estimate { return readEstimate(ctx, front, options.Estimates, name) })
+		m.Release = hasRelease
+		jobs = m
 	}
 	if len(problems) > 0 {
 		return "", UsageError(problems)
@@ -93,26 +100,30 @@ func entries(text string) []entry {
 	return all
 }
 
-func matrixTargets(ctx context.Context, front FrontEnd, run spec.Run, problems *spec.Problems) ([]matrixJob, error) {
+func matrixTargets(ctx context.Context, front FrontEnd, run spec.Run, problems *spec.Problems) (
+	jobs []matrixJob, hasRelease bool, err error,
+) {
 	if run.Project.File == "" {
-		return listedTargets(run.Matrix.Targets, problems), nil
+		return listedTargets(run.Matrix.Targets, problems), false, nil
 	}
 	if run.Matrix.Targets != "" {
 		problems.Addf("targets", "give either a project file or targets, and not both")
 	}
 	p, err := ReadProject(ctx, front, run)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	var jobs []matrixJob
 	for _, target := range p.Targets {
+		if target.Tree != nil {
+			continue
+		}
 		call := shellquote.Join(ProjectCommand.Name, "--project", ".", "--file", p.Path, "--targets", target.Name)
 		jobs = append(jobs, matrixJob{
 			Name: target.Name, Build: target.Line(), Call: call + " --locked", Dir: target.Name, Shards: 1,
-			command: target.Command.Command,
+			Runner: target.Runner, command: target.Command.Command,
 		})
 	}
-	return jobs, nil
+	return jobs, p.HasRelease(), checkPackages(p)
 }
 
 func listedTargets(text string, problems *spec.Problems) []matrixJob {
@@ -168,6 +179,8 @@ func readShards(text string, targets []matrixJob, problems *spec.Problems) {
 			problems.Addf("shards", "write %.200q as NAME: COUNT, with a count from 1 to %d", e.line, maxMatrixJobs)
 		case i < 0:
 			problems.Addf("shards", "%.100q is not the name of a target: check its spelling", e.name)
+		case targets[i].Runner != "":
+			problems.Addf("shards", "%s is built on its own runner: drop its line", e.name)
 		case seen[e.name]:
 			problems.Addf("shards", "%s is there twice: name each target only once", e.name)
 		default:
@@ -211,9 +224,14 @@ func readEstimate(ctx context.Context, front FrontEnd, dir spec.Directory, targe
 
 func spread(targets []matrixJob, estimateOf func(target string) estimate) matrix {
 	m := matrix{Whole: []matrixJob{}, Sharded: []matrixJob{}, Shards: []matrixJob{}, Joins: []matrixJob{}}
+	m.Native = []matrixJob{}
 	var names []string
 	for _, job := range targets {
 		names = append(names, job.Name)
+		if job.Runner != "" {
+			m.Native = append(m.Native, job)
+			continue
+		}
 		if job.Shards == 1 {
 			m.Whole = append(m.Whole, job)
 			continue

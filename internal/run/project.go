@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -33,7 +34,7 @@ func ReadValidProject(ctx context.Context, front FrontEnd, run spec.Run) (*proje
 		return nil, err
 	}
 	plan.PrintNotices(p.Notices...)
-	return p, p.Check()
+	return p, cmp.Or(p.Check(), checkPackages(p))
 }
 
 // Targets lists a project's targets.
@@ -56,10 +57,16 @@ func BuildProject(ctx context.Context, front FrontEnd, call spec.Call) error {
 		return err
 	}
 	plan.PrintNotices(p.Notices...)
+	paths, isBuilt, err := locateOutputs(ctx, front, targets, call.Run)
+	if err := cmp.Or(err, checkPackages(p)); err != nil {
+		return err
+	}
 	jobs, all := make([]Job, len(targets)), make(results, len(targets))
 	for i, target := range targets {
-		jobs[i], all[i].Err = checkTarget(ctx, front, target, call)
-		all[i].Target = target.Name
+		all[i] = result{Target: target.Name, IsGiven: isBuilt[target.Name]}
+		if !all[i].IsGiven {
+			jobs[i], all[i].Err = checkTarget(ctx, front, target, call, paths)
+		}
 	}
 	cannotGoOn := func() bool {
 		failed := len(all.failures())
@@ -74,6 +81,9 @@ func BuildProject(ctx context.Context, front FrontEnd, call spec.Call) error {
 	}
 	for i, target := range targets {
 		all[i].Err = cmp.Or(all[i].Err, checkLocked(lock, p, target, call.Run))
+		if all[i].IsGiven {
+			all[i].Err = cmp.Or(all[i].Err, checkBuilt(ctx, front, target, paths[target.Name], lock.Lock))
+		}
 	}
 	if cannotGoOn() {
 		return all.Err()
@@ -85,20 +95,33 @@ func BuildProject(ctx context.Context, front FrontEnd, call spec.Call) error {
 		fmt.Fprintf(os.Stderr, "%s is left out: %v\n", failure.Target, failure.Err)
 	}
 	for i, target := range targets {
-		if all[i].Err == nil {
+		if target.Tree != nil && all.hasFailed(target.Tree.Name) {
+			// An earlier output of the tree may still be there.
+			all[i].Err = cmp.Or(all[i].Err, errors.New("its tree "+target.Tree.Name+" was not built"))
+		}
+		if all[i].Err == nil && !all[i].IsGiven {
 			all[i] = buildTarget(ctx, front, target, jobs[i], lock.Lock)
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}
-	if !call.Run.DryRun {
-		fmt.Fprint(os.Stderr, "\n", all.Table())
+	if call.Run.DryRun {
+		return all.Err()
 	}
-	return all.Err()
+	fmt.Fprint(os.Stderr, "\n", all.Table())
+	if all.Err() != nil || !p.HasRelease() || len(call.Run.Project.Targets) > 0 || call.Build.IsPartial() {
+		return all.Err()
+	}
+	return front.Release(ctx, filepath.Join(call.Run.Output, project.ReleaseDir), packCalls(p, paths))
 }
 
-func checkTarget(ctx context.Context, front FrontEnd, target project.Target, call spec.Call) (Job, error) {
+func checkTarget(ctx context.Context, front FrontEnd, target project.Target, call spec.Call, paths outputs) (
+	Job, error,
+) {
+	if target.Tree != nil {
+		target.Build.Tree = spec.Directory(paths[target.Tree.Name])
+	}
 	r, problems := target.Resolve(call, front.Host(ctx))
 	job := Job{Command: target.Command, Build: r, Run: call.Run, Target: target.Name}
 	if job.Run.Output != "" {

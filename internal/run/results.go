@@ -17,8 +17,10 @@ import (
 type result struct {
 	Target   string
 	UpToDate bool
-	Took     time.Duration
-	Err      error
+	// IsGiven says that --built has the target's output.
+	IsGiven bool
+	Took    time.Duration
+	Err     error
 }
 
 // results has a result for each selected target.
@@ -45,6 +47,8 @@ func (r result) status() string {
 		return "refused"
 	case r.Err != nil:
 		return "failed"
+	case r.IsGiven:
+		return "built earlier"
 	case r.UpToDate:
 		return "up to date"
 	}
@@ -53,6 +57,10 @@ func (r result) status() string {
 
 func (all results) failures() results {
 	return slices.DeleteFunc(slices.Clone(all), func(r result) bool { return r.Err == nil })
+}
+
+func (all results) hasFailed(target string) bool {
+	return slices.ContainsFunc(all.failures(), func(r result) bool { return r.Target == target })
 }
 
 // Err repeats the error of each failed target, which the later targets' logs have scrolled away. It is nil if no target

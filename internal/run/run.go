@@ -29,6 +29,8 @@ type FrontEnd interface {
 	Check(ctx context.Context, job Job) spec.Problems
 	// Build runs a job that has no problems.
 	Build(ctx context.Context, job Job) (wasUpToDate bool, err error)
+	// Release runs calls of PackageCommand, whose packages replace those in dir.
+	Release(ctx context.Context, dir string, calls []spec.Run) error
 	// ReadOriginal returns the manifest to reproduce, and a line for each file in which the user's output differs from
 	// it.
 	ReadOriginal(ctx context.Context, run spec.Run) (m manifest.Manifest, altered []string, err error)

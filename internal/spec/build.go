@@ -38,6 +38,7 @@ type Build struct {
 	MacOSSDK   Directory `json:"macosSDK,omitempty"`
 	WebUI      Directory `json:"webUI,omitempty"`
 	Wheelhouse Directory `json:"wheelhouse,omitempty"`
+	Tree       Directory `json:"tree,omitempty"`
 	Wheel      File      `json:"wheel,omitempty"`
 
 	// SingleLibrary is the name, after -l, of a shared library that is linked from the static libraries.
@@ -102,7 +103,8 @@ type Settings struct {
 	// DebugInfo is empty, or asks for SplitsDebugInfo.
 	DebugInfo string `json:"debugInfo,omitempty"`
 	// LibSuffix ends the names of the shared libraries, after a dash.
-	LibSuffix string `json:"libSuffix,omitempty"`
+	LibSuffix      string `json:"libSuffix,omitempty"`
+	PrivateHeaders bool   `json:"privateHeaders,omitempty"`
 
 	Wheels Wheels `json:"wheels,omitzero"`
 
@@ -245,6 +247,10 @@ type Wheels struct {
 	// IndexURL and TorchIndexURL hold no credentials once the build is resolved.
 	IndexURL      string `json:"indexURL,omitempty"`
 	TorchIndexURL string `json:"torchIndexURL,omitempty"`
+
+	// Node says that a binding is an addon for Node.js, and NPMPlatforms names the packages that its parent chooses from.
+	Node         bool     `json:"node,omitempty"`
+	NPMPlatforms []string `json:"npmPlatforms,omitempty"`
 
 	CFlags   Words `json:"cflags,omitempty"`
 	CXXFlags Words `json:"cxxflags,omitempty"`

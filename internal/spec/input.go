@@ -11,6 +11,7 @@ const (
 	WebUIInput      = "web-ui"
 	WheelhouseInput = "wheelhouse"
 	WheelInput      = "wheel"
+	TreeInput       = "tree"
 )
 
 // PatchInput is the name of the input that has an engine's patches.

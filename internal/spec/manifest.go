@@ -112,6 +112,11 @@ func (c Command) FromManifest(m manifest.Manifest) (Build, error) {
 	if c.Wheels != (m.Request.Wheels != nil) {
 		return Build{}, fmt.Errorf("its request is not one of %s: copy it again from the output", c.Name)
 	}
+	if m.Tree != nil {
+		// A binding takes its target from its tree.
+		m.Request.Options = maps.Clone(m.Request.Options)
+		delete(m.Request.Options, "libc")
+	}
 	b, err := decodeRequest(m.Request, c.Options)
 	if !c.Wheels {
 		b.NoOpenMP = !m.Request.OpenMP

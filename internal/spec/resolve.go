@@ -73,6 +73,8 @@ type Host struct {
 	Contains func(dir Directory, name string) bool
 	// IsFile reports whether one of the user's files exists.
 	IsFile func(File) bool
+	// ReadTree, if set, returns the manifest of one of the user's trees.
+	ReadTree func(Directory) (manifest.Manifest, error)
 }
 
 // Unchecked returns a Host on that platform on which every file exists.

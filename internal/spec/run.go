@@ -25,7 +25,10 @@ type Run struct {
 		Dir              Directory
 		File             string
 		Targets, Engines []string
-		Locked, Missing  bool
+		// Target is the one whose toolchain to enter. Built has a directory for each target that is built already.
+		Target          string
+		Built           Directory
+		Locked, Missing bool
 	}
 	Init   struct{ Build, Repository string }
 	Matrix struct {

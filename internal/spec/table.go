@@ -20,7 +20,7 @@ import (
 var Table = slices.Concat(
 	OutputOptions, StackOptions(nil, ""), ToolchainOptions, TargetOptions, CodeOptions, CommonOptions,
 	ShardOptions, ProgramsOptions, LlamaOptions, StableDiffusionOptions, ROCSHMEMOptions, SGLangOptions, PyTorchOptions,
-	LibtorchOptions, TorchOptions, CompilerOptions, ToolchainChoice,
+	LibtorchOptions, TorchOptions, CompilerOptions, ToolchainChoice, nodeOptions,
 )
 
 // Defaults that both the table and an engine need.
@@ -70,7 +70,7 @@ func SourceOptions(u Upstream) []Option {
 		},
 		{
 			Name:       u.Prefix + "ref",
-			Help:       "A tag, a branch, a full commit or pull/N/head.",
+			Help:       "A tag, a branch, a full commit, pull/N/head or " + source.LatestRelease + ".",
 			Default:    u.Ref,
 			Field:      func(b *Build) any { return &b.Source(u.Engine).Ref },
 			Unrecorded: true,
@@ -228,6 +228,11 @@ var CodeOptions = []Option{
 			"so that they can share a machine and a process with another tree's.",
 		Field:   func(b *Build) any { return &b.LibSuffix },
 		AnyCase: true,
+	},
+	{
+		Name:  "private-headers",
+		Help:  "Add the headers in src/ of ggml and each engine, such as ggml-impl.h, and export ggml's private functions.",
+		Field: func(b *Build) any { return &b.PrivateHeaders },
 	},
 	keepWork,
 }

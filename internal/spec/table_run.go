@@ -49,6 +49,12 @@ var (
 		Default: DefaultProjectFile, DaggerDefault: DefaultProjectFile,
 		RunField: func(r *Run) any { return &r.Project.File },
 	}
+	built = Option{
+		Name: "built",
+		Help: "A directory with the outputs of targets that were built elsewhere, each under its name. " +
+			"Those targets are not built again, and their bindings and packages are made from these outputs.",
+		RunField: func(r *Run) any { return &r.Project.Built },
+	}
 	tree = Option{
 		Name: "tree", Argument: "DIR|PACKAGE", Required: true,
 		Help:     "The output of a build.",
@@ -104,7 +110,25 @@ var ProjectOptions = slices.Concat([]Option{
 		Help:     "Fail if the lock is missing or out of date, instead of writing the lock.",
 		RunField: func(r *Run) any { return &r.Project.Locked },
 	},
+	built,
 }, RunOptions)
+
+// ShellOptions take a toolchain from a project.
+var ShellOptions = []Option{
+	{
+		Name: "target", Help: "A project's target, whose toolchain to use and whose tree to find.",
+		RunField: func(r *Run) any { return &r.Project.Target },
+	},
+	ProjectOptions[0].withHelp("With --target, the project's directory. The target is built first.", ""),
+	projectFile,
+	{
+		Name: built.Name, RunField: built.RunField, CommandLineOnly: true,
+		Help: "With --target, the directory that `kiln build` wrote.", Default: DefaultBuilt,
+	},
+}
+
+// DefaultBuilt is where a toolchain looks for a target's tree.
+const DefaultBuilt = "out"
 
 // InitOptions describe a new project.
 var InitOptions = []Option{
@@ -329,6 +353,7 @@ func ReproduceOptions(stacked []Upstream) []Option {
 		webUI.withHelp("The web UI's directory, if the original was built with --web-ui.", ""),
 		wheel.withHelp("The wheel, if the original libtorch was taken from a wheel.", ""),
 		wheelhouse.withHelp("The directory of wheels, if the original was built with --wheelhouse.", ""),
+		engineTree,
 		rocmPath,
 		mpi.withHelp("The builder's directory with Open MPI, if the original was built with --mpi.", ""),
 		jobCount,

@@ -9,6 +9,7 @@ import (
 	"dagger/kiln/internal/step/assemble"
 	"dagger/kiln/internal/step/checkout"
 	"dagger/kiln/internal/step/cmakebuild"
+	"dagger/kiln/internal/step/nodebuild"
 	"dagger/kiln/internal/step/partial"
 	"dagger/kiln/internal/step/pybuild"
 )
@@ -17,7 +18,7 @@ import (
 var kinds = []plan.Step{
 	&checkout.Pin{}, &checkout.Copy{}, &checkout.Versions{},
 	&cmakebuild.Compile{}, &partial.Shard{}, &partial.Estimate{},
-	&pybuild.HostTools{}, &pybuild.Build{}, &pybuild.Download{},
+	&pybuild.HostTools{}, &pybuild.Build{}, &pybuild.Download{}, &nodebuild.Build{},
 	&assemble.Tree{}, &assemble.Wheels{},
 }
 

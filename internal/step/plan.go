@@ -12,6 +12,7 @@ import (
 	"dagger/kiln/internal/step/assemble"
 	"dagger/kiln/internal/step/checkout"
 	"dagger/kiln/internal/step/cmakebuild"
+	"dagger/kiln/internal/step/nodebuild"
 	"dagger/kiln/internal/step/partial"
 	"dagger/kiln/internal/step/pybuild"
 )
@@ -158,7 +159,8 @@ func (p planner) settingsFor(name string) spec.Settings {
 	}
 	if name == engine.GGMLName {
 		own.OwnGGML = false
-		own.ExportPrivateAPI = p.Shared && p.anyEngine(func(e *engine.OnGGML) bool { return e.ReadsGGMLSource })
+		readsSource := p.anyEngine(func(e *engine.OnGGML) bool { return e.ReadsGGMLSource })
+		own.ExportPrivateAPI = p.Shared && (readsSource || p.PrivateHeaders)
 	}
 	own.Wheels.Pythons = nil
 	return own.Settings
@@ -196,6 +198,10 @@ func (p planner) wheelSteps() plan.Graph {
 		graph = append(graph, build)
 		parts = append(parts, build.Name())
 	}
+	if p.Wheels.Node {
+		build := &nodebuild.Build{Toolchain: p.Tools, Settings: p.Settings, CMakeArgs: p.CMakeArgs.List()}
+		graph, parts = append(graph, build), []string{build.Name()}
+	}
 	if recipe.Published != nil && recipe.Published(p.Wheels) != nil {
 		download := &pybuild.Download{
 			Published: *recipe.Published(p.Wheels), Wheels: p.Wheels, Toolchain: p.Tools, Pins: p.DownloadPins,
@@ -208,7 +214,7 @@ func (p planner) wheelSteps() plan.Graph {
 	}
 	return append(graph, &assemble.Wheels{
 		Request: p.command.Record(p.Build), Sources: p.sourceNames(), Parts: parts, SHA256: p.WheelSHA256,
-		Given: p.givenDirs(),
+		Given: p.givenDirs(), IsBinding: p.Tree != "",
 	})
 }
 

@@ -44,6 +44,14 @@ func (e Env) Create(ctx context.Context, prefixes ...string) error {
 	return files.Write(e.site(e.Dir, "kiln_packages.pth"), dirs)
 }
 
+// SitePackages returns the directory of the packages in the Python installation at prefix.
+func (e Env) SitePackages(prefix string) string { return e.site(prefix) }
+
+// AddPath adds a directory of packages, after those of Create.
+func (e Env) AddPath(dir string) error {
+	return files.Write(e.site(e.Dir, "kiln_packages_more.pth"), []byte(dir+"\n"))
+}
+
 // Print imports a module and returns the printed value of a Python expression.
 func (e Env) Print(ctx context.Context, module, expression string) (string, error) {
 	script := "import " + module + "; print(" + expression + ")"

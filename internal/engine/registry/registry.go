@@ -8,6 +8,7 @@ import (
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/engine"
+	"dagger/kiln/internal/engine/binding"
 	"dagger/kiln/internal/engine/ggml"
 	"dagger/kiln/internal/engine/llama"
 	"dagger/kiln/internal/engine/pytorch"
@@ -32,6 +33,7 @@ var Engines = engine.Catalog{
 	rocshmem.Engine,
 	sglang.Engine,
 	pytorch.Engine,
+	binding.Engine,
 }
 
 // Builds lists the build commands.
@@ -60,8 +62,8 @@ var Toolchain = engine.Command{
 		Name:    "toolchain",
 		Summary: "Install a locked toolchain, to work in",
 		Example: `  kiln toolchain --cuda -- cmake -S . -B build -DCMAKE_PREFIX_PATH=out
-  eval "$(kiln toolchain --cuda)"`,
-		Options: spec.ToolchainOptions,
+  eval "$(kiln toolchain --target windows)"`,
+		Options: slices.Concat(spec.ToolchainOptions, spec.ShellOptions),
 	},
 	Resolve: func(r *spec.Resolver) {
 		r.ResolveTarget()

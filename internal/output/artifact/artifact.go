@@ -9,7 +9,7 @@ import (
 	"dagger/kiln/internal/target/backend"
 )
 
-// Artifact is a Tree, a set of Wheels or an Archive.
+// Artifact is a Tree, a set of Wheels, a Binding or an Archive.
 type Artifact interface {
 	Promises() Promises
 }
@@ -23,6 +23,8 @@ type Promises struct {
 
 	// Packed says that the binaries which kiln built are inside wheels or zips, and not loose in the output.
 	Packed bool
+	// IsBinding says that the packages are a user's, and that each must load by itself as a tree does.
+	IsBinding bool
 	// Foreign says that others compiled the binaries: they are published wheels, or come from the user's wheel.
 	Foreign bool
 	// BundledLicences says that a wheel has the licence of each library that it bundles.

@@ -96,7 +96,8 @@ type subject struct {
 	promises artifact.Promises
 
 	found []manifest.File
-	// loose has the binaries in the directory itself. packed has the binaries in its archives, each below the archive's
+	// loose has the binaries in the directory itself, or in a binding's packages.
+	// packed has the binaries in its archives, each below the archive's
 	// name.
 	loose, packed []binary.File
 	// unpacked maps each archive that kiln built to the directory with its content. wheels has the wheels among those.
@@ -158,7 +159,7 @@ func (s *subject) run(ctx context.Context, c check) (Result, error) {
 }
 
 // lacksGGML reports whether ggml's own libraries have been left out of the output.
-func (s *subject) lacksGGML() bool { return s.IsSubset && !s.promises.Shared }
+func (s *subject) lacksGGML() bool { return s.IsSubset && !s.promises.Shared || s.promises.IsBinding }
 
 // isCompiledHere tells an engine's own loose binaries from the binaries that are bundled with them.
 func (s *subject) isCompiledHere(name string) bool {

@@ -51,7 +51,7 @@ func (s *subject) checkSlices(r *Result) {
 			r.failIf(wrongPlatform(file, s.promises.PlatformName))
 		}
 		// Each variant of the CPU backend is for one processor, and ggml skips those that it cannot load.
-		if s.promises.Plugins() && s.isCPUBackend(file) {
+		if s.promises.Plugins() && (s.isCPUBackend(file) || s.promises.IsBinding && !isModule(file.Name)) {
 			continue
 		}
 		for _, half := range wanted {

@@ -64,7 +64,7 @@ var machineDir = regexp.MustCompile(`(?i)^/(usr/|(.*[/_.-])?` +
 func isMachineDir(dir string) bool { return machineDir.MatchString(path.Clean(dir)) }
 
 func checkLibraries(_ context.Context, s *subject, r *Result) error {
-	if s.promises.Packed {
+	if s.promises.Packed && !s.promises.IsBinding {
 		return r.skip("the repair and the check of wheels cover them")
 	}
 	if s.manifest.Toolchain.HasSystemCompilers() {
@@ -145,7 +145,7 @@ func (s *subject) isSingleLibrary(name string) bool {
 
 func checkOpenMP(_ context.Context, s *subject, r *Result) error {
 	files := s.loose
-	if s.promises.Packed {
+	if s.promises.Packed && !s.promises.IsBinding {
 		// A loose runtime beside wheels is preloaded to replace the wheels' runtime.
 		files = s.packed
 	}

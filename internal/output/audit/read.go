@@ -7,12 +7,15 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"dagger/kiln/internal/output/binary"
 	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/output/npm"
 	"dagger/kiln/internal/output/wheel"
+	archives "dagger/kiln/internal/sys/archive"
 	"dagger/kiln/internal/sys/files"
 )
 
@@ -46,12 +49,18 @@ func (s *subject) cannotRead(name string, err error) {
 	s.unreadable = append(s.unreadable, name+": "+err.Error())
 }
 
-func (s *subject) readLoose(ctx context.Context, name string) {
-	read := binary.Read
+// isModule tells a binding's own code from the libraries that it carries, which their tree's audit has read.
+var isModule = regexp.MustCompile(`\.(node|pyd|(abi3|cpython-[\w-]+)\.so)$`).MatchString
+
+func (s *subject) readBinary(ctx context.Context, dir, name string, whole bool) ([]binary.File, error) {
 	if s.promises.Platform().Halves != nil {
-		read = binary.ReadSlices
+		return binary.ReadSlices(ctx, dir, name, whole)
 	}
-	found, err := read(ctx, s.dir, name, s.isCompiledHere(name))
+	return binary.Read(ctx, dir, name, whole)
+}
+
+func (s *subject) readLoose(ctx context.Context, name string) {
+	found, err := s.readBinary(ctx, s.dir, name, s.isCompiledHere(name))
 	if err == nil && len(found) == 0 && s.promises.IsProgram(name) {
 		err = fmt.Errorf("it is a program of %s, but is not a binary", s.manifest.Request.Command)
 	}
@@ -73,6 +82,10 @@ func (s *subject) readPacked(ctx context.Context, file manifest.File, dir string
 			return err
 		}
 		s.wheels[file.Path] = w
+	case path.Ext(file.Path) == npm.Extension:
+		if _, err := archives.ExtractTarGzip(ctx, archive, dir, archives.NoLinks); err != nil {
+			return err
+		}
 	case path.Ext(file.Path) == ".zip" && !s.isLatestCopy(file):
 		if err := wheel.Unzip(ctx, archive, dir); err != nil {
 			return err
@@ -89,7 +102,7 @@ func (s *subject) readPacked(ctx context.Context, file manifest.File, dir string
 	promisesCode := len(s.promises.CPUKernel) > 0 || len(s.promises.Kernels) > 0
 	for _, name := range names {
 		isBundled := strings.Contains(name, ".libs/")
-		inside, err := binary.Read(ctx, dir, name, promisesCode && !isBundled)
+		inside, err := s.readBinary(ctx, dir, name, promisesCode && !isBundled || s.promises.IsBinding && isModule(name))
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -98,7 +111,11 @@ func (s *subject) readPacked(ctx context.Context, file manifest.File, dir string
 		}
 		for _, one := range inside {
 			one.Name = path.Join(file.Path, one.Name)
-			s.packed = append(s.packed, one)
+			if s.promises.IsBinding {
+				s.loose = append(s.loose, one)
+			} else {
+				s.packed = append(s.packed, one)
+			}
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"dagger/kiln/internal/output/binary"
+	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/sys/files"
 )
@@ -23,12 +25,30 @@ func checkWheels(ctx context.Context, s *subject, r *Result) error {
 		w := s.wheels[name]
 		if w.String() != name {
 			r.failf("%s is %s by its own metadata", name, w)
+		} else if s.promises.IsBinding {
+			s.checkForPyPI(name, w, r)
+			continue
 		} else if err := CheckWheel(ctx, w); err != nil {
 			r.failf("%v", err)
 		}
 		s.checkLicences(w, r)
 	}
 	return s.warnOfPyPI(r)
+}
+
+// checkForPyPI is for a binding, whose binaries the other checks have read.
+func (s *subject) checkForPyPI(name string, w *wheel.Wheel, r *Result) {
+	refusal, err := w.PyPIRefusal()
+	if err := cmp.Or(err, w.CheckMetadata()); err != nil {
+		refusal = err.Error()
+	}
+	if slices.ContainsFunc(s.found, func(f manifest.File) bool { return f.Path == name && f.Size > wheel.MaxSize }) {
+		refusal = fmt.Sprintf("it is over the limit of %d MiB", wheel.MaxSize>>20)
+	}
+	if refusal != "" {
+		r.failf("PyPI would refuse %s, because %s", name, refusal)
+		r.Remedy = "change that in the project or the tree; for another index, add --waive " + Wheels
+	}
 }
 
 // warnOfPyPI fails nothing. An engine's name on PyPI is upstream's, and a local version such as +cpu is how other

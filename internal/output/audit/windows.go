@@ -75,7 +75,7 @@ func (s *subject) checkExports(file binary.File, r *Result) {
 		r.failf("%s exports %s, which belongs to the C or C++ runtime", file.Name, file.Exports[i])
 	}
 	imports := "lib/" + strings.TrimSuffix(path.Base(file.Name), ".dll") + ".lib"
-	if !s.IsSubset && !s.isPlugin(file.Name) && !s.exists(imports) {
+	if !s.IsSubset && !s.promises.IsBinding && !s.isPlugin(file.Name) && !s.exists(imports) {
 		r.failf("%s has no import library %s", file.Name, imports)
 	}
 	if len(r.Findings) > before {

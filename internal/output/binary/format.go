@@ -124,6 +124,9 @@ var (
 	}
 )
 
+// windowsLibrary matches the names under which a package has DLLs.
+var windowsLibrary = regexp.MustCompile(`\.(dll|pyd|node)$`)
+
 // roleOf returns the role that a file's name implies, or nil if the file may contain anything.
 func roleOf(name string, mode fs.FileMode) *role {
 	base := path.Base(name)

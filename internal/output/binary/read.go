@@ -126,7 +126,7 @@ func (r *reader) read(in *io.SectionReader, found format) error {
 		return r.readMachO(in)
 	case peFormat:
 		// Python packages have launchers for Windows, which are only data on other systems.
-		if r.role != windowsImage {
+		if r.role != windowsImage && !windowsLibrary.MatchString(r.name) {
 			return nil
 		}
 		return r.readPE(in)

@@ -41,7 +41,7 @@ var sections = []section{
 }
 
 // Report compares the outputs in two directories. Each line of a section starts with +, - or ~.
-func Report(ctx context.Context, oldDir, newDir string) (string, error) {
+func Report(ctx context.Context, oldDir, newDir string, compiler Compiler) (string, error) {
 	before, err := readOutput(ctx, oldDir)
 	if err != nil {
 		return "", err
@@ -60,6 +60,13 @@ func Report(ctx context.Context, oldDir, newDir string) (string, error) {
 	if len(manifest.Differences(before.Files, after.Files)) == 0 {
 		return report.String() + "the outputs have the same files\n", nil
 	}
+	breaking, added, err := compareDeclarations(ctx, before, after, compiler)
+	if err != nil {
+		return "", fmt.Errorf("comparing the headers: %w", err)
+	}
+	if breaking != nil {
+		fmt.Fprintf(&report, "breaking changes\n  %s\n", strings.Join(breaking, "\n  "))
+	}
 	var unchanged []string
 	for _, s := range sections {
 		lines, err := s.compare(ctx, before, after)
@@ -71,6 +78,9 @@ func Report(ctx context.Context, oldDir, newDir string) (string, error) {
 			continue
 		}
 		fmt.Fprintf(&report, "%s\n  %s\n", s.title, strings.Join(lines, "\n  "))
+	}
+	if added != nil {
+		fmt.Fprintf(&report, "declarations\n  %s\n", strings.Join(added, "\n  "))
 	}
 	fmt.Fprintf(&report, "sizes\n  %s\n", strings.Join(compareSizes(before, after), "\n  "))
 	if unchanged != nil {
@@ -98,7 +108,10 @@ func (s section) compare(ctx context.Context, oldOutput, newOutput output) ([]st
 	if err != nil {
 		return nil, err
 	}
-	var lines []string
+	return s.lines(before, after), nil
+}
+
+func (s section) lines(before, after facts) (lines []string) {
 	for _, name := range namesIn(before, after) {
 		old, was := before[name]
 		now, is := after[name]
@@ -111,7 +124,7 @@ func (s section) compare(ctx context.Context, oldOutput, newOutput output) ([]st
 			lines = append(lines, "~ "+s.describe(name, old+" -> "+now))
 		}
 	}
-	return lines, nil
+	return lines
 }
 
 func (s section) describe(name, value string) string {

@@ -1,7 +1,9 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -75,4 +77,11 @@ func (m Manifest) Compare(rebuilt Manifest) error {
 		}
 	}
 	return errors.New("the rebuild is not identical\n  " + strings.Join(lines, "\n  ") + hint)
+}
+
+// SameRequest reports whether two requests would be recorded alike.
+func SameRequest(a, b Request) bool {
+	first, _ := json.Marshal(a) // a request always encodes
+	second, _ := json.Marshal(b)
+	return bytes.Equal(first, second)
 }

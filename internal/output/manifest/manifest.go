@@ -37,7 +37,9 @@ type Manifest struct {
 	// NVIDIADriver is set for an output with CUDA kernels that kiln compiled.
 	NVIDIADriver *NVIDIADriver `json:"nvidiaDriver,omitempty"`
 	GGMLMaxName  int           `json:"ggmlMaxName,omitempty"`
-	Files        []File        `json:"files"`
+	// Tree is set for a binding. It is the manifest of the tree that the binding was built against.
+	Tree  *Manifest `json:"tree,omitempty"`
+	Files []File    `json:"files"`
 }
 
 // Request is what the user asked for, with every default filled in.

@@ -57,11 +57,8 @@ func (t Tree) writeMetadata(ctx context.Context, w *wheel.Wheel, o Options) erro
 		add("Project-URL", "Homepage, "+o.URL)
 	}
 	add("Requires-Python", ">=3.8")
-	if t.Promises.CUDARuntime == backend.RuntimePip {
-		_, cudaVersion, _ := strings.Cut(t.Manifest.Toolchain.Name, backend.CUDA.Name)
-		for _, requirement := range backend.PipRequirements[cudaVersion] {
-			add("Requires-Dist", requirement)
-		}
+	for _, requirement := range t.Requirements() {
+		add("Requires-Dist", requirement)
 	}
 	for _, name := range t.paths() {
 		if licence, isLicence := strings.CutPrefix(name, "share/licenses/"); isLicence {
@@ -76,4 +73,13 @@ func (t Tree) writeMetadata(ctx context.Context, w *wheel.Wheel, o Options) erro
 	}
 	headers := "Wheel-Version: 1.0\nGenerator: kiln " + version.Number + "\nRoot-Is-Purelib: false\n"
 	return files.Write(w.Path(w.Info, "WHEEL"), []byte(headers))
+}
+
+// Requirements lists the Python packages that the tree's libraries load.
+func (t Tree) Requirements() []string {
+	if t.Promises.CUDARuntime != backend.RuntimePip {
+		return nil
+	}
+	_, cudaVersion, _ := strings.Cut(t.Manifest.Toolchain.Name, backend.CUDA.Name)
+	return backend.PipRequirements[cudaVersion]
 }

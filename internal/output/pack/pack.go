@@ -70,6 +70,9 @@ type Tree struct {
 
 // Write writes the tree's packages into the empty directory out. It returns notices for the user.
 func (t Tree) Write(ctx context.Context, out string, o Options) ([]string, error) {
+	if t.Promises.IsBinding {
+		return nil, t.copyPackages(ctx, out, o)
+	}
 	if t.Promises.Packed {
 		return nil, fmt.Errorf("the files of %s are packages already: publish them as they are",
 			t.Manifest.Request.Command)

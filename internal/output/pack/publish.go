@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -57,4 +58,27 @@ func (t Tree) Publish(ctx context.Context, staged, out string, o Options, force 
 		fmt.Fprintf(log, "dropped  the line of a package that is gone from %s: %s\n", SumsFile, line)
 	}
 	return os.Rename(filepath.Join(staged, SumsFile), filepath.Join(out, SumsFile))
+}
+
+// ReplaceRelease moves the files in staged to out, and returns their names. It first removes the packages of an earlier
+// release, which would otherwise be uploaded again: those that out's SumsFile lists with their hashes.
+func ReplaceRelease(out, staged string) ([]string, error) {
+	earlier, err := readSums(out)
+	if err != nil {
+		return nil, err
+	}
+	for name, lines := range earlier.lines {
+		sum, err := files.SHA256(filepath.Join(out, name))
+		if err == nil && lines[0] == sum+"  "+name && ownLine.MatchString(lines[0]) {
+			if err := os.Remove(filepath.Join(out, name)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	names, err := files.List(os.DirFS(staged))
+	err = cmp.Or(err, os.MkdirAll(out, 0o755))
+	for _, name := range names {
+		err = cmp.Or(err, os.Rename(filepath.Join(staged, name), filepath.Join(out, name)))
+	}
+	return names, err
 }

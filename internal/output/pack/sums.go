@@ -21,7 +21,7 @@ const SumsFile = "SHA256SUMS"
 var sumLine = regexp.MustCompile(`^(?:[[:xdigit:]]{64} [ *]?(.+)|SHA256 ?\((.+)\) ?= [[:xdigit:]]{64})$`)
 
 // ownLine matches what kiln writes for a package.
-var ownLine = regexp.MustCompile(`^[0-9a-f]{64}  [^/\s]+-[^/\s]+-[^/\s]+\.(tar\.gz|zip|whl)$`)
+var ownLine = regexp.MustCompile(`^[0-9a-f]{64}  [^/\s]+-([^/\s]+-[^/\s]+\.(tar\.gz|zip|whl)|[^/\s]+\.tgz)$`)
 
 // sums is the content of a SumsFile, of which the user may have written a part.
 type sums struct {

@@ -155,6 +155,19 @@ func libraryName(name string) string {
 }
 
 func (t Tree) writeModule(dir string, paths map[string]string) error {
+	hasHeaders := files.Exists(os.DirFS(dir), wheelTree+"/include")
+	code, err := t.moduleCode(wheelTree, t.Promises.Platform().OS.SharedDir, paths, hasHeaders)
+	if err != nil {
+		return err
+	}
+	if err := files.Write(filepath.Join(dir, "py.typed"), nil); err != nil {
+		return err
+	}
+	return files.Write(filepath.Join(dir, "__init__.py"), code)
+}
+
+// moduleCode returns a module that names the tree's files. paths maps them to their paths below root.
+func (t Tree) moduleCode(root, libraryDir string, paths map[string]string, hasHeaders bool) ([]byte, error) {
 	system := t.Promises.Platform().OS
 	libraries, programs := map[string]string{}, map[string]string{}
 	for name, inWheel := range paths {
@@ -165,19 +178,12 @@ func (t Tree) writeModule(dir string, paths map[string]string) error {
 		}
 	}
 	if len(libraries)+len(programs) == 0 {
-		return errors.New("--format: Python can use nothing of this tree: " +
+		return nil, errors.New("--format: Python can use nothing of this tree: " +
 			"build with --shared, --single-library or --programs")
 	}
 	var code bytes.Buffer
 	err := moduleTemplate.Execute(&code, map[string]any{
-		"Tree": wheelTree, "LibraryDir": system.SharedDir, "Libraries": libraries, "Programs": programs,
-		"HasHeaders": files.Exists(os.DirFS(dir), wheelTree+"/include"),
+		"Tree": root, "LibraryDir": libraryDir, "Libraries": libraries, "Programs": programs, "HasHeaders": hasHeaders,
 	})
-	if err != nil {
-		return err
-	}
-	if err := files.Write(filepath.Join(dir, "py.typed"), nil); err != nil {
-		return err
-	}
-	return files.Write(filepath.Join(dir, "__init__.py"), code.Bytes())
+	return code.Bytes(), err
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 
@@ -18,8 +19,9 @@ import (
 // Path is the SBOM's place in an output.
 const Path = manifest.SBOMPath
 
-// Write adds the SBOM to an output that has all its other files, except the manifest m.
-func Write(ctx context.Context, out string, m manifest.Manifest, licences Licences) error {
+// Write adds the SBOM to an output that has all its other files, except the manifest m. tree is empty, or the
+// directory of the tree that a binding carries.
+func Write(ctx context.Context, out, tree string, m manifest.Manifest, licences Licences) error {
 	output, err := manifest.ScanContext(ctx, out)
 	if err != nil {
 		return err
@@ -42,6 +44,13 @@ func Write(ctx context.Context, out string, m manifest.Manifest, licences Licenc
 		return err
 	}
 	components = slices.Concat(components, vendored, wheels, ofToolchain(m.Toolchain, slices.Concat(names, packed)))
+	if tree != "" {
+		engines, err := ofTree(tree)
+		if err != nil {
+			return err
+		}
+		components = append(components, engines)
+	}
 
 	kiln := cdx.Component{Type: cdx.ComponentTypeApplication, Name: "kiln", Version: m.Kiln}
 	bom := cdx.NewBOM()
@@ -61,6 +70,17 @@ func Write(ctx context.Context, out string, m manifest.Manifest, licences Licenc
 		return err
 	}
 	return files.Write(filepath.Join(out, Path), text.Bytes())
+}
+
+// ofTree returns a tree's own SBOM as one component.
+func ofTree(tree string) (cdx.Component, error) {
+	bom, err := files.ReadJSON[cdx.BOM](filepath.Join(tree, Path))
+	if err != nil || bom.Metadata == nil || bom.Metadata.Component == nil {
+		return cdx.Component{}, cmp.Or(err, errors.New("the tree's SBOM does not describe it: build the tree again"))
+	}
+	c := *bom.Metadata.Component
+	c.Scope, c.Components = cdx.ScopeRequired, bom.Components
+	return c, nil
 }
 
 // named is a licence by whatever its package calls it, which need not be an SPDX expression.

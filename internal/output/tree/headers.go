@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path"
@@ -67,6 +68,18 @@ func (h *headers) stage(libraries []promise) error {
 		}
 	}
 	return nil
+}
+
+// stagePrivate adds the headers in src/ as helpers of the engine's main library.
+func (h *headers) stagePrivate(library *cmake.Target) error {
+	const dir = "src"
+	names, err := fs.Glob(h.source, dir+"/*.h")
+	h.needed[library] = append(h.needed[library], dir)
+	seen := map[string]bool{}
+	for _, name := range slices.DeleteFunc(names, files.IsEditorFile) {
+		err = cmp.Or(err, h.stageHelper(name, library, seen))
+	}
+	return err
 }
 
 // declaredPublic lists the files of the source that are in a target's PUBLIC_HEADER property.

@@ -14,7 +14,8 @@ import (
 var licencePath = regexp.MustCompile(
 	`(?i)^(licenses/.+|((vendor|third_?party|src)/(.+/)?)?(licen[cs]e|copying|notice|patents)[^/]*)$`)
 
-func copyLicences(source fs.FS, dst string) error {
+// CopyLicences copies a source's own licences, and those of the code that it vendors.
+func CopyLicences(source fs.FS, dst string) error {
 	names, err := files.List(source)
 	if err != nil {
 		return err

@@ -107,6 +107,11 @@ func (s *Selection) stageText(src, dir string, abi ABI) error {
 	if err := headers.stage(s.promised); err != nil {
 		return err
 	}
+	if s.privateHeaders {
+		if err := headers.stagePrivate(s.promised[0].target); err != nil {
+			return err
+		}
+	}
 	part := s.describePart(headers, abi)
 	if err := s.writeMetadata(root.FS(), out, part); err != nil {
 		return err
@@ -169,7 +174,7 @@ func (s *Selection) copyTarget(target *cmake.Target, out string) error {
 }
 
 func (s *Selection) writeMetadata(source fs.FS, out string, part Part) error {
-	if err := copyLicences(source, filepath.Join(out, "share", "licenses", s.recipe.Title)); err != nil {
+	if err := CopyLicences(source, filepath.Join(out, "share", "licenses", s.recipe.Title)); err != nil {
 		return err
 	}
 	if s.recipe.IsGGML() {

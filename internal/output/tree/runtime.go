@@ -41,10 +41,17 @@ func (b Bundle) AddTo(out string) error {
 		if err != nil {
 			return err
 		}
-		queue = append(queue, names...)
+		for _, name := range names {
+			queue = append(queue, filepath.Join(out, name))
+		}
 	}
+	return b.AddFor(out, queue)
+}
+
+// AddFor copies into a tree each of the bundle's libraries that the binaries at those paths load.
+func (b Bundle) AddFor(out string, queue []string) error {
 	for ; len(queue) > 0; queue = queue[1:] {
-		needed, err := neededLibraries(filepath.Join(out, queue[0]))
+		needed, err := neededLibraries(queue[0])
 		if err != nil {
 			return err
 		}
@@ -56,7 +63,7 @@ func (b Bundle) AddTo(out string) error {
 			if err := b.copy(soname, out); err != nil {
 				return err
 			}
-			queue = append(queue, name)
+			queue = append(slices.Clip(queue), filepath.Join(out, name))
 		}
 	}
 	return nil

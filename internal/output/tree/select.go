@@ -15,10 +15,11 @@ import (
 
 // Selection is what a part takes from one configured project.
 type Selection struct {
-	recipe   *engine.CMake
-	platform *platform.Platform
-	project  *cmake.Project
-	shared   bool
+	recipe         *engine.CMake
+	platform       *platform.Platform
+	project        *cmake.Project
+	shared         bool
+	privateHeaders bool
 	// suffix ends the file names of the shared libraries.
 	suffix string
 	// ggml is the part that the project was built on. It is empty for an engine that is not built on ggml.
@@ -37,6 +38,7 @@ type promise struct {
 // Select finds the recipe's libraries and the programs in a project, with the project's libraries that they need.
 func Select(r *engine.CMake, settings spec.Settings, project *cmake.Project, ggml Part) (*Selection, error) {
 	s := &Selection{recipe: r, platform: settings.Platform(), project: project, shared: settings.Shared, ggml: ggml}
+	s.privateHeaders = settings.PrivateHeaders
 	if settings.LibSuffix != "" {
 		s.suffix = "-" + settings.LibSuffix
 	}

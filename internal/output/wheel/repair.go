@@ -90,7 +90,6 @@ func (r Repair) retag(w *Wheel, binaries []binary.File) {
 	needsOnePython := func(file binary.File) bool { return moduleSuffix.MatchString(file.Name) }
 	usesStableABI := slices.Contains(w.ABIs, "abi3") && !slices.ContainsFunc(binaries, needsOnePython)
 	if !usesStableABI {
-		w.Pythons = []string{strings.TrimSuffix(r.ABI, "t")}
-		w.ABIs = []string{r.ABI}
+		w.tagFor(r.ABI)
 	}
 }

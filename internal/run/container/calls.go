@@ -18,6 +18,7 @@ import (
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step/assemble"
 	"dagger/kiln/internal/sys/version"
+	"dagger/kiln/internal/target/toolchain"
 )
 
 // This file has the method behind each of Functions.
@@ -93,6 +94,24 @@ func (s *session) finish(ctx context.Context, c *Container) (Result, error) {
 	return Result{Text: text, Directory: c.dir(outputDir)}, explain(err)
 }
 
+// diff installs the compilers that read the outputs' headers.
+func (s *session) diff(ctx context.Context, f spec.Command, call spec.Call) (Result, error) {
+	var locks []string
+	for _, dir := range []spec.Directory{call.Run.Tree, call.Run.OtherTree} {
+		m, err := run.ReadManifest(ctx, s, path.Join(string(dir), manifest.Path))
+		if err != nil {
+			return Result{}, err
+		}
+		tools, _ := replay.HeaderCompilers(m, spec.Unchecked(Platform))
+		for _, lock := range tools.Locks() {
+			if m.Request.Wheels == nil && !slices.Contains(locks, lock) {
+				locks = append(locks, lock)
+			}
+		}
+	}
+	return s.finish(ctx, s.Tool(f, call, locks...))
+}
+
 // verify installs the toolchain that can link a program to the output, if the call asks for that and there is one.
 func (s *session) verify(ctx context.Context, f spec.Command, call spec.Call) (Result, error) {
 	m, err := run.ReadManifest(ctx, s, path.Join(string(call.Run.Tree), manifest.Path))
@@ -116,9 +135,20 @@ func (s *session) verify(ctx context.Context, f spec.Command, call spec.Call) (R
 	return s.finish(ctx, planner.Tool(f, call, assemble.ConsumerLocks(consumer.Build.Tools)...))
 }
 
+// ShellRequest is the argument of plan.EnvCommand.
+type ShellRequest struct {
+	Tools  toolchain.Spec `json:"tools"`
+	Target spec.Target    `json:"target"`
+	Tree   string         `json:"tree,omitempty"`
+}
+
 // shell returns a container with a toolchain installed and its compilers selected.
 func (s *session) shell(ctx context.Context, _ spec.Command, call spec.Call) (Result, error) {
-	job, problems := run.Resolve(registry.Toolchain, call, s.Host(ctx))
+	flags, err := run.ToolchainFlags(ctx, s, call)
+	if err != nil {
+		return Result{}, err
+	}
+	job, problems := run.Resolve(registry.Toolchain, spec.Call{Build: flags, Run: call.Run}, s.Host(ctx))
 	if err := append(problems, s.Check(ctx, job)...).Err(); err != nil {
 		return Result{}, err
 	}
@@ -126,17 +156,29 @@ func (s *session) shell(ctx context.Context, _ spec.Command, call spec.Call) (Re
 	if err != nil {
 		return Result{}, err
 	}
-	tools, err := json.Marshal(job.Build.Tools)
+	request := ShellRequest{Tools: job.Build.Tools, Target: job.Build.Target}
+	var mounts []Mount
+	if name := call.Run.Project.Target; name != "" {
+		call.Run.Project.Targets = []string{name}
+		if err := run.BuildProject(ctx, s, spec.Call{Run: call.Run}); err != nil {
+			return Result{}, err
+		}
+		request.Tree = "/opt/tree"
+		mounts = []Mount{{request.Tree, s.built[name]}}
+	}
+	tools, err := json.Marshal(request)
 	if err != nil {
 		return Result{}, err
 	}
 	installed := planner.toolchain(job.Build.Tools.Locks()...)
 	printEnv := &Container{From: installed, Args: []string{Program, plan.EnvCommand, string(tools)}}
 	variables, err := s.engine.Stdout(ctx, printEnv)
-	c := &Container{From: installed, Entrypoint: []string{}}
+	// That command has written the build systems' files.
+	c := &Container{From: printEnv, Entrypoint: []string{}, Mounts: mounts}
 	for variable := range strings.Lines(variables) {
-		name, value, _ := strings.Cut(strings.TrimSuffix(variable, "\n"), "=")
-		c.Env = append(c.Env, Variable{name, value})
+		if name, value, isSet := strings.Cut(strings.TrimSuffix(variable, "\n"), "="); isSet {
+			c.Env = append(c.Env, Variable{name, value})
+		}
 	}
 	if sdk := job.Build.MacOSSDK; sdk != "" {
 		// The SDK is mounted, so that it is in no image that is published from this container.
@@ -145,7 +187,8 @@ func (s *session) shell(ctx context.Context, _ spec.Command, call spec.Call) (Re
 		mirror := &Container{
 			From: installed, Mounts: []Mount{given}, Args: []string{Program, plan.SDKCommand, given.Path, dir},
 		}
-		c.Mounts, c.Env = []Mount{given, {dir, mirror.dir(dir)}}, append(c.Env, Variable{"SDKROOT", dir})
+		c.Mounts = append(c.Mounts, given, Mount{dir, mirror.dir(dir)})
+		c.Env = append(c.Env, Variable{"SDKROOT", dir})
 	}
 	return Result{Container: c}, explain(err)
 }

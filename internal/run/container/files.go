@@ -13,7 +13,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/plan"
+	"dagger/kiln/internal/run"
 	"dagger/kiln/internal/spec"
 )
 
@@ -55,6 +57,9 @@ func (s *session) Host(ctx context.Context) spec.Host {
 			return s.has(ctx, path.Join(string(dir), name), AnyKind)
 		},
 		IsFile: func(file spec.File) bool { return s.has(ctx, string(file), FileKind) },
+		ReadTree: func(dir spec.Directory) (manifest.Manifest, error) {
+			return run.ReadManifest(ctx, s, path.Join(string(dir), manifest.Path))
+		},
 	}
 }
 
@@ -85,6 +90,9 @@ func (s *session) open(ctx context.Context, file Source, name string, limit int)
 
 // given returns the directory in which the steps see one of a build's inputs.
 func (s *session) given(ctx context.Context, in spec.Input) Source {
+	if tree, isBuilt := s.built[in.Path]; isBuilt && in.Name == spec.TreeInput {
+		return tree
+	}
 	input, rest := s.locate(in.Path)
 	switch {
 	case in.IsFile:

@@ -46,10 +46,10 @@ var Functions = append(buildFunctions(), []Function{
 	{run.TargetsCommand, returnsText, "", (*session).targets},
 	{run.MatrixCommand, returnsText, "", (*session).matrix},
 	{run.PackageCommand, returnsDirectory, "", (*session).tool},
-	{run.DiffCommand, returnsText, "", (*session).tool},
+	{run.DiffCommand, returnsText, "", (*session).diff},
 	{run.VerifyCommand, returnsText, "", (*session).verify},
 	{replay.Command, returnsText, perSession, (*session).reproduce},
-	{registry.Toolchain.Command, returnsContainer, "", (*session).shell},
+	{registry.Toolchain.Command, returnsContainer, perSession, (*session).shell},
 	{run.RuntimeCommand, returnsContainer, "", (*session).runtime},
 	{run.VersionCommand, returnsText, "", (*session).version},
 	{run.ShowCommand, returnsText, never, (*session).cacheTool},
@@ -98,6 +98,7 @@ func Call(ctx context.Context, engine Engine, request Request) (Result, error) {
 
 func newSession(engine Engine, command spec.Command, request Request) (*session, spec.Call, error) {
 	s := &session{Planner: NewPlanner(request.Settings), engine: engine, arguments: map[string]bool{}}
+	s.built = map[string]Source{}
 	call := spec.Call{Run: spec.Run{Ccache: request.Ccache}}
 	for name, value := range request.Arguments {
 		option, isKnown := command.Option(name)
@@ -117,9 +118,13 @@ func newSession(engine Engine, command spec.Command, request Request) (*session,
 		}
 	}
 	delete(s.arguments, "")
-	// A matrix of listed targets is the only call with that option which reads no project.
-	_, takesProject := command.Option(spec.ProjectDir)
-	readsProject := takesProject && (command.Name != run.MatrixCommand.Name || call.Run.Project.File != "")
+	_, readsProject := command.Option(spec.ProjectDir)
+	switch command.Name {
+	case run.MatrixCommand.Name:
+		readsProject = call.Run.Project.File != ""
+	case registry.Toolchain.Name:
+		readsProject = call.Run.Project.Target != ""
+	}
 	if readsProject && call.Run.Project.Dir == "" {
 		return s, call, fmt.Errorf("a function sees only the directories that it is given: "+
 			"name the project's, as in `dagger call %s --project .`", command.Name)

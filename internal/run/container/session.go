@@ -28,6 +28,8 @@ type session struct {
 	arguments map[string]bool
 	// output is what the function returns: the one build's tree, or a directory of targets.
 	output Source
+	// built has the output of each of a project's targets.
+	built map[string]Source
 	// err has the engine's errors that had no way to a caller.
 	err error
 }
@@ -74,8 +76,24 @@ func (s *session) Build(ctx context.Context, job run.Job) (bool, error) {
 		s.output = tree
 	} else if err == nil {
 		s.output.Entries = append(s.output.Entries, Mount{job.Target, tree})
+		s.built[job.Target] = tree
 	}
 	return false, err
+}
+
+// Release implements run.FrontEnd. Each call adds to the directory of the one before.
+func (s *session) Release(ctx context.Context, dir string, calls []spec.Run) error {
+	c := s.toolchain()
+	for _, call := range calls {
+		var mounts []Mount
+		for _, tree := range call.Trees {
+			mounts = append(mounts, Mount{path.Join(inputDir, tree), s.given(ctx, spec.Input{Name: spec.TreeInput, Path: tree})})
+		}
+		c = command(&Container{From: c}, run.PackageCommand, spec.Call{Run: call})
+		c.Mounts = mounts
+	}
+	s.output.Entries = append(s.output.Entries, Mount{dir, c.dir(outputDir)})
+	return explain(s.engine.Sync(ctx, c))
 }
 
 // ReadOriginal implements run.FrontEnd. The audit compares an output's files with its manifest.

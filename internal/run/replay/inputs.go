@@ -25,6 +25,7 @@ func restoreInputs(m manifest.Manifest, given spec.Build, b *spec.Build, problem
 	b.MacOSSDK = given.MacOSSDK
 	b.WebUI = given.WebUI
 	b.Wheel = given.Wheel
+	b.Tree = given.Tree
 	b.Wheelhouse = given.Wheelhouse
 	for _, recorded := range m.Sources {
 		engine := registry.Engines.Titled(recorded.Name)
@@ -103,6 +104,9 @@ func neededInputs(m manifest.Manifest) map[string]string {
 		case recorded.Repo == "":
 			flags[engine.Upstream().Name] = sourceFlag(m, engine.Upstream().Name)
 		}
+	}
+	if m.Tree != nil {
+		flags[spec.TreeInput] = "engine-tree"
 	}
 	if m.Request.AppleSDK && m.Toolchain.Name != toolchain.System {
 		flags[spec.MacOSSDKInput] = spec.MacOSSDKInput

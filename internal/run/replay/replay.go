@@ -3,6 +3,7 @@
 package replay
 
 import (
+	"errors"
 	"slices"
 
 	"dagger/kiln/images"
@@ -40,6 +41,7 @@ func Resolve(m manifest.Manifest, given spec.Build, host spec.Host) (engine.Comm
 	}
 	restoreInputs(m, given, &b, &problems)
 	restorePatches(m, given, &b, &problems)
+	checkTree(m, given, host, &problems)
 	if len(problems) > 0 {
 		return command, spec.Resolved{}, problems
 	}
@@ -47,6 +49,19 @@ func Resolve(m manifest.Manifest, given spec.Build, host spec.Host) (engine.Comm
 	pinSources(m, &r, &problems)
 	restoreLocks(m.Toolchain, &r, &problems)
 	return command, r, problems
+}
+
+// checkTree refuses another tree than the one that a binding was built against.
+func checkTree(m manifest.Manifest, given spec.Build, host spec.Host, problems *spec.Problems) {
+	if m.Tree == nil || given.Tree == "" || host.ReadTree == nil {
+		return
+	}
+	tree, err := host.ReadTree(given.Tree)
+	if err == nil && !slices.Equal(tree.Files, m.Tree.Files) {
+		err = errors.New("the original was built against another tree: " +
+			"rebuild that tree from the field \"tree\" of the manifest, which is a manifest itself")
+	}
+	problems.Add("--engine-tree", err)
 }
 
 // pinSources gives each source the commit or the hash that the manifest records.

@@ -23,6 +23,8 @@ type output struct {
 	submodules map[string]sbom.SubmoduleLicences
 	// inputs names the user's directories that the manifest identifies.
 	inputs []string
+	// tree is the directory of a binding's tree.
+	tree string
 	// consumer is nil unless the audit links a program to the output.
 	consumer *audit.Consumer
 }
@@ -45,7 +47,7 @@ func (o output) finish(ctx context.Context, env plan.Env) (string, error) {
 	for _, engine := range registry.Engines {
 		licences.Projects[engine.Upstream().Title] = engine.Upstream().Licence
 	}
-	if err := sbom.Write(ctx, dir, o.manifest, licences); err != nil {
+	if err := sbom.Write(ctx, dir, o.tree, o.manifest, licences); err != nil {
 		return "", err
 	}
 	if err := o.manifest.WriteContext(ctx, dir); err != nil {

@@ -64,7 +64,7 @@ func (t *Tree) join(ctx context.Context, w workspace.Workspace, c *audit.Consume
 			return nil, err
 		}
 	}
-	for _, bundle := range t.bundles(ctx, w.Tools) {
+	for _, bundle := range w.Bundles(ctx, t.Target, len(t.Request.Programs) > 0) {
 		if err := bundle.AddTo(out); err != nil {
 			return nil, err
 		}

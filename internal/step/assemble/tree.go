@@ -2,7 +2,6 @@ package assemble
 
 import (
 	"context"
-	"path/filepath"
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/output/manifest"
@@ -13,7 +12,6 @@ import (
 	"dagger/kiln/internal/step/cmakebuild"
 	"dagger/kiln/internal/step/workspace"
 	"dagger/kiln/internal/sys/proc"
-	"dagger/kiln/internal/target/backend"
 	"dagger/kiln/internal/target/platform"
 	"dagger/kiln/internal/target/toolchain"
 )
@@ -132,41 +130,4 @@ func (t *Tree) minimum() *manifest.Minimum {
 		return &manifest.Minimum{Glibc: images.Glibc, GLIBCXX: images.GLIBCXX}
 	}
 	return nil
-}
-
-// bundles lists the libraries that the tree takes from the toolchain, so that the tree runs on a machine without that
-// toolchain. CUDA's libraries come first, because they need GCC's libraries in turn.
-func (t *Tree) bundles(ctx context.Context, tools toolchain.Tools) []tree.Bundle {
-	var bundles []tree.Bundle
-	if t.Target.CUDARuntime == backend.RuntimeBundle {
-		root := tools.CUDARoot()
-		bundles = append(bundles, tree.Bundle{
-			Name:  "cuda",
-			Holds: tree.IsCUDARuntime,
-			Dirs: []string{
-				filepath.Join(root, t.Target.Platform().CUDALibraries), // conda-forge's and NVIDIA's layout
-				filepath.Join(root, "lib", "x86_64-linux-gnu"),         // Debian's layout
-			},
-			Licences: []string{filepath.Join(root, "LICENSE"), filepath.Join(root, "EULA.txt")},
-		})
-	}
-	if tools.Runtime != "" {
-		// A process that loads a library has a C++ runtime of its own, but a slim image has no libgomp.
-		holds := func(library string) bool { return library == "gomp" }
-		if len(t.Request.Programs) > 0 {
-			holds = tree.IsGCCRuntime
-		}
-		bundles = append(bundles, tree.Bundle{
-			Name:     "gcc",
-			Holds:    holds,
-			Dirs:     []string{tools.Runtime},
-			Licences: []string{filepath.Join(tools.Prefix, "share/licenses/gcc-libs/RUNTIME.LIBRARY.EXCEPTION")},
-			// GCC's libraries come with debug information of ten times their own size.
-			Shrink: func(path string) error {
-				_, err := tools.Binutil(ctx, "strip", "--strip-unneeded", path)
-				return err
-			},
-		})
-	}
-	return bundles
 }

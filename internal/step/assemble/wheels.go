@@ -18,7 +18,7 @@ import (
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/step/checkout"
-	"dagger/kiln/internal/step/pybuild"
+	"dagger/kiln/internal/step/workspace"
 	"dagger/kiln/internal/sys/ctxio"
 	"dagger/kiln/internal/sys/files"
 	"dagger/kiln/internal/sys/proc"
@@ -36,6 +36,8 @@ type Wheels struct {
 	SHA256 string `json:"sha256,omitempty"`
 	// Given names the user's directories that the manifest identifies.
 	Given []string `json:"given,omitempty"`
+	// IsBinding says that the parts were built against the user's tree.
+	IsBinding bool `json:"isBinding,omitempty"`
 }
 
 // Name implements plan.Step.
@@ -49,6 +51,9 @@ func (w *Wheels) Needs() plan.Needs {
 	}
 	for _, name := range w.Given {
 		needs.Inputs = append(needs.Inputs, plan.UserInput(name))
+	}
+	if w.IsBinding {
+		needs.Inputs = append(needs.Inputs, plan.UserInput(spec.TreeInput))
 	}
 	return needs
 }
@@ -102,7 +107,7 @@ func (w *Wheels) describe(env plan.Env) (output, error) {
 		return o, err
 	}
 	for _, part := range w.Parts {
-		record, err := pybuild.ReadToolchain(env, part)
+		record, err := workspace.ReadToolchain(env, part)
 		if err != nil {
 			return o, err
 		}
@@ -113,6 +118,14 @@ func (w *Wheels) describe(env plan.Env) (output, error) {
 		// A rebuild must ask pip too, even if conda-forge has gained that torch since.
 		m.Request.Wheels = new(*w.Request.Wheels)
 		m.Request.Wheels.TorchFromConda = false
+	}
+	if w.IsBinding {
+		o.tree = env.Path(plan.UserInput(spec.TreeInput))
+		engines, err := manifest.Read(o.tree)
+		if err != nil {
+			return o, err
+		}
+		m.Tree, m.Minimum, m.NVIDIADriver = &engines, engines.Minimum, engines.NVIDIADriver
 	}
 	o.manifest = m
 	return o, nil
@@ -128,6 +141,14 @@ func union(locks, more []images.Lock) []images.Lock {
 func (w *Wheels) gather(ctx context.Context, env plan.Env) error {
 	for _, part := range w.Parts {
 		built := ctxio.DirFS(ctx, tree.PartTree(env.Path(plan.Part(part))))
+		names, err := files.List(built)
+		if err != nil {
+			return err
+		}
+		// The oldest Python's wheel for the stable ABI, or for any Python, serves the later ones.
+		if w.IsBinding && files.Exists(os.DirFS(env.Path(plan.Tree)), names[0]) {
+			continue
+		}
 		if err := files.CopyAll(env.Path(plan.Tree), built); err != nil {
 			return err
 		}

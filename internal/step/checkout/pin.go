@@ -4,6 +4,7 @@ package checkout
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"regexp"
 	"time"
 
@@ -65,7 +66,11 @@ func (p *Pin) Run(ctx context.Context, env plan.Env, log *proc.Log) error {
 // LookUp returns the commit and its tags. It needs no work directory.
 func (p *Pin) LookUp(ctx context.Context, env plan.Env, log *proc.Log, f source.Freshness) (source.Origin, error) {
 	git := newGit(env, p.Engine, log)
-	commit, err := git.Resolve(ctx, p.Repo, p.target())
+	target, err := p.followRelease(ctx, git)
+	if err != nil {
+		return source.Origin{}, err
+	}
+	commit, err := git.Resolve(ctx, p.Repo, target)
 	if err != nil {
 		return source.Origin{}, err
 	}
@@ -79,6 +84,17 @@ func (p *Pin) LookUp(ctx context.Context, env plan.Env, log *proc.Log, f source.
 		err = git.CheckTag(ctx, p.Repo, p.Ref, commit, origin.Tags)
 	}
 	return origin, err
+}
+
+// followRelease returns target, with the newest tag in place of source.LatestRelease.
+func (p *Pin) followRelease(ctx context.Context, git source.Git) (string, error) {
+	switch {
+	case p.target() != source.LatestRelease:
+		return p.target(), nil
+	case p.versionTags() == nil:
+		return "", fmt.Errorf("kiln does not know which tags of %s are releases: name a tag", title(p.Engine))
+	}
+	return git.NewestTag(ctx, p.Repo, p.versionTags())
 }
 
 // Commands implements plan.Step.

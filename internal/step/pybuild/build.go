@@ -13,6 +13,7 @@ import (
 	"dagger/kiln/internal/output/tree"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/spec"
+	"dagger/kiln/internal/step/treelink"
 	"dagger/kiln/internal/step/workspace"
 	"dagger/kiln/internal/sys/proc"
 	"dagger/kiln/internal/target/toolchain"
@@ -58,16 +59,19 @@ func (b *Build) Needs() plan.Needs {
 	if b.IsCross() && b.Settings.AppleSDK {
 		needs.Inputs = append(needs.Inputs, plan.UserInput(spec.MacOSSDKInput))
 	}
+	if b.isBinding() {
+		needs.Inputs = append(needs.Inputs, treelink.Inputs(b.Settings.Target)...)
+	}
 	if b.Settings.Wheels.HasWheelhouse {
 		needs.Inputs = append(needs.Inputs, plan.UserInput(spec.WheelhouseInput))
 	}
 	return needs
 }
 
-// IsCross reports whether the step builds for macOS on Linux.
-func (b *Build) IsCross() bool { return b.Settings.UsesSDK() && b.Toolchain.Pinned() }
+// IsCross reports whether the step builds an engine for macOS on Linux.
+func (b *Build) IsCross() bool { return b.Settings.UsesSDK() && b.Toolchain.Pinned() && !b.isBinding() }
 
-func (b *Build) isOnMac() bool { return b.Settings.UsesSDK() && !b.IsCross() }
+func (b *Build) isOnMac() bool { return b.Settings.UsesSDK() && !b.Toolchain.Pinned() }
 
 func (b *Build) recipe() *engine.Python { return registry.Engines.Python(b.Engine) }
 
@@ -80,6 +84,8 @@ func (b *Build) python() images.Python {
 // and the second has the tools that repair a wheel.
 func (b *Build) extraLocks() []images.Toolchain {
 	switch {
+	case b.isBinding():
+		return b.bindingLocks()
 	case b.isOnMac():
 		return []images.Toolchain{b.python().MacOS(), images.MacOSWheelTools, images.MacOSOpenMP}
 	case b.Toolchain.Name == toolchain.None:
@@ -156,7 +162,7 @@ func (b *Build) Commands(ctx context.Context, dry *plan.DryRun) (plan.Script, er
 		return script, err
 	}
 	script.Commands = located.dryRunCommands()
-	if b.Toolchain.Name != toolchain.None {
+	if b.Toolchain.Name != toolchain.None && !b.isBinding() {
 		built := located.in("wheels", plan.UnknownPackage+".whl")
 		script.Commands = append(script.Commands, located.repairer(unknownPackage).Command(built, located.out()))
 	}

@@ -55,6 +55,9 @@ func (b *builder) cudaTarget() string {
 }
 
 func (b *builder) toolchainOptions() []string {
+	if b.isBinding() {
+		return b.bindingOptions()
+	}
 	// With CMAKE_OSX_ARCHITECTURES, PyTorch would build protoc for macOS, and then try to run it.
 	options := slices.DeleteFunc(slices.Clone(b.Tools.Options), func(option string) bool {
 		return strings.HasPrefix(option, "-DCMAKE_OSX_ARCHITECTURES=")

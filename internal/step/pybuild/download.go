@@ -16,7 +16,7 @@ import (
 	"dagger/kiln/internal/output/wheel"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/sys/files"
+	"dagger/kiln/internal/step/workspace"
 	"dagger/kiln/internal/sys/proc"
 	"dagger/kiln/internal/target/toolchain"
 )
@@ -130,7 +130,7 @@ func (d *Download) Run(ctx context.Context, env plan.Env, log *proc.Log) (err er
 		return err
 	}
 	record := manifest.Toolchain{Name: toolchain.None, Addons: []images.Lock{*sets[0].Lock}}
-	return files.WriteJSON(env.Path(plan.Part(d.Name()), toolchainFile), record)
+	return workspace.WriteToolchain(env, d.Name(), record)
 }
 
 func pinAll(dir string) error {

@@ -39,6 +39,9 @@ func (b *builder) buildEnv(p engine.Package) []string {
 		env = append(env, "SKBUILD_BUILD_DIR="+b.kernelDir())
 	}
 	env = b.withLinkerFlags(env, p)
+	if b.isBinding() {
+		return b.bindingEnv(env)
+	}
 	env = append(env, b.targetEnv()...)
 	for _, arg := range b.CMakeArgs {
 		definition, isDefinition := cmake.ParseDefinition(arg)

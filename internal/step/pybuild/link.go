@@ -41,6 +41,9 @@ func (b *builder) libraryDirs() []string {
 
 // linkerFlags come first on each link line. They are quoted for a shell.
 func (b *builder) linkerFlags() string {
+	if b.isBinding() {
+		return b.link().LinkerFlags()
+	}
 	if b.Settings.UsesSDK() {
 		// For macOS, -g only makes the linker list the paths of the objects, which are gone after the build.
 		return "-Wl,-S"

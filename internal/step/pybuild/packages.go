@@ -108,8 +108,12 @@ func (b *builder) buildAll(ctx context.Context, log *proc.Log) error {
 func (b *builder) setKeys(ctx context.Context, cmakeTexts []string) error {
 	names := ccache.NewNames()
 	names.Add(append(cmakeTexts, b.torch.version)...)
+	dirs := []string{b.in("src")}
+	if b.isBinding() {
+		dirs = append(dirs, b.link().Tree())
+	}
 	var err error
-	b.keyEnv, err = b.Keys(ctx, names, b.Settings.UserArguments(b.CMakeArgs), []string{b.in("src")})
+	b.keyEnv, err = b.Keys(ctx, names, b.Settings.UserArguments(b.CMakeArgs), dirs)
 	return err
 }
 
@@ -154,14 +158,6 @@ func (b *builder) addFiles(requirements []string) error {
 	return b.recipe().AddFiles(built)
 }
 
-// toolchainFile is beside a part's wheels, and holds the part's manifest.Toolchain.
-const toolchainFile = "toolchain.json"
-
-// ReadToolchain returns the toolchain that made a part.
-func ReadToolchain(env plan.Env, part string) (manifest.Toolchain, error) {
-	return files.ReadJSON[manifest.Toolchain](env.Path(plan.Part(part), toolchainFile))
-}
-
 func (b *builder) recordToolchain(ctx context.Context) error {
 	var host []toolchain.Packages
 	if b.IsCross() {
@@ -178,7 +174,7 @@ func (b *builder) recordToolchain(ctx context.Context) error {
 	for _, installed := range b.torch.fromPip {
 		record.Pip = append(record.Pip, manifest.PipPackage(installed))
 	}
-	return files.WriteJSON(b.Env.Path(plan.Part(b.Name()), toolchainFile), record)
+	return workspace.WriteToolchain(b.Env, b.Name(), record)
 }
 
 // build takes one package from its source to a repaired wheel in the part.
@@ -207,11 +203,14 @@ func (b *builder) build(ctx context.Context, p engine.Package, log *proc.Log) (*
 		return nil, fmt.Errorf("the source named its wheel %s, and not %s %s: "+
 			"kiln renames no wheel, so change that in the source", w.Name, cmp.Or(p.Name, w.Project), p.Version)
 	}
-	if !p.Pure {
+	switch {
+	case b.isBinding():
+		err = b.finishBinding(ctx, w, log)
+	case !p.Pure:
 		w, err = b.repair(ctx, p, w, scratch, log)
-		if err != nil {
-			return nil, err
-		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	log.Printf("%s", w.Name)
 	_, err = w.Pack(ctx, b.out())

@@ -51,6 +51,9 @@ func (b *builder) checkArch(ctx context.Context) error {
 
 // prepareSystem writes the files that stand for the system which the wheel runs on.
 func (b *builder) prepareSystem(ctx context.Context) error {
+	if b.isBinding() {
+		return b.prepareBinding(ctx)
+	}
 	if b.isManylinux() {
 		return b.Tools.WriteManylinuxRuntime(ctx, b.manylinuxDir(), b.packages(images.Manylinux))
 	}
@@ -74,6 +77,9 @@ func (b *builder) sysroot() string {
 }
 
 func (b *builder) pythonHeaders() string {
+	if b.isBinding() {
+		return b.bindingHeaders()
+	}
 	if b.IsCross() {
 		return b.venv.Headers(b.packages(b.python().MacOS()).Prefix)
 	}

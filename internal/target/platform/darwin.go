@@ -9,9 +9,10 @@ import (
 )
 
 var darwin = &OS{
-	Name:   "macOS",
-	Format: binary.MachO,
-	ABI:    ABIMacOS,
+	Name:     "macOS",
+	NodeName: "darwin",
+	Format:   binary.MachO,
+	ABI:      ABIMacOS,
 	// 11.0 is the first macOS for Apple's own processors.
 	SDK:              &SDK{FirstVersion: "11.0", DefaultVersion: backend.AccelerateMinimum},
 	CXXLibrary:       "c++",

@@ -10,6 +10,7 @@ import (
 
 var linux = &OS{
 	Name:             "Linux",
+	NodeName:         "linux",
 	Format:           binary.ELF,
 	ABI:              ABIGlibc,
 	CXXLibrary:       "stdc++",

@@ -7,12 +7,14 @@ import (
 
 // DarwinUniversal is macOS on both of its processors.
 var DarwinUniversal = &Platform{
-	Name:       "darwin/universal",
-	OS:         darwin,
-	Halves:     []*Platform{DarwinAMD64, DarwinArm64},
-	AppleArchs: slices.Concat(DarwinAMD64.AppleArchs, DarwinArm64.AppleArchs),
-	Backends:   DarwinArm64.Backends,
-	WheelTag:   WheelTag{System: TagMacOS, Processor: "universal2"},
+	Name:        "darwin/universal",
+	OS:          darwin,
+	Halves:      []*Platform{DarwinAMD64, DarwinArm64},
+	AppleArchs:  slices.Concat(DarwinAMD64.AppleArchs, DarwinArm64.AppleArchs),
+	Backends:    DarwinArm64.Backends,
+	CondaPython: "osx-arm64",
+	NodeCPUs:    []string{"x64", "arm64"},
+	WheelTag:    WheelTag{System: TagMacOS, Processor: "universal2"},
 }
 
 // CPUOfHalf returns the platform's own part of a universal build's --cpu, such as "avx2,dotprod". It returns the default

@@ -12,5 +12,8 @@ var DarwinAMD64 = &Platform{
 	BaselinePlugin: "-x64.so",
 	Variants:       x86Variants,
 	Backends:       DarwinArm64.Backends,
+	RustTarget:     "x86_64-apple-darwin",
+	CondaPython:    "osx-arm64",
+	NodeCPUs:       []string{"x64"},
 	WheelTag:       WheelTag{System: TagMacOS, Processor: "x86_64"},
 }

@@ -10,6 +10,7 @@ import (
 
 var linuxMusl = &OS{
 	Name:             "Linux with musl",
+	NodeName:         "linux",
 	Format:           binary.ELF,
 	ABI:              ABIMusl,
 	FixedMinimum:     images.Musl,
@@ -45,6 +46,8 @@ var MuslAMD64 = &Platform{
 	BaselinePlugin: "-x64.so",
 	Variants:       x86Variants,
 	WheelTag:       WheelTag{System: TagMusllinux, Processor: "x86_64"},
+	RustTarget:     "x86_64-unknown-linux-musl",
+	NodeCPUs:       []string{"x64"},
 	Backends:       []*backend.Backend{backend.RPC},
 	Refused:        refusedOnMusl,
 }
@@ -59,6 +62,8 @@ var MuslArm64 = &Platform{
 	BaselinePlugin: "-armv8.0_1.so",
 	Variants:       armVariants,
 	WheelTag:       WheelTag{System: TagMusllinux, Processor: "aarch64"},
+	RustTarget:     "aarch64-unknown-linux-musl",
+	NodeCPUs:       []string{"arm64"},
 	Backends:       []*backend.Backend{backend.RPC},
 	Refused:        refusedOnMusl,
 }

@@ -39,6 +39,8 @@ type OS struct {
 	HasDlopen bool
 	// HasMSVC says that consumers may compile with MSVC, which cannot link kiln's static libraries.
 	HasMSVC bool
+	// NodeName is the system's name in Node.js and npm.
+	NodeName string
 	// DefaultBLAS is the default of --blas-vendor.
 	DefaultBLAS string
 

@@ -41,6 +41,12 @@ type Platform struct {
 	CUDALibraries string
 	// WheelTag has the system and the processor in a wheel's platform tag.
 	WheelTag WheelTag
+	// RustTarget is the platform's name in Cargo. A universal platform has none.
+	RustTarget string
+	// CondaPython is conda's platform with the Python headers that suit this one.
+	CondaPython string
+	// NodeCPUs lists the processors as Node.js and npm name them.
+	NodeCPUs []string
 
 	// The remaining fields are set if kiln builds or repacks wheels of extension modules for the platform.
 

@@ -11,6 +11,7 @@ import (
 
 var windows = &OS{
 	Name:          "Windows",
+	NodeName:      "win32",
 	Format:        binary.PE,
 	ABI:           ABIWindows,
 	FixedMinimum:  images.WindowsVersion,
@@ -46,6 +47,9 @@ var WindowsAMD64 = &Platform{
 	CPUOptions:     switchesOnly,
 	BaselinePlugin: "-x64.dll",
 	Variants:       x86Variants,
+	RustTarget:     "x86_64-pc-windows-gnu",
+	CondaPython:    "win-64",
+	NodeCPUs:       []string{"x64"},
 	WheelTag:       WheelTag{System: TagWindows, Processor: "amd64"},
 	Backends:       []*backend.Backend{backend.RPC, backend.Vulkan},
 	Refused: map[*backend.Backend]string{

@@ -22,10 +22,3 @@ jobs:
       contents: write
       id-token: write
       attestations: write
-    with:
-      packages: |
-        ${{ needs.build.outputs.targets }}
-        linux: --format wheel --name acme-libs
-        cuda: --format wheel --name acme-libs --label cuda
-        macos: --format wheel --name acme-libs
-        windows: --format wheel --name acme-libs

@@ -1,0 +1,5 @@
+"""Squares a number with ggml."""
+
+from ._square import square
+
+__all__: list[str] = ["square"]
