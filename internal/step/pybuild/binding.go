@@ -116,13 +116,12 @@ func (b *builder) bindingEnv(env []string) []string {
 	return treelink.WithFlags(treelink.WithFlags(env, "CFLAGS", flags), "CXXFLAGS", flags)
 }
 
+// bindingOptions lets FindPython search for the import libraries. Given Python_LIBRARY, it would not find the
+// component Development.SABIModule.
 func (b *builder) bindingOptions() []string {
-	options := b.link().CMakeOptions()
-	if libraries := b.importLibraries(); libraries != nil {
-		for _, module := range []string{"Python", "Python3"} {
-			options = append(options, cmake.List(module+"_SABI_LIBRARY", libraries[0]),
-				cmake.List(module+"_LIBRARY", libraries[len(libraries)-1]))
-		}
+	if !b.isForWindows() {
+		return b.link().CMakeOptions()
 	}
-	return options
+	prefix := b.packages(b.targetPython()).Prefix
+	return append(b.link().CMakeOptions(prefix), cmake.List("CMAKE_LIBRARY_PATH", filepath.Join(prefix, "libs")))
 }

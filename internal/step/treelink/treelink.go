@@ -124,17 +124,17 @@ func (l Link) WithTree(env []string) []string {
 	return env
 }
 
-// CMakeOptions describe the toolchain and the tree.
-func (l Link) CMakeOptions() []string {
+// CMakeOptions describe the toolchain and the tree. CMake may also search the roots.
+func (l Link) CMakeOptions(roots ...string) []string {
 	options := slices.Concat(l.Tools.Options, l.Target.Platform().OS.CMakeOptions, []string{
 		cmake.List("CMAKE_C_COMPILER", l.Tools.CC), cmake.List("CMAKE_CXX_COMPILER", l.Tools.CXX),
 		cmake.List("CMAKE_PREFIX_PATH", append([]string{l.Tree()}, l.Tools.Prefixes...)...),
 		"-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON", "-DFETCHCONTENT_FULLY_DISCONNECTED=ON",
 	})
 	if !l.Target.AppleSDK {
-		return append(options, l.FindOptions()...)
+		return append(options, l.FindOptions(roots...)...)
 	}
-	return slices.Concat(options, []string{cmake.List("CMAKE_OSX_SYSROOT", l.SDK())}, l.FindOptions(l.SDK()))
+	return append(append(options, l.FindOptions(append(roots, l.SDK())...)...), cmake.List("CMAKE_OSX_SYSROOT", l.SDK()))
 }
 
 // Open returns the step's tree, to which it first adds the compiler's libraries that the package in dir loads. A static
