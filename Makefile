@@ -6,21 +6,22 @@ CLIENT := $(KILN_DEV_DIR)/llama.cpp-9222
 SCCACHE := $(KILN_DEV_DIR)/sccache-0.11.0
 MINGW := $(KILN_DEV_DIR)/mingw-ucrt
 WINDOWS_PYTHON := $(KILN_DEV_DIR)/python-windows
+WINDOWS_NODE := $(KILN_DEV_DIR)/node-windows
 HEAVY_TOOLS := gdb lld mold wine wine64 gcc-mingw-w64-x86-64-win32 musl-tools
 
 .PHONY: test test-heavy test-all test-dagger test-pytorch test-pytorch-macos test-inputs test-client test-mingw
-.PHONY: test-windows-python fuzz golden bench bench-cuda bench-shards lint generate lock ggml
+.PHONY: test-windows-interpreters fuzz golden bench bench-cuda bench-shards lint generate lock ggml
 
 # More tests at once than a runner has cores, since installs and CMake keep only one busy.
 test: test-inputs
 	go test -count=1 -parallel=4 -timeout=1h -skip=^TestHeavy $(TESTFLAGS) ./...
 
 # The longer builds that CI also runs.
-test-heavy: test-inputs test-mingw test-windows-python
+test-heavy: test-inputs test-mingw test-windows-interpreters
 	.ci/scripts/test-tools.sh --bindings $(HEAVY_TOOLS)
 	go test -count=1 -parallel=4 -timeout=1h -run=^TestHeavy $(TESTFLAGS) ./internal/e2e
 
-test-all: test-inputs test-client test-mingw test-windows-python
+test-all: test-inputs test-client test-mingw test-windows-interpreters
 	.ci/scripts/test-tools.sh --bindings $(HEAVY_TOOLS) libvulkan-dev mesa-vulkan-drivers ocl-icd-opencl-dev bubblewrap mmdebstrap
 	.ci/scripts/rocm-root.sh "$(KILN_DEV_DIR)/rocm-root"
 	go test -count=1 -timeout=8h -tags=slow $(TESTFLAGS) ./...
@@ -79,10 +80,12 @@ test-mingw:
 	test -x "$(MINGW)/bin/x86_64-w64-mingw32-gcc" || \
 	  micromamba create -y -q -p "$(MINGW)" --override-channels -c conda-forge gcc_impl_win-64=15
 
-# A Python for Windows, to install and load wheels under Wine.
-test-windows-python:
+# Python and Node.js for Windows, to install and load packages under Wine.
+test-windows-interpreters:
 	test -f "$(WINDOWS_PYTHON)/python.exe" || \
 	  micromamba create -y -q -p "$(WINDOWS_PYTHON)" --platform win-64 --override-channels -c conda-forge python=3.11
+	test -f "$(WINDOWS_NODE)/node.exe" || \
+	  micromamba create -y -q -p "$(WINDOWS_NODE)" --platform win-64 --override-channels -c conda-forge nodejs=22
 
 lint:
 	test -x "$(LINTERS)/bin/shellcheck" || \

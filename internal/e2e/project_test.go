@@ -42,12 +42,10 @@ func (b binding) kiln(args ...string) command {
 
 func (b binding) path(name ...string) string { return filepath.Join(b.dir, filepath.Join(name...)) }
 
-// checkWheel packs the Linux target as a wheel, installs the wheel with pip, and runs the binding.
+// checkWheel installs the wheel of the Linux target's libraries with pip, and runs acme.py.
 func (b binding) checkWheel(t *testing.T) venv {
 	t.Helper()
-	b.kiln("package", "out/linux", "--format", "wheel", "--name", "acme-libs",
-		"--version", "v1.2.0", "-o", "dist").run(t)
-	wheels := glob(t, b.path("dist"), "acme_libs-1.2.0-py3-none-manylinux_2_*_x86_64.whl")
+	wheels := glob(t, b.path("out", "dist"), "acme_libs-1.2.0-py3-none-manylinux_2_*_x86_64.whl")
 	require.Len(t, wheels, 1)
 	python := newVenv(t, installLocked(t, "python3.12"))
 	python.install(wheels[0]).run(t)
@@ -62,12 +60,13 @@ func TestHeavyBindingGoesFromItsProjectFileToAReleaseAndAnUpgrade(t *testing.T) 
 	first := testkit.Git(t, b.upstream, "rev-parse", "master")
 	assert.Contains(t, b.kiln("build", "--locked", "-o", "out").fail(t), "there is no kiln.lock")
 	log := b.kiln("build", "-o", "out").run(t)
-	assert.Regexp(t, `\nlinux .* built\ncuda .* built\nmacos .* built\nwindows .* built\n$`, log)
+	assert.Regexp(t, `\nlinux .* built\ncuda .* built\nmacos .* built\nwindows .* built\n(\w+-.* built\n){6}`, log)
 	lock := testkit.Read(t, b.dir, "kiln.lock")
 	assert.Contains(t, lock, first)
 	assert.FileExists(t, b.path("out", "windows", "bin", "ggml-base-acme.dll"))
 	assert.FileExists(t, b.path("out", "macos", "lib", "libggml-base-acme.dylib"))
 	checkRelease(t, b)
+	b.checkBindings(t)
 
 	appendTo(t, b.upstream, "include/ggml.h", "GGML_API int ggml_new_feature(void);")
 	appendTo(t, b.upstream, "src/ggml.c", "int ggml_new_feature(void) { return 1; }")
@@ -83,10 +82,11 @@ func TestHeavyBindingGoesFromItsProjectFileToAReleaseAndAnUpgrade(t *testing.T) 
 	b.kiln("build", "linux", "--locked", "-o", "out").run(t)
 	assert.Equal(t, second, readManifest(t, b.path("out", "linux")).Sources[0].Commit)
 	assert.Equal(t, first, readManifest(t, b.path("out", "windows")).Sources[0].Commit, "it was not named")
-	report := b.kiln("diff", "dist/acme-1.2.0-linux-amd64-avx2-shared.tar.gz", "out/linux").run(t)
+	report := b.kiln("diff", "dist/acme-1.2.0-linux-amd64-baseline-and-up-shared.tar.gz", "out/linux").run(t)
 	assert.Regexp(t, `^sources\n  ~ ggml commit: `+first+` -> `+second+`
 exported symbols\n  \+ libggml-base-acme.so: ggml_new_feature
 headers\n  ~ include/ggml.h
+declarations\n  \+ function ggml_new_feature: .*
 sizes\n(  ~ .* bytes\)\n)+unchanged: options; toolchain; minimum versions; libraries and programs\n$`, report)
 	report = b.kiln("diff", "out/linux", "out/macos").run(t)
 	for _, line := range []string{
@@ -102,9 +102,9 @@ func checkRelease(t *testing.T, b binding) {
 		"--name", "acme", "--version", "1.2.0")
 	pack.withArgs("-o", "dist").run(t)
 	assert.Equal(t, []string{
-		"SHA256SUMS", "acme-1.2.0-darwin-arm64-dotprod-shared.tar.gz",
-		"acme-1.2.0-linux-amd64-avx2-cuda12-shared.tar.gz",
-		"acme-1.2.0-linux-amd64-avx2-shared.tar.gz", "acme-1.2.0-windows-amd64-avx2-shared.zip",
+		"SHA256SUMS", "acme-1.2.0-darwin-arm64-dotprod-and-up-shared.tar.gz",
+		"acme-1.2.0-linux-amd64-baseline-and-up-cuda12-shared.tar.gz",
+		"acme-1.2.0-linux-amd64-baseline-and-up-shared.tar.gz", "acme-1.2.0-windows-amd64-baseline-and-up-shared.zip",
 	}, testkit.List(t, b.path("dist")))
 	pack.withArgs("-o", "again").under("env", "TZ=Asia/Tokyo").run(t)
 	assert.Equal(t, testkit.Read(t, b.dir, "dist", "SHA256SUMS"), testkit.Read(t, b.dir, "again", "SHA256SUMS"))
@@ -119,7 +119,7 @@ func checkRelease(t *testing.T, b binding) {
 	b.kiln("package", "out/cuda", "--format", "wheel", "--version", "1.2.0", "--label", "CUDA", "-o", "dist").run(t)
 	assert.Contains(t, python.install(glob(t, b.path("dist"), "ggml_libs_cuda-1.2.0-*.whl")...).fail(t),
 		"No matching distribution found for nvidia-", "pip looks for CUDA's libraries")
-	assert.Equal(t, 16, strings.Count(cmd("sha256sum", "--check", "SHA256SUMS").in(b.path("dist")).run(t), ": OK"))
+	assert.Equal(t, 15, strings.Count(cmd("sha256sum", "--check", "SHA256SUMS").in(b.path("dist")).run(t), ": OK"))
 	for _, archive := range glob(t, b.path("dist"), "*.*") {
 		if !strings.HasSuffix(archive, "-debug.zip") {
 			kiln("verify", archive).run(t)

@@ -12,12 +12,6 @@ import (
 	"dagger/kiln/internal/sys/version"
 )
 
-func TestBindingRunsOnRealGGML(t *testing.T) {
-	b := newBinding(t, realGGML(t, "1.1.1"))
-	b.kiln("build", "linux", "-o", "out").run(t)
-	b.checkWheel(t)
-}
-
 func TestTutorialRunsOnRealGGML(t *testing.T) { followTutorial(t, realGGML(t, "1.1.1")) }
 
 func TestSuffixedPluginsLoadBesideAnotherTreesPlugins(t *testing.T) {

@@ -140,14 +140,7 @@ func checkWheelInPythonForWindows(t *testing.T, tree string) {
 		"$CC -shared plugin.c driver.dll -o plugin.dll").in(filepath.Join(dir, "plugin")).run(t)
 	kiln("package", tree, "--format", "wheel", "--name", "engines", "--version", "1.0", "-o", "dist").in(dir).run(t)
 
-	home := filepath.Join(devDir, "python-windows")
-	pip, err := filepath.Glob(filepath.Join(home, "Lib", "ensurepip", "_bundled", "pip-*.whl"))
-	require.NoError(t, err)
-	require.Len(t, pip, 1, "run `make test-windows-python`")
-	python := cmd(wine(t, "LC_ALL=C.UTF-8", "PYTHONPATH=пакеты", "GGML_BACKEND_PATH=plugin/plugin.dll")...).
-		withArgs(filepath.Join(home, "python.exe")).in(dir)
-	python.withArgs(filepath.Join(pip[0], "pip"), "install", "--isolated", "--no-index", "--disable-pip-version-check",
-		"--find-links", "dist", "--target", "пакеты", "engines").run(t)
+	python := windowsPython(t, filepath.Join(dir, "dist"), "engines", "GGML_BACKEND_PATH=Z:"+dir+"/plugin/plugin.dll")
 	out := python.withArgs(testdata("consumers", "windows", "load.py")).run(t)
 	assert.Contains(t, out, "back end CPU")
 	assert.Contains(t, out, "the plugin found its driver")

@@ -33,7 +33,8 @@ var startWine = sync.OnceValue(func() error {
 	}
 	wineStarted.Store(true)
 	_ = runWineTool("wineserver", "--persistent") // fails if an interrupted run has left the server
-	return runWineTool("wine", "wineboot")
+	// The default is Windows 7, which Node.js refuses.
+	return runWineTool("wine", "winecfg", "-v", "win10")
 })
 
 func stopWine() {

@@ -87,7 +87,7 @@ func (t Tree) CarryAll(ctx context.Context, c Carrier, pythonPackage string) (st
 	if err != nil {
 		return "", err
 	}
-	return dir, files.Replace(filepath.Join(c.Dir, pythonPackage, "_kiln_libs.py"), code)
+	return dir, files.Write(filepath.Join(c.Dir, pythonPackage, "_kiln_libs.py"), code)
 }
 
 func withoutUnchanged(names map[string]string) map[string]string {

@@ -95,3 +95,23 @@ func (w *Wheel) MakePlatformWheel(requirements []string) error {
 	}
 	return nil
 }
+
+var cythonMetadata = regexp.MustCompile(`(?s)/\* BEGIN: Cython Metadata\n.*?END: Cython Metadata \*/\n`)
+
+// DropCythonMetadata removes the comment with the build's paths from Cython's output, which setuptools often packs.
+func (w *Wheel) DropCythonMetadata() error {
+	names, err := files.List(os.DirFS(w.Dir))
+	for _, name := range names {
+		if !slices.Contains([]string{".c", ".cpp"}, path.Ext(name)) {
+			continue
+		}
+		code, err := os.ReadFile(w.Path(name))
+		if err != nil {
+			return err
+		}
+		if err := files.Write(w.Path(name), cythonMetadata.ReplaceAll(code, nil)); err != nil {
+			return err
+		}
+	}
+	return err
+}

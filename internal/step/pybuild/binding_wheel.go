@@ -21,6 +21,9 @@ func (b *builder) finishBinding(ctx context.Context, w *wheel.Wheel, log *proc.L
 	if err != nil {
 		return err
 	}
+	if err := w.DropCythonMetadata(); err != nil {
+		return err
+	}
 	link := b.link()
 	tree, err := link.Open(ctx, w.Dir)
 	if err != nil {

@@ -173,6 +173,9 @@ func (l Link) Open(ctx context.Context, dir string) (pack.Tree, error) {
 // CopyLicences copies the licences of the tree, and of what Open has added.
 func (l Link) CopyLicences(dst string) error {
 	licences := os.DirFS(filepath.Join(l.Tree(), "share", "licenses"))
+	if !files.Exists(licences, ".") {
+		return nil
+	}
 	names, err := files.List(licences)
 	for _, name := range names {
 		// A project's own copy stays.
