@@ -79,3 +79,25 @@ func TestDaggerTakesAProjectToItsPackages(t *testing.T) {
 	assert.Contains(t, initialize.fail(t), "exists already")
 	assert.Equal(t, "# mine", testkit.Read(t, fresh, "kiln.toml"))
 }
+
+func TestDaggerBuildsBindingsAndTheirReleaseAsTheCommandLineDoes(t *testing.T) {
+	daggerCall(t, repo)
+	b := newBinding(t, smallGGML())
+	b.dropCUDA(t)
+	url := testkit.ServeGit(t, filepath.Dir(b.upstream), engineListener(t, "0"), nil).URL + "/ggml/.git"
+	text := strings.Replace(testkit.Read(t, b.dir, "kiln.toml"), "https://github.com/ggml-org/ggml", url, 1)
+	testkit.Write(t, b.dir, map[string]string{"kiln.toml": text})
+	call := func(args ...string) command { return daggerCall(t, repo, args...).in(b.dir) }
+	kiln("build", "-o", "local").in(b.dir).run(t)
+
+	args := []string{"build-binding", "--source", "python", "--tree", "local/windows", "--python", "3.12"}
+	wheel, _ := call(args...).build(t)
+	assert.Equal(t, readManifest(t, b.path("local", "python-windows")), readManifest(t, wheel))
+	assert.Contains(t, call("reproduce", "--manifest", filepath.Join(wheel, manifest.Path), "--yes",
+		"--source", "python", "--engine-tree", "local/windows").run(t), manifest.Identical)
+
+	call("build", "--project", ".", "-o", "out").run(t)
+	cmd("diff", "-r", "local/dist", "out/dist").in(b.dir).run(t)
+	call("build", "--project", ".", "--built", "local", "-o", "joined").run(t)
+	cmd("diff", "-r", "local/dist", "joined/dist").in(b.dir).run(t)
+}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -41,6 +42,13 @@ func (b binding) kiln(args ...string) command {
 }
 
 func (b binding) path(name ...string) string { return filepath.Join(b.dir, filepath.Join(name...)) }
+
+// dropCUDA leaves out a target that takes hours with real ggml.
+func (b binding) dropCUDA(t *testing.T) {
+	t.Helper()
+	text := regexp.MustCompile(`(?s)\[\w+\.cuda\].*?\n\n`).ReplaceAllString(testkit.Read(t, b.dir, "kiln.toml"), "")
+	testkit.Write(t, b.dir, map[string]string{"kiln.toml": text})
+}
 
 // checkWheel installs the wheel of the Linux target's libraries with pip, and runs acme.py.
 func (b binding) checkWheel(t *testing.T) venv {

@@ -4,13 +4,10 @@ package e2e
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"dagger/kiln/internal/e2e/testkit"
 )
 
 func TestBindingsOfRealGGMLAreInstalledAndCalled(t *testing.T) {
@@ -65,9 +62,10 @@ func TestBindingsForMuslNeedNoHeadersOfItsPython(t *testing.T) {
 		"there are no headers of a Python for musl")
 }
 
-// dropCUDA leaves out a target that takes hours with real ggml.
-func (b binding) dropCUDA(t *testing.T) {
-	t.Helper()
-	text := regexp.MustCompile(`(?s)\[\w+\.cuda\].*?\n\n`).ReplaceAllString(testkit.Read(t, b.dir, "kiln.toml"), "")
-	testkit.Write(t, b.dir, map[string]string{"kiln.toml": text})
+func TestBindingCarriesThePluginsOfRealGGML(t *testing.T) {
+	t.Parallel()
+	tree, _ := kiln("build-ggml", "--source", realGGML(t, "1.1.1"), "--cpu", "all", unoptimized).build(t)
+	out, _ := kiln("build-binding", "--source", testdata("bindings", "ctypes"), "--tree", tree).build(t)
+	assert.Regexp(t, `loaded CPU backend from .*/squares\.libs/.*\n1 backends$`, inLinuxPython(t, out, "squares",
+		"import squares; squares._kiln_libs.load('ggml').ggml_backend_load_all(); squares.report()"))
 }

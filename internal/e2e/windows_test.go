@@ -63,6 +63,7 @@ func checkWindowsStack(t *testing.T, cmakeArgs string, flags ...string) string {
 	}
 	checkRoughPrograms(t, consumer{tree: tree, suffix: ".exe", emulator: wine(t)})
 	windowsConsumer(t, tree).expect(t, roughAnswer, testdata("consumers", "rough-stack.cpp"), roughLibraries...)
+	checkThreads(t, windowsConsumer(t, tree))
 	return tree
 }
 
