@@ -361,8 +361,14 @@ jobs:
           MODULE: github.com/${{ job.workflow_repository }}@${{ job.workflow_sha }}
           OPTIONS: ${{ inputs.options }}
           PROJECT: ${{ inputs.project }}
+          ENGINE: ${{ inputs.engine }}
           NAMES: ${{ fromJSON(needs.plan.outputs.matrix).names }}
         run: |
+          if [[ -n $ENGINE ]]; then
+            # The engine that has planned the project's jobs.
+            engine=${ENGINE//'{name}'/plan}
+            export _EXPERIMENTAL_DAGGER_RUNNER_HOST=${engine//'{shard}'/1}
+          fi
           work=$RUNNER_TEMP/kiln-release
           rm -rf "$work"
           while read -r name; do

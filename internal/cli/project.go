@@ -13,6 +13,10 @@ import (
 func projectBuildCommand() *cobra.Command {
 	var call spec.Call
 	cmd := newCommand(run.ProjectCommand, &call, func(ctx context.Context) error {
+		// Each build checks this too, but --built can leave none.
+		if call.Run.Project.Built != "" && call.Run.Output == "" && !call.Run.DryRun {
+			return run.UsageError{"-o: name the directory to write, as in -o out"}
+		}
 		return run.BuildProject(ctx, local{}, call)
 	})
 	cmd.Use += " -o DIR"

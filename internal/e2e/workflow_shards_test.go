@@ -28,13 +28,14 @@ func (r runner) output(t *testing.T, name string) (value string) {
 
 // matrixJob is one job of a workflow's matrix.
 type matrixJob struct {
-	Name, Build, Call, Dir, Target, Flags string
-	Shard                                 int
+	Name, Build, Call, Dir, Target, Flags, Runner string
+	Shard                                         int
 }
 
 type jobMatrix struct {
-	Names                                   string
-	Whole, Sharded, Shards, Joins, Packages []matrixJob
+	Names                                           string
+	Whole, Sharded, Shards, Joins, Native, Packages []matrixJob
+	Release                                         bool
 }
 
 // matrix runs a step that plans jobs, with the command line in Dagger's place.

@@ -54,7 +54,7 @@ func (r *reader) settings(t *Target, entries []node) []setting {
 }
 
 func (r *reader) inherit(t *Target, table node) {
-	own := r.settings(t, knownEntries(table, optionsOf(t.Command), runnerKey, matrixKey))
+	own := r.settings(t, knownEntries(table, optionsOf(t.Command), runnerKey))
 	given := slices.Concat(r.settings(t, r.defaults), own)
 	for _, s := range given {
 		t.set(s.node, s.option, r.dir)

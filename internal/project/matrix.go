@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -15,6 +16,8 @@ const matrixKey = "matrix"
 type variant struct {
 	name  string
 	table node
+	// chosen has the keys that the matrix has set.
+	chosen []string
 }
 
 // expand returns a table for each combination of the matrix's values. A table without a matrix is its only variant.
@@ -22,11 +25,11 @@ func expand(table node) []variant {
 	entries := table.children()
 	i := slices.IndexFunc(entries, func(entry node) bool { return entry.key() == matrixKey })
 	if i < 0 {
-		return []variant{{table.key(), table}}
+		return []variant{{name: table.key(), table: table}}
 	}
 	own := maps.Clone(table.value.(map[string]any))
 	delete(own, matrixKey)
-	variants := []variant{{table.key(), node{table.doc, table.path, own}}}
+	variants := []variant{{name: table.key(), table: node{table.doc, table.path, own}}}
 	for _, axis := range entries[i].children() {
 		values, _ := axis.value.([]any)
 		if len(values) == 0 || len(variants)*len(values) > maxTargets {
@@ -56,20 +59,22 @@ func (v variant) with(axis node, value any) variant {
 	keys := maps.Clone(v.table.value.(map[string]any))
 	for _, key := range slices.Sorted(maps.Keys(added)) {
 		_, isSet := keys[key]
-		if isSet && key == axis.key() {
+		if isSet && key == axis.key() || slices.Contains(v.chosen, key) {
 			axis.failf("the target sets %.64s outside this list too: drop one of the two", key)
 		}
-		keys[key] = added[key]
+		keys[key], v.chosen = added[key], append(slices.Clip(v.chosen), key)
 		if path := joinPath(append(slices.Clip(v.table.path), key)); !isSet {
 			v.table.doc.positions[path] = axis.position()
 		}
 	}
-	return variant{v.name + "-" + nameOf(axis.key(), added[axis.key()]), node{v.table.doc, v.table.path, keys}}
+	v.name += "-" + nameOf(axis.key(), added[axis.key()])
+	v.table.value = keys
+	return v
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._]+`)
 
-// nameOf returns linux-amd64 for the value linux/amd64, and cuda or no-cuda for that switch.
+// nameOf returns linux-amd64 for the value linux/amd64, cuda or no-cuda for that switch, and no-backends for no value.
 func nameOf(key string, value any) string {
 	switch isOn, isSwitch := value.(bool); {
 	case isOn:
@@ -77,5 +82,5 @@ func nameOf(key string, value any) string {
 	case isSwitch:
 		return "no-" + key
 	}
-	return strings.Trim(unsafeInName.ReplaceAllString(fmt.Sprint(value), "-"), "-")
+	return cmp.Or(strings.Trim(unsafeInName.ReplaceAllString(fmt.Sprint(value), "-"), "-"), "no-"+key)
 }

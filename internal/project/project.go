@@ -19,8 +19,7 @@ import (
 type Project struct {
 	// Path is the file's path.
 	Path string
-	// Targets are in the file's order.
-	// The bindings' targets come last.
+	// Targets are in the file's order, but the bindings' targets come last.
 	Targets  []Target
 	Packages []Package
 	// Notices are shown to the user.
@@ -169,6 +168,8 @@ func knownEntries(table node, options []spec.Option, otherKeys ...string) []node
 		switch {
 		case isRunOption(entry.key()):
 			entry.failf("%s is for one run: drop it, and pass --%[1]s to `kiln build`", entry.key())
+		case (entry.key() == matrixKey || entry.key() == runnerKey) && !slices.Contains(keys, entry.key()):
+			entry.failf("%s belongs in a target's own table: move it below [targets.NAME]", entry.key())
 		case isOfAnotherCommand && !slices.Contains(keys, entry.key()):
 			entry.failf("this target's build has no option %s: %s", entry.key(), suggest(entry.key(), keys))
 		case entry.isKnown("key", keys):
@@ -187,10 +188,13 @@ func checkName(table node, t Target, earlier []Target) {
 		table.failf("%.120q cannot name a target's directory: use letters, digits, dots and dashes", name)
 	}
 	for _, other := range earlier {
-		if strings.EqualFold(other.Name, name) {
+		if other.Name == name {
+			table.failf("two targets would be named %s: rename a table, or drop a repeated value", name)
+		} else if strings.EqualFold(other.Name, name) {
 			table.failf("%s and %s would be one directory on macOS and Windows: rename one", other.Name, name)
 		}
-		if other.Name == t.Group || other.Group == name || other.Group == t.Group && t.Group != "" && (other.Tree == nil) != (t.Tree == nil) {
+		isOfOtherKind := (other.Tree == nil) != (t.Tree == nil)
+		if other.Name == t.Group || other.Group == name || t.Group != "" && other.Group == t.Group && isOfOtherKind {
 			table.failf("%.64s is the name of another table too: rename one", table.key())
 		}
 	}

@@ -16,7 +16,6 @@ import (
 
 	"dagger/kiln/internal/e2e/cmdline"
 	"dagger/kiln/internal/e2e/testkit"
-	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/spec"
 )
 
@@ -65,7 +64,7 @@ func drawValue(t *rapid.T, option spec.Option) (any, string) {
 func TestATargetIsTheBuildOfTheSameFlags(t *testing.T) {
 	schema := loadSchema(t)
 	testkit.Property(t, func(t *rapid.T) {
-		command := rapid.SampledFrom(registry.Builds).Draw(t, "command")
+		command := rapid.SampledFrom(targetCommands()).Draw(t, "command")
 		name := func(option spec.Option) string { return option.Name }
 		own, defaults := map[string]any{buildKey: strings.TrimPrefix(command.Name, commandPrefix)}, map[string]any{}
 		var args []string
@@ -269,6 +268,7 @@ func TestAFileOverALimitIsRefusedInLittleMemory(t *testing.T) {
 func FuzzProjectFile(f *testing.F) {
 	f.Add(example)
 	f.Add(firstLock)
+	f.Add(releaseExample)
 	f.Add("[defaults]\nbuild = 'stack'\nllama-patches = ['a']\n[targets.a]\ncpu = 'all'\n[sources.ggml]\nref = 1")
 	f.Fuzz(func(t *testing.T, text string) {
 		if lock, err := ReadLock("kiln.lock", strings.NewReader(text)); err == nil {

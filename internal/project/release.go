@@ -2,12 +2,15 @@ package project
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/output/npm"
+	"dagger/kiln/internal/output/pack"
 	"dagger/kiln/internal/spec"
 	"dagger/kiln/internal/target/platform"
 )
@@ -75,12 +78,13 @@ func (r *reader) readBinding(table node, all []Target) (targets []Target) {
 	trees := r.readEntries(table, bindingOptions(), &call, all)
 	var platforms []string
 	for _, tree := range trees {
-		if target := tree.planned().Platform(); target != nil {
+		if target := tree.Planned().Platform(); target != nil {
 			platforms = append(platforms, npm.PlatformName(target))
 		}
 	}
 	if !call.Build.Wheels.Node && call.Build.Wheels.Pythons == nil {
-		table.failf("the binding %.64s needs a language: add python = [%q], or node = true", table.key(), spec.DefaultPython)
+		table.failf("the binding %.64s needs a language: add python = [%q], or node = true",
+			table.key(), spec.DefaultPython)
 	}
 	for i, tree := range trees {
 		if len(platforms) == len(trees) && slices.Index(platforms, platforms[i]) < i {
@@ -91,7 +95,7 @@ func (r *reader) readBinding(table node, all []Target) (targets []Target) {
 		t := Target{Name: table.key() + "-" + tree.Name, Group: table.key(), Command: bindingCommand(), Tree: &tree}
 		t.Build = call.Build
 		t.Build.Tree, t.Build.MacOSSDK = spec.Directory(tree.Name), ""
-		if target := tree.planned().Target; target.Platform() != nil && target.UsesSDK() {
+		if target := tree.Planned().Target; target.Platform() != nil && target.UsesSDK() {
 			t.Build.MacOSSDK = cmp.Or(call.Build.MacOSSDK, tree.Build.MacOSSDK)
 		}
 		if t.Build.Wheels.Node {
@@ -105,15 +109,42 @@ func (r *reader) readBinding(table node, all []Target) (targets []Target) {
 func (r *reader) readPackage(table node, all []Target) Package {
 	var call spec.Call
 	p := Package{Name: table.key()}
+	named := map[string]string{}
 	for _, tree := range r.readEntries(table, packageOptions(), &call, all) {
 		p.Targets = append(p.Targets, tree.Name)
+		parts := nameParts(tree.Planned(), call.Run)
+		if other := named[parts]; other != "" && parts != "" {
+			table.failf("%s and %s would give packages of one name: list one of them in %s, "+
+				"and give the other a package with its own label", other, tree.Name, treesKey)
+		}
+		named[parts] = tree.Name
 	}
 	p.Options = call.Run
 	return p
 }
 
-// planned resolves the target as a machine that can build it would.
-func (t *Target) planned() spec.Resolved {
+// nameParts returns what decides the name of a tree's package, or "" if the name describes the whole target.
+func nameParts(tree spec.Resolved, options spec.Run) string {
+	given, target := options.Package, tree.Platform()
+	var engines, versions []any
+	for _, checkout := range tree.Checkouts {
+		engines = append(engines, checkout.Engine)
+		versions = append(versions, checkout.Repo, checkout.Ref, tree.Source(checkout.Engine).Dir)
+	}
+	start := cmp.Or(given.Name, fmt.Sprint(engines)) + " " + cmp.Or(given.Version, fmt.Sprint(versions))
+	switch {
+	case target == nil:
+		return ""
+	case strings.EqualFold(given.Format, pack.Wheel):
+		return fmt.Sprint(start, " ", target.Name, " ", tree.Libc, " ", tree.MacOSVersion)
+	case given.Label != "":
+		return fmt.Sprint(start, " ", given.Format == "" && target.OS.PlainFiles)
+	}
+	return ""
+}
+
+// Planned resolves the target as a machine that can build it would.
+func (t *Target) Planned() spec.Resolved {
 	host := platform.Default.Name
 	if t.Build.UsesSystemToolchain() {
 		host = t.unchecked().PlatformName
@@ -124,12 +155,18 @@ func (t *Target) planned() spec.Resolved {
 
 // PlannedManifest has what a tree's manifest will say about its target, before the tree is built.
 func (t *Target) PlannedManifest() manifest.Manifest {
-	r := t.planned()
+	r := t.Planned()
 	m := manifest.Manifest{Request: t.Command.Record(r.Build), Toolchain: manifest.Toolchain{Name: r.Tools.Name}}
 	if r.Tools.Pinned() || r.UsesSDK() {
 		m.Minimum = &manifest.Minimum{}
 	}
 	return m
+}
+
+// CheckBindings is Check for the bindings alone.
+func (p *Project) CheckBindings() error {
+	bindings := slices.DeleteFunc(slices.Clone(p.Targets), func(t Target) bool { return t.Tree == nil })
+	return (&Project{Path: p.Path, Targets: bindings}).Check()
 }
 
 // HasRelease reports whether a build of all targets ends with ReleaseDir.

@@ -20,7 +20,9 @@ func Schema() ([]byte, error) {
 	}
 	anyTarget := properties(allOptions())
 	anyTarget[buildKey] = object{"description": "What to build: a command's name after build-.", "enum": buildNames()}
-	anyTarget[runnerKey] = object{"description": "A macOS runner, on which CI builds the target with Xcode.", "type": "string"}
+	anyTarget[runnerKey] = object{
+		"description": "A macOS runner, on which CI builds the target with Xcode.", "type": "string",
+	}
 	anyTarget[matrixKey] = object{
 		"description": "Keys with a list of values. Each combination is a target of its own.",
 		"type":        "object", "additionalProperties": object{"type": "array", "minItems": 1},
@@ -28,15 +30,17 @@ func Schema() ([]byte, error) {
 	var byBuild []any
 	for _, command := range targetCommands() {
 		name := object{"const": strings.TrimPrefix(command.Name, commandPrefix)}
+		keys := append(keysOf(optionsOf(command)), buildKey, runnerKey, matrixKey)
 		byBuild = append(byBuild, object{
 			"if":   object{"properties": object{buildKey: name}, "required": []string{buildKey}},
-			"then": object{"propertyNames": object{"enum": append(keysOf(optionsOf(command)), buildKey, runnerKey, matrixKey)}},
+			"then": object{"propertyNames": object{"enum": keys}},
 		})
 	}
 	settings := object{"$ref": "#/definitions/settings"}
+	inherited := object{"propertyNames": object{"not": object{"enum": []string{runnerKey, matrixKey}}}}
 	schema := table(object{
 		sourcesKey:  table(sources),
-		defaultsKey: settings,
+		defaultsKey: object{"allOf": []any{settings, inherited}},
 		bindingsKey: tablesOfTrees(bindingOptions()),
 		packagesKey: tablesOfTrees(packageOptions()),
 		targetsKey: object{
@@ -58,7 +62,9 @@ func table(properties object) object {
 
 func tablesOfTrees(options []spec.Option) object {
 	keys := properties(options)
-	keys[treesKey] = object{"description": "The targets to make it of. Default: all trees", "type": []string{"array", "string"}}
+	keys[treesKey] = object{
+		"description": "The targets to make it of. Default: all trees", "type": []string{"array", "string"},
+	}
 	return object{"type": "object", "additionalProperties": table(keys)}
 }
 

@@ -63,6 +63,9 @@ func (t *Target) setRunner(entry node) {
 		entry.failf("%.64q is not a runner's label: give one such as macos-15", t.Runner)
 	case !t.unchecked().UsesSDK():
 		entry.failf("a runner builds with Xcode: add platform = %q, or drop it", platform.DarwinArm64.Name)
+	case t.unchecked().Platform().Halves != nil:
+		entry.failf("a runner builds for its own processor: choose the platform %s or %s, or drop it",
+			platform.DarwinArm64.Name, platform.DarwinAMD64.Name)
 	case strings.EqualFold(t.Build.Toolchain, spec.Locked):
 		entry.failf("a runner builds with Xcode, and not with the locked toolchain: drop one of the two")
 	}
@@ -85,6 +88,15 @@ func (t *Target) sourcePrefix(engineName string) (string, bool) {
 func (t *Target) unchecked() spec.Resolved {
 	r, _ := registry.Resolve(t.Command, t.Build, spec.Unchecked(platform.Default.Name), nil)
 	return r
+}
+
+// CheckRunner refuses a target that names a runner on a machine of another kind.
+func (t *Target) CheckRunner(host spec.Host) (problems spec.Problems) {
+	if t.Runner != "" && t.unchecked().PlatformName != host.Platform {
+		problems.Addf(runnerKey, "the target needs Xcode on %s: build it there and pass its output with --built, "+
+			"or name only the other targets", t.unchecked().PlatformName)
+	}
+	return problems
 }
 
 // Resolve checks the target. call is the command that builds the project, which has the options of this run.
@@ -113,6 +125,10 @@ func (t *Target) Resolve(call spec.Call, host spec.Host) (spec.Resolved, spec.Pr
 
 // problemsEverywhere returns nothing if some machine that has the target's files could build it.
 func (t *Target) problemsEverywhere() spec.Problems {
+	if t.Runner != "" {
+		_, problems := t.Resolve(spec.Call{}, spec.Unchecked(t.unchecked().PlatformName))
+		return problems
+	}
 	_, problems := t.Resolve(spec.Call{}, spec.Unchecked(platform.Default.Name))
 	for _, host := range platform.All {
 		if len(problems) == 0 || !t.Build.UsesSystemToolchain() {

@@ -83,6 +83,11 @@ func planOf(t *testing.T, text string) string {
 	return plan
 }
 
+func targetCommands() []engine.Command {
+	isBinding := func(command engine.Command) bool { return command.Name == engine.BindingCommand }
+	return slices.DeleteFunc(slices.Clone(registry.Builds), isBinding)
+}
+
 func targetOf(command engine.Command) string {
 	return "[targets.a]\nbuild = '" + strings.TrimPrefix(command.Name, "build-") + "'\n"
 }
@@ -90,7 +95,7 @@ func targetOf(command engine.Command) string {
 func TestEachKeyHasTheEffectOfItsFlagInEachTable(t *testing.T) {
 	var keys []string
 	hasEffect := map[string]bool{}
-	for _, command := range registry.Builds {
+	for _, command := range targetCommands() {
 		for _, option := range command.Options {
 			isOfRun := func(o spec.Option) bool { return o.Name == option.Name }
 			if option.Field == nil || slices.ContainsFunc(spec.RunOptions, isOfRun) {
@@ -121,7 +126,7 @@ func TestEachKeyHasTheEffectOfItsFlagInEachTable(t *testing.T) {
 
 func TestEachKeyOfASourceReachesEachTargetOfThatEngine(t *testing.T) {
 	stackPrefixes := map[string]string{"llama": "llama-", "whisper": "whisper-", "stable-diffusion": "sd-"}
-	for _, command := range registry.Builds {
+	for _, command := range targetCommands() {
 		target := targetOf(command)
 		before := planOf(t, target)
 		p, err := project.Read("kiln.toml", strings.NewReader(target))

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -114,6 +115,7 @@ func matrixTargets(ctx context.Context, front FrontEnd, run spec.Run, problems *
 		return nil, false, err
 	}
 	for _, target := range p.Targets {
+		// The last job builds the bindings, so their mistakes are looked for now.
 		if target.Tree != nil {
 			continue
 		}
@@ -123,7 +125,7 @@ func matrixTargets(ctx context.Context, front FrontEnd, run spec.Run, problems *
 			Runner: target.Runner, command: target.Command.Command,
 		})
 	}
-	return jobs, p.HasRelease(), checkPackages(p)
+	return jobs, p.HasRelease(), cmp.Or(p.CheckBindings(), checkPackages(p))
 }
 
 func listedTargets(text string, problems *spec.Problems) []matrixJob {

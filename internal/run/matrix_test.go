@@ -31,6 +31,7 @@ func TestMatrixSplitsTheTargetsByTheirShards(t *testing.T) {
 	const cuda = `[{"name": "cuda-12.9", "build": "build-stack --cmake-args \"-DA=b: c\"",
 		"call": "build-stack --cmake-args '-DA=b: c'", "dir": "", "shards": 16}]`
 	assert.JSONEq(t, `{"names": "cpu\ncuda-12.9", "shards": [], "sharded": `+cuda+`, "joins": `+cuda+`,
+		"native": [], "release": false,
 		"whole": [{"name": "cpu", "build": "build-ggml", "call": "build-ggml", "dir": "", "shards": 1}]}`, text)
 }
 

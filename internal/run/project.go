@@ -110,15 +110,22 @@ func BuildProject(ctx context.Context, front FrontEnd, call spec.Call) error {
 		return all.Err()
 	}
 	fmt.Fprint(os.Stderr, "\n", all.Table())
-	if all.Err() != nil || !p.HasRelease() || len(call.Run.Project.Targets) > 0 || call.Build.IsPartial() {
+	if !p.HasRelease() || call.Build.IsPartial() {
 		return all.Err()
 	}
-	return front.Release(ctx, filepath.Join(call.Run.Output, project.ReleaseDir), packCalls(p, paths))
+	if all.Err() != nil || len(call.Run.Project.Targets) > 0 {
+		noteOldRelease(ctx, front, call.Run.Output)
+		return all.Err()
+	}
+	return release(ctx, front, p, paths, call.Run.Output)
 }
 
 func checkTarget(ctx context.Context, front FrontEnd, target project.Target, call spec.Call, paths outputs) (
 	Job, error,
 ) {
+	if problems := target.CheckRunner(front.Host(ctx)); problems != nil {
+		return Job{}, problems.Err()
+	}
 	if target.Tree != nil {
 		target.Build.Tree = spec.Directory(paths[target.Tree.Name])
 	}

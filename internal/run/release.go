@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"dagger/kiln/internal/output/manifest"
+	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/project"
 	"dagger/kiln/internal/spec"
 )
@@ -32,7 +33,7 @@ func locateOutputs(ctx context.Context, front FrontEnd, targets []project.Target
 	return paths, isBuilt, err
 }
 
-// checkBuilt refuses an output of --built that is from other options, or from other commits than the lock's.
+// checkBuilt refuses an output of --built that is from other options, patches or commits than the target's.
 func checkBuilt(ctx context.Context, front FrontEnd, target project.Target, dir string, lock *project.Lock) error {
 	m, err := ReadManifest(ctx, front, filepath.Join(dir, manifest.Path))
 	if err != nil {
@@ -41,16 +42,34 @@ func checkBuilt(ctx context.Context, front FrontEnd, target project.Target, dir 
 	if target.Command.Wheels {
 		return nil // nothing is made of it
 	}
-	planned := target.PlannedManifest().Request
-	if planned.GPUArchs == nil {
-		planned.GPUArchs = m.Request.GPUArchs // the compiler chose them
+	planned := target.PlannedManifest()
+	if planned.Request.GPUArchs == nil {
+		planned.Request.GPUArchs = m.Request.GPUArchs // the compiler chose them
 	}
-	if !manifest.SameRequest(planned, m.Request) {
+	if !manifest.SameRequest(planned.Request, m.Request) || planned.Toolchain.Name != m.Toolchain.Name {
 		return fmt.Errorf("%s was built with other options than the target has now: build it again", dir)
 	}
 	for _, commit := range lock.Commits(target) {
 		if !slices.ContainsFunc(m.Sources, func(source manifest.Source) bool { return source.Commit == commit }) {
 			return fmt.Errorf("%s is not from the lock's commit %.12s: build it again", dir, commit)
+		}
+	}
+	return checkBuiltSources(front, target.Planned(), dir, m.Sources)
+}
+
+func checkBuiltSources(front FrontEnd, r spec.Resolved, dir string, sources []manifest.Source) error {
+	for _, checkout := range r.Checkouts {
+		i := slices.IndexFunc(sources, func(source manifest.Source) bool { return source.Name == checkout.Title })
+		if i < 0 || (sources[i].Repo == "") != (checkout.Repo == "") {
+			return fmt.Errorf("%s is from another source of %s than the target has now: build it again",
+				dir, checkout.Title)
+		}
+		differ, err := front.PatchesDiffer(r.Source(checkout.Engine).Patches, sources[i].Patches)
+		if err != nil {
+			return err
+		}
+		if differ {
+			return fmt.Errorf("%s was built with other patches than the target has now: build it again", dir)
 		}
 	}
 	return nil
@@ -69,6 +88,24 @@ func checkPackages(p *project.Project) error {
 		return nil
 	}
 	return problems
+}
+
+// release writes the files to upload.
+func release(ctx context.Context, front FrontEnd, p *project.Project, paths outputs, output string) error {
+	for _, target := range p.Targets {
+		if target.Command.Wheels && target.Tree == nil {
+			plan.PrintNotices(fmt.Sprintf("%s is not in %s: its files in %s are packages already, so upload them too",
+				target.Name, project.ReleaseDir, paths[target.Name]))
+		}
+	}
+	return front.Release(ctx, filepath.Join(output, project.ReleaseDir), packCalls(p, paths))
+}
+
+func noteOldRelease(ctx context.Context, front FrontEnd, output string) {
+	if output != "" && front.Host(ctx).Contains(spec.Directory(output), project.ReleaseDir) {
+		plan.PrintNotices(filepath.Join(output, project.ReleaseDir) +
+			" is from an earlier run: only a successful `kiln build` that names no target writes it")
+	}
 }
 
 // packCalls returns the calls of PackageCommand that write a project's release.

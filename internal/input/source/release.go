@@ -20,7 +20,8 @@ func (g Git) NewestTag(ctx context.Context, repo string, pattern *regexp.Regexp)
 	}
 	tag := newestTag(listing, pattern)
 	if tag == "" {
-		return "", fmt.Errorf("%s has no tag of a release: give a branch or a commit in place of %s", repo, LatestRelease)
+		return "", fmt.Errorf("%s has no tag of a release: give a branch or a commit in place of %s",
+			repo, LatestRelease)
 	}
 	return tagsPrefix + tag, nil
 }

@@ -73,10 +73,13 @@ func (h *headers) stage(libraries []promise) error {
 // stagePrivate adds the headers in src/ as helpers of the engine's main library.
 func (h *headers) stagePrivate(library *cmake.Target) error {
 	const dir = "src"
-	names, err := fs.Glob(h.source, dir+"/*.h")
+	names, err := fs.Glob(h.source, dir+"/*.h*")
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return !slices.Contains([]string{".h", ".hpp"}, path.Ext(name)) || files.IsEditorFile(name) || h.public[name]
+	})
 	h.needed[library] = append(h.needed[library], dir)
 	seen := map[string]bool{}
-	for _, name := range slices.DeleteFunc(names, files.IsEditorFile) {
+	for _, name := range names {
 		err = cmp.Or(err, h.stageHelper(name, library, seen))
 	}
 	return err

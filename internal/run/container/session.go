@@ -96,6 +96,11 @@ func (s *session) Release(ctx context.Context, dir string, calls []spec.Run) err
 	return explain(s.engine.Sync(ctx, c))
 }
 
+// PatchesDiffer implements run.FrontEnd. Only a step can load a directory of patches.
+func (*session) PatchesDiffer(given spec.Paths, recorded []manifest.Patch) (bool, error) {
+	return len(given) == 0 && len(recorded) > 0, nil
+}
+
 // ReadOriginal implements run.FrontEnd. The audit compares an output's files with its manifest.
 func (s *session) ReadOriginal(ctx context.Context, options spec.Run) (manifest.Manifest, []string, error) {
 	if (options.Tree == "") == (options.Reproduce.Manifest == "") {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"regexp"
 	"time"
 
@@ -74,6 +75,9 @@ func (p *Pin) LookUp(ctx context.Context, env plan.Env, log *proc.Log, f source.
 	if err != nil {
 		return source.Origin{}, err
 	}
+	if target != p.target() {
+		log.Printf("the newest release is %s", path.Base(target))
+	}
 	log.Printf("%s of %s is %s", p.Ref, p.Repo, commit)
 	origin := source.Origin{Name: title(p.Engine), Repo: p.Repo, Ref: p.Ref, Commit: commit, Tags: p.Tags}
 	origin.RecordedAs = p.RecordedAs
@@ -104,7 +108,13 @@ func (p *Pin) Commands(_ context.Context, dry *plan.DryRun) (plan.Script, error)
 	if p.moves() {
 		origin.Commit = plan.UnknownCommit
 		script.Comment = "look up " + plan.UnknownCommit
-		script.Commands = append(script.Commands, gitCommand(source.ResolveArgs(p.Repo, p.Ref)))
+		ref := p.Ref
+		if ref == source.LatestRelease {
+			ref = "TAG"
+			script.Comment = "find the newest release's " + ref + "; " + script.Comment
+			script.Commands = append(script.Commands, gitCommand(source.TagsArgs(p.Repo)))
+		}
+		script.Commands = append(script.Commands, gitCommand(source.ResolveArgs(p.Repo, ref)))
 	}
 	if p.versionTags() != nil {
 		script.Comment += "; list the commit's tags, for the version"
