@@ -84,7 +84,8 @@ func TestDistHasOnlyTheFilesOfTheLastRelease(t *testing.T) {
 	assert.Contains(t, log, "out/dist/notes.txt is not part of this release")
 	want = append(want, wheel("1.1"), "notes.txt")
 	assert.Equal(t, want, testkit.List(t, b.path("out", "dist")))
-	assert.Equal(t, 3, strings.Count(cmd("sha256sum", "--check", "SHA256SUMS").in(b.path("out", "dist")).run(t), ": OK"))
+	checked := cmd("sha256sum", "--check", "SHA256SUMS").in(b.path("out", "dist")).run(t)
+	assert.Equal(t, 3, strings.Count(checked, ": OK"))
 	sums := testkit.Read(t, b.dir, "out", "dist", "SHA256SUMS")
 
 	b.edit(t, "[packages.libs]", "[packages.other]\nname = 'acme'\ntrees = 'linux-no-shared'\nruntime-only = true\n"+
@@ -142,5 +143,5 @@ func TestPrivateHeadersLetAProgramCallGGMLsPrivateFunctions(t *testing.T) {
 		#include "ggml-impl.h"
 		#include "llama-impl.hpp"
 		int main(void) { printf("%d %d\n", ggml_answer(), LLAMA_IMPL); }`}), "main.c")
-	consumer{tree: tree}.expect(t, "42 7", program, "llama")
+	consumer{tree: tree}.expect(t, "42 7", program, "llama", "ggml")
 }

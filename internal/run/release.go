@@ -64,6 +64,9 @@ func checkBuiltSources(front FrontEnd, r spec.Resolved, dir string, sources []ma
 			return fmt.Errorf("%s is from another source of %s than the target has now: build it again",
 				dir, checkout.Title)
 		}
+		if checkout.Repo == "" {
+			plan.PrintNotices(dir + " is taken as it is: its source directory is not compared with today's")
+		}
 		differ, err := front.PatchesDiffer(r.Source(checkout.Engine).Patches, sources[i].Patches)
 		if err != nil {
 			return err

@@ -87,7 +87,8 @@ func (s *session) Release(ctx context.Context, dir string, calls []spec.Run) err
 	for _, call := range calls {
 		var mounts []Mount
 		for _, tree := range call.Trees {
-			mounts = append(mounts, Mount{path.Join(inputDir, tree), s.given(ctx, spec.Input{Name: spec.TreeInput, Path: tree})})
+			given := s.given(ctx, spec.Input{Name: spec.TreeInput, Path: tree})
+			mounts = append(mounts, Mount{path.Join(inputDir, tree), given})
 		}
 		c = command(&Container{From: c}, run.PackageCommand, spec.Call{Run: call})
 		c.Mounts = mounts
