@@ -998,7 +998,7 @@ func (k *Kiln) BuildLibtorch(
 	})
 }
 
-// Build your own Python or Node.js binding against a tree, as wheels or npm packages
+// Build your own binding against a tree, as wheels or npm packages
 //
 // +cache="session"
 func (k *Kiln) BuildBinding(
@@ -1487,7 +1487,7 @@ func (k *Kiln) Pack(
 	})
 }
 
-// Compare two outputs: what breaks a binding, commits, options, libraries and symbols
+// Compare two outputs, with what breaks a binding first
 func (k *Kiln) Diff(
 	ctx context.Context,
 	// The earlier output.

@@ -45,7 +45,7 @@ var (
 	}
 	DiffCommand = spec.Command{
 		Name:    "diff",
-		Summary: "Compare two outputs: what breaks a binding, commits, options, libraries and symbols",
+		Summary: "Compare two outputs, with what breaks a binding first",
 		Example: `  kiln diff old/linux out/linux
   kiln diff acme-1.1.0-linux.tar.gz out/linux`,
 		Options: spec.DiffOptions,

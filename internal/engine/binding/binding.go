@@ -39,7 +39,7 @@ func commands(engine.Engine, engine.Catalog) []engine.Command {
 	return []engine.Command{{
 		Command: spec.Command{
 			Name:    engine.BindingCommand,
-			Summary: "Build your own Python or Node.js binding against a tree, as wheels or npm packages",
+			Summary: "Build your own binding against a tree, as wheels or npm packages",
 			Example: `  kiln build-binding --source python --tree out/windows --python 3.12,3.13 -o dist
   kiln build-binding --source node --tree out/linux --node -o dist`,
 			Options: slices.Concat(spec.OutputOptions, spec.BindingOptions(engine.BindingName), spec.CompilerOptions,
