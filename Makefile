@@ -7,10 +7,11 @@ SCCACHE := $(KILN_DEV_DIR)/sccache-0.11.0
 MINGW := $(KILN_DEV_DIR)/mingw-ucrt
 WINDOWS_PYTHON := $(KILN_DEV_DIR)/python-windows
 WINDOWS_NODE := $(KILN_DEV_DIR)/node-windows
+RUST := $(KILN_DEV_DIR)/rust-1.94.0
 HEAVY_TOOLS := gdb lld mold wine wine64 gcc-mingw-w64-x86-64-win32 musl-tools
 
 .PHONY: test test-heavy test-all test-dagger test-pytorch test-pytorch-macos test-inputs test-client test-mingw
-.PHONY: test-windows-interpreters fuzz golden bench bench-cuda bench-shards lint generate lock ggml
+.PHONY: test-windows-interpreters test-rust fuzz golden bench bench-cuda bench-shards lint generate lock ggml
 
 # More tests at once than a runner has cores, since installs and CMake keep only one busy.
 test: test-inputs
@@ -21,7 +22,7 @@ test-heavy: test-inputs test-mingw test-windows-interpreters
 	.ci/scripts/test-tools.sh --bindings $(HEAVY_TOOLS)
 	go test -count=1 -parallel=4 -timeout=1h -run=^TestHeavy $(TESTFLAGS) ./internal/e2e
 
-test-all: test-inputs test-client test-mingw test-windows-interpreters
+test-all: test-inputs test-client test-mingw test-windows-interpreters test-rust
 	.ci/scripts/test-tools.sh --bindings $(HEAVY_TOOLS) libvulkan-dev mesa-vulkan-drivers ocl-icd-opencl-dev bubblewrap mmdebstrap
 	.ci/scripts/rocm-root.sh "$(KILN_DEV_DIR)/rocm-root"
 	go test -count=1 -timeout=8h -tags=slow $(TESTFLAGS) ./...
@@ -86,6 +87,12 @@ test-windows-interpreters:
 	  micromamba create -y -q -p "$(WINDOWS_PYTHON)" --platform win-64 --override-channels -c conda-forge python=3.11
 	test -f "$(WINDOWS_NODE)/node.exe" || \
 	  micromamba create -y -q -p "$(WINDOWS_NODE)" --platform win-64 --override-channels -c conda-forge nodejs=22
+
+# A Rust with standard libraries for other targets.
+test-rust:
+	test -x "$(RUST)/bin/cargo" || \
+	  micromamba create -y -q -p "$(RUST)" --override-channels -c conda-forge rust=1.94.0 \
+	    rust-std-aarch64-unknown-linux-gnu=1.94.0 rust-std-aarch64-apple-darwin=1.94.0
 
 lint:
 	test -x "$(LINTERS)/bin/shellcheck" || \

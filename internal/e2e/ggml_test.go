@@ -16,10 +16,10 @@ var ggmlVersions = []string{"1.1.1", "0.17.0"}
 // This test is not parallel, so that later tests find ggml's objects in ccache.
 func TestGGMLPassesItsOwnTestsFromAMovedTree(t *testing.T) { checkRealGGML(t, "1.1.1") }
 
-func checkRealGGML(t *testing.T, version string) {
+func checkRealGGML(t *testing.T, version string) (tree string) {
 	t.Helper()
 	source := realGGML(t, version)
-	tree, _ := kiln("build-ggml", "--source", source).build(t)
+	tree, _ = kiln("build-ggml", "--source", source).build(t)
 	checkTree(t, tree)
 	c := consumer{tree: tree}
 	assert.Equal(t, []string{"ggml", "ggml-base", "ggml-cpu"}, c.libraries(t))
@@ -35,6 +35,7 @@ func checkRealGGML(t *testing.T, version string) {
 	symbols := cmd("readelf", "--syms", "--wide", filepath.Join(tree, "lib", "libggml-cpu.a")).run(t)
 	assert.Regexp(t, `FUNC +GLOBAL +HIDDEN +\d+ llamafile_sgemm\n`, symbols,
 		"llama.cpp's kernels, with hidden visibility")
+	return tree
 }
 
 func countMatches(pattern, code string) int {

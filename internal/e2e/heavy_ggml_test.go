@@ -7,7 +7,9 @@ import (
 )
 
 // This test is not parallel, so that later tests find ggml's objects in ccache.
-func TestHeavyOlderGGMLPassesItsOwnTestsFromAMovedTree(t *testing.T) { checkRealGGML(t, "0.17.0") }
+func TestHeavyOlderGGMLPassesItsOwnTestsFromAMovedTree(t *testing.T) {
+	checkBreaksSince(t, checkRealGGML(t, "0.17.0"))
+}
 
 func TestHeavyLlamaConsumerLinksEveryLibraryOnRealGGML(t *testing.T) {
 	old, current := realGGML(t, "0.17.0"), realGGML(t, "1.1.1")

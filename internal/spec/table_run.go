@@ -123,7 +123,7 @@ var ShellOptions = []Option{
 	projectFile,
 	{
 		Name: built.Name, RunField: built.RunField, CommandLineOnly: true,
-		Help: "With --target, the directory that `kiln build` wrote.", Default: DefaultBuilt,
+		Help: "With --target, the directory in which the targets were built.", Default: DefaultBuilt,
 	},
 }
 

@@ -29,7 +29,9 @@ type declarations struct {
 }
 
 // compareDeclarations returns the changes that break a binding, and then the additions and any gaps.
-func compareDeclarations(ctx context.Context, before, after output, compiler Compiler) (breaking, other []string, err error) {
+func compareDeclarations(
+	ctx context.Context, before, after output, compiler Compiler,
+) (breaking, other []string, err error) {
 	oldHeaders, _ := headers(ctx, before)
 	newHeaders, _ := headers(ctx, after)
 	isSame := maps.Equal(oldHeaders, newHeaders) && before.Request.Platform == after.Request.Platform
@@ -112,8 +114,11 @@ func (o output) readDeclarations(ctx context.Context, compiler proc.Command) (d 
 		return d, err
 	}
 	// Debug information has no entry for a function that is only declared, but has one for a pointer to it.
+	// The namespace answers for a symbol whose name the headers use only for something else, such as a parameter.
+	code += "\nnamespace kiln_undeclared {}\nusing namespace kiln_undeclared;"
 	for _, name := range functions {
-		code += fmt.Sprintf("\ndecltype(&%s) %s%[1]s;", name, probePrefix)
+		code += fmt.Sprintf("\nnamespace kiln_undeclared { extern char %s; }\ndecltype(&::%[1]s) %s%[1]s;",
+			name, probePrefix)
 	}
 	object := filepath.Join(scratch, "headers.o")
 	if _, err := compile(code, "-c", "-gdwarf-4", "-fno-eliminate-unused-debug-types", "-o", object); err != nil {

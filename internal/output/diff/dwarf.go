@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"debug/dwarf"
 	"fmt"
 	"strings"
@@ -27,7 +28,10 @@ func describeDWARF(data *dwarf.Data, dir string) (facts, error) {
 		if err != nil || entry == nil {
 			return found, err
 		}
-		entries.SkipChildren()
+		// In C, a type that is defined in a struct is not local to it.
+		if entry.Tag != dwarf.TagStructType && entry.Tag != dwarf.TagUnionType {
+			entries.SkipChildren()
+		}
 		name, _ := entry.Val(dwarf.AttrName).(string)
 		file, _ := entry.Val(dwarf.AttrDeclFile).(int64)
 		isPublic := file > 0 && int(file) < len(sources) && strings.Contains(sources[file].Name, dir)
@@ -51,9 +55,18 @@ func describeDWARF(data *dwarf.Data, dir string) (facts, error) {
 func (f facts) addFunction(data *dwarf.Data, name string, offset dwarf.Offset) error {
 	probe, err := data.Type(offset)
 	if pointer, isPointer := probe.(*dwarf.PtrType); isPointer {
-		f["function "+name] = spell(pointer.Type)
+		if function, isFunction := underlying(pointer.Type).(*dwarf.FuncType); isFunction {
+			f["function "+name] = spell(function)
+		}
 	}
 	return err
+}
+
+func underlying(described dwarf.Type) dwarf.Type {
+	if alias, isAlias := described.(*dwarf.TypedefType); isAlias {
+		return underlying(alias.Type)
+	}
+	return described
 }
 
 func (f facts) addType(data *dwarf.Data, offset dwarf.Offset) error {
@@ -93,11 +106,14 @@ func (f facts) addStruct(name string, t *dwarf.StructType) {
 }
 
 func spellField(field *dwarf.StructField) string {
-	text := fmt.Sprintf("%s at offset %d", spell(field.Type), field.ByteOffset)
-	if field.BitSize > 0 {
-		text += fmt.Sprintf(", %d bits at %d", field.BitSize, field.DataBitOffset+field.BitOffset)
+	if field.BitSize == 0 {
+		return fmt.Sprintf("%s at offset %d", spell(field.Type), field.ByteOffset)
 	}
-	return text
+	first := field.DataBitOffset
+	if field.ByteSize > 0 { // the older form counts from the highest bit of a word
+		first = 8*(field.ByteOffset+field.ByteSize) - field.BitOffset - field.BitSize
+	}
+	return fmt.Sprintf("%d bits of %s at bit %d", field.BitSize, spell(field.Type), first)
 }
 
 // spell writes a type as C does, with names in place of definitions. It leaves out const, which no binding depends on.
@@ -108,7 +124,11 @@ func spell(described dwarf.Type) string {
 	case *dwarf.QualType:
 		return spell(t.Type)
 	case *dwarf.PtrType:
-		return spell(t.Type) + " *"
+		return strings.Replace(spell(t.Type)+" *", "* *", "**", 1)
+	case *dwarf.IntType:
+		return spellInteger(t.Name, "int", t.ByteSize)
+	case *dwarf.UintType:
+		return spellInteger(t.Name, "uint", t.ByteSize)
 	case *dwarf.ArrayType:
 		return fmt.Sprintf("%s[%d]", spell(t.Type), t.Count)
 	case *dwarf.EnumType:
@@ -118,7 +138,7 @@ func spell(described dwarf.Type) string {
 		for _, parameter := range t.ParamType {
 			parameters = append(parameters, spell(parameter))
 		}
-		return spell(t.ReturnType) + " (" + strings.Join(parameters, ", ") + ")"
+		return spell(t.ReturnType) + " (" + cmp.Or(strings.Join(parameters, ", "), "void") + ")"
 	case *dwarf.StructType:
 		if t.StructName != "" {
 			return t.Kind + " " + t.StructName
@@ -130,4 +150,12 @@ func spell(described dwarf.Type) string {
 		return t.Kind + " {" + strings.Join(fields, "; ") + "}"
 	}
 	return described.String()
+}
+
+// spellInteger goes by size, because compilers spell short and long differently, and long depends on the platform.
+func spellInteger(name, kind string, size int64) string {
+	if strings.Contains(name, "long") || strings.Contains(name, "short") {
+		return fmt.Sprintf("%s%d_t", kind, 8*size)
+	}
+	return name
 }

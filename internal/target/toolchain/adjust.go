@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"dagger/kiln/images"
 	"dagger/kiln/internal/sys/files"
@@ -33,8 +34,11 @@ func (p Packages) extrasDir() string {
 	case facts.Role == images.MacOSCXXLibrary:
 		return "extras/macos-libcxx"
 	}
-	return path.Join("extras", p.Lock.Name)
+	return p.ownExtrasDir()
 }
+
+// ownExtrasDir has the files that the lock shares with no other.
+func (p Packages) ownExtrasDir() string { return path.Join("extras", p.Lock.Name) }
 
 // extra returns one of the lock's extra files.
 func (p Packages) extra(name string) []byte { return readExtra(path.Join(p.extrasDir(), name)) }
@@ -50,10 +54,13 @@ func readExtra(name string) []byte {
 
 // id identifies the packages together with their extra files.
 func (p Packages) id() string {
-	entries, _ := fs.ReadDir(extras, p.extrasDir()) // most locks have no extra files
 	id := p.Lock.ID()
-	for _, entry := range entries {
-		id = fmt.Sprintf("%s-%.6x", p.Lock.Name, sha256.Sum256(append([]byte(id), p.extra(entry.Name())...)))
+	for _, dir := range slices.Compact([]string{p.extrasDir(), p.ownExtrasDir()}) {
+		entries, _ := fs.ReadDir(extras, dir) // most locks have no extra files
+		for _, entry := range entries {
+			content := readExtra(path.Join(dir, entry.Name()))
+			id = fmt.Sprintf("%s-%.6x", p.Lock.Name, sha256.Sum256(append([]byte(id), content...)))
+		}
 	}
 	return id
 }

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"fmt"
@@ -16,8 +17,14 @@ import (
 
 // This file tells the build systems in `kiln toolchain` about the target.
 
-//go:embed buildsystems/meson.sh
-var mesonWrapper string
+var (
+	//go:embed buildsystems/meson.sh
+	mesonWrapper string
+	//go:embed buildsystems/meson-universal.sh
+	mesonRefusal string
+	//go:embed buildsystems/search.cmake
+	cmakeSearch string
+)
 
 // Shell is a toolchain that a user works in.
 type Shell struct {
@@ -36,19 +43,22 @@ const (
 // unset, because an earlier toolchain in the same shell may have set it.
 func (s Shell) Variables(dir cache.Dir) ([]string, error) {
 	contents := map[string]string{cmakeFile: s.cmakeToolchain(), mesonFile: s.mesonCross(), "bin/meson": mesonWrapper}
-	own := filepath.Join(dir.Toolchains(), fmt.Sprintf("shell-%.6x", sha256.Sum256(fmt.Append(nil, contents))))
+	if s.Target.Halves != nil {
+		contents["bin/meson"] = mesonRefusal
+	}
+	for name, text := range s.cgoFiles() {
+		contents[filepath.Join(cgoDir, name)] = text
+	}
+	anyShell := filepath.Join(dir.Toolchains(), "shell-")
+	own := fmt.Sprintf("%s%.6x", anyShell, sha256.Sum256(fmt.Append(nil, contents)))
 	for name, text := range contents {
 		write := func(prepared string) error { return files.Create(prepared, strings.NewReader(text), 0o755) }
 		if err := files.Swap(filepath.Join(own, name), write); err != nil {
 			return nil, err
 		}
 	}
-	system, processor, _ := strings.Cut(s.Target.Name, "/")
-	env := append(s.Tools.CompilerEnv(), "GOOS="+system, "CGO_ENABLED=1")
-	if s.Target.Halves == nil {
-		env = append(env, "GOARCH="+processor)
-	}
-	path := s.Tools.Path() + ":" + os.Getenv("PATH")
+	env := append(s.Tools.CompilerEnv(), s.goVariables(filepath.Join(own, cgoDir), anyShell)...)
+	path := strings.Join(slices.Insert(inherited("PATH", ":", anyShell), 0, s.Tools.Path()), ":")
 	if s.Tree != "" {
 		env = append(env, inFront("PKG_CONFIG_PATH", filepath.Join(s.Tree, "lib", "pkgconfig")),
 			inFront("CMAKE_PREFIX_PATH", s.Tree))
@@ -80,12 +90,10 @@ func (s Shell) cmakeToolchain() string {
 		fmt.Fprintf(&text, "if(NOT CMAKE_C_COMPILER MATCHES clang-cl)\n  set(%s [=[%s]=] CACHE STRING \"\")\nendif()\n",
 			name, value)
 	}
-	text.WriteString("# The builder's libraries are for another system.\n" +
-		"list(APPEND CMAKE_SYSTEM_IGNORE_PREFIX_PATH / /usr /usr/local)\n")
 	for _, root := range s.Tools.Roots {
 		fmt.Fprintf(&text, "list(APPEND CMAKE_SYSTEM_PREFIX_PATH [=[%s]=] [=[%[1]s/usr]=])\n", root)
 	}
-	return text.String()
+	return text.String() + cmakeSearch
 }
 
 func (s Shell) mesonCross() string {
@@ -100,20 +108,31 @@ func (s Shell) mesonCross() string {
 	if isForWindows(t.facts().Target) {
 		lines = append(lines, "windres = "+quote(t.bin(t.facts().Target+"-windres")))
 	}
+	if s.Target.AppleArchs != nil {
+		lines = append(lines, "objc = "+quote(t.CC), "objcpp = "+quote(t.CXX))
+	}
+	// Meson would take it that a program for musl runs on the builder.
+	lines = append(lines, "[properties]", "needs_exe_wrapper = true")
 	system, _, _ := strings.Cut(s.Target.Name, "/")
-	processor, _, _ := strings.Cut(append(slices.Clip(s.Target.Halves), s.Target)[0].RustTarget, "-")
+	processor, _, _ := strings.Cut(s.Target.RustTarget, "-")
 	return strings.Join(append(lines, "[host_machine]", "system = "+quote(system),
 		"cpu_family = "+quote(processor), "cpu = "+quote(processor), "endian = 'little'", ""), "\n")
 }
 
+// universalRustTarget is maturin's name. Cargo refuses it, where with no name it would build for the builder.
+const universalRustTarget = "universal2-apple-darwin"
+
 func (s Shell) cargoVariables() []string {
-	if s.Target.RustTarget == "" {
-		return []string{"CARGO_BUILD_TARGET"} // Cargo builds one half at a time
-	}
-	name := strings.ReplaceAll(s.Target.RustTarget, "-", "_")
-	return []string{
-		"CARGO_BUILD_TARGET=" + s.Target.RustTarget, "CARGO_TARGET_" + strings.ToUpper(name) + "_LINKER=" + s.Tools.CC,
+	env := []string{
+		"CARGO_BUILD_TARGET=" + cmp.Or(s.Target.RustTarget, universalRustTarget),
 		// Build scripts read these.
-		"AR_" + name + "=" + s.Tools.binutils + "ar", "HOST_CC=cc", "HOST_CXX=c++", "PKG_CONFIG_ALLOW_CROSS=1",
+		"HOST_CC=cc", "HOST_CXX=c++", "PKG_CONFIG_ALLOW_CROSS=1",
 	}
+	for _, target := range append(slices.Clip(s.Target.Halves), s.Target) {
+		if name := strings.ReplaceAll(target.RustTarget, "-", "_"); name != "" {
+			env = append(env, "CARGO_TARGET_"+strings.ToUpper(name)+"_LINKER="+s.Tools.CC,
+				"AR_"+name+"="+s.Tools.binutils+"ar")
+		}
+	}
+	return env
 }

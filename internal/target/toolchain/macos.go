@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"bytes"
 	"context"
 	"debug/macho"
 	"fmt"
@@ -66,7 +67,8 @@ func (p Packages) addAppleTools(ctx context.Context) error {
 	}
 	if len(facts.AppleArchs) > 1 {
 		// clang runs lipo to join the outputs for two processors.
-		if err := files.Symlink("llvm-lipo", p.bin("lipo")); err != nil {
+		lipo := readExtra(p.ownExtrasDir() + "/lipo.sh")
+		if err := files.Create(p.bin("lipo"), bytes.NewReader(lipo), 0o755); err != nil {
 			return err
 		}
 	}
