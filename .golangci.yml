@@ -9,7 +9,7 @@ linters:
       line-length: 120
       tab-width: 4
     misspell:
-      ignore-rules: [licence, licences]
+      ignore-rules: [licence, licences, rela]
     # Imports go one way, as docs/development.md shows. A "$" ends a package's path, and no "$" means all below it.
     depguard:
       rules:

@@ -123,7 +123,8 @@ func (p *packager) pack(ctx context.Context, dir string, written map[string]stri
 func (p *packager) claimNames(staged, tree string, written map[string]string) error {
 	names, err := files.List(os.DirFS(staged))
 	for _, name := range names {
-		isSameParent := filepath.Ext(name) == npm.Extension && haveSameContent(filepath.Join(staged, name), filepath.Join(p.output, name))
+		isSameParent := filepath.Ext(name) == npm.Extension &&
+			haveSameContent(filepath.Join(staged, name), filepath.Join(p.output, name))
 		if other := written[name]; other != "" && !isSameParent {
 			return fmt.Errorf("its package would replace %s, which is from %s: pack it with a --label of its own",
 				name, other)

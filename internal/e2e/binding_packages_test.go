@@ -76,7 +76,8 @@ func (b binding) checkBindings(t *testing.T) {
 
 	_, w := unpackWheel(t, dist, "acme_square-1.2.0-cp310-abi3-win_amd64.whl")
 	assert.Subset(t, testkit.List(t, w.Dir), []string{
-		"acme_square/_square.pyd", "acme_square/ggml-base-acme.dll", "acme_square-1.2.0.dist-info/licenses/ggml/LICENSE",
+		"acme_square/_square.pyd", "acme_square/ggml-base-acme.dll",
+		"acme_square-1.2.0.dist-info/licenses/ggml/LICENSE",
 	})
 	tree := readManifest(t, b.path("out", "windows"))
 	for _, language := range []string{"python", "node"} {
@@ -100,7 +101,8 @@ func (b binding) checkBindings(t *testing.T) {
 func buildBinding(t *testing.T, source string, treeFlags ...string) string {
 	t.Helper()
 	tree, _ := kiln("build-ggml", "--source", smallGGML()).withArgs(treeFlags...).build(t)
-	out, _ := kiln("build-binding", "--source", testdata("bindings", source), "--tree", tree, "--python", "3.11").build(t)
+	out, _ := kiln("build-binding", "--source", testdata("bindings", source), "--tree", tree, "--python", "3.11").
+		build(t)
 	return out
 }
 
@@ -135,7 +137,8 @@ func TestBindingThatCannotBeBuiltIsRefused(t *testing.T) {
 		"npm would refuse the name":        {"--source", node, "--package-name", "Acme"},
 	} {
 		out := filepath.Join(t.TempDir(), "out")
-		assert.Contains(t, finalError(t, kiln("build-binding", "--tree", static, "-o", out).withArgs(args...).fail(t)), want)
+		assert.Contains(t, finalError(t, kiln("build-binding", "--tree", static, "-o", out).withArgs(args...).fail(t)),
+			want)
 		assert.NoDirExists(t, out)
 	}
 	appendTo(t, static, "include/ggml.h", "// edited")

@@ -74,7 +74,8 @@ func checkSquare(t *testing.T, target, dir, want string) {
 		require.NoError(t, err)
 		defer file.Close()
 		assert.Equal(t, macho.CpuArm64, file.Cpu)
-		assert.Contains(t, macToolchain("darwin/arm64").withArgs("llvm-nm", "--defined-only", exe).run(t), " _ggml_mul\n")
+		assert.Contains(t, macToolchain("darwin/arm64").withArgs("llvm-nm", "--defined-only", exe).run(t),
+			" _ggml_mul\n")
 	}
 }
 
@@ -114,7 +115,8 @@ func TestToolchainOfATargetNeedsThatTargetsTree(t *testing.T) {
 	assert.Contains(t, toolchain.withArgs("macos").fail(t), "run `kiln build macos -o out`")
 	toolchain = kiln("toolchain", "--built", "trees", "--target").in(string(p))
 	assert.Equal(t, "0.1.0\n", toolchain.withArgs("macos", "--", "pkg-config", "--modversion", "ggml").run(t))
-	assert.Contains(t, toolchain.withArgs("macos", "--libc", "musl").fail(t), "--libc: the target chooses the toolchain")
+	assert.Contains(t, toolchain.withArgs("macos", "--libc", "musl").fail(t),
+		"--libc: the target chooses the toolchain")
 	assert.Contains(t, toolchain.withArgs("macso").fail(t), "macos")
 
 	require.NoError(t, os.Symlink("macos", filepath.Join(string(p), "trees", "arm64")))

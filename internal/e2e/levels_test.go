@@ -15,7 +15,7 @@ import (
 
 const x86Levels, armLevels = "baseline,avx2,avx512,amx", "baseline,dotprod,i8mm"
 
-// ggmlWithLevels is the small ggml with a file that reports which level's code runs. It is added as a patch would add it.
+// ggmlWithLevels is the small ggml with a file that reports which level's code runs. A patch could add it so.
 func ggmlWithLevels(t *testing.T) string {
 	t.Helper()
 	source := overlay(t, "ggml-small", "ggml-levels")
@@ -58,7 +58,8 @@ func checkX86Levels(t *testing.T, tree, exe string) {
 	checkHostLevels(t, cmd(exe).with(path))
 	checkRunsOnly(t, "baseline", cmd("qemu-x86_64", "-cpu", "Nehalem", exe).with(path))
 	// QEMU warns of the features that it cannot emulate.
-	checkRunsOnly(t, "avx2", cmd("qemu-x86_64", "-cpu", "Haswell,-pcid,-x2apic,-tsc-deadline,-hle,-invpcid,-rtm", exe).with(path))
+	checkRunsOnly(t, "avx2", cmd("qemu-x86_64", "-cpu", "Haswell,-pcid,-x2apic,-tsc-deadline,-hle,-invpcid,-rtm", exe).
+		with(path))
 }
 
 func checkArmLevels(t *testing.T, tree, exe string) {
@@ -82,7 +83,8 @@ func TestOneLibraryRunsOnlyTheBestOfItsLevels(t *testing.T) {
 	c.checkComplete(t)
 	exe := c.viaCMake(t, levelsConsumer(), "ggml")
 	checkX86Levels(t, tree, exe)
-	assert.Contains(t, cmd(exe).with("KILN_CPU_LEVEL=avx").fail(t), "KILN_CPU_LEVEL is avx, which this build does not have")
+	assert.Contains(t, cmd(exe).with("KILN_CPU_LEVEL=avx").fail(t),
+		"KILN_CPU_LEVEL is avx, which this build does not have")
 	assert.Contains(t, kiln("reproduce", tree, "--source", source, "--no-cache").run(t), "identical")
 }
 
@@ -98,7 +100,8 @@ func TestHeavyLevelsOnLinux(t *testing.T) {
 		})
 	}
 	t.Run("single library and other linkers", func(t *testing.T) {
-		tree, _ := kiln("build-ggml", "--source", ggmlWithLevels(t), "--cpu", x86Levels, "--single-library", "one").build(t)
+		tree, _ := kiln("build-ggml", "--source", ggmlWithLevels(t), "--cpu", x86Levels, "--single-library", "one").
+			build(t)
 		exe := filepath.Join(t.TempDir(), "consumer")
 		link := cmd("/usr/bin/gcc", levelsConsumer(), "-o", exe, "-I", filepath.Join(tree, "include"))
 		link.withArgs("-L", filepath.Join(tree, "lib"), "-lone").run(t)
@@ -125,7 +128,8 @@ func TestHeavyLevelsOnLinux(t *testing.T) {
 func TestHeavyLevelsOnWindows(t *testing.T) {
 	t.Parallel()
 	for _, kind := range []string{"--shared=false", "--shared"} {
-		tree, _ := kiln("build-ggml", "--source", ggmlWithLevels(t), "--cpu", x86Levels, kind).withArgs(forWindows...).build(t)
+		tree, _ := kiln("build-ggml", "--source", ggmlWithLevels(t), "--cpu", x86Levels, kind).withArgs(forWindows...).
+			build(t)
 		for _, c := range []consumer{windowsConsumer(t, tree), withMinGW(windowsConsumer(t, tree))} {
 			checkHostLevels(t, cmd(c.emulator...).withArgs(c.viaPkgConfig(t, levelsConsumer(), "ggml")))
 		}
@@ -136,7 +140,8 @@ func TestHeavyLevelsOnWindows(t *testing.T) {
 func TestHeavyEachHalfOfAUniversalStackHasItsLevels(t *testing.T) {
 	t.Parallel()
 	tree, log := kiln(stackFlags(t, ggmlWithLevels(t), "883")...).
-		withArgs("--platform", "darwin/universal", "--cpu", "i8mm,avx512,dotprod,avx2", "--single-library", "all").build(t)
+		withArgs("--platform", "darwin/universal", "--cpu", "i8mm,avx512,dotprod,avx2", "--single-library", "all").
+		build(t)
 	assert.Contains(t, log, "darwin/universal avx2,avx512,dotprod,i8mm")
 	checkTree(t, tree)
 	for arch, suffixes := range map[string][]string{"x86_64": {".avx2", ".avx512"}, "arm64": {".dotprod", ".i8mm"}} {
@@ -177,7 +182,8 @@ func TestAuditComparesTheLevelsWithTheManifest(t *testing.T) {
 	tree, _ := kiln("build-ggml", "--source", smallGGML(), "--cpu", "avx2,avx512").build(t)
 	naming := func(cpu string) func(*manifest.Manifest) { return func(m *manifest.Manifest) { m.Request.CPU = cpu } }
 	checkAuditCatches(t, tree, map[string]defect{
-		"fewer": {check: "cpu", finding: "no AMX instruction in its code for amx", editManifest: naming("avx2,avx512,amx")},
-		"more":  {check: "cpu", finding: "code for 2 CPU levels, which is more than", editManifest: naming("avx2")},
+		"fewer": {check: "cpu", finding: "no AMX instruction in its code for amx",
+			editManifest: naming("avx2,avx512,amx")},
+		"more": {check: "cpu", finding: "code for 2 CPU levels, which is more than", editManifest: naming("avx2")},
 	})
 }

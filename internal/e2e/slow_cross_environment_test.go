@@ -60,7 +60,8 @@ func TestUniversalToolchainBuildsBothHalvesOrAsksForOne(t *testing.T) {
 	p.shell("universal", "lipo -create -output /dev/null missing.o").run(t)
 
 	dir = p.build(t, "universal", "rust", withRust()+
-		"if cargo build 2>log; then exit 1; fi; grep universal2-apple-darwin log; cargo build --target aarch64-apple-darwin")
+		"if cargo build 2>log; then exit 1; fi; grep universal2-apple-darwin log; "+
+		"cargo build --target aarch64-apple-darwin")
 	checkSquare(t, "macos", filepath.Join(dir, "target", "aarch64-apple-darwin", "debug"), "")
 	dir = p.build(t, "universal", "go", `printf '// %s\n' "$PWD" >>main.go
 		if go build 2>log; then exit 1; fi; grep darwin/universal log; GOARCH=arm64 go build -o .`)

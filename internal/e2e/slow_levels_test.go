@@ -23,7 +23,8 @@ func checkGGMLsTests(t *testing.T, tree string, prefix ...string) {
 	assert.Contains(t, run("simple-ctx"), simpleCtxProduct)
 	// It compares the level's kernels with ggml's reference code.
 	assert.Regexp(t, `[1-9]\d* tests passed`,
-		run("test-backend-ops", "-b", "CPU", "-o", "MUL_MAT", "-p", `type_a=(q4_0|q4_K|q8_0|bf16),.*m=16,n=[1-9],k=256,bs=\[1,1\]`))
+		run("test-backend-ops", "-b", "CPU", "-o", "MUL_MAT", "-p",
+			`type_a=(q4_0|q4_K|q8_0|bf16),.*m=16,n=[1-9],k=256,bs=\[1,1\]`))
 }
 
 func ggmlWithTests(t *testing.T, version, cpu string, flags ...string) string {
@@ -78,7 +79,8 @@ func TestOneBinaryPassesGGMLsTestsAtEachLevel(t *testing.T) {
 		checkGGMLsTests(t, tree, slices.Concat([]string{"env", "KILN_CPU_LEVEL=i8mm"}, qemu("max"))...)
 	})
 	t.Run("windows", func(t *testing.T) {
-		checkEachHostLevel(t, ggmlWithTests(t, "1.1.1", some, slices.Concat(forWindows, []string{"--shared"})...), some, wine(t)...)
+		checkEachHostLevel(t, ggmlWithTests(t, "1.1.1", some, slices.Concat(forWindows, []string{"--shared"})...), some,
+			wine(t)...)
 	})
 }
 

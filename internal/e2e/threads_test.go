@@ -45,7 +45,8 @@ func TestEachEditOfGGMLFindsItsPlaceOrIsReported(t *testing.T) {
 		original := testkit.Read(t, source, pool)
 		require.NoError(t, recipe.Prepare(source, settings))
 		assert.Empty(t, recipe.Remarks(project, settings), version)
-		assert.Equal(t, 5, countMatches(`KILN_OPAQUE\w*\("`, testkit.Read(t, source, "src/ggml-cpu/llamafile/sgemm.cpp")))
+		assert.Equal(t, 5, countMatches(`KILN_OPAQUE\w*\("`,
+			testkit.Read(t, source, "src/ggml-cpu/llamafile/sgemm.cpp")))
 		assert.Equal(t, 1, countMatches(`KILN_OPAQUE\("`, testkit.Read(t, source, "src/ggml-cpu/arch/x86/repack.cpp")))
 
 		other := strings.ReplaceAll(original, "n_rounds", "rounds")

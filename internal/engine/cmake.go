@@ -14,8 +14,11 @@ import (
 // GGMLName is the name of the engine that the engines with OnGGML are built on.
 const GGMLName = "ggml"
 
-// BindingName is the name of the engine that stands for a user's binding, and BindingCommand builds one.
-const BindingName, BindingCommand = "binding", "build-binding"
+// BindingName is the name of the engine that stands for a user's binding.
+const BindingName = "binding"
+
+// BindingCommand builds a user's binding.
+const BindingCommand = "build-binding"
 
 // CMake is an engine that is built as a tree. It names only starting points: kiln asks the configured build what the
 // libraries link and include.

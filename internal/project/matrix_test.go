@@ -56,7 +56,7 @@ func TestAMistakeInAMatrixOrARunnerIsRefusedWithItsLine(t *testing.T) {
 		{mac + "runner = 'macos-15'\ntoolchain = 'locked'", ":4: a runner builds with Xcode, and not with"},
 	} {
 		_, err := Read("kiln.toml", strings.NewReader(c[0]))
-		assert.ErrorContains(t, err, "kiln.toml"+c[1], c[0])
+		require.ErrorContains(t, err, "kiln.toml"+c[1], c[0])
 	}
 	assert.False(t, fitsSchema(t, loadSchema(t), mac+"[defaults]\nrunner = 'macos-15'"))
 }

@@ -76,7 +76,7 @@ func TestAMistakeInAReleaseIsRefusedWithItsLine(t *testing.T) {
 		{"a.build = 'binding'", ":5: a binding has a table of its own: write [bindings.a]"},
 	} {
 		_, err := Read("kiln.toml", strings.NewReader(trees+c[0]))
-		assert.ErrorContains(t, err, "kiln.toml"+c[1], c[0])
+		require.ErrorContains(t, err, "kiln.toml"+c[1], c[0])
 	}
 	p := read(t, trees+"[bindings.a]\nsource = 'a'\npython = '2.7'\ntrees = 'linux'")
 	require.ErrorContains(t, p.CheckBindings(), "the target a-linux: --python")

@@ -19,7 +19,9 @@ func ToolchainFlags(ctx context.Context, front FrontEnd, call spec.Call) (spec.B
 		// Dagger passes its default.
 		isDefault := option.DaggerDefault != "" && call.Build.PlatformName == platform.Default.Name
 		if option.IsIn(&call) && !isDefault {
-			return spec.Build{}, UsageError{option.Flag() + ": the target chooses the toolchain: drop this, or --target"}
+			return spec.Build{}, UsageError{
+				option.Flag() + ": the target chooses the toolchain: drop this, or --target",
+			}
 		}
 	}
 	p, err := ReadProject(ctx, front, call.Run)

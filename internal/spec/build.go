@@ -248,7 +248,8 @@ type Wheels struct {
 	IndexURL      string `json:"indexURL,omitempty"`
 	TorchIndexURL string `json:"torchIndexURL,omitempty"`
 
-	// Node says that a binding is an addon for Node.js, and NPMPlatforms names the packages that its parent chooses from.
+	// Node says that a binding is an addon for Node.js, and NPMPlatforms names the packages that its parent chooses
+	// from.
 	Node         bool     `json:"node,omitempty"`
 	NPMPlatforms []string `json:"npmPlatforms,omitempty"`
 

@@ -230,8 +230,9 @@ var CodeOptions = []Option{
 		AnyCase: true,
 	},
 	{
-		Name:  "private-headers",
-		Help:  "Add the headers in src/ of ggml and each engine, such as ggml-impl.h, and export ggml's private functions.",
+		Name: "private-headers",
+		Help: "Add the headers in src/ of ggml and each engine, such as ggml-impl.h, " +
+			"and export ggml's private functions.",
 		Field: func(b *Build) any { return &b.PrivateHeaders },
 	},
 	keepWork,

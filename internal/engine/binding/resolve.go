@@ -19,7 +19,8 @@ func resolve(r *spec.Resolver) {
 	if r.Wheels.Node {
 		resolveNPMPlatforms(r)
 	} else {
-		r.Problems.CheckUnused(spec.Feature{Name: "Node.js", Flags: "--node"}, "--npm-platforms", r.Wheels.NPMPlatforms != nil)
+		r.Problems.CheckUnused(spec.Feature{Name: "Node.js", Flags: "--node"}, "--npm-platforms",
+			r.Wheels.NPMPlatforms != nil)
 		r.ResolvePythons(true)
 	}
 	resolveVersion(r)

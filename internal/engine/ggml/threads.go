@@ -34,7 +34,8 @@ var threadEdits = []edit{
 		`$0 kiln_wake_barrier(tp);`,
 	},
 	{
-		regexp.MustCompile(`(&tp->n_barrier_passed, memory_order_relaxed\) == n_passed\) \{\s*)ggml_thread_cpu_relax\(\);`),
+		regexp.MustCompile(
+			`(&tp->n_barrier_passed, memory_order_relaxed\) == n_passed\) \{\s*)ggml_thread_cpu_relax\(\);`),
 		`${1}kiln_wait_at_barrier(tp, n_passed);`,
 	},
 	{

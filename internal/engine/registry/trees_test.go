@@ -115,7 +115,7 @@ func TestProblemsOfTargets(t *testing.T) {
 		"--cpu avx2,all":                             "all cannot be in a list of levels",
 		"--cpu native,avx2":                          "native cannot be in a list of levels",
 		"--cpu avx2,i8mm":                            `unknown value "i8mm" for linux/amd64`,
-		"--cpu avx512,avx-vnni":                      "would need avx-vnni, which a CPU of level avx512 can lack: add avx2",
+		"--cpu avx512,avx-vnni":                      "avx-vnni, which a CPU of level avx512 can lack: add avx2",
 		"--platform darwin/universal --cpu avx2,sve": `unknown level "sve" for darwin/universal`,
 	})
 	checkProblems(t, "darwin/arm64 build-llama", map[string]string{"": "use --toolchain system, or `dagger call`"})

@@ -102,7 +102,8 @@ func (s *subject) readPacked(ctx context.Context, file manifest.File, dir string
 	promisesCode := len(s.promises.CPUKernel) > 0 || len(s.promises.Kernels) > 0
 	for _, name := range names {
 		isBundled := strings.Contains(name, ".libs/")
-		inside, err := s.readBinary(ctx, dir, name, promisesCode && !isBundled || s.promises.IsBinding && isModule(name))
+		readsCode := promisesCode && !isBundled || s.promises.IsBinding && isModule(name)
+		inside, err := s.readBinary(ctx, dir, name, readsCode)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

@@ -113,7 +113,8 @@ func hooksIn(section string, size uint64, symbol string) []Hook {
 	}
 	var hooks []Hook
 	for index := range int(size / pointerSize) {
-		hooks = append(hooks, Hook{symbol, index, priority, kind == "fini_array" || kind == "dtors" || kind == "mod_term_func"})
+		atExit := kind == "fini_array" || kind == "dtors" || kind == "mod_term_func"
+		hooks = append(hooks, Hook{symbol, index, priority, atExit})
 	}
 	if isBackward {
 		slices.Reverse(hooks)

@@ -42,7 +42,8 @@ func (o *editedCOFF) Definitions() []Definition {
 	var definitions []Definition
 	for _, symbol := range o.externalSymbols(o.table) {
 		if symbol.defined {
-			definitions = append(definitions, Definition{Name: symbol.name, IsStrongFunction: symbol.strong && symbol.function})
+			definitions = append(definitions,
+				Definition{Name: symbol.name, IsStrongFunction: symbol.strong && symbol.function})
 		}
 	}
 	// A weak symbol is an alias of its default, which is an absolute zero unless this object defines the symbol.

@@ -146,6 +146,7 @@ func (o *machOObject) encode() ([]byte, error) {
 	names := padded(o.names)
 	table.Nsyms, table.Stroff, table.Strsize = uint32(len(o.symbols)), uint32(len(content)), uint32(len(names))
 	_, tableErr := binary.Encode(content[o.commands[macho.LoadCmdSymtab]:], binary.LittleEndian, table)
-	_, rangesErr := binary.Encode(content[o.commands[macho.LoadCmdDysymtab]:], binary.LittleEndian, o.Dysymtab.DysymtabCmd)
+	_, rangesErr := binary.Encode(content[o.commands[macho.LoadCmdDysymtab]:], binary.LittleEndian,
+		o.Dysymtab.DysymtabCmd)
 	return append(content, names...), errors.Join(tableErr, rangesErr)
 }

@@ -97,7 +97,8 @@ func (o output) readDeclarations(ctx context.Context, compiler proc.Command) (d 
 		var kept []string
 		for _, line := range lines {
 			if _, err := compile(strings.Join(append(kept, line), "\n"), "-fsyntax-only"); err != nil {
-				d.unread = append(d.unread, strings.TrimPrefix(line, "#include ")+" does not compile, so it is not compared")
+				d.unread = append(d.unread,
+					strings.TrimPrefix(line, "#include ")+" does not compile, so it is not compared")
 				continue
 			}
 			kept = append(kept, line)

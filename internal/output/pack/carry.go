@@ -59,8 +59,8 @@ func (t Tree) Carry(ctx context.Context, c Carrier) ([]string, error) {
 	return filled, nil
 }
 
-// CarryAll puts every shared library into a Python package, with a module that loads them through ctypes. It returns the
-// directory that it has filled.
+// CarryAll puts every shared library into a Python package, with a module that loads them through ctypes. It returns
+// the directory that it has filled.
 func (t Tree) CarryAll(ctx context.Context, c Carrier, pythonPackage string) (string, error) {
 	runtime, _, _ := t.split()
 	runtime, _ = t.withoutLinks(runtime)

@@ -47,7 +47,8 @@ func (w *Wheel) NameModules(abi string, target *platform.Platform) (int, error) 
 	for name, stem := range stems {
 		wanted := stem + moduleEnding(w.ABIs[0], target)
 		if wanted != name && files.Exists(os.DirFS(w.Dir), wanted) {
-			return 0, fmt.Errorf("the wheel has two files for the module %s: remove what an earlier build left in the source", stem)
+			return 0, fmt.Errorf("the wheel has two files for the module %s: "+
+				"remove what an earlier build left in the source", stem)
 		}
 		if err := os.Rename(w.Path(name), w.Path(wanted)); err != nil {
 			return 0, err
@@ -83,13 +84,15 @@ func (w *Wheel) MakePlatformWheel(requirements []string) error {
 		lines.WriteString("Requires-Dist: " + requirement + "\n")
 	}
 	for name, change := range map[string][2]string{
-		"WHEEL": {"Root-Is-Purelib: true", "Root-Is-Purelib: false"}, "METADATA": {"\nName:", "\n" + lines.String() + "Name:"},
+		"WHEEL":    {"Root-Is-Purelib: true", "Root-Is-Purelib: false"},
+		"METADATA": {"\nName:", "\n" + lines.String() + "Name:"},
 	} {
 		text, err := os.ReadFile(w.Path(w.Info, name))
 		if err != nil {
 			return err
 		}
-		if err := files.Write(w.Path(w.Info, name), bytes.Replace(text, []byte(change[0]), []byte(change[1]), 1)); err != nil {
+		text = bytes.Replace(text, []byte(change[0]), []byte(change[1]), 1)
+		if err := files.Write(w.Path(w.Info, name), text); err != nil {
 			return err
 		}
 	}

@@ -38,9 +38,10 @@ func (b *Build) Name() string { return engine.BindingName + "-node" }
 // Needs implements plan.Step.
 func (b *Build) Needs() plan.Needs {
 	return plan.Needs{
-		Inputs:    append(treelink.Inputs(b.Settings.Target), plan.Source(engine.BindingName)),
-		Outputs:   []string{plan.Part(b.Name())},
-		Locks:     append(b.Toolchain.Locks(), b.Toolchain.Ref(images.PkgConfig.Name), b.Toolchain.Ref(images.Node.Name)),
+		Inputs:  append(treelink.Inputs(b.Settings.Target), plan.Source(engine.BindingName)),
+		Outputs: []string{plan.Part(b.Name())},
+		Locks: append(b.Toolchain.Locks(), b.Toolchain.Ref(images.PkgConfig.Name),
+			b.Toolchain.Ref(images.Node.Name)),
 		Compilers: true,
 		Uncached:  b.Settings.DependsOnBuilderCPU(b.CMakeArgs),
 		Note:      true,
@@ -128,7 +129,7 @@ func (b *builder) build(ctx context.Context, log *proc.Log) error {
 		return err
 	}
 	start := time.Now()
-	if err := b.Workspace.Open(ctx); err != nil {
+	if err := b.Open(ctx); err != nil {
 		return err
 	}
 	if err := b.Prepare(ctx, libraries); err != nil {
@@ -186,6 +187,7 @@ func (b *builder) writeImportLibrary(ctx context.Context) error {
 	if err := files.Write(list, []byte("EXPORTS\n"+strings.Join(functions, "\n")+"\n")); err != nil {
 		return err
 	}
-	_, err := b.Tools.Binutil(ctx, "dlltool", "-m", "i386:x86-64", "-D", "node.exe", "-d", list, "-l", b.importLibrary())
+	_, err := b.Tools.Binutil(ctx, "dlltool", "-m", "i386:x86-64", "-D", "node.exe", "-d", list, "-l",
+		b.importLibrary())
 	return err
 }

@@ -62,7 +62,7 @@ func (b *builder) stage(ctx context.Context, dir, name string, addon *cmake.Targ
 	if err := tree.CopyLicences(os.DirFS(b.source()), dir); err != nil {
 		return err
 	}
-	t, err := b.Link.Open(ctx, dir)
+	t, err := b.OpenTree(ctx, dir)
 	if err != nil {
 		return err
 	}

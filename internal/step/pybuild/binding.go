@@ -39,7 +39,8 @@ func (b *Build) bindingLocks() []images.Toolchain {
 }
 
 func (b *builder) link() treelink.Link {
-	return treelink.Link{Workspace: b.Workspace, Target: b.Settings.Target, PkgConfig: b.packages(images.PkgConfig).Prefix}
+	pkgConfig := b.packages(images.PkgConfig).Prefix
+	return treelink.Link{Workspace: b.Workspace, Target: b.Settings.Target, PkgConfig: pkgConfig}
 }
 
 func (b *builder) bindingHeaders() string {

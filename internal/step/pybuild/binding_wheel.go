@@ -25,7 +25,7 @@ func (b *builder) finishBinding(ctx context.Context, w *wheel.Wheel, log *proc.L
 		return err
 	}
 	link := b.link()
-	tree, err := link.Open(ctx, w.Dir)
+	tree, err := link.OpenTree(ctx, w.Dir)
 	if err != nil {
 		return err
 	}
@@ -33,7 +33,8 @@ func (b *builder) finishBinding(ctx context.Context, w *wheel.Wheel, log *proc.L
 	if err != nil {
 		return err
 	}
-	dirs, err := carry(ctx, tree, pack.Carrier{Dir: w.Dir, Project: w.Project, Libraries: link.LibrariesDir(project)}, modules)
+	carrier := pack.Carrier{Dir: w.Dir, Project: w.Project, Libraries: link.LibrariesDir(project)}
+	dirs, err := carry(ctx, tree, carrier, modules)
 	if err != nil {
 		return err
 	}
@@ -42,7 +43,8 @@ func (b *builder) finishBinding(ctx context.Context, w *wheel.Wheel, log *proc.L
 	}
 	for _, dir := range dirs {
 		// These are the depths of backend.PipRunPath.
-		if depth := strings.Count(dir, "/") + 1; b.Settings.CUDARuntime == backend.RuntimePip && (depth < 2 || depth > 3) {
+		depth := strings.Count(dir, "/") + 1
+		if b.Settings.CUDARuntime == backend.RuntimePip && (depth < 2 || depth > 3) {
 			return fmt.Errorf("the libraries in %s would not find NVIDIA's wheels: "+
 				"put the module in a package or a subpackage, or build the tree with --cuda-runtime bundle", dir)
 		}

@@ -134,12 +134,13 @@ func (l Link) CMakeOptions(roots ...string) []string {
 	if !l.Target.AppleSDK {
 		return append(options, l.FindOptions(roots...)...)
 	}
-	return append(append(options, l.FindOptions(append(roots, l.SDK())...)...), cmake.List("CMAKE_OSX_SYSROOT", l.SDK()))
+	options = append(options, cmake.List("CMAKE_OSX_SYSROOT", l.SDK()))
+	return append(options, l.FindOptions(append(roots, l.SDK())...)...)
 }
 
-// Open returns the step's tree, to which it first adds the compiler's libraries that the package in dir loads. A static
-// tree has none of those.
-func (l Link) Open(ctx context.Context, dir string) (pack.Tree, error) {
+// OpenTree returns the step's tree, to which it first adds the compiler's libraries that the package in dir loads. A
+// static tree has none of those.
+func (l Link) OpenTree(ctx context.Context, dir string) (pack.Tree, error) {
 	m, err := manifest.Read(l.Tree())
 	if err != nil {
 		return pack.Tree{}, err
@@ -170,7 +171,7 @@ func (l Link) Open(ctx context.Context, dir string) (pack.Tree, error) {
 	return t, nil
 }
 
-// CopyLicences copies the licences of the tree, and of what Open has added.
+// CopyLicences copies the licences of the tree, and of what OpenTree has added.
 func (l Link) CopyLicences(dst string) error {
 	licences := os.DirFS(filepath.Join(l.Tree(), "share", "licenses"))
 	if !files.Exists(licences, ".") {

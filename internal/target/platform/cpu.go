@@ -78,7 +78,8 @@ func (p *Platform) CPULevel(name string) CPULevel {
 // LevelsIn returns the platform's own levels among those of a value of --cpu, from the oldest CPU to the newest.
 func (p *Platform) LevelsIn(cpu string) []CPULevel {
 	names := strings.Split(cpu, ",")
-	return slices.DeleteFunc(slices.Clone(p.CPULevels), func(l CPULevel) bool { return !slices.Contains(names, l.Name) })
+	return slices.DeleteFunc(slices.Clone(p.CPULevels),
+		func(l CPULevel) bool { return !slices.Contains(names, l.Name) })
 }
 
 // JoinLevels returns the value of --cpu for the levels.

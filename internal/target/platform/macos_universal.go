@@ -17,8 +17,8 @@ var DarwinUniversal = &Platform{
 	WheelTag:    WheelTag{System: TagMacOS, Processor: "universal2"},
 }
 
-// CPUOfHalf returns the platform's own part of a universal build's --cpu, such as "avx2,dotprod". It returns the default
-// if there is no such part.
+// CPUOfHalf returns the platform's own part of a universal build's --cpu, such as "avx2,dotprod". It returns the
+// default if there is no such part.
 func (p *Platform) CPUOfHalf(cpu string) string {
 	if cpu == AllCPUs {
 		return cpu
