@@ -115,7 +115,7 @@ var goldenRefusals = map[string][]string{
 		"kiln build-llama --dry-run --libc musl --backends cuda,vulkan",
 		"kiln build-llama --dry-run --libc musl --toolchain system",
 		"kiln build-llama --dry-run --libc bionic",
-		"kiln build-llama --dry-run --platform darwin/universal --cpu avx2,avx512",
+		"kiln build-llama --dry-run --platform darwin/universal --cpu avx2,amx",
 		"kiln build-llama --dry-run --platform darwin/universal --cpu native",
 		"kiln build-llama --dry-run --platform darwin/amd64 --cpu amx",
 		"kiln build-rocshmem --dry-run --platform windows/amd64",

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/internal/e2e/cmdline"
+	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/run"
 	"dagger/kiln/internal/run/container"
@@ -174,6 +175,9 @@ func TestGoldenContainerPlans(t *testing.T) {
 	for _, command := range registry.Builds {
 		var text planText
 		for _, variant := range slices.Concat(variants, containerVariants) {
+			if command.Name == engine.BindingCommand && variant == "" {
+				variant = "--source any --tree any"
+			}
 			words := strings.Fields(command.Name + " " + variant)
 			isUnknown := func(word string) bool {
 				name, isFlag := strings.CutPrefix(word, "--")

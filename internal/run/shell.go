@@ -6,7 +6,6 @@ import (
 	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/project"
 	"dagger/kiln/internal/spec"
-	"dagger/kiln/internal/target/platform"
 )
 
 // ToolchainFlags returns the flags of a call of registry.Toolchain, which can come from a project's target.
@@ -17,7 +16,7 @@ func ToolchainFlags(ctx context.Context, front FrontEnd, call spec.Call) (spec.B
 	}
 	for _, option := range spec.ToolchainOptions {
 		// Dagger passes its default.
-		isDefault := option.DaggerDefault != "" && call.Build.PlatformName == platform.Default.Name
+		isDefault := option.DaggerDefault != "" && call.Build.PlatformName == option.DaggerDefault
 		if option.IsIn(&call) && !isDefault {
 			return spec.Build{}, UsageError{
 				option.Flag() + ": the target chooses the toolchain: drop this, or --target",

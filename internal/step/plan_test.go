@@ -38,6 +38,8 @@ var everyKindOfBuild = []string{
 	"build-pytorch --python all --platform darwin/arm64 --macos-sdk any",
 	"build-libtorch",
 	"build-libtorch --wheel any",
+	"build-binding --source any --tree any --python 3.12",
+	"build-binding --source any --tree any --node",
 }
 
 func TestEveryInputIsGivenOrWrittenEarlier(t *testing.T) {

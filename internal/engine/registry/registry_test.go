@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"dagger/kiln/internal/engine/binding"
 	"dagger/kiln/internal/engine/registry"
 	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/spec"
@@ -15,7 +16,11 @@ import (
 func TestEveryEngineAndCommandIsComplete(t *testing.T) {
 	for _, engine := range registry.Engines {
 		p := engine.Upstream()
-		for _, value := range []any{p.Name, p.Title, p.Repo, p.Ref, p.Licence, p.Marks, p.MemoryPerJob} {
+		required := []any{p.Name, p.Title, p.MemoryPerJob}
+		if engine != binding.Engine {
+			required = append(required, p.Repo, p.Ref, p.Licence, p.Marks)
+		}
+		for _, value := range required {
 			assert.NotEmpty(t, value, p.Name)
 		}
 	}

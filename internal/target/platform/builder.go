@@ -4,3 +4,6 @@ package platform
 func (p *Platform) CanBuild() bool {
 	return p.Halves == nil && p.OS.ABI != ABIWindows && p.OS.ABI != ABIMusl
 }
+
+// IsCross reports whether the locked toolchains build for the platform from another one.
+func (p *Platform) IsCross() bool { return p != Default }

@@ -43,7 +43,7 @@ type Platform struct {
 	WheelTag WheelTag
 	// RustTarget is the platform's name in Cargo. A universal platform has none.
 	RustTarget string
-	// CondaPython is conda's platform with the Python headers that suit this one.
+	// CondaPython is conda's platform with the Python headers that suit this one. musl has none.
 	CondaPython string
 	// NodeCPUs lists the processors as Node.js and npm name them.
 	NodeCPUs []string

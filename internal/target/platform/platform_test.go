@@ -39,7 +39,11 @@ func TestEveryPlatformFillsEveryField(t *testing.T) {
 			optional = append(optional, "PythonSystem", "Libtorch")
 		}
 		if p.Halves != nil {
-			optional = append(optional, "CPULevels", "DefaultCPU", "CPUOptions", "BaselinePlugin", "Variants")
+			optional = append(optional, "CPULevels", "DefaultCPU", "CPUOptions", "BaselinePlugin", "Variants",
+				"RustTarget")
+		}
+		if p.OS.ABI == ABIMusl {
+			optional = append(optional, "CondaPython")
 		}
 		checkFilled(t, p.Name, p, optional...)
 		optional = []string{"SDK", "FixedMinimum", "ImportLibrary", "ProgramSuffix", "InstallOptions"}

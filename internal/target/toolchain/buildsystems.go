@@ -63,7 +63,7 @@ func (s Shell) Variables(dir cache.Dir) ([]string, error) {
 		env = append(env, inFront("PKG_CONFIG_PATH", filepath.Join(s.Tree, "lib", "pkgconfig")),
 			inFront("CMAKE_PREFIX_PATH", s.Tree))
 	}
-	if !s.isCross() {
+	if !s.Target.IsCross() {
 		env = append(env, "KILN_MESON_CROSS_FILE", "CARGO_BUILD_TARGET", "PATH="+path)
 		if _, isKilns := files.Within(dir.Toolchains(), os.Getenv("CMAKE_TOOLCHAIN_FILE")); isKilns {
 			env = append(env, "CMAKE_TOOLCHAIN_FILE")
@@ -78,8 +78,6 @@ func (s Shell) Variables(dir cache.Dir) ([]string, error) {
 func inFront(variable, dir string) string {
 	return variable + "=" + strings.TrimSuffix(dir+":"+os.Getenv(variable), ":")
 }
-
-func (s Shell) isCross() bool { return s.Target != platform.Default }
 
 // cmakeToolchain forces nothing, so the user's own arguments win.
 func (s Shell) cmakeToolchain() string {
