@@ -69,3 +69,10 @@ func TestBindingCarriesThePluginsOfRealGGML(t *testing.T) {
 	assert.Regexp(t, `loaded CPU backend from .*/squares\.libs/.*\n1 backends$`, inLinuxPython(t, out, "squares",
 		"import squares; squares._kiln_libs.load('ggml').ggml_backend_load_all(); squares.report()"))
 }
+
+func TestCMakeFindsNanobindAndTheTargetsPython(t *testing.T) {
+	t.Parallel()
+	const code = "import squares; print(squares.backends())"
+	assert.Equal(t, "1", inLinuxPython(t, buildBinding(t, "nanobind"), "squares", code))
+	assert.Equal(t, "1", inWindowsPython(t, buildBinding(t, "nanobind", forWindows...), "squares", code))
+}

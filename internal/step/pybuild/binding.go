@@ -74,9 +74,14 @@ func (b *builder) projectName() (string, error) {
 	return wheel.Normalize(project.Project.Name), err
 }
 
+// backends is the directory with the build requirements that a Python's own lock lacks.
+func (b *builder) backends() string {
+	env := python.Env{Python: images.Python{Version: images.BindingBackendsPython}}
+	return env.SitePackages(b.packages(images.BindingBackends).Prefix)
+}
+
 func (b *builder) prepareBinding(ctx context.Context) error {
-	backends := python.Env{Python: images.Python{Version: images.BindingBackendsPython}}
-	if err := b.venv.AddPath(backends.SitePackages(b.packages(images.BindingBackends).Prefix)); err != nil {
+	if err := b.venv.AddPath(b.backends()); err != nil {
 		return err
 	}
 	project, err := python.ReadProject(os.DirFS(b.Env.Path(plan.Source(b.Engine))), "pyproject.toml")
@@ -121,8 +126,9 @@ func (b *builder) bindingEnv(env []string) []string {
 // component Development.SABIModule.
 func (b *builder) bindingOptions() []string {
 	if !b.isForWindows() {
-		return b.link().CMakeOptions()
+		return b.link().CMakeOptions(b.backends())
 	}
 	prefix := b.packages(b.targetPython()).Prefix
-	return append(b.link().CMakeOptions(prefix), cmake.List("CMAKE_LIBRARY_PATH", filepath.Join(prefix, "libs")))
+	libraries := cmake.List("CMAKE_LIBRARY_PATH", filepath.Join(prefix, "libs"))
+	return append(b.link().CMakeOptions(b.backends(), prefix), libraries)
 }

@@ -124,11 +124,11 @@ func (l Link) WithTree(env []string) []string {
 	return env
 }
 
-// CMakeOptions describe the toolchain and the tree. CMake may also search the roots.
+// CMakeOptions describe the toolchain and the tree. CMake also searches the roots.
 func (l Link) CMakeOptions(roots ...string) []string {
 	options := slices.Concat(l.Tools.Options, l.Target.Platform().OS.CMakeOptions, []string{
 		cmake.List("CMAKE_C_COMPILER", l.Tools.CC), cmake.List("CMAKE_CXX_COMPILER", l.Tools.CXX),
-		cmake.List("CMAKE_PREFIX_PATH", append([]string{l.Tree()}, l.Tools.Prefixes...)...),
+		cmake.List("CMAKE_PREFIX_PATH", slices.Concat([]string{l.Tree()}, l.Tools.Prefixes, roots)...),
 		"-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON", "-DFETCHCONTENT_FULLY_DISCONNECTED=ON",
 	})
 	if !l.Target.AppleSDK {

@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.15...4.2)
+project(squares CXX C)
+find_package(Python 3.9 REQUIRED COMPONENTS Interpreter Development.Module OPTIONAL_COMPONENTS Development.SABIModule)
+find_package(nanobind CONFIG REQUIRED)
+find_package(kiln REQUIRED COMPONENTS ggml)
+nanobind_add_module(squares NB_STATIC squares.cpp)
+target_link_libraries(squares PRIVATE kiln::ggml)
+install(TARGETS squares LIBRARY DESTINATION .)
