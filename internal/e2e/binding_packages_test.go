@@ -145,3 +145,17 @@ func TestBindingThatCannotBeBuiltIsRefused(t *testing.T) {
 	assert.Contains(t, kiln("build-binding", "--tree", static, "--source", node, "-o", t.TempDir()).fail(t),
 		"--tree has changed since its build")
 }
+
+func TestHeavyBindingThatCallsAMissingFunctionIsRefused(t *testing.T) {
+	t.Parallel()
+	source := t.TempDir()
+	require.NoError(t, os.CopyFS(source, os.DirFS(filepath.Join(repo, "examples", "binding", "node"))))
+	appendTo(t, source, "square.c", `int ggml_gone(void);
+		__attribute__((weak)) int ggml_optional(void);
+		__attribute__((constructor)) static void start(void) { ggml_optional ? ggml_optional() : ggml_gone(); }`)
+	for _, platform := range []string{"linux/amd64", "darwin/arm64"} {
+		tree, _ := kiln("build-ggml", "--source", smallGGML(), "--platform", platform, "--shared").build(t)
+		assert.Contains(t, kiln("build-binding", "--tree", tree, "--source", source, "-o", t.TempDir()).fail(t),
+			"square.node would not load, because no library that it links has ggml_gone: ")
+	}
+}

@@ -41,7 +41,8 @@ func TestVersionLosesOnlyItsPrefixAndItsBuild(t *testing.T) {
 		number := rapid.IntRange(0, 999)
 		version := fmt.Sprintf("%d.%d.%d%s", number.Draw(t, "major"), number.Draw(t, "minor"), number.Draw(t, "patch"),
 			rapid.StringMatching(`(-[a-z]{1,5})?`).Draw(t, "prerelease"))
-		given := rapid.StringMatching(`v?`).Draw(t, "prefix") + version + rapid.StringMatching(`(\+\d)?`).Draw(t, "build")
+		given := rapid.StringMatching(`v?`).Draw(t, "prefix") + version + rapid.StringMatching(`(\+\d)?`).
+			Draw(t, "build")
 		assert.Equal(t, version, NormalVersion(given))
 	})
 }

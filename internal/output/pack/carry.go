@@ -56,7 +56,10 @@ func (t Tree) Carry(ctx context.Context, c Carrier) ([]string, error) {
 			return nil, err
 		}
 	}
-	return filled, nil
+	if binaries, err = ownBinaries(ctx, c.Dir); err != nil {
+		return nil, err
+	}
+	return filled, binary.CheckEngineSymbols(c.Dir, binaries)
 }
 
 // CarryAll puts every shared library into a Python package, with a module that loads them through ctypes. It returns
