@@ -6,8 +6,11 @@
 
 int _fltused;
 
+// A return from the entry point would end only this thread, and ggml keeps its own.
+__declspec(dllimport) void ExitProcess(unsigned status);
+
 // The exit status is 42 if both DLLs work.
-int start(void) {
+void start(void) {
     const int has_ggml = ggml_type_size(GGML_TYPE_F32) == 4;
-    return has_ggml ? (int) llama_square(6) + 6 : 1;
+    ExitProcess(has_ggml ? (int) llama_square(6) + 6 : 1);
 }
