@@ -73,8 +73,8 @@ func pruneCache(_ context.Context, options spec.Run, dir cache.Dir) error {
 	if len(problems) > 0 {
 		return run.UsageError(problems)
 	}
-	_, before := dir.Usage()
-	if err := dir.Prune(toolchain.Current(dir), options.Cache.All); err != nil {
+	before, err := dir.Prune(toolchain.Current(dir), options.Cache.All)
+	if err != nil {
 		return err
 	}
 	if err := ccache.Store(dir.Ccache()).Trim(limits); err != nil {

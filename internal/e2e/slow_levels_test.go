@@ -102,3 +102,20 @@ func TestSanitizersFindNothingInTheLevelsOrTheThreads(t *testing.T) {
 		assert.Equal(t, "threads work\n", c.run(t, exe))
 	}
 }
+
+func TestEveryEngineRunsOnSeveralLevels(t *testing.T) {
+	tree := roughStack(t, "linux/amd64", unoptimized, "--cpu", "baseline,avx2")
+	checkRoughPrograms(t, consumer{tree: tree})
+	consumer{tree: tree}.expect(t, roughAnswer, testdata("consumers", "rough-stack.cpp"), roughLibraries...)
+}
+
+func TestShardsOfSeveralLevelsLeaveOnlyTheCodeThatChooses(t *testing.T) {
+	build := kiln("build-ggml", "--source", ggmlWithLevels(t), "--cpu", x86Levels)
+	exports, _ := newMachine(t).runShards(t, build, 3)
+	joiner := newMachine(t)
+	kiln("cache", "load", "--from", exports).with(joiner.cacheEnv).run(t)
+	joined, log := build.with(joiner.cacheEnv).build(t)
+	assert.Equal(t, 1, compiled(log), "that file is generated from the levels' objects")
+	whole, _ := build.build(t)
+	assert.Equal(t, verifiedFiles(t, whole), verifiedFiles(t, joined))
+}

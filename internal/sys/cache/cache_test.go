@@ -37,7 +37,7 @@ func TestClaimLeavesSomeonesOwnDirectoryAlone(t *testing.T) {
 	require.NoError(t, files.TagAsCache(dir), "as other tools do")
 	_, _, err := Dir(dir).Claim()
 	require.ErrorContains(t, err, "kiln did not write")
-	require.ErrorContains(t, Dir(dir).Prune(nil, true), "kiln did not write")
+	require.ErrorContains(t, prune(Dir(dir), nil, true), "kiln did not write")
 	assert.Equal(t, []string{files.CacheTag, "work/0/thesis.tex"}, testkit.List(t, dir))
 }
 
@@ -48,7 +48,7 @@ func TestPruneRemovesOnlyWhatKilnWrote(t *testing.T) {
 	dir := Dir(testkit.Write(t, t.TempDir(), mine))
 	testkit.Write(t, string(dir), map[string]string{"ccache/a/b/object": "", "packages/zlib-1-0.conda": ""})
 	before := testkit.List(t, string(dir))
-	require.ErrorContains(t, dir.Prune(nil, true), "nothing was removed")
+	require.ErrorContains(t, prune(dir, nil, true), "nothing was removed")
 	assert.Equal(t, before, testkit.List(t, string(dir)))
 
 	require.NoError(t, dir.adopt())
@@ -56,7 +56,7 @@ func TestPruneRemovesOnlyWhatKilnWrote(t *testing.T) {
 		"git/0123456789abcdef.git/HEAD": "", "packages/zlib-1-0/info/repodata_record.json": "",
 		"toolchains/cpu-0123456789ab/cut-off": "", "work/0/left": "",
 	})
-	require.NoError(t, dir.Prune(nil, true))
+	require.NoError(t, prune(dir, nil, true))
 	want := append(slices.Collect(maps.Keys(mine)), files.CacheTag, Marker)
 	assert.ElementsMatch(t, want, testkit.List(t, string(dir)))
 }
@@ -64,7 +64,7 @@ func TestPruneRemovesOnlyWhatKilnWrote(t *testing.T) {
 func TestCacheWithAToolchainAndNoMarkerIsUsedAndPruned(t *testing.T) {
 	const sign = "toolchains/cpu-0123456789ab/kiln-installed"
 	dir := Dir(testkit.Write(t, t.TempDir(), map[string]string{sign: "", "packages/a.conda": "", "notes.txt": ""}))
-	require.NoError(t, dir.Prune([]string{filepath.Join(dir.Toolchains(), "cpu-0123456789ab")}, false))
+	require.NoError(t, prune(dir, []string{filepath.Join(dir.Toolchains(), "cpu-0123456789ab")}, false))
 	assert.Equal(t, []string{"notes.txt", sign}, testkit.List(t, string(dir)))
 	_, release, err := dir.Claim()
 	require.NoError(t, err)
@@ -84,4 +84,9 @@ func TestCompilersGoNowhereThatOthersCanWrite(t *testing.T) {
 	require.Error(t, checkPrivate(link))
 	require.NoError(t, os.Chmod(dir, 0o777))
 	require.Error(t, checkPrivate(dir))
+}
+
+func prune(dir Dir, keep []string, all bool) error {
+	_, err := dir.Prune(keep, all)
+	return err
 }

@@ -23,16 +23,16 @@ var ErrInUse = errors.New("a build is using the cache: prune the cache when the 
 //
 // Prune removes only entries of the kinds that kiln writes, and only from a directory that kiln has used. Prune writes
 // nothing, so it works on a full disk.
-func (d Dir) Prune(keep []string, all bool) error {
+func (d Dir) Prune(keep []string, all bool) (sizeBefore int64, err error) {
 	if err := d.checkNoForeignFiles(); err != nil {
-		return explainUnusable(err)
+		return 0, explainUnusable(err)
 	}
 	if !d.usedByKiln() {
 		_, size := d.Usage()
 		if size == 0 {
-			return nil
+			return 0, nil
 		}
-		return fmt.Errorf("no kiln build has used %s, so nothing was removed: check %s", d, Variable)
+		return 0, fmt.Errorf("no kiln build has used %s, so nothing was removed: check %s", d, Variable)
 	}
 	for _, path := range []string{d.usersLock(), d.Installing() + ".lock"} {
 		lock := flock.New(path, flock.SetFlag(os.O_RDWR))
@@ -41,12 +41,14 @@ func (d Dir) Prune(keep []string, all bool) error {
 		case errors.Is(err, fs.ErrNotExist):
 			continue
 		case err != nil:
-			return err
+			return 0, err
 		case !locked:
-			return ErrInUse
+			return 0, ErrInUse
 		}
 		defer lock.Close()
 	}
+	// Measuring takes long, so it comes after the refusals.
+	_, sizeBefore = d.Usage()
 	if all {
 		keep = nil
 	}
@@ -54,7 +56,7 @@ func (d Dir) Prune(keep []string, all bool) error {
 	for _, rule := range d.pruneRules(all) {
 		errs = append(errs, rule.apply(keep))
 	}
-	return errors.Join(errs...)
+	return sizeBefore, errors.Join(errs...)
 }
 
 // pruneRule selects the entries that Prune removes from one directory.
