@@ -23,7 +23,7 @@ func TestBenchBinding(t *testing.T) {
 				appendTo(t, b.path(language), "square.c", fmt.Sprintf("int edit_%d = 1;", start.UnixNano()))
 				log := build.run(t)
 				times.add(name, time.Since(start).Seconds())
-				assert.Regexp(t, `\n`+tree+` .* up to date\n`+name+` .* built\n$`, log)
+				assert.Regexp(t, `\n`+tree+` .* up to date\n`+name+` .* built\n`, log)
 			}
 			assert.Less(t, times.best(name), 10.0)
 		}

@@ -108,12 +108,6 @@ func buildBinding(t *testing.T, source string, treeFlags ...string) string {
 
 const reportSquares = "import squares; squares.report()"
 
-func TestHeavySetuptoolsBuildsCythonAndCPlusPlusForWindows(t *testing.T) {
-	t.Parallel()
-	out := buildBinding(t, "setuptools", "--platform", "windows/amd64")
-	assert.Equal(t, "9.0 16.0 negative", inWindowsPython(t, out, "squares", reportSquares))
-}
-
 func TestHeavyBindingOverCtypesCarriesTheLibraries(t *testing.T) {
 	t.Parallel()
 	out := buildBinding(t, "ctypes", "--shared")

@@ -84,7 +84,8 @@ func TestHeavyBindingGoesFromItsProjectFileToAReleaseAndAnUpgrade(t *testing.T) 
 		text := "\ufeff" + strings.ReplaceAll(testkit.Read(t, b.dir, name), "\n", "\r\n")
 		testkit.Write(t, b.dir, map[string]string{name: text})
 	}
-	assert.Regexp(t, `\nlinux .* up to date\n$`, b.kiln("build", "linux", "--locked", "-o", "out").run(t))
+	assert.Regexp(t, `\nlinux .* up to date\nnote: out/dist is from an earlier run`,
+		b.kiln("build", "linux", "--locked", "-o", "out").run(t))
 
 	assert.Contains(t, b.kiln("update").run(t), first+" -> "+second)
 	b.kiln("build", "linux", "--locked", "-o", "out").run(t)

@@ -76,3 +76,9 @@ func TestCMakeFindsNanobindAndTheTargetsPython(t *testing.T) {
 	assert.Equal(t, "1", inLinuxPython(t, buildBinding(t, "nanobind"), "squares", code))
 	assert.Equal(t, "1", inWindowsPython(t, buildBinding(t, "nanobind", forWindows...), "squares", code))
 }
+
+func TestSetuptoolsBuildsCythonAndCPlusPlusForWindows(t *testing.T) {
+	t.Parallel()
+	out := buildBinding(t, "setuptools", "--platform", "windows/amd64")
+	assert.Equal(t, "9.0 16.0 negative", inWindowsPython(t, out, "squares", reportSquares))
+}
