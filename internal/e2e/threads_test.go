@@ -33,6 +33,7 @@ func TestHeavyThreadsWithoutOpenMPShareACoreAndLast(t *testing.T) {
 	checkThreads(t, c)
 	unload := c.viaPkgConfig(t, testdata("consumers", "unload.c"), "ggml-base")
 	assert.Contains(t, c.run(t, unload), "no thread outlives its code")
+	c.expect(t, "the work is aligned", testdata("consumers", "work-buffer.c"), "ggml")
 }
 
 func TestEachEditOfGGMLFindsItsPlaceOrIsReported(t *testing.T) {
@@ -48,8 +49,9 @@ func TestEachEditOfGGMLFindsItsPlaceOrIsReported(t *testing.T) {
 		assert.Equal(t, 5, countMatches(`KILN_OPAQUE\w*\("`,
 			testkit.Read(t, source, "src/ggml-cpu/llamafile/sgemm.cpp")))
 		assert.Equal(t, 1, countMatches(`KILN_OPAQUE\("`, testkit.Read(t, source, "src/ggml-cpu/arch/x86/repack.cpp")))
+		assert.Contains(t, testkit.Read(t, source, pool), "(uintptr_t) cplan->work_data % CACHE_LINE_SIZE")
 
-		other := strings.ReplaceAll(original, "n_rounds", "rounds")
+		other := strings.NewReplacer("n_rounds", "rounds", "/*.wdata", "/*.data").Replace(original)
 		testkit.Write(t, source, map[string]string{pool: other})
 		require.NoError(t, recipe.Prepare(source, settings))
 		assert.Equal(t, other, testkit.Read(t, source, pool))

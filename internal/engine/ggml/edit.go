@@ -21,6 +21,18 @@ type edit struct {
 
 func (e edit) apply(text []byte) []byte { return e.find.ReplaceAll(text, []byte(e.replace)) }
 
+// applyAllOrNone makes edits that depend on each other, if each has exactly one place.
+func applyAllOrNone(edits []edit, original []byte) (text []byte, isApplied bool) {
+	text = original
+	for _, e := range edits {
+		if len(e.find.FindAllIndex(text, 2)) != 1 {
+			return original, false
+		}
+		text = e.apply(text)
+	}
+	return text, true
+}
+
 // editSource changes a file in the build's copy of the source, if this version has the file.
 func editSource(dir, name string, change func(text []byte) ([]byte, error)) error {
 	path := filepath.Join(dir, name)

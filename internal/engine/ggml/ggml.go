@@ -119,6 +119,9 @@ func prepare(dir string, s spec.Settings) error {
 	if err := tuneKernels(dir); err != nil {
 		return err
 	}
+	if err := alignWorkBuffer(dir); err != nil {
+		return err
+	}
 	if err := mendThreads(dir, s); err != nil {
 		return err
 	}

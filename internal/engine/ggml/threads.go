@@ -11,7 +11,8 @@ import (
 	"dagger/kiln/internal/spec"
 )
 
-const threadPoolFile = "src/ggml-cpu/ggml-cpu.c"
+// computeFile has the thread pool, and the code that plans and runs a graph.
+const computeFile = "src/ggml-cpu/ggml-cpu.c"
 
 //go:embed threads.c.txt
 var threadsCode string
@@ -54,24 +55,20 @@ func mendThreads(dir string, s spec.Settings) error {
 	if s.OpenMP {
 		return nil
 	}
-	return editSource(dir, threadPoolFile, func(original []byte) ([]byte, error) {
-		text := original
-		for _, e := range threadEdits {
-			if len(e.find.FindAllIndex(text, 2)) != 1 {
-				return original, nil
-			}
-			text = e.apply(text)
+	return editSource(dir, computeFile, func(original []byte) ([]byte, error) {
+		if text, isApplied := applyAllOrNone(threadEdits, original); isApplied {
+			return append(text, threadsCode...), nil
 		}
-		return append(text, threadsCode...), nil
+		return original, nil
 	})
 }
 
 // remarks reports a thread pool that mendThreads did not know.
 func remarks(project *cmake.Project, s spec.Settings) []string {
-	text, err := os.ReadFile(filepath.Join(project.Value("CMAKE_HOME_DIRECTORY"), threadPoolFile))
+	text, err := os.ReadFile(filepath.Join(project.Value("CMAKE_HOME_DIRECTORY"), computeFile))
 	if s.OpenMP || err != nil || bytes.HasSuffix(text, []byte(threadsCode)) {
 		return nil
 	}
-	return []string{"kiln does not know the thread pool in this " + threadPoolFile + " and left it as it is: " +
+	return []string{"kiln does not know the thread pool in this " + computeFile + " and left it as it is: " +
 		"it may be very slow with more threads than free cores"}
 }
