@@ -3,9 +3,9 @@ package binary
 import (
 	"debug/elf"
 	"debug/macho"
+	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"regexp"
 	"strings"
@@ -26,11 +26,8 @@ func Exports(library string) (map[string]bool, error) {
 		return nil, err
 	}
 	read := elfExports
-	switch found {
-	case machOFormat:
+	if found == machOFormat || found == universalFormat {
 		read = machOExports
-	case universalFormat:
-		read = universalExports
 	}
 	exports, err := read(in)
 	if err != nil {
@@ -68,33 +65,37 @@ func elfExportsIf(e *elf.File, isWanted func(elf.Symbol) bool) (map[string]bool,
 	return exports, err
 }
 
-// universalExports returns the symbols that any slice exports.
-func universalExports(in io.ReaderAt) (map[string]bool, error) {
-	universal, err := macho.NewFatFile(in)
+func machOExports(in io.ReaderAt) (map[string]bool, error) {
+	symbols, err := machOExternals(in)
+	exports := map[string]bool{}
+	for _, symbol := range symbols {
+		if symbol.Sect != 0 {
+			exports[symbol.Name] = true
+		}
+	}
+	return exports, err
+}
+
+// machOExternals returns the external symbols of every slice, defined or not, without the format's prefix.
+func machOExternals(in io.ReaderAt) (symbols []macho.Symbol, err error) {
+	fat, err := macho.NewFatFile(in)
+	if errors.Is(err, macho.ErrNotFat) {
+		fat = &macho.FatFile{Arches: make([]macho.FatArch, 1)}
+		fat.Arches[0].File, err = macho.NewFile(in)
+	}
 	if err != nil {
 		return nil, err
 	}
-	all := map[string]bool{}
-	for _, arch := range universal.Arches {
-		exports, err := machOExports(io.NewSectionReader(in, int64(arch.Offset), int64(arch.Size)))
-		if err != nil {
-			return nil, err
+	for _, arch := range fat.Arches {
+		if arch.Symtab == nil {
+			continue
 		}
-		maps.Copy(all, exports)
-	}
-	return all, nil
-}
-
-func machOExports(in io.ReaderAt) (map[string]bool, error) {
-	m, err := macho.NewFile(in)
-	if err != nil || m.Symtab == nil {
-		return nil, err
-	}
-	exports := map[string]bool{}
-	for _, symbol := range m.Symtab.Syms {
-		if symbol.Sect != 0 && symbol.Type&(debugSymbol|externalSymbol) == externalSymbol {
-			exports[strings.TrimPrefix(symbol.Name, MachO.SymbolPrefix())] = true
+		for _, symbol := range arch.Symtab.Syms {
+			if symbol.Type&(debugSymbol|externalSymbol) == externalSymbol {
+				symbol.Name = strings.TrimPrefix(symbol.Name, MachO.SymbolPrefix())
+				symbols = append(symbols, symbol)
+			}
 		}
 	}
-	return exports, nil
+	return symbols, nil
 }

@@ -2,7 +2,6 @@ package binary
 
 import (
 	"debug/elf"
-	"debug/macho"
 	"errors"
 	"fmt"
 	"os"
@@ -75,24 +74,11 @@ func eachELFSymbol(file *os.File, visit func(name string, isDefined bool)) error
 
 func eachMachOSymbol(file *os.File, visit func(name string, isDefined bool)) error {
 	const weakReference = 0x40
-	fat, err := macho.NewFatFile(file)
-	if errors.Is(err, macho.ErrNotFat) {
-		fat = &macho.FatFile{Arches: make([]macho.FatArch, 1)}
-		fat.Arches[0].File, err = macho.NewFile(file)
-	}
-	if err != nil {
-		return err
-	}
-	for _, arch := range fat.Arches {
-		if arch.Symtab == nil {
-			continue
-		}
-		for _, symbol := range arch.Symtab.Syms {
-			isExternal, isDefined := symbol.Type&(debugSymbol|externalSymbol) == externalSymbol, symbol.Sect != 0
-			if isExternal && (isDefined || symbol.Desc&weakReference == 0) {
-				visit(strings.TrimPrefix(symbol.Name, "_"), isDefined)
-			}
+	symbols, err := machOExternals(file)
+	for _, symbol := range symbols {
+		if isDefined := symbol.Sect != 0; isDefined || symbol.Desc&weakReference == 0 {
+			visit(symbol.Name, isDefined)
 		}
 	}
-	return nil
+	return err
 }
