@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 
+	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/project"
 	"dagger/kiln/internal/run"
 	"dagger/kiln/internal/spec"
@@ -46,6 +47,15 @@ func (local) Build(ctx context.Context, job run.Job) (wasUpToDate bool, err erro
 		return false, r.buildPartial(ctx)
 	}
 	return r.buildUnlessUpToDate(ctx)
+}
+
+func (local) RunEarly(ctx context.Context, job run.Job, step plan.Step) error {
+	var problems spec.Problems
+	r := newRunner(job, &problems)
+	if err := problems.Err(); err != nil {
+		return err
+	}
+	return r.inWorkDir(func() error { return plan.Run(ctx, step, r.env) })
 }
 
 func (l local) CompleteLock(ctx context.Context, p *project.Project) (project.Updated, error) {

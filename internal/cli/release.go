@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"dagger/kiln/internal/input/patch"
-	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/output/outdir"
 	"dagger/kiln/internal/output/pack"
 	"dagger/kiln/internal/plan"
@@ -65,11 +63,4 @@ func replaceRelease(ctx context.Context, dir, staged string) error {
 		}
 	}
 	return nil
-}
-
-// PatchesDiffer implements run.FrontEnd.
-func (local) PatchesDiffer(given spec.Paths, recorded []manifest.Patch) (bool, error) {
-	set, err := patch.Load(given...)
-	isSame := func(p patch.Patch, r manifest.Patch) bool { return p.SHA256() == r.SHA256 }
-	return !slices.EqualFunc(set.Patches, recorded, isSame), err
 }

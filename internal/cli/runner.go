@@ -79,8 +79,21 @@ func (r *runner) buildUnlessUpToDate(ctx context.Context) (wasUpToDate bool, err
 	return wasUpToDate, err
 }
 
-// withSources claims a work directory and runs the early steps in it. It then calls next with the remaining steps.
-func (r *runner) withSources(ctx context.Context, next func(remaining plan.Graph) error) (err error) {
+// withSources runs the early steps in a work directory. It then calls next with the remaining steps.
+func (r *runner) withSources(ctx context.Context, next func(remaining plan.Graph) error) error {
+	return r.inWorkDir(func() error {
+		early, remaining := r.job.Steps().Split()
+		r.toolchains = newPrefetch(ctx, r.env, remaining.Locks())
+		defer r.toolchains.stop()
+		if err := early.Walk(ctx, r.runStep); err != nil {
+			return err
+		}
+		return next(remaining)
+	})
+}
+
+// inWorkDir claims a work directory with the job's inputs for as long as next runs.
+func (r *runner) inWorkDir(next func() error) (err error) {
 	r.start = time.Now()
 	work, release, err := r.env.Cache.Claim()
 	if err != nil {
@@ -108,13 +121,7 @@ func (r *runner) withSources(ctx context.Context, next func(remaining plan.Graph
 	if r.env.KeepWork {
 		defer func() { err = errors.Join(err, r.keepWork()) }()
 	}
-	early, remaining := r.job.Steps().Split()
-	r.toolchains = newPrefetch(ctx, r.env, remaining.Locks())
-	defer r.toolchains.stop()
-	if err := early.Walk(ctx, r.runStep); err != nil {
-		return err
-	}
-	return next(remaining)
+	return next()
 }
 
 func (r *runner) runStep(ctx context.Context, s plan.Step) error {

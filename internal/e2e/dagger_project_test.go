@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/internal/e2e/testkit"
 	"dagger/kiln/internal/output/manifest"
@@ -100,4 +102,21 @@ func TestDaggerBuildsBindingsAndTheirReleaseAsTheCommandLineDoes(t *testing.T) {
 	cmd("diff", "-r", "local/dist", "out/dist").in(b.dir).run(t)
 	call("build", "--project", ".", "--built", "local", "-o", "joined").run(t)
 	cmd("diff", "-r", "local/dist", "joined/dist").in(b.dir).run(t)
+}
+
+func TestDaggerComparesATargetsFilesWithItsBuiltOutput(t *testing.T) {
+	daggerCall(t, repo)
+	const added = "--- /dev/null\n+++ b/new\n@@ -0,0 +1 @@\n+"
+	dir := testkit.Write(t, t.TempDir(), map[string]string{
+		"kiln.toml":       "[targets.one]\nbuild = 'ggml'\nsource = 'ggml'\npatches = ['patches']\n",
+		"patches/1.patch": added + "first\n",
+	})
+	require.NoError(t, os.CopyFS(filepath.Join(dir, "ggml"), os.DirFS(smallGGML())))
+	kiln("build", "-o", "local").in(dir).run(t)
+	take := daggerCall(t, repo, "build", "--project", ".", "--built", "local", "-o", t.TempDir()).in(dir)
+	take.run(t)
+	testkit.Write(t, dir, map[string]string{"patches/1.patch": added + "second\n"})
+	assert.Contains(t, take.fail(t), "was built with other patches")
+	appendTo(t, dir, "ggml/src/ggml.c", "// edited")
+	assert.Contains(t, take.fail(t), "was built with other files in the source of ggml")
 }

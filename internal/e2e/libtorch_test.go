@@ -35,7 +35,9 @@ func TestHeavyLibtorchLinksAndIsTheSameFromSourceAndFromAnotherPythonsWheel(t *t
 		// These options make CMake ignore LDFLAGS. The program needs LDFLAGS to link, and the wheel needs LDFLAGS to
 		// keep the manylinux_2_28 tag.
 		"--cmake-args", "-DCMAKE_EXE_LINKER_FLAGS=-Wl,-O1 -DCMAKE_SHARED_LINKER_FLAGS=-Wl,-O1"}
-	out, _ := kiln(append([]string{"build-libtorch", "--python", "3.14t"}, flags...)...).build(t)
+	fromSource := kiln("build-libtorch", "--python", "3.14t").withArgs(flags...)
+	out, _ := fromSource.build(t)
+	takeAsBuilt(t, fromSource, out)
 	libtorch, build := unzipLibtorch(t, out, "linux-x86_64", "2.9.0"), t.TempDir()
 	assert.Equal(t, commit+"\n", testkit.Read(t, libtorch, "build-hash"))
 	assert.NoFileExists(t, filepath.Join(libtorch, "lib", "libtorch_python.so"))
@@ -60,11 +62,13 @@ func TestLibtorchFromAnOldOrABadWheel(t *testing.T) {
 		more["torch/version.py"] = "__version__ = '1.0'\ngit_version = 'abc123'\n"
 		return testkit.Wheel(t, t.TempDir(), "torch", "1.0", "", more)
 	}
-	out, _ := kiln("build-libtorch", "--wheel", wheelOf(map[string]string{
+	old := wheelOf(map[string]string{
 		"torch/lib/libtorch.so":                     testkit.Read(t, "/bin/true"),
 		"torch/lib/include/ATen/ATen.h":             "",
 		"torch/share/cmake/Torch/TorchConfig.cmake": "",
-	})).build(t)
+	})
+	build := kiln("build-libtorch", "--wheel", old)
+	out, _ := build.build(t)
 	assert.FileExists(t, filepath.Join(unzipLibtorch(t, out, "linux-x86_64", "1.0"), "include", "ATen", "ATen.h"))
 	other := wheelOf(map[string]string{
 		"torch/lib/libtorch.so":     testkit.Read(t, "/bin/true"),
@@ -72,6 +76,9 @@ func TestLibtorchFromAnOldOrABadWheel(t *testing.T) {
 		"torch/share/cmake/a.cmake": "",
 	})
 	assert.Contains(t, kiln("reproduce", out, "--wheel", other).fail(t), "this wheel has the hash")
+	take := takeAsBuilt(t, build, out)
+	require.NoError(t, os.Rename(other, old))
+	assert.Contains(t, take.fail(t), "was built with another wheel")
 
 	escaping := wheelOf(map[string]string{"torch/lib/../../../escaped": ""})
 	for want, archive := range map[string]string{

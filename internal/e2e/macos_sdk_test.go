@@ -63,7 +63,12 @@ func TestHeavyMacOSLinksWithSDK27(t *testing.T) {
 	appendTo(t, source, "CMakeLists.txt", `find_path(METAL_HEADERS Metal.h REQUIRED NO_DEFAULT_PATH
 		PATHS "${CMAKE_OSX_SYSROOT}/System/Library/Frameworks/Metal.framework/Headers")`)
 	build := kiln("build-ggml", "--source", source, "--platform", "darwin/arm64", "--macos-sdk", sdk)
-	tree, _ := build.withArgs("--single-library", "all").build(t)
+	single := build.withArgs("--single-library", "all")
+	tree, _ := single.build(t)
+	take := takeAsBuilt(t, single, tree)
+	testkit.Write(t, sdk, map[string]string{"usr/include/new.h": ""})
+	assert.Contains(t, take.fail(t), "was built with other files in macos-sdk")
+	require.NoError(t, os.Remove(filepath.Join(sdk, "usr/include/new.h")))
 	checkTree(t, tree, sdk, "kiln-sdk", "ONLY_IN_THE_SDK")
 	const metal = "/System/Library/Frameworks/Metal.framework/Versions/A/Metal"
 	assert.Contains(t, readMachO(t, filepath.Join(tree, "lib", "liball.dylib")).needs, metal)

@@ -173,7 +173,9 @@ func TestHeavyWebUIIsEmbeddedAndHashed(t *testing.T) {
 	again := kiln("reproduce", tree, "--source", source)
 	assert.Contains(t, again.fail(t), "--web-ui: the original was built from the user's own copy")
 	assert.Contains(t, again.withArgs("--web-ui", ui).run(t), "identical")
+	take := takeAsBuilt(t, build, tree)
 	appendTo(t, ui, "index.html", "edited")
+	assert.Contains(t, take.fail(t), "was built with another web UI")
 	assert.Contains(t, again.withArgs("--web-ui", ui).fail(t), "this web UI has the hash")
 }
 

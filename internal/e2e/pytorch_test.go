@@ -146,6 +146,7 @@ func TestHeavyPyTorchLinuxWheelsShareTheirObjectsAndImport(t *testing.T) {
 	assert.Contains(t, []string{"04", "13", "22", "31", "40"}, hits[0][1]+hits[1][1])
 	assert.Equal(t, cdx.ScopeRequired, readSBOM(t, out)["libopenblas"].Scope)
 	assert.Contains(t, kiln("reproduce", out, "--source", source).run(t), "\nidentical\n")
+	takeAsBuilt(t, build, out)
 
 	_, w := unpackWheel(t, out, "*cp312*")
 	require.NoError(t, os.RemoveAll(w.Licences("libquadmath")))

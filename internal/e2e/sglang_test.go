@@ -95,7 +95,9 @@ runtime_common = ['torch==2.8.0; sys_platform == "darwin"', 'torch==2.10.0; sys_
 	}
 	testkit.Commit(t, source)
 	testkit.Git(t, source, "tag", "v0.5.12")
-	out, log := kiln("build-sglang", "--repo", source, "--version", "0.5.12").build(t)
+	build := kiln("build-sglang", "--repo", source, "--version", "0.5.12")
+	out, log := build.build(t)
+	takeAsBuilt(t, build, out)
 	assert.Contains(t, log, "the kernel asks for torch==2.10.0")
 	checkSGLang(t, out, "3.12", "0.5.12")
 	m := readManifest(t, out)
@@ -176,6 +178,7 @@ func TestSGLangCUDAWheelhouseComesFromAPrivateIndex(t *testing.T) {
 	assert.NotContains(t, log+testkit.Read(t, out, manifest.Path)+testkit.Read(t, out, "requirements.txt"), token)
 
 	assert.Contains(t, readSBOM(t, out), "sglang-kernel")
+	takeAsBuilt(t, kiln("build-sglang", "--cuda", "--index-url", index), out)
 
 	log = kiln("build-sglang", "--cuda", "--version", "0.1", "--index-url", index, "-o", out).fail(t)
 	assert.Regexp(t, `(?s)No matching distribution found for sglang==0.1.*check the version`, finalError(t, log))

@@ -81,8 +81,8 @@ func BuildProject(ctx context.Context, front FrontEnd, call spec.Call) error {
 	}
 	for i, target := range targets {
 		all[i].Err = cmp.Or(all[i].Err, checkLocked(lock, p, target, call.Run))
-		if all[i].IsGiven {
-			all[i].Err = cmp.Or(all[i].Err, checkBuilt(ctx, front, target, paths[target.Name], lock.Lock))
+		if all[i].IsGiven && all[i].Err == nil {
+			all[i].Err = checkBuilt(ctx, front, target, paths[target.Name], lock.Lock, call.Run)
 		}
 	}
 	if cannotGoOn() {

@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 
-	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/project"
 	"dagger/kiln/internal/spec"
@@ -31,51 +29,6 @@ func locateOutputs(ctx context.Context, front FrontEnd, targets []project.Target
 		err = UsageError{"--built: it has no directory named after a selected target: check its path"}
 	}
 	return paths, isBuilt, err
-}
-
-// checkBuilt refuses an output of --built that is from other options, patches or commits than the target's.
-func checkBuilt(ctx context.Context, front FrontEnd, target project.Target, dir string, lock *project.Lock) error {
-	m, err := ReadManifest(ctx, front, filepath.Join(dir, manifest.Path))
-	if err != nil {
-		return err
-	}
-	if target.Command.Wheels {
-		return nil // nothing is made of it
-	}
-	planned := target.PlannedManifest()
-	if planned.Request.GPUArchs == nil {
-		planned.Request.GPUArchs = m.Request.GPUArchs // the compiler chose them
-	}
-	if !manifest.SameRequest(planned.Request, m.Request) || planned.Toolchain.Name != m.Toolchain.Name {
-		return fmt.Errorf("%s was built with other options than the target has now: build it again", dir)
-	}
-	for _, commit := range lock.Commits(target) {
-		if !slices.ContainsFunc(m.Sources, func(source manifest.Source) bool { return source.Commit == commit }) {
-			return fmt.Errorf("%s is not from the lock's commit %.12s: build it again", dir, commit)
-		}
-	}
-	return checkBuiltSources(front, target.Planned(), dir, m.Sources)
-}
-
-func checkBuiltSources(front FrontEnd, r spec.Resolved, dir string, sources []manifest.Source) error {
-	for _, checkout := range r.Checkouts {
-		i := slices.IndexFunc(sources, func(source manifest.Source) bool { return source.Name == checkout.Title })
-		if i < 0 || (sources[i].Repo == "") != (checkout.Repo == "") {
-			return fmt.Errorf("%s is from another source of %s than the target has now: build it again",
-				dir, checkout.Title)
-		}
-		if checkout.Repo == "" {
-			plan.PrintNotices(dir + " is taken as it is: its source directory is not compared with today's")
-		}
-		differ, err := front.PatchesDiffer(r.Source(checkout.Engine).Patches, sources[i].Patches)
-		if err != nil {
-			return err
-		}
-		if differ {
-			return fmt.Errorf("%s was built with other patches than the target has now: build it again", dir)
-		}
-	}
-	return nil
 }
 
 // checkPackages finds the mistakes in a project's packages before anything is built.

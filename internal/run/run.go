@@ -31,8 +31,8 @@ type FrontEnd interface {
 	Build(ctx context.Context, job Job) (wasUpToDate bool, err error)
 	// Release runs calls of PackageCommand, whose packages replace those in dir.
 	Release(ctx context.Context, dir string, calls []spec.Run) error
-	// PatchesDiffer reports whether the user's patches are known to be others than the recorded ones.
-	PatchesDiffer(given spec.Paths, recorded []manifest.Patch) (bool, error)
+	// RunEarly runs one early step on a job's inputs, in place of the job's own steps.
+	RunEarly(ctx context.Context, job Job, step plan.Step) error
 	// ReadOriginal returns the manifest to reproduce, and a line for each file in which the user's output differs from
 	// it.
 	ReadOriginal(ctx context.Context, run spec.Run) (m manifest.Manifest, altered []string, err error)

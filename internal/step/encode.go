@@ -16,7 +16,7 @@ import (
 
 // kinds has a value of each kind of step.
 var kinds = []plan.Step{
-	&checkout.Pin{}, &checkout.Copy{}, &checkout.Versions{},
+	&checkout.Pin{}, &checkout.Copy{}, &checkout.Versions{}, &checkout.Compare{},
 	&cmakebuild.Compile{}, &partial.Shard{}, &partial.Estimate{},
 	&pybuild.HostTools{}, &pybuild.Build{}, &pybuild.Download{}, &nodebuild.Build{},
 	&assemble.Tree{}, &assemble.Wheels{},

@@ -53,16 +53,7 @@ func (p planner) sourceSteps() plan.Graph {
 				Chosen: source.Chosen, RecordedAs: source.RecordedAs,
 			})
 		}
-		copies = append(copies, &checkout.Copy{
-			Engine:       source.Engine,
-			FromRepo:     source.Repo != "",
-			Settings:     p.settingsFor(source.Engine),
-			IsBuilt:      !p.usesGGML() || slices.Contains(p.Engines, source.Engine),
-			ProvidesGGML: p.usesGGML() && i == 0,
-			SHA256:       source.SHA256,
-			WebUI:        p.webUIFor(source),
-			Patches:      p.patchesFor(source),
-		})
+		copies = append(copies, p.copyFor(i, source))
 		if i > 0 {
 			checks = append(checks, &checkout.Versions{
 				Engine:   source.Engine,
@@ -72,6 +63,19 @@ func (p planner) sourceSteps() plan.Graph {
 		}
 	}
 	return slices.Concat(pins, copies, checks)
+}
+
+func (p planner) copyFor(index int, source spec.Checkout) *checkout.Copy {
+	return &checkout.Copy{
+		Engine:       source.Engine,
+		FromRepo:     source.Repo != "",
+		Settings:     p.settingsFor(source.Engine),
+		IsBuilt:      !p.usesGGML() || slices.Contains(p.Engines, source.Engine),
+		ProvidesGGML: p.usesGGML() && index == 0,
+		SHA256:       source.SHA256,
+		WebUI:        p.webUIFor(source),
+		Patches:      p.patchesFor(source),
+	}
 }
 
 func (p planner) patchesFor(source spec.Checkout) *checkout.Patches {
@@ -218,7 +222,7 @@ func (p planner) wheelSteps() plan.Graph {
 	})
 }
 
-// givenDirs names the user's directories that a build of wheels reads in place.
+// givenDirs names the user's directories that a build reads in place.
 func (p planner) givenDirs() (names []string) {
 	if p.MacOSSDK != "" {
 		names = append(names, spec.MacOSSDKInput)

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dagger/kiln/internal/e2e/cmdline"
+	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/plan"
 	"dagger/kiln/internal/step/assemble"
 	"dagger/kiln/internal/step/cmakebuild"
@@ -60,7 +61,8 @@ func TestEveryInputIsGivenOrWrittenEarlier(t *testing.T) {
 func TestEveryKindOfStepComesBackFromItsFile(t *testing.T) {
 	seen := map[string]bool{}
 	for _, line := range everyKindOfBuild {
-		for _, step := range steps(t, line) {
+		r := cmdline.Valid(t, line)
+		for _, step := range append(Plan(r.Of, r.Resolved), Compare(r.Of, r.Resolved, "out", manifest.Manifest{})) {
 			encoded, err := Encode(step)
 			require.NoError(t, err)
 			decoded, err := Decode(encoded)
@@ -73,6 +75,20 @@ func TestEveryKindOfStepComesBackFromItsFile(t *testing.T) {
 		}
 	}
 	assert.Len(t, seen, len(kinds))
+}
+
+func TestComparisonReadsEveryInputOfATarget(t *testing.T) {
+	for _, line := range append(everyKindOfBuild, "build-llama --patch any --programs all --web-ui any") {
+		r := cmdline.Valid(t, line)
+		if r.Tree != "" {
+			continue // a binding is always built
+		}
+		var given []string
+		for _, input := range r.Of.Inputs(&r.Build) {
+			given = append(given, plan.UserInput(input.Name))
+		}
+		assert.ElementsMatch(t, given, Compare(r.Of, r.Resolved, "out", manifest.Manifest{}).Needs().Inputs, line)
+	}
 }
 
 func TestGGMLsStepIsKeyedByGGMLAlone(t *testing.T) {

@@ -42,14 +42,19 @@ func (s *session) plan(ctx context.Context, job run.Job) (Build, error) {
 	if err != nil {
 		return Build{}, err
 	}
-	given := map[string]Source{}
-	for _, input := range job.Command.Inputs(&job.Build.Build) {
-		given[input.Name] = s.given(ctx, input)
-	}
+	given := s.inputsOf(ctx, job)
 	if s.err != nil {
 		return Build{}, s.err
 	}
 	return planner.Build(job, given)
+}
+
+func (s *session) inputsOf(ctx context.Context, job run.Job) map[string]Source {
+	given := map[string]Source{}
+	for _, input := range job.Command.Inputs(&job.Build.Build) {
+		given[input.Name] = s.given(ctx, input)
+	}
+	return given
 }
 
 // plannerFor is Planner.For, which also looks whether the user's base for ROCm has micromamba.

@@ -97,9 +97,13 @@ func (s *session) Release(ctx context.Context, dir string, calls []spec.Run) err
 	return explain(s.engine.Sync(ctx, c))
 }
 
-// PatchesDiffer implements run.FrontEnd. Only a step can load a directory of patches.
-func (*session) PatchesDiffer(given spec.Paths, recorded []manifest.Patch) (bool, error) {
-	return len(given) == 0 && len(recorded) > 0, nil
+// RunEarly implements run.FrontEnd. An early step needs no ROCm, so it runs on the ordinary base.
+func (s *session) RunEarly(ctx context.Context, job run.Job, step plan.Step) error {
+	b, err := s.containers(plan.Graph{step}, job, s.inputsOf(ctx, job))
+	if err := errors.Join(s.err, err); err != nil {
+		return err
+	}
+	return explain(s.engine.Sync(ctx, b.Containers[step]))
 }
 
 // ReadOriginal implements run.FrontEnd. The audit compares an output's files with its manifest.

@@ -46,11 +46,15 @@ func (b Build) Output() Source {
 
 // Build plans a job. given has a directory for each of the job's inputs, by the input's name.
 func (p Planner) Build(job run.Job, given map[string]Source) (Build, error) {
+	return p.containers(job.Steps(), job, given)
+}
+
+func (p Planner) containers(graph plan.Graph, job run.Job, given map[string]Source) (Build, error) {
 	available := map[string]Mount{}
 	for name, dir := range given {
 		available[plan.UserInput(name)] = Mount{path.Join(WorkDir, plan.UserInput(name)), dir}
 	}
-	b := Build{Graph: job.Steps(), Containers: map[plan.Step]*Container{}}
+	b := Build{Graph: graph, Containers: map[plan.Step]*Container{}}
 	for _, s := range b.Graph {
 		encoded, err := step.Encode(s)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"dagger/kiln/internal/engine"
@@ -39,20 +40,14 @@ func (c *Copy) Name() string { return c.Engine + " source" }
 // Needs implements plan.Step.
 func (c *Copy) Needs() plan.Needs {
 	needs := plan.Needs{
-		Inputs:       []string{plan.UserInput(c.Engine)},
+		Inputs:       c.userInputs(),
 		Outputs:      []string{plan.Origin(c.Engine)},
 		Early:        true,
 		Git:          c.FromRepo || c.Patches != nil,
 		Repositories: c.FromRepo,
 	}
 	if c.FromRepo {
-		needs.Inputs = []string{plan.Pin(c.Engine)}
-	}
-	if c.WebUI != nil {
-		needs.Inputs = append(needs.Inputs, plan.UserInput(spec.WebUIInput))
-	}
-	if c.Patches != nil {
-		needs.Inputs = append(needs.Inputs, c.Patches.inputs(c.Engine)...)
+		needs.Inputs = slices.Insert(needs.Inputs, 0, plan.Pin(c.Engine))
 	}
 	if c.IsBuilt {
 		needs.Outputs = append(needs.Outputs, plan.Source(c.Engine))
@@ -64,6 +59,19 @@ func (c *Copy) Needs() plan.Needs {
 		needs.Outputs = append(needs.Outputs, plan.MaxName)
 	}
 	return needs
+}
+
+func (c *Copy) userInputs() (dirs []string) {
+	if !c.FromRepo {
+		dirs = append(dirs, plan.UserInput(c.Engine))
+	}
+	if c.WebUI != nil {
+		dirs = append(dirs, plan.UserInput(spec.WebUIInput))
+	}
+	if c.Patches != nil {
+		dirs = append(dirs, c.Patches.inputs(c.Engine)...)
+	}
+	return dirs
 }
 
 func (c *Copy) project() *engine.Project { return registry.Engines.Get(c.Engine).Upstream() }

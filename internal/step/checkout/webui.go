@@ -34,8 +34,7 @@ func (w WebUI) addTo(checkout string, env plan.Env) (string, error) {
 	if err := root.RemoveAll(w.Dir); err != nil {
 		return "", err
 	}
-	given := env.Path(plan.UserInput(spec.WebUIInput))
-	copied, err := source.Snapshot(given, filepath.Join(checkout, w.Dir), source.IgnoredInWebUI)
+	copied, err := snapshotWebUI(env, filepath.Join(checkout, w.Dir))
 	if err != nil {
 		return "", err
 	}
@@ -43,4 +42,8 @@ func (w WebUI) addTo(checkout string, env plan.Env) (string, error) {
 		return "", errors.New("--web-ui: the server would lack " + copied.LeftOut[0])
 	}
 	return copied.SHA256, CheckHash("web UI", copied.SHA256, w.SHA256)
+}
+
+func snapshotWebUI(env plan.Env, dst string) (source.Copy, error) {
+	return source.Snapshot(env.Path(plan.UserInput(spec.WebUIInput)), dst, source.IgnoredInWebUI)
 }
