@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"testing"
@@ -38,24 +39,35 @@ type phase struct {
 	tokens, threads int
 }
 
-// race returns each decoder's speeds in each phase, turn by turn. Every few turns it starts the decoders again, because
-// the memory that a process gets changes its speed.
-func race(t *testing.T, decoders map[string]command, phases []phase, args ...string) map[phase]map[string][]float64 {
-	const starts, turnsPerStart = 7, 3
-	names := slices.Sorted(maps.Keys(decoders))
+// A decoder is started again after a few turns, because the memory that a process gets changes its speed.
+const turnsPerStart = 3
+
+// The numbers of starts for a goal that is a few percent below the reference, and for a looser one.
+const (
+	closeRace = 21
+	roughRace = 7
+)
+
+// race returns each decoder's speeds in each phase, turn by turn.
+func race(t *testing.T, decoders map[string]command, starts int, phases []phase, args ...string,
+) map[phase]map[string][]float64 {
+	names, random := slices.Sorted(maps.Keys(decoders)), rand.New(rand.NewPCG(1, 2))
+	shuffled := func() []string {
+		random.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
+		return names
+	}
 	speeds := map[phase]map[string][]float64{}
 	for _, p := range phases {
 		speeds[p] = map[string][]float64{}
 	}
-	for start := range starts {
+	for range starts {
 		running := map[string]runningDecoder{}
-		for _, name := range names {
+		for _, name := range shuffled() {
 			running[name] = startDecoder(t, decoders[name].withArgs(args...))
 		}
-		for turn := range turnsPerStart {
+		for range turnsPerStart {
 			for _, p := range phases {
-				for i := range names {
-					name := names[(start*turnsPerStart+turn+i)%len(names)]
+				for _, name := range shuffled() {
 					speeds[p][name] = append(speeds[p][name], running[name].speed(t, p))
 				}
 			}
@@ -98,12 +110,14 @@ func (d runningDecoder) speed(t *testing.T, p phase) (tokensPerSecond float64) {
 }
 
 // eachModel races the decoders on each size and type of weights. kiln's tuning was chosen on the smaller size alone.
-func eachModel(t *testing.T, decoders map[string]command, threads int, judge func(*testing.T, map[string][]float64)) {
+func eachModel(t *testing.T, decoders map[string]command, threads, starts int,
+	judge func(*testing.T, map[string][]float64),
+) {
 	phases := []phase{{"prompt", 64, threads}, {"generation", 1, threads}}
 	for _, size := range [][]string{{"768", "12"}, {"2048", "3"}} {
 		for _, weights := range []string{"q4_0", "q4_K", "q8_0", "bf16"} {
 			t.Run(size[0]+"/"+weights, func(t *testing.T) {
-				speeds := race(t, decoders, phases, append([]string{weights}, size...)...)
+				speeds := race(t, decoders, starts, phases, append([]string{weights}, size...)...)
 				for _, p := range phases {
 					t.Run(p.name, func(t *testing.T) { judge(t, speeds[p]) })
 				}
@@ -132,7 +146,7 @@ func TestBenchSeveralLevels(t *testing.T) {
 	for _, level := range singles {
 		decoders[level] = decoderFor(t, level)
 	}
-	eachModel(t, decoders, runtime.NumCPU(), func(t *testing.T, speeds map[string][]float64) {
+	eachModel(t, decoders, runtime.NumCPU(), closeRace, func(t *testing.T, speeds map[string][]float64) {
 		fastest := singles[0]
 		for _, level := range singles {
 			if medianRatio(speeds[level], speeds[fastest]) > 1 {
@@ -150,17 +164,17 @@ func TestBenchTreesWithoutOpenMP(t *testing.T) {
 		reference: decoderFor(t, levels), "no-openmp": decoderFor(t, levels, "--no-openmp"),
 		"musl": decoderFor(t, levels, "--libc", "musl"), "wine": decoderFor(t, levels, forWindows...),
 	}
-	compare := func(t *testing.T, level string, threads int, goal float64) {
+	compare := func(t *testing.T, level string, threads, starts int, goal float64) {
 		forced := map[string]command{}
 		for name, decoder := range decoders {
 			forced[name] = decoder.with("KILN_CPU_LEVEL=" + level)
 		}
-		eachModel(t, forced, threads, func(t *testing.T, speeds map[string][]float64) {
+		eachModel(t, forced, threads, starts, func(t *testing.T, speeds map[string][]float64) {
 			expectSpeeds(t, speeds, reference, map[string]float64{"no-openmp": goal, "musl": goal, "wine": goal})
 		})
 	}
 	for _, level := range platform.Default.LevelsIn(levels) {
-		t.Run(level.Name, func(t *testing.T) { compare(t, level.Name, runtime.NumCPU(), 0.95) })
+		t.Run(level.Name, func(t *testing.T) { compare(t, level.Name, runtime.NumCPU(), closeRace, 0.95) })
 	}
-	t.Run("twice the threads", func(t *testing.T) { compare(t, "", 2*runtime.NumCPU(), 0.5) })
+	t.Run("twice the threads", func(t *testing.T) { compare(t, "", 2*runtime.NumCPU(), roughRace, 0.5) })
 }
