@@ -19,6 +19,13 @@ func TestHeavySanitizerFindsAnEnginesBugThroughThePackages(t *testing.T) {
 	t.Parallel()
 	source := smallLlama(t)
 	appendTo(t, source, "src/llama.cpp", `extern "C" LLAMA_API int llama_bug(int i) { return (new int[1])[i]; }`)
+	// The sanitizers record where the toolchain's inline code and constants come from.
+	appendTo(t, source, "src/llama.cpp", `#include <iostream>
+		#include <vector>
+		void llama_grow(std::vector<int> & numbers) { numbers.push_back(1); }`)
+	// As in ggml's hbm.cpp, nothing is left after the preprocessor.
+	testkit.Write(t, source, map[string]string{"src/empty.cpp": ""})
+	appendTo(t, source, "src/CMakeLists.txt", "target_sources(llama PRIVATE empty.cpp)")
 	main := filepath.Join(testkit.Write(t, t.TempDir(), map[string]string{
 		"main.c": "int llama_bug(int);\nint main(int argc, char ** argv) { return llama_bug(argc); }\n",
 	}), "main.c")

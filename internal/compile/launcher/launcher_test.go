@@ -66,6 +66,14 @@ func TestRunRewritesTheCompilerCommand(t *testing.T) {
 	}{
 		"C gets the prefix map": {command: "C cc -c a.c", want: "cc -c a.c " + prefixMap},
 		"depend mode for C++":   {depend: true, command: "CXX c++ -c a.cc", want: "depend c++ -c a.cc " + prefixMap},
+		"a locked GCC that sanitizes is run by a relative path": {
+			command: "CXX ROOT/bin/x-g++ -fsanitize=address",
+			want: "../bin/x-g++ -fsanitize=address -no-canonical-prefixes -fno-canonical-system-headers " +
+				"-Wa,--debug-prefix-map=ROOT/build=. " + prefixMap,
+		},
+		"the system's GCC is not": {
+			command: "C /bin/x-gcc -fsanitize=address", want: "/bin/x-gcc -fsanitize=address " + prefixMap,
+		},
 		"March replaces the project's flags": {
 			march:   "x86-64-v3",
 			command: "C cc -march=native -mtune=native -mtune=generic",

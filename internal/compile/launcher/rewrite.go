@@ -57,6 +57,9 @@ func (c Config) ccacheCommand(language string, compile []string, dir string, thr
 	if err != nil {
 		return nil, nil, err
 	}
+	if c.isSanitizingLockedGCC(compile) {
+		compile, env = hideRootsFromSanitizers(compile, env, dir)
+	}
 	args = append([]string{c.Ccache}, compile...)
 	maps := c.prefixMaps(dir)
 	switch language {
