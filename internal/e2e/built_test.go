@@ -22,7 +22,10 @@ func takeAsBuilt(t *testing.T, build command, out string) command {
 	for args := build.args[2:]; len(args) > 0; args = args[1:] {
 		key, value := strings.TrimPrefix(args[0], "--"), "true"
 		if len(args) > 1 && !strings.HasPrefix(args[1], "--") {
-			value, args = strconv.Quote(args[1]), args[1:]
+			value, args = args[1], args[1:]
+			if _, err := strconv.Atoi(value); err != nil {
+				value = strconv.Quote(value)
+			}
 		}
 		text += key + " = " + value + "\n"
 	}
