@@ -31,8 +31,8 @@ func checkBuilt(ctx context.Context, front FrontEnd, target project.Target, dir 
 	}
 	job := Job{Command: target.Command, Build: target.Planned()}
 	for _, checkout := range job.Build.Checkouts {
-		i := slices.IndexFunc(m.Sources, func(source manifest.Source) bool { return source.Name == checkout.Title })
-		if i < 0 || (m.Sources[i].Repo == "") != (checkout.Repo == "") {
+		recorded, found := m.Source(checkout.Title)
+		if !found || (recorded.Repo == "") != (checkout.Repo == "") {
 			return fmt.Errorf("%s is from another source of %s than the target has now: build it again",
 				dir, checkout.Title)
 		}

@@ -1,8 +1,6 @@
 package step
 
 import (
-	"slices"
-
 	"dagger/kiln/internal/engine"
 	"dagger/kiln/internal/output/manifest"
 	"dagger/kiln/internal/plan"
@@ -15,11 +13,8 @@ func Compare(command engine.Command, r spec.Resolved, output string, built manif
 	p := planner{command: command, Resolved: r}
 	compare := &checkout.Compare{Output: output, Dirs: map[string]string{}}
 	for i, source := range p.Checkouts {
-		compared := checkout.ComparedSource{Copy: p.copyFor(i, source)}
-		isRecord := func(recorded manifest.Source) bool { return recorded.Name == source.Title }
-		if found := slices.IndexFunc(built.Sources, isRecord); found >= 0 {
-			compared.Recorded = built.Sources[found]
-		}
+		recorded, _ := built.Source(source.Title)
+		compared := checkout.ComparedSource{Copy: p.copyFor(i, source), Recorded: recorded}
 		compare.Sources = append(compare.Sources, compared)
 	}
 	for _, name := range p.givenDirs() {

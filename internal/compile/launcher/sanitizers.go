@@ -4,12 +4,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"dagger/kiln/internal/sys/files"
 )
 
 var crossGCC = regexp.MustCompile(`-g(cc|\+\+)$`)
 
 func (c Config) isSanitizingLockedGCC(compile []string) bool {
-	hasCompiler := func(root string) bool { return strings.HasPrefix(compile[0], root+"/") }
+	hasCompiler := func(root string) bool {
+		_, isInside := files.Within(root, compile[0])
+		return isInside
+	}
 	sanitizes := func(arg string) bool { return strings.HasPrefix(arg, "-fsanitize=") }
 	return crossGCC.MatchString(compile[0]) && slices.ContainsFunc(c.Roots, hasCompiler) &&
 		slices.ContainsFunc(compile, sanitizes)

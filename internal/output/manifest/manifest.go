@@ -114,6 +114,16 @@ type Source struct {
 	Patches []Patch `json:"patches,omitempty"`
 }
 
+// Source returns the source of that name, if the build had one.
+func (m Manifest) Source(name string) (Source, bool) {
+	for _, source := range m.Sources {
+		if source.Name == name {
+			return source, true
+		}
+	}
+	return Source{}, false
+}
+
 // Patch is one of the user's patches.
 type Patch struct {
 	Name   string `json:"name"`
